@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.20)
+project(seqlab LANGUAGES CXX)
+
+option(SEQLAB_WERROR "Treat warnings as errors" OFF)
+set(SEQLAB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Threads REQUIRED)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+include_directories(src/cpp)
+add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno $<$<BOOL:${SEQLAB_WERROR}>:-Werror>)
+if(SEQLAB_SANITIZE)
+  add_compile_options(-fsanitize=${SEQLAB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SEQLAB_SANITIZE})
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/cpp/*.cpp)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/cpp/*_kernels.cpp)
+file(GLOB bindings CONFIGURE_DEPENDS src/cpp/python/*.cpp)
+list(REMOVE_ITEM sources ${kernels} ${bindings})
+
+add_library(core OBJECT ${sources})
+pybind11_add_module(_core MODULE NO_EXTRAS ${bindings})
+target_link_libraries(_core PRIVATE core Threads::Threads)
+if(NOT SEQLAB_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  pybind11_strip(_core)
+endif()
+
+# Each *_kernels.cpp is compiled once for each instruction set; base/isa.hpp chooses among them at run time.
+function(add_kernels isa lanes)
+  add_library(kernels_${isa} OBJECT ${kernels})
+  target_compile_definitions(kernels_${isa} PRIVATE SEQLAB_KERNEL_ISA=${isa} SEQLAB_LANES=${lanes})
+  target_compile_options(kernels_${isa} PRIVATE -ffp-contract=fast -fno-exceptions ${ARGN})
+  target_link_libraries(_core PRIVATE kernels_${isa})
+endfunction()
+
+if(kernels)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  add_kernels(neon 4)
+else()
+  add_kernels(baseline 4)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  add_kernels(avx2 8 -mavx2 -mfma)
+  add_kernels(avx512 16 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
+endif()
+endif()
+
+install(TARGETS _core DESTINATION seqlab)

@@ -1,0 +1,78 @@
+// The vector type that kernels are written over. Only *_kernels.cpp files include this.
+//
+// Those files are compiled once for each instruction set, so all that they define must have internal linkage
+// and they must call no inline function from elsewhere (the standard library included): the linker could
+// hand its AVX2 copy to baseline code.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/isa.hpp"
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace seqlab {
+namespace {
+
+constexpr Isa kIsa = Isa::SEQLAB_KERNEL_ISA;
+constexpr size_t kLanes = SEQLAB_LANES;
+constexpr float kInfinity = __builtin_inff();
+
+using Vec = float __attribute__((vector_size(4 * kLanes)));
+using IntVec = int32_t __attribute__((vector_size(4 * kLanes)));
+using UnalignedVec = float __attribute__((vector_size(4 * kLanes), aligned(4)));
+
+inline Vec load(const float* from) { return *reinterpret_cast<const UnalignedVec*>(from); }
+inline void store(float* to, Vec value) { *reinterpret_cast<UnalignedVec*>(to) = value; }
+inline Vec splat(float value) { return value - Vec{}; }
+inline Vec max(Vec a, Vec b) { return a > b ? a : b; }
+inline Vec min(Vec a, Vec b) { return a < b ? a : b; }
+
+inline Vec sqrt(Vec value) {
+  for (size_t lane = 0; lane < kLanes; ++lane) value[lane] = __builtin_sqrtf(value[lane]);
+  return value;
+}
+
+// Every lane of the result holds all lanes of `value` combined.
+template <size_t distance = kLanes / 2, class Vector, class Combine>
+inline Vector reduce(Vector value, Combine combine) {
+  if constexpr (distance == 0) {
+    return value;
+  } else {
+#define SEQLAB_FOUR(n) (n) ^ distance, (n + 1) ^ distance, (n + 2) ^ distance, (n + 3) ^ distance
+#if SEQLAB_LANES == 4
+    const Vector partner = __builtin_shufflevector(value, value, SEQLAB_FOUR(0));
+#elif SEQLAB_LANES == 8
+    const Vector partner = __builtin_shufflevector(value, value, SEQLAB_FOUR(0), SEQLAB_FOUR(4));
+#else
+    const Vector partner = __builtin_shufflevector(value, value, SEQLAB_FOUR(0), SEQLAB_FOUR(4),
+                                                   SEQLAB_FOUR(8), SEQLAB_FOUR(12));
+#endif
+#undef SEQLAB_FOUR
+    return reduce<distance / 2>(combine(value, partner), combine);
+  }
+}
+
+inline Vec reduce_sum(Vec value) {
+  return reduce(value, [](Vec a, Vec b) { return a + b; });
+}
+inline Vec reduce_max(Vec value) {
+  return reduce(value, [](Vec a, Vec b) { return max(a, b); });
+}
+
+// While one lives, this thread treats denormal floats as zero: x86 is up to 100 times slower on them.
+struct FlushDenormals {
+#if defined(__x86_64__)
+  const unsigned saved = _mm_getcsr();
+  FlushDenormals() { _mm_setcsr(saved | 0x8040); }
+  ~FlushDenormals() { _mm_setcsr(saved); }
+#else
+  ~FlushDenormals() {}
+#endif
+};
+
+}  // namespace
+}  // namespace seqlab

@@ -1,0 +1,47 @@
+// seqlab._core: one submodule for each register_*.cpp.
+#include <pybind11/stl.h>
+
+#include "base/isa.hpp"
+#include "python/convert.hpp"
+
+namespace seqlab {
+
+void register_chain(py::module_ module);
+void register_columns(py::module_ module);
+void register_text(py::module_ module);
+
+namespace {
+
+void translate_error(std::exception_ptr thrown) {
+  const auto raise = [](const char* name, const std::exception& error) {
+    py::set_error(py::module_::import("seqlab.errors").attr(name), error.what());
+  };
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const DataError& error) {
+    raise("DataError", error);
+  } catch (const ModelError& error) {
+    raise("ModelError", error);
+  }
+}
+
+std::vector<std::string> supported_isas() {
+  std::vector<std::string> names;
+  for (Isa isa : {Isa::baseline, Isa::avx2, Isa::avx512, Isa::neon}) {
+    if (isa_runs_here(isa)) names.push_back(isa_name(isa));
+  }
+  return names;
+}
+
+}  // namespace
+}  // namespace seqlab
+
+PYBIND11_MODULE(_core, module) {
+  using namespace seqlab;
+  py::register_local_exception_translator(translate_error);
+  module.attr("isa") = isa_name(active_isa());
+  module.def("supported_isas", supported_isas);
+  register_chain(module.def_submodule("chain"));
+  register_columns(module.def_submodule("columns"));
+  register_text(module.def_submodule("text"));
+}

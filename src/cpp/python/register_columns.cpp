@@ -1,0 +1,7 @@
+#include "python/convert.hpp"
+
+namespace seqlab {
+
+void register_columns(py::module_) {}
+
+}  // namespace seqlab

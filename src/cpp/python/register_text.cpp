@@ -1,0 +1,7 @@
+#include "python/convert.hpp"
+
+namespace seqlab {
+
+void register_text(py::module_) {}
+
+}  // namespace seqlab

@@ -1,0 +1,63 @@
+"""Fast sequence labelling: train a tagger on annotated text and find entities in raw text."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from seqlab.document import Document, Span
+from seqlab.errors import DataError, ModelError, SeqlabError
+
+if TYPE_CHECKING:
+    from seqlab import chain
+    from seqlab.features import Features
+    from seqlab.formats import iter_read, read, write
+    from seqlab.learners import CRF, train
+    from seqlab.scoring import evaluate
+    from seqlab.splitting import split
+    from seqlab.tagger import Tagger, load
+
+__version__ = "0.1.0"
+__all__ = [
+    "CRF",
+    "DataError",
+    "Document",
+    "Features",
+    "ModelError",
+    "SeqlabError",
+    "Span",
+    "Tagger",
+    "chain",
+    "evaluate",
+    "iter_read",
+    "load",
+    "read",
+    "split",
+    "train",
+    "write",
+]
+
+# Imported on first use, so that a program which only tags does not pay for training and formats.
+_HOMES = {
+    "CRF": "learners",
+    "Features": "features",
+    "Tagger": "tagger",
+    "chain": "chain",
+    "evaluate": "scoring",
+    "iter_read": "formats",
+    "load": "tagger",
+    "read": "formats",
+    "split": "splitting",
+    "train": "learners",
+    "write": "formats",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'seqlab' has no attribute {name!r}")
+        module = importlib.import_module(f"seqlab.{_HOMES[name]}")
+        globals()[name] = module if name == _HOMES[name] else getattr(module, name)
+        return globals()[name]
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,1 @@
+"""Plain Python twins of the kernels: short, slow and obviously right. Tests hold the core to them."""

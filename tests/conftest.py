@@ -1,0 +1,29 @@
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seqlab", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seqlab")
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """corpus("bc5cdr/X.txt.xz") is that file under SEQLAB_DATA; a .tar.xz gives the folder it unpacks into."""
+    if not os.environ.get("SEQLAB_DATA"):
+        pytest.skip("SEQLAB_DATA does not name the folder of real corpora")
+    root, unpacked = Path(os.environ["SEQLAB_DATA"]), tmp_path_factory.mktemp("corpora")
+
+    def find(name):
+        if not name.endswith(".tar.xz"):
+            return root / name
+        if not (unpacked / name).exists():
+            with tarfile.open(root / name) as archive:
+                archive.extractall(unpacked / name, filter="data")
+        return unpacked / name
+
+    return find
