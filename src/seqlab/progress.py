@@ -1,0 +1,62 @@
+"""Progress bars on standard error, which cost a short job nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+# Importing tqdm takes longer than many jobs do, so it waits until the work has lasted this long.
+DELAY_SECONDS = 0.3
+
+
+class Progress:
+    """Counts finished work, and draws a bar once the work has proved long."""
+
+    def __init__(self, description: str, unit: str, total: int | None, enabled: bool) -> None:
+        self._description = description
+        self._unit = unit
+        self._total = total
+        self._enabled = enabled
+        self._done = 0
+        self._started = time.monotonic()
+        self._bar: tqdm[NoReturn] | None = None
+
+    def update(self, count: int = 1, note: str = "") -> None:
+        """Adds `count` finished units. `note`, such as the latest loss, is shown after the bar."""
+        self._done += count
+        if self._bar is not None:
+            self._bar.set_postfix_str(note, refresh=False)
+            self._bar.update(count)
+        elif self._enabled and time.monotonic() - self._started >= DELAY_SECONDS:
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                desc=self._description,
+                unit=f" {self._unit}",
+                total=self._total,
+                initial=self._done,
+                postfix=note or None,  # type: ignore[arg-type]
+                file=sys.stderr,
+                leave=False,
+                dynamic_ncols=True,
+            )
+
+    def close(self) -> None:
+        """Wipes the bar from the screen."""
+        if self._bar is not None:
+            self._bar.close()
+
+
+@contextlib.contextmanager
+def progress_bar(
+    description: str, *, unit: str, total: int | None = None, enabled: bool
+) -> Iterator[Progress]:
+    """Yields a counter for one piece of work. `unit` is a plural, such as "documents"."""
+    with contextlib.closing(Progress(description, unit, total, enabled)) as progress:
+        yield progress
