@@ -1,0 +1,33 @@
+// Forward-backward on logarithms in double: slow, but safe from underflow. ForwardBackward falls back on it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "chain/transitions.hpp"
+
+namespace seqlab {
+
+// The methods mean what ForwardBackward's do.
+class LogDomainChain {
+ public:
+  double run(const float* emissions, size_t num_tokens, const Transitions& transitions);
+  void marginals(float* out) const;
+  void add_pair_marginals(float weight, float* out) const;
+  double span_probability(size_t start, std::span<const Label> labels, Label not_next) const;
+
+ private:
+  double forward(const float* emissions);
+  void backward();
+
+  // Fills sources_ with P(each label at token - 1 | `to` at token), and returns the log of their normaliser.
+  double weigh_sources(size_t token, size_t to) const;
+
+  const Transitions* transitions_ = nullptr;
+  size_t num_tokens_ = 0, num_labels_ = 0;
+  std::vector<double> log_alpha_;  // [token][label], each row less its maximum
+  std::vector<double> marginals_;  // [token][label]
+  mutable std::vector<double> sources_;
+};
+
+}  // namespace seqlab
