@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from seqlab.scoring import evaluate
     from seqlab.splitting import split
     from seqlab.tagger import Tagger, load
+    from seqlab.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "SeqlabError",
     "Span",
     "Tagger",
+    "Tokenizer",
     "chain",
     "evaluate",
     "iter_read",
@@ -40,6 +42,7 @@ _HOMES = {
     "CRF": "learners",
     "Features": "features",
     "Tagger": "tagger",
+    "Tokenizer": "tokenizer",
     "chain": "chain",
     "evaluate": "scoring",
     "iter_read": "formats",
