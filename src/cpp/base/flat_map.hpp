@@ -27,7 +27,7 @@ class FlatMap {
   // Gives the key `value` unless it has one. Returns its value, and whether the key is new.
   std::pair<uint32_t, bool> insert(uint64_t key, uint32_t value) {
     Slot& slot = slots_[place(key)];
-    if (slot.value != kMissing) return {slot.value, false};
+    if (slot.value != kMissing) return {uint32_t{slot.value}, false};
     slot = {key, value};
     if (++size_ * 2 > slots_.size()) grow();
     return {value, true};
