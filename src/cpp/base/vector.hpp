@@ -36,6 +36,33 @@ inline Vec sqrt(Vec value) {
   return value;
 }
 
+// With a relative error under 3e-7, for x up to 88. Gives 0 where the result would be near the denormals.
+inline Vec exp(Vec x) {
+  // x = n log 2 + rest. Adding 1.5 * 2^23 rounds n and leaves it, with the exponent's bias, in the low bits.
+  constexpr float kRounder = 0x1.8p23f + 127;
+  const Vec rounded = x * 1.44269504f + kRounder, n = rounded - kRounder;
+  const Vec rest = x - n * 0.693359375f + n * 2.12194440e-4f, square = rest * rest;
+  const Vec tail = (0.499991461f + 0.166676401f * rest) + square * (0.0418983919f + 0.00829022953f * rest);
+  const Vec series = (1.0f + 0.999999705f * rest) + square * tail;
+  using Bits = uint32_t __attribute__((vector_size(4 * kLanes)));
+  return x < -86.9f ? Vec{} : series * reinterpret_cast<Vec>(reinterpret_cast<Bits>(rounded) << 23);
+}
+
+// A bit for each lane in which a comparison held, the first lane lowest.
+inline uint32_t lane_bits(IntVec holds) {
+#if defined(__x86_64__) && SEQLAB_LANES == 4
+  return __builtin_ia32_movmskps(reinterpret_cast<Vec>(holds));
+#elif defined(__AVX__) && SEQLAB_LANES == 8
+  return __builtin_ia32_movmskps256(reinterpret_cast<Vec>(holds));
+#elif defined(__AVX512DQ__) && SEQLAB_LANES == 16
+  return __builtin_ia32_cvtd2mask512(holds);
+#else
+  uint32_t bits = 0;
+  for (size_t lane = 0; lane < kLanes; ++lane) bits |= holds[lane] & (1u << lane);
+  return bits;
+#endif
+}
+
 // Every lane of the result holds all lanes of `value` combined.
 template <size_t distance = kLanes / 2, class Vector, class Combine>
 inline Vector reduce(Vector value, Combine combine) {

@@ -19,7 +19,7 @@ double lower_to_zero(std::span<double> scores) {
 double softmax(std::span<double> scores) {
   const double top = lower_to_zero(scores);
   double sum = 0;
-  for (double& score : scores) sum += score = score > kImpossible ? std::exp(score) : 0;
+  for (double& score : scores) sum += score = score == kImpossible ? 0 : std::exp(score);
   if (sum == 0) return kImpossible;
   for (double& score : scores) score /= sum;
   return top + std::log(sum);

@@ -5,16 +5,29 @@
 namespace seqlab {
 
 void Transitions::assign(const float* scores, size_t num_labels, size_t row_stride, size_t num_matrices) {
+  kernels_ = &seqlab::kernels<ChainKernels>(isa_for(num_labels));
   num_labels_ = num_labels;
   stride_ = padded(num_labels);
-  matrix_step_ = num_matrices == 1 ? 0 : num_labels * stride_;
-  scores_by_target_.assign(num_matrices * num_labels * stride_, kImpossible);
-  for (size_t row = 0; row < num_matrices * num_labels; row += num_labels) {
-    for (size_t from = 0; from < num_labels; ++from) {
-      for (size_t to = 0; to < num_labels; ++to) {
-        scores_by_target_[(row + to) * stride_ + from] = scores[(row + from) * row_stride + to];
-      }
-    }
+  const size_t matrix_size = num_labels * stride_;
+  matrix_step_ = num_matrices == 1 ? 0 : matrix_size;
+  for (Buffer<float>* buffer : {&forward_.scores, &forward_.factors, &backward_.scores, &backward_.factors}) {
+    buffer->resize(num_matrices * matrix_size);
+  }
+
+  sum_of_highest_ = 0;
+  for (size_t at = 0; at < num_matrices * matrix_size; at += matrix_size, scores += num_labels * row_stride) {
+    const float highest = kernels_->pad(scores, num_labels, row_stride, &forward_.scores[at]);
+    sum_of_highest_ += highest;
+    kernels_->exponentiate(&forward_.scores[at], num_labels, highest, &forward_.factors[at]);
+    kernels_->transpose(&forward_.scores[at], num_labels, kImpossible, &backward_.scores[at]);
+    kernels_->transpose(&forward_.factors[at], num_labels, 0, &backward_.factors[at]);
+  }
+
+  for (Direction* direction : {&forward_, &backward_}) {
+    // A matrix that serves one token is not worth searching for forbidden blocks.
+    allowed_.assign(matrix_size / kernels_->lanes, true);
+    if (num_matrices == 1) kernels_->find_allowed(direction->scores.data(), num_labels, allowed_.data());
+    direction->tiling.assign(allowed_, num_labels);
   }
 }
 

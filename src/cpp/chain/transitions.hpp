@@ -9,6 +9,8 @@
 #include <limits>
 
 #include "base/buffer.hpp"
+#include "chain/kernels/table.hpp"
+#include "chain/tiling.hpp"
 
 namespace seqlab {
 
@@ -16,6 +18,7 @@ using Label = uint32_t;
 constexpr Label kNoLabel = UINT32_MAX;
 constexpr float kImpossible = -std::numeric_limits<float>::infinity();
 
+// Threads may share one as long as none assigns to it.
 class Transitions {
  public:
   // scores: [matrix][from][row_stride], log domain; minus infinity forbids. There is one matrix, or one for
@@ -30,12 +33,42 @@ class Transitions {
 
   // The scores of reaching label `to` at `token` from each label.
   const float* scores_into(size_t token, size_t to) const {
-    return &scores_by_target_[matrix_offset(token) + to * stride_];
+    return &backward_.scores[matrix_offset(token) + to * stride_];
+  }
+
+  // The rest is for the chain's own use.
+  const ChainKernels& kernels() const { return *kernels_; }
+  TiledMatrices forward() const { return view(forward_); }
+  TiledMatrices backward() const { return view(backward_); }
+
+  // What the factors of a path over `num_tokens` leave out of its score.
+  double log_scale(size_t num_tokens) const {
+    return matrix_step_ ? sum_of_highest_ : sum_of_highest_ * (num_tokens - 1);
   }
 
  private:
+  struct Direction {
+    Buffer<float> scores, factors;
+    Tiling tiling;
+  };
+
+  TiledMatrices view(const Direction& direction) const {
+    const std::vector<Tile>& tiles = direction.tiling.tiles();
+    return {direction.scores.data(),
+            direction.factors.data(),
+            num_labels_,
+            stride_,
+            matrix_step_,
+            tiles.data(),
+            tiles.size(),
+            direction.tiling.rows().data()};
+  }
+
+  const ChainKernels* kernels_ = nullptr;
   size_t num_labels_ = 0, stride_ = 0, matrix_step_ = 0;
-  Buffer<float> scores_by_target_;
+  double sum_of_highest_ = 0;
+  Direction forward_, backward_;  // [from][to] and [to][from]
+  std::vector<uint8_t> allowed_;  // scratch
 };
 
 }  // namespace seqlab

@@ -1,0 +1,15 @@
+#include "chain/kernels/best_path.hpp"
+#include "chain/kernels/marginals.hpp"
+#include "chain/kernels/matrices.hpp"
+#include "chain/kernels/sum_paths.hpp"
+
+namespace seqlab {
+
+template <>
+const ChainKernels& kernel_table<ChainKernels, kIsa>() {
+  static constexpr ChainKernels kTable{kLanes,    pad,       exponentiate, transpose,         find_allowed,
+                                       best_path, sum_paths, marginals,    add_pair_marginals};
+  return kTable;
+}
+
+}  // namespace seqlab

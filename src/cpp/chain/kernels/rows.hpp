@@ -1,0 +1,140 @@
+// Rows of label scores, and the product of a row and a matrix that every recurrence here is built on.
+#pragma once
+
+#include "base/vector.hpp"
+#include "chain/kernels/table.hpp"
+
+// Forced, because a call between two tokens costs as much as the work on a narrow row.
+#define SEQLAB_INLINE __attribute__((always_inline))
+
+namespace seqlab {
+namespace {
+
+constexpr float kLowest = -__FLT_MAX__;
+
+template <size_t number>
+struct Constant {
+  static constexpr size_t value = number;
+};
+
+// Calls use(Constant<number>) for a number from 1 to `limit`.
+template <size_t limit, class Use>
+SEQLAB_INLINE inline auto with_constant(size_t number, Use use) {
+  if constexpr (limit > 1) {
+    if (number < limit) return with_constant<limit - 1>(number, use);
+  }
+  return use(Constant<limit>{});
+}
+
+inline size_t count_vectors(size_t num_labels) { return (num_labels + kLanes - 1) / kLanes; }
+
+// Which lanes of a row's last vector hold labels.
+inline IntVec last_labels(size_t num_labels) {
+  IntVec numbers;
+  for (size_t lane = 0; lane < kLanes; ++lane) numbers[lane] = lane;
+  return numbers <= static_cast<int32_t>((num_labels - 1) % kLanes);
+}
+
+// The two semirings.
+struct MaxPlus {
+  static constexpr float kZero = -kInfinity;
+  static Vec plus(Vec a, Vec b) { return max(a, b); }
+  static Vec times(Vec a, Vec b) { return a + b; }
+};
+
+struct SumProduct {
+  static constexpr float kZero = 0;
+  static Vec plus(Vec a, Vec b) { return a + b; }
+  static Vec times(Vec a, Vec b) { return a * b; }
+};
+
+// Rows of a few vectors: all loops unroll, and skipping forbidden transitions would save nothing.
+template <size_t vectors>
+struct NarrowRows {
+  static constexpr size_t num_vectors() { return vectors; }
+  static constexpr size_t stride() { return vectors * kLanes; }
+
+  size_t num_labels;
+
+  // Calls emit(offset, vector) for each vector of the product of `row` and `matrix`.
+  template <class Ring, class Emit>
+  SEQLAB_INLINE void multiply(const float* row, const float* matrix, Emit emit) const {
+    constexpr size_t kSums = vectors == 1 ? 2 : vectors == 2 ? 3 : 2;
+    Vec sums[kSums][vectors];
+#pragma GCC unroll 64
+    for (size_t label = 0; label < vectors * kLanes; ++label) {
+      const bool may_be_padding = label > stride() - kLanes;
+      if (may_be_padding && label >= kSums && label >= num_labels) break;
+      const bool padding = may_be_padding && label >= num_labels;
+      const Vec value = splat(row[label]);
+#pragma GCC unroll 4
+      for (size_t vector = 0; vector < vectors; ++vector) {
+        const Vec term = padding ? splat(Ring::kZero)
+                                 : Ring::times(value, load(matrix + label * stride() + vector * kLanes));
+        Vec& sum = sums[label % kSums][vector];
+        sum = label < kSums ? term : Ring::plus(sum, term);
+      }
+    }
+#pragma GCC unroll 4
+    for (size_t vector = 0; vector < vectors; ++vector) {
+      Vec total = sums[kSums - 1][vector];
+      for (size_t sum = kSums - 1; sum-- > 0;) total = Ring::plus(total, sums[sum][vector]);
+      emit(vector * kLanes, total);
+    }
+  }
+};
+
+// Rows of any width, a tile at a time.
+struct WideRows {
+  size_t num_vectors() const { return layout.stride / kLanes; }
+  size_t stride() const { return layout.stride; }
+
+  TiledMatrices layout;
+
+  template <class Ring, class Emit>
+  SEQLAB_INLINE void multiply(const float* row, const float* matrix, Emit emit) const {
+    for (const Tile* tile = layout.tiles; tile != layout.tiles + layout.num_tiles; ++tile) {
+      with_constant<kMaxTileVectors>(tile->num_vectors, [&](auto width) SEQLAB_INLINE {
+        multiply_tile<Ring, decltype(width)::value>(*tile, row, matrix, emit);
+      });
+    }
+  }
+
+  template <class Ring, size_t vectors, class Emit>
+  SEQLAB_INLINE void multiply_tile(const Tile& tile, const float* row, const float* matrix, Emit emit) const {
+    const size_t offset = tile.first_vector * kLanes;
+    const auto add_row = [&](Vec* sums, size_t label) SEQLAB_INLINE {
+      const Vec value = splat(row[label]);
+      const float* entries = matrix + offset + label * stride();
+#pragma GCC unroll 8
+      for (size_t vector = 0; vector < vectors; ++vector) {
+        sums[vector] = Ring::plus(sums[vector], Ring::times(value, load(entries + vector * kLanes)));
+      }
+    };
+    Vec even[vectors], odd[vectors];
+#pragma GCC unroll 8
+    for (size_t vector = 0; vector < vectors; ++vector) even[vector] = odd[vector] = splat(Ring::kZero);
+    const uint32_t *label = layout.rows + tile.first_row, *end = label + tile.num_rows;
+    if (tile.num_rows % 2) add_row(odd, *label++);
+    for (; label != end; label += 2) {
+      add_row(even, label[0]);
+      add_row(odd, label[1]);
+    }
+#pragma GCC unroll 8
+    for (size_t vector = 0; vector < vectors; ++vector)
+      emit(offset + vector * kLanes, Ring::plus(even[vector], odd[vector]));
+  }
+};
+
+// Calls use(rows) with the kind of rows that suits the matrices.
+template <class Use>
+SEQLAB_INLINE inline auto with_rows(const TiledMatrices& matrices, Use use) {
+  constexpr size_t kMaxNarrowVectors = 4;
+  if (matrices.stride > kMaxNarrowVectors * kLanes) return use(WideRows{matrices});
+  return with_constant<kMaxNarrowVectors>(matrices.stride / kLanes, [&](auto width) {
+    return use(NarrowRows<decltype(width)::value>{matrices.num_labels});
+  });
+}
+
+}  // namespace
+}  // namespace seqlab

@@ -1,0 +1,59 @@
+// What the chain's vector kernels take and do. Plain data only: see base/vector.hpp.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace seqlab {
+
+constexpr size_t kMaxTileVectors = 6;
+
+// Neighbouring vectors of a matrix's columns, and the only rows in which they hold an allowed transition.
+struct Tile {
+  uint32_t first_vector, num_vectors;
+  uint32_t first_row, num_rows;  // a stretch of TiledMatrices::rows
+};
+
+// Transitions as [matrix][row][stride]. A row of scores times a matrix is the next row of scores.
+struct TiledMatrices {
+  const float* scores;   // log domain, with minus infinity in the padding
+  const float* factors;  // exp(score - the matrix's highest score)
+  size_t num_labels, stride;
+  size_t step;  // from one token's matrix to the next: 0 if they share one
+  const Tile* tiles;
+  size_t num_tiles;
+  const uint32_t* rows;
+};
+
+// Each is [token][stride], rescaled so that P(j at t) = alpha[t][j] beta[t][j]
+// and P(i at t - 1, j at t) = alpha[t - 1][i] factors[i][j] onward[t][j].
+struct ScaledLattice {
+  float *alpha, *beta, *onward;
+  float* scales;  // [token]: the power of two by which alpha was multiplied there
+  size_t num_tokens;
+};
+
+struct ChainKernels {
+  size_t lanes;
+
+  // Each of these three writes one matrix of [num_labels][stride]. The first returns the highest score.
+  float (*pad)(const float* scores, size_t num_labels, size_t row_stride, float* out);
+  void (*exponentiate)(const float* scores, size_t num_labels, float highest, float* out);
+  void (*transpose)(const float* matrix, size_t num_labels, float padding, float* out);
+
+  // Sets allowed[vector][row] to whether that vector of a padded matrix holds an allowed transition.
+  void (*find_allowed)(const float* scores, size_t num_labels, uint8_t* allowed);
+
+  // These two need a token or more. `forward` has a row for each source and `backward` one for each target.
+  double (*viterbi)(float* emissions, size_t num_tokens, const TiledMatrices& forward,
+                    const TiledMatrices& backward, uint32_t* path);
+  // Returns log Z without the matrices' highest scores, or NaN if underflow may have changed the result.
+  double (*forward_backward)(const float* emissions, const TiledMatrices& forward,
+                             const TiledMatrices& backward, const ScaledLattice& lattice);
+
+  void (*marginals)(const ScaledLattice& lattice, size_t stride, float* out);
+  void (*add_pair_marginals)(const ScaledLattice& lattice, const TiledMatrices& forward, float weight,
+                             float* out);
+};
+
+}  // namespace seqlab
