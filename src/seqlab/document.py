@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from seqlab.errors import DataError
@@ -112,7 +112,7 @@ class Source(NamedTuple):
     """The document is a whole file of a format that may hold many without marking where they end."""
 
     def __str__(self) -> str:
-        return self.path if self.line is None else f"{self.path}:{self.line}"
+        return printable(self.path if self.line is None else f"{self.path}:{self.line}")
 
 
 class Document:
@@ -120,9 +120,10 @@ class Document:
 
     `group` names the patient, or whatever else must stay on one side of a split and counts once under the
     privacy rule. `meta` carries what seqlab does not model, such as brat's relations, through a conversion.
+    Given labelled `tokens` and no spans, the spans are those that the labels spell.
     """
 
-    __slots__ = ("group", "id", "meta", "source", "spans", "text", "tokens")
+    __slots__ = ("_spans", "group", "id", "meta", "source", "text", "tokens")
 
     def __init__(
         self,
@@ -143,7 +144,35 @@ class Document:
         self.meta = dict(meta) if meta else {}
         self.tokens = tokens
         self.source = source
-        self.spans = [self._with_text(span) for span in spans]
+        given = [self._with_text(span) for span in spans]
+        self._spans = given if given or tokens is None or tokens.labels is None else None
+
+    @property
+    def spans(self) -> list[Span]:
+        if self._spans is None:  # made on demand, since a run from columns to columns needs none
+            self._spans = self._spelled_spans()
+        return self._spans
+
+    @spans.setter
+    def spans(self, spans: Iterable[Span]) -> None:
+        self._spans = [self._with_text(span) for span in spans]
+
+    @property
+    def spans_made(self) -> Sequence[Span]:
+        """The spans, unless they are still only labels: those have no attributes, fragments or confidence."""
+        return self._spans or ()
+
+    @property
+    def labels(self) -> Sequence[str] | None:
+        """The tokens' labels, if there are any and they still spell the spans."""
+        if self.tokens is None or self.tokens.labels is None:
+            return None
+        return self.tokens.labels if self._spans is None or self._spans == self._spelled_spans() else None
+
+    def _spelled_spans(self) -> list[Span]:
+        from seqlab.schemes import spans_of
+
+        return [] if self.tokens is None else spans_of(self.text, self.tokens)
 
     def _with_text(self, span: Span) -> Span:
         if not isinstance(span, Span):
@@ -167,7 +196,20 @@ class Document:
         """A copy with the given fields changed. New spans outdate the tokens' labels, which are dropped."""
         if "spans" in changes and self.tokens is not None:
             changes.setdefault("tokens", self.tokens._replace(labels=None))
-        return Document(**{name: getattr(self, name) for name in Document.__slots__} | changes)
+        elif "spans" not in changes and (self._spans is not None or "tokens" in changes):
+            changes["spans"] = self.spans
+            if self.tokens is not None and not self.spans:  # emptied by hand: the labels must not revive them
+                changes.setdefault("tokens", self.tokens._replace(labels=self.labels))
+        kept = {name: getattr(self, name) for name in Document.__slots__ if name != "_spans"}
+        return Document(**kept | changes)
+
+    def with_labels(self, labels: Sequence[str]) -> Document:
+        """A copy whose tokens have these labels, and whose spans are those that they spell."""
+        if self.tokens is None:
+            raise DataError(f"{self.place} has no tokens of its own to label")
+        if len(labels) != len(self.tokens.bounds):
+            raise DataError(f"{self.place} has {len(self.tokens.bounds)} tokens but {len(labels)} labels")
+        return self.replace(spans=(), tokens=self.tokens._replace(labels=labels))
 
     def _key(self) -> tuple[object, ...]:
         return self.text, self.spans, self.id, self.group, self.meta
@@ -179,3 +221,16 @@ class Document:
 
     def __repr__(self) -> str:
         return f"<Document id={self.id!r}: {len(self.text)} characters, {len(self.spans)} spans>"
+
+
+def checked_documents(documents: Iterable[Document]) -> Iterator[Document]:
+    """The same documents, lazily, with a clear error for anything else among them."""
+    for document in [documents] if isinstance(documents, Document) else documents:
+        if not isinstance(document, Document):
+            raise TypeError(f"expected Documents, as seqlab.read gives them, not {type(document).__name__}")
+        yield document
+
+
+def printable(name: str) -> str:
+    """A label or file name with its control characters escaped, so that it stays text on a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in name)

@@ -1,14 +1,38 @@
-"""Writing files whole or not at all."""
+"""File names, and writing files and folders whole or not at all."""
 
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 import stat
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 StrPath = str | os.PathLike[str]
+
+STANDARD_STREAM = "-"
+COMPRESSIONS = (".gz", ".xz")
+
+
+class FileName(NamedTuple):
+    """`notes/A.TXT.gz` is `notes/A`, `.txt` and `.gz`."""
+
+    stem: str
+    extension: str
+    compression: str
+
+
+def split_name(path: str) -> FileName:
+    compression = path[-3:].lower() if path[-3:].lower() in COMPRESSIONS else ""
+    stem, extension = os.path.splitext(path[: len(path) - len(compression)])
+    if not extension[1:2].isalpha():  # note.17 is not the same document as note.18
+        stem, extension = stem + extension, ""
+    return FileName(stem, extension.lower(), compression)
+
+
+def _draft_in(folder: str) -> str:
+    return os.path.join(folder, f".seqlab-{os.urandom(8).hex()}.part")
 
 
 @contextlib.contextmanager
@@ -20,7 +44,7 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             yield stream
         return
     target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".seqlab-{os.urandom(8).hex()}.part")
+    draft = _draft_in(os.path.dirname(target))
     try:
         with open(draft, "xb") as stream:
             if old is not None:
@@ -36,3 +60,36 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             os.unlink(draft)
+
+
+@contextlib.contextmanager
+def replacing_folder(path: StrPath) -> Iterator[str]:
+    """Yields an empty folder whose files move into `path` only once the block has ended without an error.
+
+    They replace files of the same name there. Other files stay.
+    """
+    import shutil
+
+    target = os.path.realpath(path)
+    exists = os.path.exists(target)
+    draft = _draft_in(target if exists else os.path.dirname(target))
+    try:
+        os.mkdir(draft)
+        yield draft
+        if not exists:
+            os.rename(draft, target)
+            return
+        moves = [(os.path.join(draft, name), os.path.join(target, name)) for name in os.listdir(draft)]
+        for new, old in moves:
+            if os.path.isdir(old):
+                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), old)
+            if os.path.exists(old):
+                shutil.copymode(old, new)
+        for new, old in moves:
+            os.replace(new, old)
+    except OSError as error:
+        if error.errno is not None and str(error.filename or draft).startswith(draft):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,186 @@
+"""brat standoff: a text file, and beside it an .ann file with one annotation a line.
+
+Spans and their attributes are modelled. `meta["brat"]` keeps the rest: the other `lines`, and the `spans` that
+they may name, as id: [start, end, label].
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from seqlab.document import Document, Span
+from seqlab.formats.cells import NOT_IN_A_WORD, fitted, on_one_line
+from seqlab.formats.inputs import BOM, Input
+from seqlab.formats.quotes import misfit
+from seqlab.formats.registry import Reading, Writing
+
+_OFFSETS = r"[0-9]{1,10} [0-9]{1,10}"
+_SPAN = re.compile(rf"([Tt]\S*)[\t ]+(\S[^\t]*?)[\t ]({_OFFSETS}(?:; ?{_OFFSETS})*)(?:[\t ](.*))?")
+_OTHER = re.compile(r"(?:[REAMN#]\S*\t|(?:[REAMN#]\d+|\*)\s)\s*\S+\s+\S")
+
+
+class _Entry(NamedTuple):
+    line: int
+    label: str
+    fragments: list[tuple[int, int]]
+    quote: str | None
+
+
+def read(file: Input, options: Reading) -> Iterator[Document]:
+    text = file.text()
+    if file.annotations is None:
+        yield Document(text, id=file.name, source=file.source())
+        return
+    entries, lines = _parse(file.annotations)
+    spans = _spans(text, entries, file.annotations)
+    kept = [line for line in lines if not _became_attribute(line, spans)]
+    meta = {}
+    if kept or list(spans) != [f"T{number}" for number in range(1, len(spans) + 1)]:
+        meta["brat"] = {"spans": {id: [s.start, s.end, s.label] for id, s in spans.items()}, "lines": kept}
+    yield Document(text, spans.values(), id=file.name, meta=meta, source=file.source())
+
+
+def _parse(file: Input) -> tuple[dict[str, _Entry], list[str]]:
+    entries: dict[str, _Entry] = {}
+    others = []
+    for number, line in file.lines():
+        line = line.lstrip()
+        if found := _SPAN.fullmatch(line):
+            id, label, offsets, quote = found.groups()
+            if id in entries:
+                raise file.error(number, f"the span's id is already used on line {entries[id].line}")
+            fragments = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
+            entries[id] = _Entry(number, label.rstrip(), fragments, quote)
+        elif _OTHER.match(line):
+            others.append(line)
+        elif line:
+            raise file.error(
+                number, "this is no brat annotation; a span is T1, a tab, TYPE START END, a tab, its text"
+            )
+    return entries, others
+
+
+def _spans(text: str, entries: dict[str, _Entry], file: Input) -> dict[str, Span]:
+    """Tries each way that tools count offsets, and reports the failure of the way that got furthest."""
+    failures = []
+    for skipped in _uncounted(text):
+        spans = {}
+        for id, (line, label, fragments, quote) in entries.items():
+            if skipped:
+                fragments = [
+                    (start + bisect.bisect_right(skipped, start), end + bisect.bisect_left(skipped, end))
+                    for start, end in fragments
+                ]
+            start, end = fragments[0]
+            found = text[start:end]
+            if len(fragments) == 1 and found == quote and start < end == start + len(found):
+                spans[id] = Span(start, end, label, text=found)
+            elif problem := misfit(text, fragments, quote):
+                failures.append((line, misfit(text, entries[id].fragments, quote) or problem))
+                break
+            else:
+                spans[id] = Span(min(fragments)[0], max(b for _, b in fragments), label, fragments=fragments)
+        else:
+            return spans
+    raise file.error(*max(failures))
+
+
+def _uncounted(text: str) -> Iterator[list[int]]:
+    """The characters that offsets may leave out, each as the offset of what follows it: none, as in brat
+    itself, then the BOM, the CRs, and both."""
+    yield []
+    bom = [0] if text.startswith(BOM) else []
+    returns = [found.start() for found in re.finditer("\r\n", text)]
+    for places in filter(None, [bom, returns, bom and returns and bom + returns]):
+        yield [place - earlier for earlier, place in enumerate(places)]
+
+
+def _became_attribute(line: str, spans: dict[str, Span]) -> bool:
+    id, name, target, *value = line.split(None, 3)
+    if id[0] not in "AM" or target not in spans or name in (attributes := spans[target].attributes or {}):
+        return False
+    spans[target].attributes = attributes | {name: value[0].rstrip() if value else True}
+    return True
+
+
+def _references(line: str) -> list[str]:
+    """The ids that a line names."""
+    id, *fields = line.split()
+    if id[0] in "AMN#":
+        return fields[1:2]
+    if id[0] in "ER":
+        return [field.rpartition(":")[2] for field in fields if ":" in field]
+    return fields[1:]
+
+
+def renamed_meta(meta: dict[str, Any], rename: Callable[[str], str | None]) -> dict[str, Any]:
+    """The same meta after the spans' types have been renamed. An event has the type of its trigger."""
+    if "brat" not in meta:
+        return meta
+    old = meta["brat"].get("spans", {})
+    new = {id: [start, end, name] for id, (start, end, label) in old.items() if (name := rename(label))}
+
+    def retyped(event: re.Match[str]) -> str:
+        id, kind, trigger = event.groups()
+        return f"{id}{new[trigger][2] if trigger in new and old[trigger][2] == kind else kind}:{trigger}"
+
+    lines = [re.sub(r"^(E\S*\s+)(\S+):(\S+)", retyped, line) for line in meta["brat"].get("lines", ())]
+    return meta | {"brat": {"spans": new, "lines": lines}}
+
+
+def render(document: Document, job: Writing) -> list[str]:
+    meta = document.meta.get("brat", {})
+    known, others = meta.get("spans", {}), meta.get("lines", [])
+    ids_at = defaultdict(list)
+    for id, place in reversed(known.items()):
+        ids_at[tuple(place)].append(id)
+    # A new id must not be one that the old lines name, or they would point to another span.
+    used = {
+        *known,
+        *(line.split()[0] for line in others),
+        *(id for line in others for id in _references(line)),
+    }
+    span_ids, attribute_ids = (_unused_ids(letter, used) for letter in "TA")
+
+    lines, written = [], set()
+    for span in document.spans:
+        waiting = ids_at.get((span.start, span.end, span.label))
+        id = waiting.pop() if waiting else next(span_ids)
+        written.add(id)
+        fragments = span.fragments or ((span.start, span.end),)
+        offsets = ";".join(f"{start} {end}" for start, end in fragments)
+        quote = on_one_line(" ".join(document.text[start:end] for start, end in fragments))
+        lines.append(f"{id}\t{fitted(span.label, document, job, NOT_IN_A_WORD)} {offsets}\t{quote}")
+        for name, value in (span.attributes or {}).items():
+            if value is not None and value is not False and value != "":  # brat writes no flag that is off
+                fields = [name, id] if value is True else [name, id, str(value)]
+                words = (fitted(str(field), document, job, NOT_IN_A_WORD) for field in fields)
+                lines.append(f"{next(attribute_ids)}\t{' '.join(words)}")
+    lines += _still_attached(others, written, document, job)
+    return [document.text, "".join(line + "\n" for line in lines)]
+
+
+def _unused_ids(letter: str, used: set[str]) -> Iterator[str]:
+    return (id for number in itertools.count(1) if (id := f"{letter}{number}") not in used)
+
+
+def _still_attached(lines: list[str], span_ids: set[str], document: Document, job: Writing) -> list[str]:
+    """The lines that do not depend, however indirectly, on a span that is gone."""
+    dependants = defaultdict(list)
+    for index, line in enumerate(lines):
+        for id in _references(line):
+            dependants[id].append(index)
+    gone = [id for id in dependants if id.startswith("T") and id not in span_ids]
+    dropped = set()
+    while gone:
+        for index in dependants.pop(gone.pop(), ()):
+            if index not in dropped:
+                dropped.add(index)
+                gone.append(lines[index].split()[0])
+                job.losses.add("relations, events and notes left out because their spans are gone", document)
+    return [line for index, line in enumerate(lines) if index not in dropped]

@@ -1,0 +1,92 @@
+"""Tells a file's format from its extension or, where several formats share that, from its first lines."""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+from seqlab.errors import DataError
+from seqlab.files import split_name
+from seqlab.formats.inputs import Input
+from seqlab.formats.registry import BY_EXTENSION
+from seqlab.formats.separators import spreadsheet_separator, with_tabs
+from seqlab.schemes import OUTSIDE, PLAIN, parse
+
+TABLE_EXTENSIONS = (".tsv", ".csv", ".tab")
+
+_PUBTATOR_TITLE = re.compile(r"[^\s|]+\|[tT]\|")
+_PUBTATOR_ABSTRACT = re.compile(r"[^\s|]+\|[aA]\|")
+_CONLLU_ROW = re.compile(r"\d+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}\s*")
+_JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"')
+_LINES_READ = 500
+_FEW_ROWS, _MANY_ROWS = 5, 50
+
+
+class AmbiguousFormat(DataError):
+    """The content fits more than one format."""
+
+
+def detect(file: Input) -> str | None:
+    """The format's name, or None for a blank file, which fits any."""
+    extension = split_name(file.path).extension
+    if extension in BY_EXTENSION and extension != ".conll":  # that one is often put on CoNLL-U
+        return BY_EXTENSION[extension]
+    head = file.head()
+    lines = [line for line in head.split("\n", _LINES_READ)[:_LINES_READ] if line.strip()]
+    if any(map(_CONLLU_ROW.fullmatch, lines)):
+        return "conllu"
+    if extension == ".conll":
+        return "conll"
+    if not lines:
+        return None
+    if _JSON_OBJECT.match(head):
+        return "jsonl"
+    if _PUBTATOR_TITLE.match(lines[0]) or any(
+        _PUBTATOR_TITLE.match(title) and _PUBTATOR_ABSTRACT.match(abstract)
+        for title, abstract in itertools.pairwise(lines)
+    ):
+        return "pubtator"
+    if extension in TABLE_EXTENSIONS:
+        return "conll"
+    if extension == ".xml":
+        raise file.error(None, "XML is not a format that seqlab reads")
+    if "\0" in head and head.count("\0") * 4 > len(head):
+        raise file.error(None, f"this is not {file.encoding} text; name its encoding (encoding=, --encoding)")
+    if separator := spreadsheet_separator(head):
+        lines = with_tabs("\n".join(lines), separator).split("\n")
+    found = _columns_or_prose([row for line in lines if (row := line.split())])
+    if found is None:
+        raise AmbiguousFormat(
+            f"{file.source()}: this may be token columns or plain text; "
+            "give the format, conll or text (format=, --format)"
+        )
+    return found
+
+
+def _columns_or_prose(rows: list[list[str]]) -> str | None:
+    if any(row[0] == "-DOCSTART-" for row in rows):
+        return "conll"
+    rows = [row for row in rows if row[0] != "#"] or rows
+    widths = [len(row) for row in rows]
+    width = max(set(widths), key=widths.count, default=0)
+    last_cells = [row[-1] for row in rows if len(row) == width]
+    if width == 1:  # a list of words is text, but one that holds full stops is made of tokens
+        return None if len(last_cells) >= max(_FEW_ROWS, 0.9 * len(rows)) and "." in last_cells else "text"
+
+    in_scheme = [cell for cell in last_cells if parse(cell, loosely=True).prefix != PLAIN]
+    if in_scheme and len(in_scheme) >= 0.6 * len(rows):
+        # "Blood group O" and "Give an X-ray or B-scan" are prose, so a lone line proves nothing.
+        if len(in_scheme) > 1 and any(cell == OUTSIDE or cell[:2] in ("B-", "I-") for cell in in_scheme):
+            return "conll"
+        if len(in_scheme) > 1 or (width == 2 and in_scheme[0][:2] in ("B-", "I-", OUTSIDE)):
+            return None
+
+    if len(last_cells) < max(2, 0.9 * len(rows)):
+        return "text"
+    named = [cell for cell in last_cells if any(map(str.isalpha, cell))]
+    are_tags = len(named) >= len(last_cells) / 2 and all(cell.isupper() for cell in named[1:] or named)
+    repeat = len(set(last_cells)) <= len(last_cells) / 2
+    words_vary = len({row[0] for row in rows}) > len(set(last_cells))
+    if are_tags and repeat and words_vary and len(rows) >= _MANY_ROWS and width <= 4:
+        return "conll"
+    return None if width <= 4 and (are_tags or (repeat and words_vary and len(rows) >= _FEW_ROWS)) else "text"

@@ -1,0 +1,165 @@
+"""Finds the files that a source stands for, and the format of each."""
+
+from __future__ import annotations
+
+import codecs
+import logging
+import os
+from collections.abc import Iterable, Iterator
+
+from seqlab.document import printable
+from seqlab.errors import DataError
+from seqlab.files import COMPRESSIONS, STANDARD_STREAM, StrPath, split_name
+from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect
+from seqlab.formats.inputs import Input
+from seqlab.formats.registry import BY_EXTENSION, Format, format_named
+
+logger = logging.getLogger("seqlab")
+
+Sources = StrPath | Iterable[StrPath]
+
+_CORPUS_EXTENSIONS = {".txt", ".text", *TABLE_EXTENSIONS, *BY_EXTENSION}
+# What systems and annotation tools leave beside a corpus.
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"} | {
+    f"{name}.conf" for name in ("annotation", "visual", "tools", "kb_shortcuts")
+}
+_PAPERWORK = {"readme", "license", "licence"}
+
+
+def input_files(source: Sources) -> list[str]:
+    """Every file that reading `source` may open, whatever its format."""
+    files = []
+    for path in _paths(source):
+        if os.path.isdir(path):
+            files += _walk(path)
+        elif path != STANDARD_STREAM:
+            files += [path, *filter(None, [_partner(path)])]
+    return list(dict.fromkeys(files))
+
+
+def find_inputs(source: Sources, format: str | None, encoding: str) -> list[tuple[Input, Format]]:
+    """The files to read, in order. Each folder must hold one format."""
+    check_encoding(encoding)
+    given = None if format is None else format_named(format).name
+    found: list[tuple[Input, Format]] = []
+    brat_texts = set()
+    for path in _paths(source):
+        if os.path.isdir(path):
+            found += _folder(path, given, encoding)
+            continue
+        if path != STANDARD_STREAM:
+            os.stat(path)  # a missing file is reported before any work is done
+        name = "stdin" if path == STANDARD_STREAM else os.path.basename(split_name(path).stem)
+        partner = _partner(path) if given in (None, "brat") else None
+        file = _input(path, partner, name, encoding)
+        if file.annotations is None:
+            found.append((file, format_named(given or detect(file) or "text")))
+        elif file.path not in brat_texts:  # a shell pattern names both files of a pair
+            brat_texts.add(file.path)
+            found.append((file, format_named("brat")))
+    return found
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        codecs.lookup(encoding)
+        "".encode(encoding)  # refuses codecs that are not for text
+    except LookupError:
+        raise DataError(f"there is no encoding {encoding!r}; examples are utf-8, cp1252, utf-16") from None
+
+
+def _paths(source: Sources) -> list[str]:
+    return [os.fspath(path) for path in ([source] if isinstance(source, (str, os.PathLike)) else source)]
+
+
+def _walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back up
+        return
+    with os.scandir(folder) as entries:
+        listed = sorted(entries, key=lambda entry: entry.name)
+    for entry in listed:
+        if not entry.name.startswith(".") and entry.name.lower() not in _CLUTTER:
+            yield from _walk(entry.path, (*above, real)) if entry.is_dir() else [entry.path]
+
+
+def _partner(path: str, listed: set[str] | None = None) -> str | None:
+    """The other file of a brat pair."""
+    stem, extension, _ = split_name(path)
+    other = {".txt": ".ann", ".ann": ".txt"}.get(extension)
+    if other is None:
+        return None
+    names = (stem + cased + packed for packed in ("", *COMPRESSIONS) for cased in (other, other.upper()))
+    return next(filter(os.path.isfile if listed is None else listed.__contains__, names), None)
+
+
+def _input(path: str, partner: str | None, name: str, encoding: str) -> Input:
+    file = Input(path, name, encoding)
+    if split_name(path).extension == ".ann":
+        if partner is None:
+            raise file.error(None, "these brat annotations have no .txt file beside them")
+        return _input(partner, path, name, encoding)
+    if partner is not None:
+        file.annotations = Input(partner, name, encoding)
+    return file
+
+
+def _folder(folder: str, given: str | None, encoding: str) -> list[tuple[Input, Format]]:
+    paths = _corpus_files(folder, given)
+    listed = set(paths)
+    files = []
+    for path in paths:
+        partner = _partner(path, listed) if given in (None, "brat") else None
+        if partner is None or split_name(path).extension != ".ann":
+            name = split_name(path).stem[len(folder) :].lstrip(os.sep)
+            files.append(_input(path, partner, name, encoding))
+    format = format_named(given or _shared_format(folder, files))
+    return [(file, format) for file in files]
+
+
+def _corpus_files(folder: str, given: str | None) -> list[str]:
+    paths = list(_walk(folder))
+    extensions = {".txt", ".ann"} if given == "brat" else _CORPUS_EXTENSIONS
+    if given not in (None, "brat"):
+        extensions = extensions - {e for e, name in BY_EXTENSION.items() if name != given and e != ".conll"}
+
+    def is_paperwork(path: str) -> bool:
+        return os.path.basename(split_name(path).stem).lower() in _PAPERWORK and _partner(path) is None
+
+    def is_named_as_corpus(path: str) -> bool:
+        extension = split_name(path).extension
+        return extension in extensions or (not extension and given != "brat")
+
+    candidates = [path for path in paths if not is_paperwork(path)]
+    chosen = list(filter(is_named_as_corpus, candidates)) or candidates
+    if not chosen:
+        raise DataError(f"{printable(folder)}: the folder holds no files to read")
+    if left := sorted(set(paths) - set(chosen)):
+        logger.warning(
+            "%s: files left unread for their names: %d (%s%s)",
+            printable(folder),
+            len(left),
+            ", ".join(printable(os.path.relpath(path, folder)) for path in left[:3]),
+            ", ..." if len(left) > 3 else "",
+        )
+    return chosen
+
+
+def _shared_format(folder: str, files: list[Input]) -> str:
+    examples: dict[str, Input] = {}
+    unsure: DataError | None = None
+    for file in files:
+        try:
+            if name := "brat" if file.annotations else detect(file):
+                examples.setdefault(name, file)
+        except AmbiguousFormat as error:
+            unsure = unsure or error
+    if len(examples) > 1:
+        listed = ", ".join(f"{name} ({file.source()})" for name, file in examples.items())
+        advice = "read each format by itself, or give the format (format=, --format)"
+        if examples.keys() == {"brat", "text"}:
+            advice = "a text has no .ann file; give the format brat to read such texts as having no spans"
+        raise DataError(f"{printable(folder)}: the folder mixes formats: {listed}; {advice}")
+    if unsure and not examples:  # otherwise its neighbours settle it
+        raise unsure
+    return next(iter(examples), "text")

@@ -1,0 +1,126 @@
+"""One input file, or standard input, as text."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import io
+import itertools
+import os
+import sys
+from collections.abc import Generator, Iterator
+
+from seqlab.document import Source
+from seqlab.errors import DataError
+from seqlab.files import STANDARD_STREAM, split_name
+
+BOM = "\ufeff"
+_BLOCK_BYTES = 1 << 20
+_HEAD_SIZE = 1 << 14
+
+
+class Input:
+    """`name` is the id of a document that fills the file. A standoff format adds its `annotations` file."""
+
+    def __init__(self, path: str, name: str, encoding: str) -> None:
+        self.path = path
+        self.name = name
+        self.encoding = encoding
+        self.annotations: Input | None = None
+        self._resumed: Iterator[str] | None = None
+
+    def source(self, line: int | None = None, *, unmarked: bool = False) -> Source:
+        return Source("standard input" if self.path == STANDARD_STREAM else self.path, line, unmarked)
+
+    def error(self, line: int | None, problem: str) -> DataError:
+        return DataError(f"{self.source(line)}: {problem}")
+
+    def head(self) -> str:
+        """The start of the text, normalised, with no harm to a later reading even of a pipe."""
+        blocks, seen = self._decoded(_HEAD_SIZE), []
+        for block in blocks:
+            seen.append(block)
+            if sum(map(len, seen)) >= _HEAD_SIZE // 4:
+                break
+        if self.path == STANDARD_STREAM or not os.path.isfile(self.path):
+            self._resumed = itertools.chain(seen, blocks)
+        else:
+            blocks.close()
+        return _normalised("".join(seen))
+
+    def text(self) -> str:
+        """The whole text, with its BOM and CRs."""
+        return "".join(self._blocks())
+
+    def normalised_text(self) -> str:
+        """The whole text with no BOM and every line end as LF, for formats in which neither is content."""
+        return _normalised(self.text())
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line's number and its text, without its end or a BOM. Joined files hold BOMs further down."""
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        number, unfinished = 1, []
+        for block in self._blocks():
+            *finished, rest = newlines.decode(block).split("\n")
+            if finished:
+                finished[0] = "".join([*unfinished, finished[0]])
+                unfinished.clear()
+                yield from enumerate([line.removeprefix(BOM) for line in finished], number)
+                number += len(finished)
+            unfinished.append(rest)
+        yield number, "".join(unfinished).removeprefix(BOM)
+
+    def _blocks(self) -> Iterator[str]:
+        return self._resumed or self._decoded(_BLOCK_BYTES)
+
+    def _decoded(self, block_bytes: int) -> Generator[str, None, None]:
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        line = 1
+        with contextlib.closing(self._bytes(block_bytes)) as blocks:
+            for data in itertools.chain(blocks, [b""]):
+                try:
+                    block = decoder.decode(data, final=not data)
+                except UnicodeError as error:
+                    if isinstance(error, UnicodeDecodeError):
+                        line += error.object.count(b"\n", 0, error.start)
+                    break
+                line += block.count("\n")
+                yield block
+            else:
+                return
+        # Raised out here, because the decoder's own error holds the note's bytes.
+        raise self.error(line, f"this is not {self.encoding} text; name its encoding (encoding=, --encoding)")
+
+    def _bytes(self, block_bytes: int) -> Generator[bytes, None, None]:
+        compression = split_name(self.path).compression
+        damage: tuple[type[Exception], ...] = ()
+        with contextlib.ExitStack() as stack:
+            stream: io.BufferedIOBase
+            if self.path == STANDARD_STREAM:
+                stream = sys.stdin.buffer  # type: ignore[assignment]
+            elif compression == ".gz":
+                import gzip
+                import zlib
+
+                stream = stack.enter_context(gzip.open(self.path))
+                damage = (EOFError, gzip.BadGzipFile, zlib.error)
+            elif compression == ".xz":
+                import lzma
+
+                stream, damage = stack.enter_context(lzma.open(self.path)), (EOFError, lzma.LZMAError)
+            else:
+                stream = stack.enter_context(open(self.path, "rb"))
+            with contextlib.suppress(*damage):
+                while data := stream.read1(block_bytes):
+                    yield data
+                return
+        raise self.error(
+            None, f"this is not a whole {compression} file; it is damaged, cut short or misnamed"
+        )
+
+
+def _normalised(text: str) -> str:
+    text = text.removeprefix(BOM)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\n" + BOM, "\n")

@@ -1,0 +1,202 @@
+"""JSON Lines: a document a line. It holds all that a Document does; `meta["jsonl"]` keeps unknown keys."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import logging
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from seqlab.document import Document, Source, Span, Tokens
+from seqlab.errors import DataError
+from seqlab.formats.inputs import Input
+from seqlab.formats.quotes import misfit
+from seqlab.formats.registry import Reading, Writing
+
+logger = logging.getLogger("seqlab")
+
+_OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "ner_tags"}
+# JSON lets these stand, but terminals obey the first, line readers break at the next, and no encoding holds the last.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
+
+
+def read(file: Input, options: Reading) -> Iterator[Document]:
+    warned = False
+    for number, line in file.lines():
+        if not line or line.isspace():
+            continue
+        try:
+            record = json.loads(line)
+            has_spans = isinstance(record, dict) and "spans" in record
+            document = _document(record, file.source(number))
+        except DataError as error:
+            problem = str(error)
+        except json.JSONDecodeError as error:
+            problem = (
+                f"invalid JSON at character {error.pos + 1} ({error.msg}); write one object on each line"
+            )
+        except (ValueError, RecursionError):
+            problem = "the JSON is nested too deeply or holds too long a number"
+        else:
+            if not has_spans and not warned and (key := _foreign_spans(record)):
+                warned = True
+                logger.warning('%s: %r is not read as spans; only "spans" is', file.source(number), key)
+            yield document
+            continue
+        raise file.error(number, problem)  # out here, because the parser's own error holds the note
+
+
+def _foreign_spans(unknown: dict[str, Any]) -> str | None:
+    return next(
+        (k for k, v in unknown.items() if k.lower() in _OTHER_TOOLS_KEYS and isinstance(v, list)), None
+    )
+
+
+def _pop(
+    record: dict[str, Any], key: str, kinds: tuple[type, ...], what: str, *, needed: bool = False
+) -> Any:
+    value = record.pop(key, None)
+    if type(value) not in kinds and (needed or value is not None):
+        raise DataError(f'"{key}" must be {what}' + (", and is missing" if value is None else ""))
+    return value
+
+
+def _document(record: Any, source: Source) -> Document:
+    """Takes the keys that it knows out of `record`."""
+    if not isinstance(record, dict):
+        raise DataError('each line must hold one JSON object, such as {"text": "..."}')
+    text = _pop(record, "text", (str,), "a string", needed=True)
+    id, group = (_pop(record, key, (str, int), "a string or a whole number") for key in ("id", "group"))
+    spans = _pop(record, "spans", (list,), "a list")
+    meta = _checked_meta(_pop(record, "meta", (dict,), "an object") or {})
+    tokens = None
+    if isinstance(record.get("tokens"), dict):  # other tools' lists of tokens stay as unknown keys
+        source = source._replace(unmarked=record["tokens"].get("unmarked") is True)
+        tokens = _tokens(record.pop("tokens"), len(text))
+    document = Document(
+        text,
+        id=None if id is None else str(id),
+        group=None if group in (None, "") else str(group),
+        meta=meta | {"jsonl": record} if record else meta,
+        tokens=tokens,
+        source=source,
+    )
+    if spans is not None:
+        document.spans = [_span(fields, text) for fields in spans]
+    return document
+
+
+def _span(fields: Any, text: str) -> Span:
+    if isinstance(fields, list) and len(fields) == 3:
+        fields = dict(zip(("start", "end", "label"), fields, strict=True))
+    if not isinstance(fields, dict):
+        raise DataError('each span must be an object with "start", "end" and "label"')
+    start = _pop(fields, "start", (int,), "a whole number", needed=True)
+    end = _pop(fields, "end", (int,), "a whole number", needed=True)
+    label = _pop(fields, "label", (str,), "a string", needed=True)
+    quote = _pop(fields, "text", (str,), "a string")
+    confidence = _pop(fields, "confidence", (float, int), "a number")
+    fragments = _pop(fields, "fragments", (list,), "a list") or ()
+    attributes = _pop(fields, "attributes", (dict,), "an object") or {}
+    if not all(_is_list(pair, int) and len(pair) == 2 for pair in fragments):
+        raise DataError('"fragments" must be a list of [start, end] pairs')
+    found = text[start:end]
+    fits = quote in (None, found) and 0 <= start < end <= len(text)
+    if not fits and (problem := misfit(text, [(start, end)], quote)):
+        if not fragments or misfit(text, fragments, quote):
+            raise DataError(problem)
+    return Span(
+        start,
+        end,
+        label,
+        fragments=fragments,
+        attributes=fields | attributes,
+        text=found,
+        confidence=confidence,
+    )
+
+
+def _is_list(values: Any, kind: type) -> bool:
+    return isinstance(values, list) and all(type(value) is kind for value in values)
+
+
+def _tokens(fields: dict[str, Any], text_size: int) -> Tokens:
+    pairs = fields.get("bounds")
+    if not _is_list(pairs, list) or not all(len(pair) == 2 for pair in pairs):
+        raise DataError('the tokens need "bounds", a list of [start, end] pairs')
+    edges = [edge for pair in pairs for edge in pair]
+    if not _rises(edges, text_size) or any(start == end for start, end in pairs):
+        raise DataError("the tokens must lie in the text, in order, neither empty nor overlapping")
+    ends = fields.get("sentence_ends", [len(pairs)] if pairs else [])
+    if not _rises(ends, len(pairs)) or len({0, *ends}) <= len(ends) or max(ends, default=0) != len(pairs):
+        raise DataError('"sentence_ends" must rise, and end at the number of tokens')
+    further, labels = fields.get("columns", []), fields.get("labels")
+    if not isinstance(further, list) or not all(
+        _is_list(column, str) and len(column) == len(pairs)
+        for column in further + [labels] * (labels is not None)
+    ):
+        raise DataError('"labels" and each of "columns" must hold one string for each token')
+    return Tokens(
+        np.array(edges, np.uint32).reshape(-1, 2), np.array(ends, np.uint32), tuple(further), labels
+    )
+
+
+def _rises(numbers: Any, limit: int) -> bool:
+    return _is_list(numbers, int) and sorted([0, *numbers, limit]) == [0, *numbers, limit]
+
+
+def _checked_meta(meta: dict[str, Any]) -> dict[str, Any]:
+    return meta
+
+
+def render(document: Document, job: Writing) -> list[str]:
+    meta = dict(document.meta)
+    unknown = meta.pop("jsonl") if isinstance(meta.get("jsonl"), dict) else {}
+    record: dict[str, Any] = {"id": document.id}
+    if document.group is not None:
+        record["group"] = document.group
+    record |= {"text": document.text, "spans": [span.to_dict() for span in document.spans]}
+    if document.tokens is not None:
+        record["tokens"] = _token_fields(document, document.tokens)
+    if meta:
+        record["meta"] = meta
+    record |= {key: value for key, value in unknown.items() if key not in record}
+    is_unicode = codecs.lookup(job.encoding).name.startswith("utf")
+    try:
+        line = json.dumps(record, ensure_ascii=not is_unicode, default=_plain_value)
+    except (TypeError, ValueError) as error:
+        raise DataError(
+            f"{document.place}: its meta or attributes cannot be written as JSON: {error}"
+        ) from None
+    if not document.text.isascii() and (pair := _SURROGATE_PAIR.search(document.text)):
+        raise DataError(
+            f"{document.place}: JSON would join the two surrogates at offset {pair.start()} into one character"
+        )
+    if not line.isascii() or "\x7f" in line:
+        line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+    return [line + "\n"]
+
+
+def _token_fields(document: Document, tokens: Tokens) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "bounds": tokens.bounds.tolist(),
+        "sentence_ends": tokens.sentence_ends.tolist(),
+    }
+    if tokens.columns:
+        fields["columns"] = [list(column) for column in tokens.columns]
+    if (labels := document.labels) is not None:
+        fields["labels"] = list(labels)
+    if document.source is not None and document.source.unmarked:
+        fields["unmarked"] = True
+    return fields
+
+
+def _plain_value(value: object) -> object:
+    if isinstance(value, (np.generic, np.ndarray)):
+        return value.tolist()
+    raise TypeError(f"they hold a {type(value).__name__}")

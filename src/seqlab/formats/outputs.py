@@ -1,0 +1,66 @@
+"""Where written documents go: a file, standard output, or a folder with files for each document."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import unicodedata
+from collections.abc import Iterator
+from typing import IO, cast
+
+from seqlab.files import STANDARD_STREAM, replacing, split_name
+
+_LONGEST_NAME = 200  # bytes, leaving room for a number and an extension
+_DEVICE_NAMES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
+
+
+@contextlib.contextmanager
+def opened(path: str) -> Iterator[IO[bytes]]:
+    if path == STANDARD_STREAM:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    compression = split_name(path).compression
+    with replacing(path) as stream:
+        if compression == ".gz":
+            import gzip
+
+            # No name or time in the header, so that the same documents give the same bytes.
+            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as zipped:
+                yield cast(IO[bytes], zipped)
+        elif compression == ".xz":
+            import lzma
+
+            with lzma.open(stream, "wb") as packed:
+                yield packed
+        else:
+            yield stream
+
+
+class FileStems:
+    """Turns ids into names that stay in their folder and differ even where letter case does not count."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+
+    def claim(self, id: str) -> str:
+        stem = "".join(c if c.isprintable() and c not in '/\\:*?"<>|' else _escaped(c) for c in id)
+        if stem[0] in ".-" or stem.lower() in _DEVICE_NAMES:  # hidden, an option, or no file on Windows
+            stem = _escaped(stem[0]) + stem[1:]
+        if len(data := stem.encode()) > _LONGEST_NAME:
+            stem = data[:_LONGEST_NAME].decode(errors="ignore")
+        name, key = stem, _folded(stem)
+        while _folded(name) in self._uses:
+            self._uses[key] += 1
+            name = f"{stem}~{self._uses[key]}"
+        self._uses[_folded(name)] = 1
+        return name
+
+
+def _escaped(character: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in character.encode(errors="surrogatepass"))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()

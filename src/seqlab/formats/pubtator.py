@@ -1,0 +1,135 @@
+"""PubTator: a title line, an abstract line, then a tab-separated line for each mention and relation."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from seqlab.alignment import pieces_of
+from seqlab.document import Document, Span
+from seqlab.formats.cells import BREAKS, fitted, on_one_line
+from seqlab.formats.inputs import Input
+from seqlab.formats.quotes import misfit
+from seqlab.formats.registry import Reading, Writing
+
+logger = logging.getLogger("seqlab")
+
+_PASSAGE = re.compile(r"([^\t|]+)\|([taTA])\|")
+_NOT_IN_AN_ID = re.compile(r"[\s|\ufeff]")
+_FIELDS = ("concept", "parts")
+"""The attributes that a mention's sixth and seventh fields become."""
+
+_Line = tuple[int, str]
+
+
+def read(file: Input, options: Reading) -> Iterator[Document]:
+    title: tuple[int, str, str] | None = None
+    abstract: str | None = None
+    entries: list[_Line] = []
+    stray: list[int] = []
+    for number, line in file.lines():
+        passage = _PASSAGE.match(line)
+        if passage is None:
+            if line.strip():
+                entries.append((number, line)) if title else stray.append(number)
+                if not title and ("\t" in line or len(stray) > 3):
+                    break
+        elif passage[2] in "tT":
+            if title:
+                yield _document(file, *title, abstract, entries)
+            title, abstract, entries = (number, passage[1], line[passage.end() :]), None, []
+        elif title and title[1] == passage[1] and abstract is None:
+            abstract = line[passage.end() :]
+        else:
+            raise file.error(number, "an abstract must follow the title line (ID|t|...) of its own document")
+    if title:
+        yield _document(file, *title, abstract, entries)
+    elif stray:
+        raise file.error(stray[0], "a PubTator document must start with its title line (ID|t|...)")
+    for number in stray:
+        logger.warning("%s: taken for a heading, not a document", file.source(number))
+
+
+def _document(
+    file: Input, line: int, id: str, title: str, abstract: str | None, entries: list[_Line]
+) -> Document:
+    # Blanks that an editor left after the title are not counted by the offsets.
+    errors = []
+    for kept in dict.fromkeys([title, title.rstrip()]):
+        text = f"{kept} {abstract}" if abstract else kept
+        spans, relations, error = _annotations(id, text, entries)
+        if error is None:
+            meta: dict[str, Any] = {"title_end": len(kept)} | ({"relations": relations} if relations else {})
+            return Document(text, spans, id=id, meta={"pubtator": meta}, source=file.source(line))
+        errors.append(error)
+    raise file.error(*max(errors))
+
+
+def _annotations(
+    id: str, text: str, entries: list[_Line]
+) -> tuple[list[Span], list[list[str]], _Line | None]:
+    """The spans and relations, or the first line that is wrong and why."""
+    spans, relations = [], []
+    for number, line in entries:
+        fields = line.rstrip().split("\t")
+        if len(fields) < 3:
+            return (
+                [],
+                [],
+                (number, "expected a title, an abstract, or a mention with tabs between its fields"),
+            )
+        if fields[0] != id and fields[0].strip() != id.strip():
+            return [], [], (number, "the line's id is not that of the title above it")
+        try:
+            start, end = int(fields[1]), int(fields[2])
+        except ValueError:
+            if not fields[1][:1].isalpha() or fields[2].isdecimal() and len(fields) > 5:
+                return [], [], (number, "a mention's start and end must be whole numbers")
+            relations.append(fields[1:])
+            continue
+        if len(fields) < 5 or not (label := fields[4].strip()):
+            return [], [], (number, "a mention needs an id, a start, an end, its text and a type")
+        found = text[start:end]
+        fits = found == fields[3] and 0 <= start < end == start + len(found)
+        if not fits and (problem := misfit(text, [(start, end)], fields[3])):
+            return [], [], (number, problem)
+        span = Span(start, end, label, text=found)
+        if len(fields) > 5:
+            span.attributes = {"concept": fields[5]}
+            if len(fields) > 6:
+                span.attributes["parts"] = "\t".join(fields[6:])
+        spans.append(span)
+    return spans, relations, None
+
+
+def render(document: Document, job: Writing) -> list[str]:
+    id = fitted(document.id or str(job.number), document, job, _NOT_IN_AN_ID)
+    meta = document.meta.get("pubtator", {})
+    text = on_one_line(document.text)
+    if text != document.text:
+        job.losses.add("texts whose tabs and line breaks became blanks", document)
+    cut = _title_end(document.text, meta.get("title_end"))
+    lines = [f"{id}|t|{text[:cut]}", f"{id}|a|{text[cut + 1 :]}"]
+    for span in document.spans:
+        attributes = span.attributes or {}
+        if span.fragments:
+            job.losses.add("discontinuous spans, taken as their fragments", document, span)
+        if attributes.keys() - _FIELDS:
+            job.losses.add("spans whose attributes the format cannot hold", document, span)
+        further = [on_one_line(str(attributes.get(name, ""))) for name in _FIELDS]
+        label = fitted(span.label, document, job)
+        for piece in pieces_of(span, document.text):
+            fields = [id, str(piece.start), str(piece.end), text[piece.start : piece.end], label]
+            lines.append("\t".join(fields + further[: 1 + bool(further[1])]))
+    lines += ["\t".join([id, *map(on_one_line, relation)]) for relation in meta.get("relations", ())]
+    return ["\n".join(lines) + "\n\n"]
+
+
+def _title_end(text: str, as_read: int | None) -> int:
+    """Where the separator stands: where it was read, or at the first line break. Else all is title."""
+    if as_read is not None and text[as_read : as_read + 1] == " " and as_read + 1 < len(text):
+        return as_read
+    found = re.search(f"[{BREAKS}]", text[:-1])
+    return found.start() if found else len(text)

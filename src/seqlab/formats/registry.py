@@ -1,0 +1,81 @@
+"""The table of formats, and what a format's module provides."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
+
+from seqlab.document import Document
+from seqlab.errors import DataError
+from seqlab.files import StrPath, split_name
+from seqlab.losses import Losses
+
+if TYPE_CHECKING:
+    from seqlab.formats.inputs import Input
+
+
+class Reading(NamedTuple):
+    """The options of one call to read."""
+
+    label_column: int | str | None
+    relabel: Mapping[str, str | None]
+
+
+class Writing:
+    """The options and the state of one call to write."""
+
+    def __init__(self, scheme: str | None, encoding: str) -> None:
+        self.scheme = scheme
+        self.encoding = encoding
+        self.losses = Losses()
+        self.number = 0
+        """Which document is being written, from 1."""
+        self.num_columns: int | None = None
+        """The cells in a row of a column file, once one is written."""
+
+
+class Codec(Protocol):
+    def read(self, file: Input, options: Reading) -> Iterator[Document]: ...
+
+    def render(self, document: Document, job: Writing) -> list[str]:
+        """What each of the document's files holds, or the one piece that it adds to a shared file."""
+
+
+class Format(NamedTuple):
+    name: str
+    extensions: tuple[str, ...]
+    """The extensions that name this format and no other."""
+    holds: tuple[str, ...]
+    """What it keeps of spans, groups, attributes, confidence and meta."""
+    files: tuple[str, ...] = ()
+    """If each document has files of its own, their extensions. The text comes first."""
+
+    @property
+    def codec(self) -> Codec:
+        return cast(Codec, importlib.import_module(f"seqlab.formats.{self.name}"))
+
+
+_FORMATS = (
+    Format("conll", (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes"), ("spans",)),
+    Format("conllu", (".conllu",), ("spans", "groups")),
+    Format("brat", (".ann",), ("spans", "attributes"), files=(".txt", ".ann")),
+    Format("pubtator", (".pubtator",), ("spans", "attributes")),
+    Format("jsonl", (".jsonl", ".ndjson", ".json"), ("spans", "groups", "attributes", "confidence", "meta")),
+    Format("text", (), (), files=(".txt",)),
+)
+FORMATS = tuple(format.name for format in _FORMATS)
+BY_EXTENSION = {extension: format.name for format in _FORMATS for extension in format.extensions}
+
+
+def format_named(name: str) -> Format:
+    if name.lower() not in FORMATS:
+        raise DataError(f"there is no format {name!r}; choose from {', '.join(FORMATS)}")
+    return _FORMATS[FORMATS.index(name.lower())]
+
+
+def format_for_name(path: StrPath) -> str | None:
+    """The format that an output's name asks for. `.txt` asks for none, since four formats use it."""
+    extension = split_name(os.fspath(path)).extension
+    return "conll" if extension == ".tsv" else BY_EXTENSION.get(extension)

@@ -1,0 +1,67 @@
+"""Renames, merges and drops the types of spans."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import numpy as np
+
+from seqlab import schemes
+from seqlab._core import columns
+from seqlab.document import Document, Tokens
+from seqlab.errors import DataError
+
+logger = logging.getLogger("seqlab")
+
+OTHERS = "*"
+Rename = Callable[[str], str | None]
+
+
+def checked_mapping(relabel: Mapping[str, str | None]) -> dict[str, str | None]:
+    for old, new in relabel.items():
+        if not isinstance(old, str) or not (new is None or (isinstance(new, str) and new)):
+            raise DataError(f"relabel must map each type to a new name or to None, not {old!r} to {new!r}")
+    return {old: None if new == schemes.OUTSIDE else new for old, new in relabel.items()}
+
+
+def relabelled(documents: Iterable[Document], relabel: Mapping[str, str | None]) -> Iterator[Document]:
+    seen: set[str] = set()
+
+    def rename(label: str) -> str | None:
+        seen.add(label)
+        return relabel.get(label, relabel.get(OTHERS, label))
+
+    for document in documents:
+        if document.tokens is not None and document.labels is not None:
+            yield document.with_labels(_renamed_labels(document.tokens, rename))
+        else:
+            yield _with_renamed_spans(document, rename)
+    if seen and (unused := [old for old in relabel if old not in seen and old != OTHERS]):
+        logger.warning("relabel names types that the documents do not have: %s", ", ".join(map(repr, unused)))
+
+
+def _with_renamed_spans(document: Document, rename: Rename) -> Document:
+    from seqlab.formats import brat
+
+    spans = [span.replace(label=new) for span in document.spans if (new := rename(span.label))]
+    return document.replace(spans=spans, meta=brat.renamed_meta(document.meta, rename))
+
+
+def _renamed_labels(tokens: Tokens, rename: Rename) -> list[str]:
+    labels, ends = tokens.labels or (), tokens.sentence_ends
+    distinct, codes = columns.number_values(labels)
+    names = [
+        str(schemes.Label(prefix, new)) if prefix != schemes.OUTSIDE and (new := rename(kind)) else "O"
+        for prefix, kind in schemes.parse_all(distinct)
+    ]
+    renamed = columns.take(names, codes)
+
+    first, stop, old_types = schemes.chunks_of(labels, ends)
+    new_types = list(map(rename, old_types))
+    kept = np.array([kind is not None for kind in new_types], np.bool_)
+    if np.array_equal(schemes.chunks_of(renamed, ends).first, first[kept]):
+        return renamed
+    # Neighbours that only their types told apart (I-X I-Y) have run together, so spell them out.
+    chunks = schemes.Chunks(first[kept], stop[kept], list(filter(None, new_types)))
+    return schemes.encode(chunks, ends, schemes.scheme_of(distinct))

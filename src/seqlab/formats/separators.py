@@ -1,0 +1,34 @@
+"""Token columns as spreadsheets save them: parted by commas or semicolons, and quoted."""
+
+from __future__ import annotations
+
+import re
+
+_LINES_READ = 200
+
+
+def spreadsheet_separator(content: str) -> str | None:
+    """The mark that parts the cells of nearly all the first lines, if that is not white space."""
+    lines = [line.strip() for line in content[: 1 << 14].split("\n")[:_LINES_READ] if line.strip()]
+    tight = [line for line in lines if " " not in line and "\t" not in line]
+    for separator in ";,|":
+        parted = sum(separator in line[1:-1] or not line.strip(separator) for line in tight)
+        if parted > 1 and parted >= 0.75 * len(lines):
+            return separator
+    return None
+
+
+def with_tabs(content: str, separator: str) -> str:
+    """The same lines with tabs between their cells, and the cells' quotes removed."""
+    mark = re.escape(separator)
+    # The first choice is a token that is the separator itself, left unquoted.
+    cell = re.compile(rf'(^{mark}(?={mark}[^{mark}])|"(?:[^"]|"")*"(?={mark}|$)|[^{mark}]*)(?:{mark}|$)')
+    return "\n".join("\t".join(map(unquoted, cell.findall(line))) for line in content.split("\n"))
+
+
+def is_quoted(cell: str) -> bool:
+    return len(cell) > 2 and cell[0] == cell[-1] == '"'
+
+
+def unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if is_quoted(cell) else cell

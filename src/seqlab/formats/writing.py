@@ -1,0 +1,134 @@
+"""Writing documents to a file or a folder."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator
+
+from seqlab.document import Document, checked_documents, printable
+from seqlab.errors import DataError
+from seqlab.files import STANDARD_STREAM, StrPath, replacing_folder, split_name
+from seqlab.formats.discovery import check_encoding
+from seqlab.formats.outputs import FileStems, opened
+from seqlab.formats.registry import FORMATS, Format, Writing, format_for_name, format_named
+from seqlab.schemes import scheme_named
+
+_Rendered = Iterator[tuple[Document, list[str]]]
+
+
+def write(
+    documents: Iterable[Document],
+    path: StrPath,
+    *,
+    format: str | None = None,
+    scheme: str | None = None,
+    encoding: str = "utf-8",
+) -> None:
+    """Writes the documents, whole or not at all, and logs what the format could not hold.
+
+    `path` is a file, a folder for brat and text, or "-" for standard output. `format` is one of FORMATS, by
+    default the one that the extension names. `scheme` is that of column labels, by default BIO.
+    """
+    path = os.fspath(path)
+    check_encoding(encoding)
+    name = format or ("jsonl" if path == STANDARD_STREAM else format_for_name(path))
+    if name is None:
+        raise DataError(f"{printable(path)}: the name tells no format; give one of {', '.join(FORMATS)}")
+    chosen = format_named(name)
+    job = Writing(None if scheme is None else scheme_named(scheme), encoding)
+    rendered = _rendered(documents, chosen, job)
+    if not chosen.files or (len(chosen.files) == 1 and _names_a_file(path, chosen)):
+        _write_file(rendered, path, chosen, job)
+    elif _names_a_file(path, chosen):
+        raise DataError(f"{printable(path)}: {chosen.name} has files for each document, so name a folder")
+    else:
+        _write_folder(rendered, path, chosen, job)
+    job.losses.log()
+
+
+def _names_a_file(path: str, format: Format) -> bool:
+    if path == STANDARD_STREAM or os.path.exists(path):
+        return path == STANDARD_STREAM or not os.path.isdir(path)
+    _, extension, compression = split_name(path)
+    return bool(compression) or extension in format.files
+
+
+def _rendered(documents: Iterable[Document], format: Format, job: Writing) -> _Rendered:
+    codec = format.codec
+    for job.number, document in enumerate(checked_documents(documents), 1):
+        _count_unheld(document, format, job)
+        yield document, codec.render(document, job)
+
+
+def _count_unheld(document: Document, format: Format, job: Writing) -> None:
+    def lose(what: str) -> None:
+        job.losses.add(f"documents whose {what} {format.name} cannot hold", document)
+
+    if document.group is not None and "groups" not in format.holds:
+        lose("group")
+    if "meta" not in format.holds and any(_is_content(*item, format) for item in document.meta.items()):
+        lose("relations or other meta")
+    spans = document.spans_made
+    if "spans" not in format.holds:
+        if document.spans:
+            lose("spans")
+        return
+    if "attributes" not in format.holds and any(span.attributes for span in spans):
+        lose("span attributes")
+    if "confidence" not in format.holds and any(span.confidence is not None for span in spans):
+        lose("confidences")
+
+
+def _is_content(key: str, value: object, format: Format) -> bool:
+    """Whether leaving out this entry of meta loses more than the layout of the file that it came from."""
+    if key in ("brat", "pubtator") and isinstance(value, dict):
+        return key != format.name and bool(value.get("lines") or value.get("relations"))
+    return key != format.name or key not in ("conllu",)
+
+
+def _encoded(encoder: codecs.IncrementalEncoder, content: str, document: Document, job: Writing) -> bytes:
+    try:
+        return encoder.encode(content)
+    except UnicodeEncodeError as error:
+        character = error.object[error.start]
+    # Raised out here, because the encoder's own error holds the note.
+    offset = document.text.find(character)
+    where = f"the character at offset {offset}" if offset >= 0 else "a character of its labels or meta"
+    raise DataError(f"{document.place}: {job.encoding} cannot hold {where}; JSON Lines holds any")
+
+
+def _write_file(rendered: _Rendered, path: str, format: Format, job: Writing) -> None:
+    encoder = codecs.getincrementalencoder(job.encoding)()
+    with opened(path) as stream:
+        for document, (content,) in rendered:
+            if format.files and job.number > 1:
+                job.losses.add("texts joined to the one before by a blank line", document)
+                content = "\n\n" + content
+            stream.write(_encoded(encoder, content, document, job))
+
+
+def _write_folder(rendered: _Rendered, path: str, format: Format, job: Writing) -> None:
+    stems = FileStems()
+    with replacing_folder(path) as draft:
+        for document, contents in rendered:
+            id = str(job.number if document.id in (None, "") else document.id)
+            stem = stems.claim(id)
+            if stem != id:
+                job.losses.add("documents whose id is taken or is no safe file name, renamed", document)
+            for extension, content in zip(format.files, contents, strict=True):
+                with open(os.path.join(draft, stem + extension), "xb") as stream:
+                    stream.write(
+                        _encoded(codecs.getincrementalencoder(job.encoding)(), content, document, job)
+                    )
+        _refuse_strangers(path, set(os.listdir(draft)))
+
+
+def _refuse_strangers(folder: str, written: set[str]) -> None:
+    """Documents left from another run would later be read as part of this one."""
+    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        if name not in written and split_name(name).extension in (".txt", ".ann"):
+            raise DataError(
+                f"{printable(folder)}: the folder holds other documents, such as {printable(name)}; "
+                "name a new or empty folder"
+            )

@@ -1,0 +1,33 @@
+"""Counts what could not be kept as it was, and logs it once for a whole corpus, by place and never by text."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+
+from seqlab.document import Document, Span
+
+logger = logging.getLogger("seqlab")
+
+_PLACES_SHOWN = 3
+
+
+class Losses:
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._places: dict[str, list[str]] = {}
+
+    def add(self, what: str, document: Document, span: Span | None = None) -> None:
+        """`what` is a plural noun phrase that says what became of them."""
+        self._counts[what] += 1
+        shown = self._counts[what] <= _PLACES_SHOWN
+        if shown or logger.isEnabledFor(logging.DEBUG):
+            place = document.place if span is None else f"{document.place} at {span.start}-{span.end}"
+            logger.debug("%s: %s", what, place)
+            if shown:
+                self._places.setdefault(what, []).append(place)
+
+    def log(self) -> None:
+        for what, count in self._counts.items():
+            more = f" and {count - _PLACES_SHOWN:,} more" if count > _PLACES_SHOWN else ""
+            logger.warning("%s: %s (%s%s)", what, f"{count:,}", "; ".join(self._places[what]), more)

@@ -1,0 +1,74 @@
+"""Finds the predicted document that belongs to each gold one."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+from operator import attrgetter
+
+from seqlab.document import Document, checked_documents
+from seqlab.errors import DataError
+
+_NAMED = 3
+
+
+def pair_documents(
+    gold: Iterable[Document], predicted: Iterable[Document]
+) -> list[tuple[Document, Document]]:
+    """Pairs documents of the same text: by id where they can, else in order, as ids may be file names."""
+    gold, predicted = list(checked_documents(gold)), list(checked_documents(predicted))
+    if not gold and not predicted:
+        raise DataError("there are no documents to score")
+    by_id, gold, predicted = _pair_by(attrgetter("id", "text"), gold, predicted)
+    by_text, gold, predicted = _pair_by(attrgetter("text"), gold, predicted)
+    if gold or predicted:
+        raise DataError(f"gold and predicted hold different documents: {_differences(gold, predicted)}")
+    return by_id + by_text
+
+
+def _pair_by(
+    key: Callable[[Document], Hashable], gold: list[Document], predicted: list[Document]
+) -> tuple[list[tuple[Document, Document]], list[Document], list[Document]]:
+    """The pairs, then what is left of each side."""
+    waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+    for index, document in enumerate(predicted):
+        waiting[key(document)].append(index)
+    pairs, alone = [], []
+    for document in gold:
+        if partners := waiting.get(key(document)):
+            pairs.append((document, predicted[partners.popleft()]))
+        else:
+            alone.append(document)
+    return pairs, alone, [predicted[index] for index in sorted(i for left in waiting.values() for i in left)]
+
+
+def _differences(gold: list[Document], predicted: list[Document]) -> str:
+    if len(gold) == len(predicted) == 1:
+        changed, missing, extra = [(gold[0], predicted[0])], list[Document](), list[Document]()
+    else:
+        changed, missing, extra = _pair_by(attrgetter("id"), gold, predicted)
+    findings = {
+        "with another text": [_first_difference(*pair) for pair in changed],
+        "only in gold": [_name(document) for document in missing],
+        "only in predicted": [_name(document) for document in extra],
+    }
+    return "; ".join(
+        f"{len(names)} {what} ({', '.join(names[:_NAMED])}{', ...' if len(names) > _NAMED else ''})"
+        for what, names in findings.items()
+        if names
+    )
+
+
+def _name(document: Document) -> str:
+    if document.source is None or document.id is None:
+        return document.place
+    return f"{document.id!r} in {document.place}"
+
+
+def _first_difference(gold: Document, predicted: Document) -> str:
+    offset = len(os.path.commonprefix([gold.text, predicted.text]))
+    where = f"character {offset}"
+    if gold.tokens is not None:
+        where += f", token {int((gold.tokens.bounds[:, 1] < offset).sum()) + 1}"
+    return f"{_name(gold)} and {_name(predicted)} differ from {where}"

@@ -1,0 +1,91 @@
+"""Splits a corpus into a part to train on and a part to test on."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import columns
+from seqlab.document import Document, Tokens, checked_documents
+from seqlab.errors import DataError
+
+_LONGEST_RUN = 100
+_FEWEST_UNITS = 20
+
+
+def split(
+    documents: Iterable[Document], *, test: float = 0.2, seed: int = 0
+) -> tuple[list[Document], list[Document]]:
+    """The documents to train on and those to test on, each in their order. `test` is the share to test on.
+
+    A group stays on one side, and so do copies of a text that have no group. A few column files
+    that mark no documents are split by runs of sentences.
+    """
+    if not 0 < test < 1:
+        raise DataError(f"the share to test on must lie between 0 and 1, not {test}")
+    documents = list(checked_documents(documents))
+    if documents and len(documents) < _FEWEST_UNITS and all(map(_is_unmarked_columns, documents)):
+        return _split_sentences(documents, test, seed)
+    held_out = _held_out([(d.text,) if d.group is None else d.group for d in documents], test, seed)
+    return list(itertools.compress(documents, ~held_out)), list(itertools.compress(documents, held_out))
+
+
+def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.bool_]:
+    """Which items to test on, given the unit that each belongs to. Neither side is left empty."""
+    sizes = Counter(units)
+    if len(sizes) < 2:
+        raise DataError(
+            f"a split needs two or more groups or different documents, but there are {len(sizes)}"
+        )
+    draw = random.Random(seed).random  # the one method that every Python promises to repeat
+    order = sorted(sizes, key=lambda _: draw())
+    chosen, wanted = set(), test * len(units)
+    for unit in order:
+        if sizes[unit] < 2 * wanted and len(chosen) < len(sizes) - 1:  # it brings the share nearer
+            chosen.add(unit)
+            wanted -= sizes[unit]
+    chosen = chosen or {min(order, key=sizes.__getitem__)}
+    return np.array([unit in chosen for unit in units], np.bool_)
+
+
+def _is_unmarked_columns(document: Document) -> bool:
+    if document.tokens is None or document.source is None or document.group is not None:
+        return False
+    return document.source.unmarked and (document.labels is not None or not document.spans)
+
+
+def _split_sentences(
+    documents: list[Document], test: float, seed: int
+) -> tuple[list[Document], list[Document]]:
+    """Neighbouring sentences mostly share a document, so they go to one side in runs."""
+    parts = [(document, document.tokens) for document in documents if document.tokens is not None]
+    counts = [len(tokens.sentence_ends) for _, tokens in parts]
+    run = min(max(sum(counts) // (5 * _FEWEST_UNITS), 1), _LONGEST_RUN)
+    held_out = _held_out(
+        [(part, n // run) for part, count in enumerate(counts) for n in range(count)], test, seed
+    )
+    train: list[Document] = []
+    tested: list[Document] = []
+    for (document, tokens), chosen in zip(parts, np.split(held_out, np.cumsum(counts)[:-1]), strict=True):
+        for side, sentences in ((train, ~chosen), (tested, chosen)):
+            if sentences.any():
+                side.append(_with_sentences(document, tokens, sentences))
+    return train, tested
+
+
+def _with_sentences(document: Document, tokens: Tokens, chosen: NDArray[np.bool_]) -> Document:
+    from seqlab.formats.conllu import meta_of_sentences
+
+    lengths = np.diff(tokens.sentence_ends.astype(np.intp), prepend=0)
+    rows = np.flatnonzero(np.repeat(chosen, lengths))
+    ends = np.cumsum(lengths[chosen]).astype(np.uint32)
+    text, bounds = columns.join_words([document.text[a:b] for a, b in tokens.bounds[rows].tolist()], ends)
+    further = tuple(columns.take(column, rows) for column in tokens.columns)
+    labels = None if document.labels is None else columns.take(document.labels, rows)
+    meta = meta_of_sentences(document.meta, chosen.tolist())
+    return document.replace(text=text, spans=(), tokens=Tokens(bounds, ends, further, labels), meta=meta)
