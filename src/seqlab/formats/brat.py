@@ -21,7 +21,7 @@ from seqlab.formats.registry import Reading, Writing
 
 _OFFSETS = r"[0-9]{1,10} [0-9]{1,10}"
 _SPAN = re.compile(rf"([Tt]\S*)[\t ]+(\S[^\t]*?)[\t ]({_OFFSETS}(?:; ?{_OFFSETS})*)(?:[\t ](.*))?")
-_OTHER = re.compile(r"(?:[REAMN#]\S*\t|(?:[REAMN#]\d+|\*)\s)\s*\S+\s+\S")
+_OTHER = re.compile(r"(?:[REAMN#]\S*\t|(?:[REAMN#]\d+|\*)\s)\s*\S")
 
 
 class _Entry(NamedTuple):
@@ -101,8 +101,10 @@ def _uncounted(text: str) -> Iterator[list[int]]:
 
 
 def _became_attribute(line: str, spans: dict[str, Span]) -> bool:
-    id, name, target, *value = line.split(None, 3)
-    if id[0] not in "AM" or target not in spans or name in (attributes := spans[target].attributes or {}):
+    if line[0] not in "AM" or len(fields := line.split(None, 3)) < 3:
+        return False
+    _, name, target, *value = fields
+    if target not in spans or name in (attributes := spans[target].attributes or {}):
         return False
     spans[target].attributes = attributes | {name: value[0].rstrip() if value else True}
     return True
