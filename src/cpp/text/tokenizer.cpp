@@ -1,59 +1,62 @@
 #include "text/tokenizer.hpp"
 
-#include "base/hash.hpp"
-#include "text/unicode.hpp"
+#include "text/joins.hpp"
+#include "text/punctuation.hpp"
+#include "text/sentences.hpp"
+#include "text/token_map.hpp"
 
 namespace seqlab {
 namespace {
 
-bool has_newline(const Column& words, size_t row) {
-  for (size_t at = words.tokens[row - 1].end; at < words.tokens[row].start; ++at) {
-    if (char_kind(words.text[at]) == CharKind::newline) return true;
+Gap gap_before(const Column& words, size_t row) {
+  return {words.tokens[row - 1].end, words.tokens[row].start};
+}
+
+// The last blank in the later half of the longest sentence that can begin at `start`, or else its end.
+size_t forced_end(const Column& words, size_t start) {
+  for (size_t row = start + kMaxSentenceTokens; row > start + kMaxSentenceTokens / 2; --row) {
+    const Gap gap = gap_before(words, row);
+    if (gap.start < gap.end) return row;
   }
-  return false;
+  return start + kMaxSentenceTokens;
+}
+
+void end_sentence(Table& table, size_t end) {
+  std::vector<uint32_t>& ends = table.sentence_ends;
+  for (size_t start; end - (start = table.sentence_start(ends.size())) > kMaxSentenceTokens;) {
+    ends.push_back(forced_end(table.words(), start));
+  }
+  ends.push_back(end);
 }
 
 }  // namespace
 
 uint64_t break_context(const Column& words, size_t row) {
-  uint64_t hash = mix(has_newline(words, row), static_cast<uint64_t>(char_kind(words[row][0])));
-  for (size_t at = row > 1 ? row - 2 : 0; at < row; ++at) {
-    for (char32_t c : words[at]) hash = mix(hash, char_kind(c) == CharKind::digit ? U'0' : fold_case(c));
-  }
-  return hash;
+  return hash_context(Chars(words.text), gap_before(words, row));
 }
 
 void Tokenizer::split(Table& table, const FlatMap& unbroken) const {
   Column& words = table.words();
-  const Text& text = words.text;
-  words.tokens.clear();
+  const Chars text(words.text);
+  TokenMap map(text, rule_, joins_);
+  join_at_symbols(text, joins_, map);
+  map.write(words.tokens);
+
   table.sentence_ends.clear();
-  for (uint32_t at = 0; at < text.size();) {
-    const uint32_t start = at;
-    const CharKind kind = char_kind(text[at++]);
-    if (is_blank(kind)) continue;
-    for (; at < text.size(); ++at) {
-      const CharKind next = char_kind(text[at]);
-      if (!(next == CharKind::mark || (is_letter(kind) && is_letter(next)) ||
-            (kind == CharKind::digit && next == kind))) {
-        break;
+  const size_t num_tokens = words.tokens.size();
+  size_t undecided = 1;
+  // Only the gap after a stop or line break can end a sentence, or one after the closers that follow it.
+  map.for_each_pause([&](size_t row) {
+    for (const size_t last = row + kMaxClosers; row <= last && row < num_tokens; ++row) {
+      if (row >= undecided) {
+        const Gap gap = gap_before(words, row);
+        if (ends_sentence(text, gap, rule_) && !has_context_in(unbroken, text, gap)) end_sentence(table, row);
+        undecided = row + 1;
       }
+      if (!is_closer(words[row].back())) break;
     }
-    words.tokens.push_back({start, at});
-  }
-  for (size_t row = 1; row < words.tokens.size(); ++row) {
-    const char32_t last = words[row - 1][0];
-    bool ends = (last == '.' || last == '?' || last == '!');
-    if (ends && rule_ == Rule::clinical) {
-      ends = words.tokens[row - 1].end < words.tokens[row].start && row > 1 &&
-             char_kind(words[row][0]) == CharKind::upper &&
-             !(words[row - 2].size() < 4 && char_kind(words[row - 2][0]) == CharKind::upper);
-    }
-    if ((ends || has_newline(words, row)) && !unbroken.contains(break_context(words, row))) {
-      table.sentence_ends.push_back(row);
-    }
-  }
-  if (!words.tokens.empty()) table.sentence_ends.push_back(words.tokens.size());
+  });
+  if (num_tokens) end_sentence(table, num_tokens);
 }
 
 }  // namespace seqlab

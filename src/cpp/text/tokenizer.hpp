@@ -4,25 +4,29 @@
 #include <cstdint>
 
 #include "base/flat_map.hpp"
+#include "text/settings.hpp"
 #include "text/table.hpp"
 
 namespace seqlab {
 
-enum class Rule { clinical, liu2017 };
+// Longer sentences are cut, which bounds the memory that tagging one takes.
+inline constexpr size_t kMaxSentenceTokens = 10'000;
 
 class Tokenizer {
  public:
-  explicit Tokenizer(Rule rule = Rule::clinical) : rule_(rule) {}
+  explicit Tokenizer(Rule rule = Rule::clinical, Joins joins = {}) : rule_(rule), joins_(joins) {}
 
   // Fills words().tokens and sentence_ends from words().text, reusing their memory. Breaks whose
-  // break_context is in `unbroken` are not made.
+  // break_context is in `unbroken` are not made, except to keep to kMaxSentenceTokens.
   void split(Table& table, const FlatMap& unbroken) const;
 
  private:
   Rule rule_;
+  Joins joins_;
 };
 
-// The hash of what surrounds a sentence break before token `row`, which is 1 or more.
+// The hash of what surrounds a sentence break before token `row`, which is 1 or more: the last word
+// (case-folded, digits as 0), the punctuation after it, the line breaks, and the kind of the next character.
 uint64_t break_context(const Column& words, size_t row);
 
 }  // namespace seqlab

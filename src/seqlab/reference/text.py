@@ -1,0 +1,133 @@
+"""The tokeniser, one character at a time. `seqlab.reference.sentences` holds the sentence rules."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from itertools import pairwise
+
+from seqlab.reference.sentences import Text
+from seqlab.reference.unicode import char_kind
+
+MAX_SENTENCE_TOKENS = 10_000
+
+Bounds = list[tuple[int, int]]
+
+_PICTOGRAPH = re.compile("[\u2190-\u2bff\U0001f300-\U0001faff]")
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
+_TIES = {
+    "numbers": r"(?<=0)[.,:](?=0)",
+    "hyphens": r"(?<=[AaLM0])[-\u2010\u2011](?=[AaLM0])",
+    "slashes": r"(?<=[AaLM0])/(?=[AaLM0])",
+    "ampersands": r"(?<=[AaLM0])&(?=[AaLM0])",
+    "apostrophes": r"(?<=[AaLM0])['’](?=[AaLM0])",
+}
+
+
+def split(text: str, rule: str = "clinical", joins: Collection[str] = ()) -> tuple[Bounds, list[int]]:
+    """Each token's start and end, and the number of tokens up to the end of each sentence."""
+    reader = Text(text)
+    classes, continuing = _apply_rule(text, rule, "alphanumeric" in joins)
+    _apply_joins(reader, joins, continuing)
+    bounds: Bounds = []
+    for at, char_class in enumerate(classes):
+        if char_class != "blank":
+            bounds.append((bounds.pop()[0] if at in continuing else at, at + 1))
+
+    gaps = {row: (before[1], after[0]) for row, (before, after) in enumerate(pairwise(bounds), 1)}
+    ends = [0]
+    for row in range(1, len(bounds) + 1):
+        if row == len(bounds) or reader.ends_sentence(*gaps[row], rule):
+            while row > (limit := ends[-1] + MAX_SENTENCE_TOKENS):
+                later_half = range(limit, limit - MAX_SENTENCE_TOKENS // 2, -1)
+                ends.append(next((cut for cut in later_half if gaps[cut][0] < gaps[cut][1]), limit))
+            ends.append(row)
+    return bounds, ends[1:]
+
+
+def _apply_rule(text: str, rule: str, alphanumeric: bool) -> tuple[list[str], set[int]]:
+    """Each character's class, and the places of those that continue a token."""
+    classes: list[str] = []
+    attached, continuing = set(), set()
+    for at, char in enumerate(text):
+        kind = char_kind(char)
+        before = classes[-1] if classes else "blank"
+        following = text[at + 1 : at + 2]
+        if kind == "mark" and before != "blank":
+            char_class = before
+            attached.add(at)
+        elif (
+            (char == "\u200d" and before == "symbol" and _is_pictograph(following))
+            or (at - 1 in attached and text[at - 1] == "\u200d")
+            or (at > 0 and at - 1 not in attached and _FLAG.match(text, at - 1))
+        ):
+            char_class = "symbol"
+            attached.add(at)
+        elif kind in ("upper", "lower", "letter") or (kind == "ideograph" and rule == "liu2017"):
+            char_class = "letter"
+        else:
+            char_class = {"space": "blank", "newline": "blank", "digit": "digit"}.get(kind, "symbol")
+        pair = {before, char_class}
+        if (
+            pair in ({"letter"}, {"digit"})
+            or (pair == {"letter", "digit"} and alphanumeric)
+            or (pair == {"symbol"} and rule == "liu2017" and text[at - 1] not in ".?!")
+        ):
+            continuing.add(at)
+        classes.append(char_class)
+    return classes, continuing | attached
+
+
+def _is_pictograph(char: str) -> bool:
+    return bool(_PICTOGRAPH.match(char)) and char_kind(char) == "other"
+
+
+def _apply_joins(text: Text, joins: Collection[str], continuing: set[int]) -> None:
+    address_end = 0
+    for at, shape in enumerate(text.shape):
+        if shape in "AaLM0I \n" or at < address_end:
+            continue
+        if "addresses" in joins and (address := _find_address(text, at)):
+            start, address_end = address
+            continuing.update(range(start + 1, address_end))
+        if "clitics" in joins and (clitic := _find_clitic(text, at)):
+            continuing.discard(clitic[0])
+            continuing.update(range(clitic[0] + 1, clitic[1]))
+        elif _ties(text, at, joins):
+            continuing.update((at, at + 1))
+        elif ("runs" in joins and at > 0 and text.starts(r"[.?!]{2}|([-*=_~+#<>`'])\1", at - 1)) or (
+            "abbreviations" in joins and _keeps_stop(text, at)
+        ):
+            continuing.add(at)
+
+
+def _ties(text: Text, at: int, joins: Collection[str]) -> bool:
+    in_date = text.starts(r"(?<=0)/0{1,24}/0", at) or (text.starts("/0", at) and text.ends("0/0{1,24}", at))
+    return (
+        any(text.starts(pattern, at) for join, pattern in _TIES.items() if join in joins)
+        or ("dates" in joins and bool(in_date))
+        or ("abbreviations" in joins and text.is_inner_stop(at))
+    )
+
+
+def _find_clitic(text: Text, at: int) -> tuple[int, int] | None:
+    found = text.starts(r"['’][AaLM0]*", at)
+    if not found:
+        return None
+    ending = text.folded[at + 1 : found.end()]
+    if ending == "t" and text.folded[:at].endswith("n"):
+        return at - 1, found.end()
+    return found.span() if ending in ("s", "d", "m", "re", "ve", "ll") else None
+
+
+def _find_address(text: Text, at: int) -> tuple[int, int] | None:
+    if right := text.starts(r"://([AaLM0._+\-/:?=&%#~@]*[AaLM0/])?", at):
+        left = text.ends("[AaLM0]+", at)
+    elif right := text.starts(r"@[AaLM0]([AaLM0._+-]*[AaLM0])?", at):
+        left = text.ends("([AaLM0][AaLM0._+-]*)?[AaLM0]", at)
+    return (left.start(), right.end()) if right and left else None
+
+
+def _keeps_stop(text: Text, at: int) -> bool:
+    found = text.starts(r"(?<=[AaLM])\.[ \n]*(?=[^ \n])", at)
+    return bool(found and text.roles_before(at) and not text.ends_sentence(at + 1, found.end(), "clinical"))
