@@ -48,7 +48,7 @@ inline Vec exp(Vec x) {
   return x < -86.9f ? Vec{} : series * reinterpret_cast<Vec>(reinterpret_cast<Bits>(rounded) << 23);
 }
 
-// A bit for each lane in which a comparison held, the first lane lowest.
+// The sign bit of each lane, the first lane lowest. A comparison sets it where it holds.
 inline uint32_t lane_bits(IntVec holds) {
 #if defined(__x86_64__) && SEQLAB_LANES == 4
   return __builtin_ia32_movmskps(reinterpret_cast<Vec>(holds));
@@ -58,7 +58,7 @@ inline uint32_t lane_bits(IntVec holds) {
   return __builtin_ia32_cvtd2mask512(holds);
 #else
   uint32_t bits = 0;
-  for (size_t lane = 0; lane < kLanes; ++lane) bits |= holds[lane] & (1u << lane);
+  for (size_t lane = 0; lane < kLanes; ++lane) bits |= uint32_t{holds[lane] < 0} << lane;
   return bits;
 #endif
 }

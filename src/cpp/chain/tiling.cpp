@@ -43,8 +43,14 @@ void Tiling::assign(std::span<const uint8_t> allowed, size_t num_rows) {
     }
   }
   tiles_.clear();
+  row_bits_.clear();
   for (size_t first = 0; first < num_vectors; first += cheapest[first].second) {
     tiles_.push_back(make_tile(first, cheapest[first].second));
+    const size_t first_word = row_bits_.size();
+    row_bits_.resize(first_word + (num_rows + kWordBits - 1) / kWordBits);
+    for (uint32_t row : std::span(rows_).last(tiles_.back().num_rows)) {
+      row_bits_[first_word + row / kWordBits] |= uint64_t{1} << row % kWordBits;
+    }
   }
 }
 

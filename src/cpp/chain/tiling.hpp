@@ -15,6 +15,7 @@ class Tiling {
 
   const std::vector<Tile>& tiles() const { return tiles_; }
   const std::vector<uint32_t>& rows() const { return rows_; }
+  const std::vector<uint64_t>& row_bits() const { return row_bits_; }
 
  private:
   // Appends the tile's rows to rows_.
@@ -24,6 +25,7 @@ class Tiling {
   std::vector<uint8_t> allowed_;
   std::vector<Tile> tiles_;
   std::vector<uint32_t> rows_;
+  std::vector<uint64_t> row_bits_;
 };
 
 }  // namespace seqlab

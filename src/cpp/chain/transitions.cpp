@@ -23,8 +23,10 @@ void Transitions::assign(const float* scores, size_t num_labels, size_t row_stri
     kernels_->transpose(&forward_.factors[at], num_labels, 0, &backward_.factors[at]);
   }
 
+  // A matrix that serves one token is not worth searching for work to skip.
+  gains_.assign(stride_, -kImpossible);
+  if (num_matrices == 1) kernels_->find_gains(forward_.scores.data(), num_labels, gains_.data());
   for (Direction* direction : {&forward_, &backward_}) {
-    // A matrix that serves one token is not worth searching for forbidden blocks.
     allowed_.assign(matrix_size / kernels_->lanes, true);
     if (num_matrices == 1) kernels_->find_allowed(direction->scores.data(), num_labels, allowed_.data());
     direction->tiling.assign(allowed_, num_labels);

@@ -40,6 +40,7 @@ class Transitions {
   const ChainKernels& kernels() const { return *kernels_; }
   TiledMatrices forward() const { return view(forward_); }
   TiledMatrices backward() const { return view(backward_); }
+  const float* gains() const { return gains_.data(); }
 
   // What the factors of a path over `num_tokens` leave out of its score.
   double log_scale(size_t num_tokens) const {
@@ -61,13 +62,15 @@ class Transitions {
             matrix_step_,
             tiles.data(),
             tiles.size(),
-            direction.tiling.rows().data()};
+            direction.tiling.rows().data(),
+            direction.tiling.row_bits().data()};
   }
 
   const ChainKernels* kernels_ = nullptr;
   size_t num_labels_ = 0, stride_ = 0, matrix_step_ = 0;
   double sum_of_highest_ = 0;
   Direction forward_, backward_;  // [from][to] and [to][from]
+  Buffer<float> gains_;           // see ChainKernels::find_gains
   std::vector<uint8_t> allowed_;  // scratch
 };
 

@@ -7,8 +7,8 @@ namespace seqlab {
 
 template <>
 const ChainKernels& kernel_table<ChainKernels, kIsa>() {
-  static constexpr ChainKernels kTable{kLanes,    pad,       exponentiate, transpose,         find_allowed,
-                                       best_path, sum_paths, marginals,    add_pair_marginals};
+  static constexpr ChainKernels kTable{kLanes,     pad,       exponentiate, transpose, find_allowed,
+                                       find_gains, best_path, sum_paths,    marginals, add_pair_marginals};
   return kTable;
 }
 

@@ -20,10 +20,11 @@ void marginals(const ScaledLattice& lattice, size_t stride, float* out) {
 // out[i][j] += weight factors[i][j] sum_t alpha[t][i] onward[t][j], for as many rows at once as the registers
 // hold.
 template <size_t vectors>
-void add_tile(const Tile tile, const TiledMatrices& forward, const float* alpha, const float* onward,
-              size_t num_tokens, const float* factors, float weight, float* out) {
-  constexpr size_t kRows = vectors == 1 ? 8 : vectors == 2 ? 5 : 12 / vectors;
-  const size_t stride = forward.stride, offset = tile.first_vector * kLanes;
+__attribute__((noinline)) void add_tile(const Tile tile, const TiledMatrices& forward, const float* alpha,
+                                        const float* onward, size_t num_tokens, const float* factors,
+                                        float weight, float* out) {
+  constexpr size_t kRows = vectors <= 2 ? 5 : vectors == 3 ? 3 : 2;
+  const size_t stride = count_vectors(forward.num_labels) * kLanes, offset = tile.first_vector * kLanes;
   const uint32_t* labels = forward.rows + tile.first_row;
   for (size_t first = 0; first < tile.num_rows; first += kRows) {
     // The last block is filled up with repeats, whose sums are dropped.
@@ -56,17 +57,16 @@ void add_tile(const Tile tile, const TiledMatrices& forward, const float* alpha,
 void add_pair_marginals(const ScaledLattice& lattice, const TiledMatrices& forward, float weight,
                         float* out) {
   const FlushDenormals flush;
+  const WideRows rows{forward};
   const size_t at_once = forward.step ? 1 : kTokensAtOnce;
   for (size_t token = 1; token < lattice.num_tokens; token += at_once) {
     const size_t num_left = lattice.num_tokens - token, row = token * forward.stride,
                  matrix = (token - 1) * forward.step;
-    for (const Tile* tile = forward.tiles; tile != forward.tiles + forward.num_tiles; ++tile) {
-      with_constant<kMaxTileVectors>(tile->num_vectors, [&](auto width) {
-        add_tile<decltype(width)::value>(*tile, forward, lattice.alpha + row - forward.stride,
-                                         lattice.onward + row, num_left < at_once ? num_left : at_once,
-                                         forward.factors + matrix, weight, out + matrix);
-      });
-    }
+    rows.for_each_tile([&](Tile tile, size_t, auto width) {
+      add_tile<decltype(width)::value>(tile, forward, lattice.alpha + row - forward.stride,
+                                       lattice.onward + row, num_left < at_once ? num_left : at_once,
+                                       forward.factors + matrix, weight, out + matrix);
+    });
   }
 }
 

@@ -79,5 +79,16 @@ void find_allowed(const float* scores, size_t num_labels, uint8_t* allowed) {
   }
 }
 
+void find_gains(const float* scores, size_t num_labels, float* out) {
+  const size_t stride = count_vectors(num_labels) * kLanes;
+  for (size_t from = 0; from < num_labels; ++from) {
+    Vec gain = splat(-kInfinity);
+    // A target forbidden to both gives NaN, which max drops when it comes first.
+    for (size_t at = 0; at < stride; at += kLanes)
+      gain = max(load(scores + from * stride + at) - load(scores + at), gain);
+    out[from] = reduce_max(gain)[0];
+  }
+}
+
 }  // namespace
 }  // namespace seqlab

@@ -51,7 +51,6 @@ struct SumProduct {
 // Rows of a few vectors: all loops unroll, and skipping forbidden transitions would save nothing.
 template <size_t vectors>
 struct NarrowRows {
-  static constexpr size_t num_vectors() { return vectors; }
   static constexpr size_t stride() { return vectors * kLanes; }
 
   size_t num_labels;
@@ -59,7 +58,7 @@ struct NarrowRows {
   // Calls emit(offset, vector) for each vector of the product of `row` and `matrix`.
   template <class Ring, class Emit>
   SEQLAB_INLINE void multiply(const float* row, const float* matrix, Emit emit) const {
-    constexpr size_t kSums = vectors == 1 ? 2 : vectors == 2 ? 3 : 2;
+    constexpr size_t kSums = vectors == 2 ? 3 : 2;  // partial sums, to hide the latency of adding
     Vec sums[kSums][vectors];
 #pragma GCC unroll 64
     for (size_t label = 0; label < vectors * kLanes; ++label) {
@@ -84,45 +83,58 @@ struct NarrowRows {
   }
 };
 
+// The partial sums of one tile of a product.
+template <class Ring, size_t vectors>
+struct TileSums {
+  Vec sums[vectors];
+
+  SEQLAB_INLINE TileSums() {
+#pragma GCC unroll 8
+    for (Vec& sum : sums) sum = splat(Ring::kZero);
+  }
+
+  SEQLAB_INLINE void add(float value, const float* entries) {
+#pragma GCC unroll 8
+    for (size_t vector = 0; vector < vectors; ++vector) {
+      sums[vector] = Ring::plus(sums[vector], Ring::times(splat(value), load(entries + vector * kLanes)));
+    }
+  }
+};
+
 // Rows of any width, a tile at a time.
 struct WideRows {
-  size_t num_vectors() const { return layout.stride / kLanes; }
   size_t stride() const { return layout.stride; }
 
-  TiledMatrices layout;
+  const TiledMatrices layout;
 
-  template <class Ring, class Emit>
-  SEQLAB_INLINE void multiply(const float* row, const float* matrix, Emit emit) const {
-    for (const Tile* tile = layout.tiles; tile != layout.tiles + layout.num_tiles; ++tile) {
-      with_constant<kMaxTileVectors>(tile->num_vectors, [&](auto width) SEQLAB_INLINE {
-        multiply_tile<Ring, decltype(width)::value>(*tile, row, matrix, emit);
-      });
+  // Calls use(tile, its number, Constant<its vectors>) for each tile, from left to right.
+  template <class Use>
+  SEQLAB_INLINE void for_each_tile(Use use) const {
+    for (size_t number = 0; number < layout.num_tiles; ++number) {
+      const Tile tile = layout.tiles[number];
+      with_constant<kMaxTileVectors>(tile.num_vectors,
+                                     [&](auto width) SEQLAB_INLINE { use(tile, number, width); });
     }
   }
 
-  template <class Ring, size_t vectors, class Emit>
-  SEQLAB_INLINE void multiply_tile(const Tile& tile, const float* row, const float* matrix, Emit emit) const {
-    const size_t offset = tile.first_vector * kLanes;
-    const auto add_row = [&](Vec* sums, size_t label) SEQLAB_INLINE {
-      const Vec value = splat(row[label]);
-      const float* entries = matrix + offset + label * stride();
-#pragma GCC unroll 8
-      for (size_t vector = 0; vector < vectors; ++vector) {
-        sums[vector] = Ring::plus(sums[vector], Ring::times(value, load(entries + vector * kLanes)));
+  template <class Ring, class Emit>
+  SEQLAB_INLINE void multiply(const float* row, const float* matrix, Emit emit) const {
+    for_each_tile([&](Tile tile, size_t, auto width) SEQLAB_INLINE {
+      constexpr size_t kVectors = decltype(width)::value;
+      const size_t offset = tile.first_vector * kLanes;
+      TileSums<Ring, kVectors> even, odd;
+      const auto add = [&](auto& sums, size_t label)
+                           SEQLAB_INLINE { sums.add(row[label], matrix + offset + label * stride()); };
+      const uint32_t *label = layout.rows + tile.first_row, *end = label + tile.num_rows;
+      if (tile.num_rows % 2) add(odd, *label++);
+      for (; label != end; label += 2) {
+        add(even, label[0]);
+        add(odd, label[1]);
       }
-    };
-    Vec even[vectors], odd[vectors];
 #pragma GCC unroll 8
-    for (size_t vector = 0; vector < vectors; ++vector) even[vector] = odd[vector] = splat(Ring::kZero);
-    const uint32_t *label = layout.rows + tile.first_row, *end = label + tile.num_rows;
-    if (tile.num_rows % 2) add_row(odd, *label++);
-    for (; label != end; label += 2) {
-      add_row(even, label[0]);
-      add_row(odd, label[1]);
-    }
-#pragma GCC unroll 8
-    for (size_t vector = 0; vector < vectors; ++vector)
-      emit(offset + vector * kLanes, Ring::plus(even[vector], odd[vector]));
+      for (size_t vector = 0; vector < kVectors; ++vector)
+        emit(offset + vector * kLanes, Ring::plus(even.sums[vector], odd.sums[vector]));
+    });
   }
 };
 

@@ -13,13 +13,15 @@ namespace {
 constexpr float kMaxBeta = 0x1p80f;
 constexpr float kFloorPerLabel = kMaxBeta * 0x1p-124f;
 
+// Emissions are exponentiated this many tokens early, while the processor waits on the recurrence.
+constexpr size_t kLookAhead = 2;
+
 // Rounding lets sum_j alpha[t][j] beta[t][j] wander from 1, so it is put back after this many tokens.
 constexpr size_t kRebalanceEvery = 32;
 
-// out[t][j] = exp(emissions[t][j] - the row's highest). Returns the sum of those highest scores.
+// out[t][j] = emissions[t][j] - the row's highest. Returns the sum of those highest scores.
 template <class Rows>
-double exponentiate_rows(const Rows rows, const float* emissions, size_t num_tokens, size_t num_labels,
-                         float* out) {
+double lower_rows(const Rows rows, const float* emissions, size_t num_tokens, size_t num_labels, float* out) {
   const size_t stride = rows.stride(), last = stride - kLanes, size = num_tokens * stride;
   const IntVec is_label = last_labels(num_labels);
   double sum = 0;
@@ -32,8 +34,6 @@ double exponentiate_rows(const Rows rows, const float* emissions, size_t num_tok
     store(out + row + last, tail - highest);
     sum += highest[0];
   }
-  // A loop of its own: with the one above, a token's chain of operations is too long to overlap the next's.
-  for (size_t at = 0; at < size; at += kLanes) store(out + at, exp(load(out + at)));
   return sum;
 }
 
@@ -45,6 +45,12 @@ double run_forward(const Rows rows, const TiledMatrices& forward, const ScaledLa
   constexpr int32_t kExponentBits = 0xff << 23, kBias = 127;
   const size_t stride = rows.stride(), step = forward.step;
   const float* matrix = forward.factors;
+  const auto exponentiate_row = [&](size_t token) SEQLAB_INLINE {
+    float* row = lattice.onward + token * stride;
+    for (size_t at = 0; token < lattice.num_tokens && at < stride; at += kLanes)
+      store(row + at, exp(load(row + at)));
+  };
+  for (size_t token = 0; token < kLookAhead + 1; ++token) exponentiate_row(token);
   for (size_t at = 0; at < stride; at += kLanes) store(lattice.alpha + at, load(lattice.onward + at));
   lattice.scales[0] = 1;
   Vec highest = splat(1);
@@ -56,12 +62,12 @@ double run_forward(const Rows rows, const TiledMatrices& forward, const ScaledLa
     exponents += (bits[0] >> 23) - kBias;
     float* alpha = lattice.alpha + token * stride;
     const float* emitted = lattice.onward + token * stride;
-    highest = Vec{};
     rows.template multiply<SumProduct>(alpha - stride, matrix, [&](size_t at, Vec incoming) SEQLAB_INLINE {
       const Vec value = incoming * (load(emitted + at) * scale);
       store(alpha + at, value);
-      highest = max(highest, value);
+      highest = at == 0 ? value : max(highest, value);
     });
+    exponentiate_row(token + kLookAhead);
   }
   return exponents * 0.6931471805599453;
 }
@@ -109,7 +115,7 @@ double sum_paths(const float* emissions, const TiledMatrices& forward, const Til
   const FlushDenormals flush;
   const double log_scale = with_rows(forward, [&](auto rows) {
     const double taken_off =
-        exponentiate_rows(rows, emissions, lattice.num_tokens, forward.num_labels, lattice.onward);
+        lower_rows(rows, emissions, lattice.num_tokens, forward.num_labels, lattice.onward);
     return taken_off - run_forward(rows, forward, lattice);
   });
   const double total = with_rows(backward, [&](auto rows) { return run_backward(rows, backward, lattice); });

@@ -6,7 +6,7 @@
 
 namespace seqlab {
 
-constexpr size_t kMaxTileVectors = 6;
+constexpr size_t kMaxTileVectors = 6, kWordBits = 64;
 
 // Neighbouring vectors of a matrix's columns, and the only rows in which they hold an allowed transition.
 struct Tile {
@@ -23,6 +23,7 @@ struct TiledMatrices {
   const Tile* tiles;
   size_t num_tiles;
   const uint32_t* rows;
+  const uint64_t* row_bits;  // the same as sets: [tile][row / kWordBits]
 };
 
 // Each is [token][stride], rescaled so that P(j at t) = alpha[t][j] beta[t][j]
@@ -44,9 +45,12 @@ struct ChainKernels {
   // Sets allowed[vector][row] to whether that vector of a padded matrix holds an allowed transition.
   void (*find_allowed)(const float* scores, size_t num_labels, uint8_t* allowed);
 
+  // out[i] = max_j (scores[i][j] - scores[0][j]): the most that label i can gain on label 0 in one step.
+  void (*find_gains)(const float* scores, size_t num_labels, float* out);
+
   // These two need a token or more. `forward` has a row for each source and `backward` one for each target.
   double (*viterbi)(float* emissions, size_t num_tokens, const TiledMatrices& forward,
-                    const TiledMatrices& backward, uint32_t* path);
+                    const TiledMatrices& backward, const float* gains, uint32_t* path);
   // Returns log Z without the matrices' highest scores, or NaN if underflow may have changed the result.
   double (*forward_backward)(const float* emissions, const TiledMatrices& forward,
                              const TiledMatrices& backward, const ScaledLattice& lattice);
