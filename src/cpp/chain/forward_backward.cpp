@@ -25,9 +25,9 @@ void ForwardBackward::marginals(float* out) const {
   transitions_->kernels().marginals(lattice_, transitions_->stride(), out);
 }
 
-void ForwardBackward::add_pair_marginals(float weight, float* out) const {
-  if (!scaled_) return log_domain_.add_pair_marginals(weight, out);
-  transitions_->kernels().add_pair_marginals(lattice_, transitions_->forward(), weight, out);
+void ForwardBackward::add_pair_marginals(float weight, float* out, size_t out_step) const {
+  if (!scaled_) return log_domain_.add_pair_marginals(weight, out, out_step);
+  transitions_->kernels().add_pair_marginals(lattice_, transitions_->forward(), weight, out, out_step);
 }
 
 // P(first label) times P(j at t | i at t - 1) = factors[i][j] onward[t][j] / beta[t - 1][i] for each step.
@@ -40,7 +40,7 @@ double ForwardBackward::span_probability(size_t start, std::span<const Label> la
   };
   const auto step = [&](size_t token, size_t to) {
     const double factor =
-        factors[transitions_->matrix_offset(token) + labels[token - 1 - start] * stride + to];
+        factors[(token - 1) * transitions_->matrix_step() + labels[token - 1 - start] * stride + to];
     return factor * lattice_.onward[token * stride + to];
   };
 

@@ -11,6 +11,10 @@ namespace seqlab {
 // Keep one for each thread: it reuses its buffers.
 class ForwardBackward {
  public:
+  ForwardBackward() = default;
+  // `poll` is called at each token of the slow way, and throws to end it.
+  explicit ForwardBackward(std::function<void()> poll) : log_domain_(std::move(poll)) {}
+
   // Returns log Z, or minus infinity if there is no path (all probabilities are then 0). Borrows both
   // arguments until the next run.
   double run(const float* emissions, size_t num_tokens, const Transitions& transitions);
@@ -19,12 +23,17 @@ class ForwardBackward {
   void marginals(float* out) const;
 
   // out[matrix][from][stride] += weight * P(from, to), summed over the tokens when they share one matrix.
-  void add_pair_marginals(float weight, float* out) const;
+  void add_pair_marginals(float weight, float* out) const {
+    add_pair_marginals(weight, out, transitions_->matrix_step());
+  }
+
+  // The same with `out_step` floats from one token's output to the next, however many matrices there are.
+  void add_pair_marginals(float weight, float* out, size_t out_step) const;
 
   // P(the tokens from `start` take `labels`, one or more, and the next token, if any, is not `not_next`).
   double span_probability(size_t start, std::span<const Label> labels, Label not_next = kNoLabel) const;
 
-  // Whether the last run had to take the slow way.
+  // Whether the last run had to take the slow way, through LogDomainChain.
   bool fell_back() const { return !scaled_; }
 
  private:

@@ -54,14 +54,18 @@ double LogDomainChain::weigh_sources(size_t token, size_t to) const {
 // log_alpha[t][j] = emissions[t][j] + log sum_i exp(log_alpha[t - 1][i] + transitions[i][j])
 double LogDomainChain::forward(const float* emissions) {
   double log_scale = 0;
+  std::vector<double> incoming(num_labels_, 0);
   for (size_t token = 0; token < num_tokens_; ++token) {
+    poll_();
     const std::span row(&log_alpha_[token * num_labels_], num_labels_);
     std::copy_n(emissions + token * transitions_->stride(), num_labels_, row.begin());
-    // First, or a huge score that the labels share would round their transitions away.
-    log_scale += lower_to_zero(row);
     for (size_t to = 0; token > 0 && to < num_labels_; ++to) {
-      if (row[to] > kImpossible) row[to] += weigh_sources(token, to);
+      incoming[to] = row[to] == kImpossible ? 0 : weigh_sources(token, to);
+      if (incoming[to] == kImpossible) row[to] = kImpossible;
     }
+    // First, or a huge emission that the reachable labels share would round their incoming scores away.
+    log_scale += lower_to_zero(row);
+    for (size_t to = 0; to < num_labels_; ++to) row[to] += incoming[to];
     log_scale += lower_to_zero(row);
   }
   return log_scale;
@@ -71,6 +75,7 @@ double LogDomainChain::forward(const float* emissions) {
 // the scores were rounded.
 void LogDomainChain::backward() {
   for (size_t token = num_tokens_ - 1; token > 0; --token) {
+    poll_();
     double* before = &marginals_[(token - 1) * num_labels_];
     for (size_t to = 0; to < num_labels_; ++to) {
       const double marginal = marginals_[token * num_labels_ + to];
@@ -88,9 +93,10 @@ void LogDomainChain::marginals(float* out) const {
   }
 }
 
-void LogDomainChain::add_pair_marginals(float weight, float* out) const {
+void LogDomainChain::add_pair_marginals(float weight, float* out, size_t out_step) const {
   for (size_t token = 1; token < num_tokens_; ++token) {
-    float* matrix = out + transitions_->matrix_offset(token);
+    poll_();
+    float* matrix = out + (token - 1) * out_step;
     for (size_t to = 0; to < num_labels_; ++to) {
       const double marginal = marginals_[token * num_labels_ + to];
       if (marginal == 0) continue;

@@ -1,6 +1,7 @@
 // Forward-backward on logarithms in double: slow, but safe from underflow. ForwardBackward falls back on it.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -11,9 +12,12 @@ namespace seqlab {
 // The methods mean what ForwardBackward's do.
 class LogDomainChain {
  public:
+  LogDomainChain() = default;
+  explicit LogDomainChain(std::function<void()> poll) : poll_(std::move(poll)) {}
+
   double run(const float* emissions, size_t num_tokens, const Transitions& transitions);
   void marginals(float* out) const;
-  void add_pair_marginals(float weight, float* out) const;
+  void add_pair_marginals(float weight, float* out, size_t out_step) const;
   double span_probability(size_t start, std::span<const Label> labels, Label not_next) const;
 
  private:
@@ -23,6 +27,7 @@ class LogDomainChain {
   // Fills sources_ with P(each label at token - 1 | `to` at token), and returns the log of their normaliser.
   double weigh_sources(size_t token, size_t to) const;
 
+  std::function<void()> poll_ = [] {};
   const Transitions* transitions_ = nullptr;
   size_t num_tokens_ = 0, num_labels_ = 0;
   std::vector<double> log_alpha_;  // [token][label], each row less its maximum

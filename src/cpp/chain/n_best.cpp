@@ -22,7 +22,7 @@ struct Detour {
 }  // namespace
 
 std::vector<ScoredPath> n_best(const float* emissions, size_t num_tokens, const Transitions& transitions,
-                               size_t count) {
+                               size_t count, const std::function<void()>& poll) {
   const size_t num_labels = transitions.num_labels(), stride = transitions.stride();
   Buffer<float> lattice(emissions, emissions + num_tokens * stride);
   ScoredPath path{std::vector<Label>(num_tokens), 0};
@@ -34,6 +34,7 @@ std::vector<ScoredPath> n_best(const float* emissions, size_t num_tokens, const 
   std::vector<float> choices(num_labels);
   size_t num_free = num_tokens;  // the tokens before the path's own detour
   while (true) {
+    if (poll) poll();
     const size_t num_wanted = count - paths.size() - 1;
     for (size_t token = num_free; token-- > 0;) {
       std::copy_n(&lattice[token * stride], num_labels, choices.begin());

@@ -1,6 +1,7 @@
 // The best few paths.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "chain/transitions.hpp"
@@ -12,8 +13,9 @@ struct ScoredPath {
   double score;
 };
 
-// Up to `count` possible paths, best first. The first is the one that viterbi finds.
+// Up to `count` possible paths, best first. The first is the one that viterbi finds. `poll` is called
+// once a path, and throws to end the search.
 std::vector<ScoredPath> n_best(const float* emissions, size_t num_tokens, const Transitions& transitions,
-                               size_t count);
+                               size_t count, const std::function<void()>& poll = {});
 
 }  // namespace seqlab

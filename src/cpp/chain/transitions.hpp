@@ -28,12 +28,12 @@ class Transitions {
   size_t num_labels() const { return num_labels_; }
   size_t stride() const { return stride_; }
 
-  // Where the matrix that leads into `token` starts, in any array of [matrix][label][stride].
-  size_t matrix_offset(size_t token) const { return (token - 1) * matrix_step_; }
+  // From one token's matrix to the next in any array of [matrix][label][stride]: 0 if they share one.
+  size_t matrix_step() const { return matrix_step_; }
 
   // The scores of reaching label `to` at `token` from each label.
   const float* scores_into(size_t token, size_t to) const {
-    return &backward_.scores[matrix_offset(token) + to * stride_];
+    return &backward_.scores[(token - 1) * matrix_step_ + to * stride_];
   }
 
   // The rest is for the chain's own use.

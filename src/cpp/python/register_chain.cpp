@@ -1,7 +1,115 @@
+// seqlab/_chain_batch.py checks shapes and types before they come here; the core checks the values.
+#include <pybind11/stl.h>
+
+#include <optional>
+
+#include "chain/batch.hpp"
 #include "python/convert.hpp"
 
 namespace seqlab {
+namespace {
 
-void register_chain(py::module_) {}
+// The array's last axes, after `skipped` leading ones.
+StridedScores strided(const py::array& array, py::ssize_t skipped) {
+  StridedScores scores{static_cast<const char*>(array.data()), {}, array.itemsize() == sizeof(double)};
+  std::copy_backward(array.strides() + skipped, array.strides() + array.ndim(), scores.strides.end());
+  return scores;
+}
+
+// One array of `stacked_ndim` axes stacks the sequences' scores. Otherwise each has its own, or all share
+// one.
+StridedScores scores_of(size_t index, const std::vector<py::array>& arrays, py::ssize_t stacked_ndim) {
+  const py::array& array = arrays[arrays.size() == 1 ? 0 : index];
+  if (array.ndim() != stacked_ndim) return strided(array, 0);
+  StridedScores scores = strided(array, 1);
+  scores.data += static_cast<ptrdiff_t>(index) * array.strides(0);
+  return scores;
+}
+
+template <class T>
+const T* row_of(const std::optional<Array<T>>& array, size_t offset) {
+  return array ? array->data() + offset : nullptr;
+}
+
+// A Batch, and the arrays that it borrows.
+class BoundBatch {
+ public:
+  BoundBatch(std::vector<py::array> emissions, std::vector<py::array> transitions,
+             const std::vector<size_t>& lengths, std::vector<size_t> first_rows, size_t num_labels,
+             std::optional<Array<int64_t>> pinned, std::optional<Array<uint8_t>> allowed,
+             std::optional<Array<int64_t>> gold, std::optional<Array<float>> cost, size_t threads)
+      : batch_{{}, std::move(first_rows), num_labels, row_of(cost, 0), threads, check_signals},
+        borrowed_(py::make_tuple(emissions, transitions, pinned, allowed, gold, cost)) {
+    batch_.sequences.reserve(lengths.size());
+    for (size_t index = 0; index < lengths.size(); ++index) {
+      const size_t row = batch_.first_rows[index];
+      const bool per_token = transitions[transitions.size() == 1 ? 0 : index].ndim() > 2;
+      batch_.sequences.push_back({lengths[index], scores_of(index, emissions, 3),
+                                  scores_of(index, transitions, 4), per_token, row_of(pinned, row),
+                                  row_of(allowed, row * num_labels), row_of(gold, row)});
+    }
+  }
+
+  // Calls a method of the batch without the GIL.
+  template <class Method, class... Arguments>
+  auto call(Method method, const Arguments&... arguments) const {
+    py::gil_scoped_release released;
+    return (batch_.*method)(arguments...);
+  }
+
+ private:
+  Batch batch_;
+  py::tuple borrowed_;
+};
+
+template <class... Outputs>
+auto filling(void (Batch::*method)(Outputs*...) const) {
+  return [method](const BoundBatch& batch, Array<Outputs>... outputs) {
+    batch.call(method, outputs.mutable_data()...);
+  };
+}
+
+py::list n_best_paths(const BoundBatch& batch, size_t count) {
+  py::list sequences;
+  for (const std::vector<ScoredPath>& found : batch.call(&Batch::n_best, count)) {
+    py::list paths;
+    for (const ScoredPath& path : found) {
+      Array<int64_t> labels(path.labels.size());
+      std::ranges::copy(path.labels, labels.mutable_data());
+      paths.append(py::make_tuple(labels, path.score));
+    }
+    sequences.append(paths);
+  }
+  return sequences;
+}
+
+using SpanTuple = std::tuple<size_t, std::vector<Label>, std::optional<Label>>;
+
+std::vector<std::vector<double>> span_probabilities(const BoundBatch& batch,
+                                                    const std::vector<std::vector<SpanTuple>>& spans) {
+  std::vector<std::vector<SpanQuery>> queries(spans.size());
+  for (size_t index = 0; index < spans.size(); ++index) {
+    for (const auto& [start, labels, not_next] : spans[index])
+      queries[index].push_back({start, labels, not_next.value_or(kNoLabel)});
+  }
+  return batch.call(&Batch::span_probabilities, queries);
+}
+
+}  // namespace
+
+void register_chain(py::module_ module) {
+  py::class_<BoundBatch>(module, "Batch")
+      .def(py::init<std::vector<py::array>, std::vector<py::array>, const std::vector<size_t>&,
+                    std::vector<size_t>, size_t, std::optional<Array<int64_t>>, std::optional<Array<uint8_t>>,
+                    std::optional<Array<int64_t>>, std::optional<Array<float>>, size_t>())
+      .def("viterbi", filling(&Batch::viterbi))
+      .def("n_best", n_best_paths)
+      .def("log_partition", filling(&Batch::log_partition))
+      .def("marginals", filling(&Batch::marginals))
+      .def("pair_marginals", filling(&Batch::pair_marginals))
+      .def("transition_counts", filling(&Batch::transition_counts))
+      .def("span_probabilities", span_probabilities)
+      .def("count_fallbacks", [](const BoundBatch& batch) { return batch.call(&Batch::count_fallbacks); });
+}
 
 }  // namespace seqlab

@@ -54,18 +54,18 @@ __attribute__((noinline)) void add_tile(const Tile tile, const TiledMatrices& fo
   }
 }
 
-void add_pair_marginals(const ScaledLattice& lattice, const TiledMatrices& forward, float weight,
-                        float* out) {
+void add_pair_marginals(const ScaledLattice& lattice, const TiledMatrices& forward, float weight, float* out,
+                        size_t out_step) {
   const FlushDenormals flush;
   const WideRows rows{forward};
-  const size_t at_once = forward.step ? 1 : kTokensAtOnce;
+  const size_t at_once = forward.step || out_step ? 1 : kTokensAtOnce;
   for (size_t token = 1; token < lattice.num_tokens; token += at_once) {
-    const size_t num_left = lattice.num_tokens - token, row = token * forward.stride,
-                 matrix = (token - 1) * forward.step;
+    const size_t num_left = lattice.num_tokens - token, row = token * forward.stride;
+    const float* factors = forward.factors + (token - 1) * forward.step;
     rows.for_each_tile([&](Tile tile, size_t, auto width) {
       add_tile<decltype(width)::value>(tile, forward, lattice.alpha + row - forward.stride,
-                                       lattice.onward + row, num_left < at_once ? num_left : at_once,
-                                       forward.factors + matrix, weight, out + matrix);
+                                       lattice.onward + row, num_left < at_once ? num_left : at_once, factors,
+                                       weight, out + (token - 1) * out_step);
     });
   }
 }

@@ -57,7 +57,7 @@ struct ChainKernels {
 
   void (*marginals)(const ScaledLattice& lattice, size_t stride, float* out);
   void (*add_pair_marginals)(const ScaledLattice& lattice, const TiledMatrices& forward, float weight,
-                             float* out);
+                             float* out, size_t out_step);
 };
 
 }  // namespace seqlab

@@ -1,0 +1,190 @@
+"""Inference on a linear chain, from any model's scores.
+
+Every function takes `emissions`, [token, label], and `transitions`, [from, to] or [token - 1, from, to]. Both
+are in the log domain, and -inf means impossible. A path's score is the sum of its emissions and transitions.
+
+A result has the form of its emissions: a list of sequences gives a list of results, and an array of
+[sequence, token, label] gives arrays with one more axis. The options are the same throughout:
+
+- `lengths`: how many tokens of each sequence of a 3-D array count.
+- `pinned`: the label that each token must take, or -1; or a mapping {token: label}.
+- `allowed`: booleans shaped like the emissions; False rules a label out.
+- `threads`: how many threads share a batch. The result does not depend on it.
+
+Bad shapes, NaN, and a sequence that is left with no path raise `DataError`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from seqlab._chain_batch import Batch, positive
+from seqlab.errors import DataError
+
+__all__ = [
+    "Path",
+    "log_partition",
+    "loss_augmented",
+    "marginals",
+    "n_best",
+    "pair_marginals",
+    "span_probability",
+    "transition_counts",
+    "viterbi",
+]
+
+# Types cannot tell a 2-D array from a 3-D one, so results, whose form follows from that, are Any.
+Scores = ArrayLike | Sequence[ArrayLike]
+Labels = ArrayLike | Mapping[Any, int] | Sequence[ArrayLike | Mapping[int, int] | None]
+Masks = ArrayLike | Sequence[ArrayLike | None]
+
+
+class Path(NamedTuple):
+    """A label for each token, and their score. For a 3-D batch both have a first axis of sequences."""
+
+    labels: NDArray[np.int64]
+    score: float | NDArray[np.float64]
+
+
+def viterbi(
+    emissions: Scores,
+    transitions: Scores,
+    *,
+    lengths: ArrayLike | None = None,
+    pinned: Labels | None = None,
+    allowed: Masks | None = None,
+    threads: int = 1,
+) -> Any:
+    """The best `Path`. Ties go to the lowest label, from the last token backwards. Padding tokens get -1."""
+    return _best_paths(Batch(emissions, transitions, lengths, pinned, allowed, threads))
+
+
+def loss_augmented(
+    emissions: Scores,
+    transitions: Scores,
+    gold: Labels,
+    *,
+    cost: ArrayLike | None = None,
+    lengths: ArrayLike | None = None,
+    pinned: Labels | None = None,
+    allowed: Masks | None = None,
+    threads: int = 1,
+) -> Any:
+    """The `Path` with the highest score plus loss against `gold`. Its `score` includes the loss.
+
+    A token's loss is `cost[gold, predicted]`, by default 1 for any wrong label. A gold label of -1 adds none.
+    """
+    if gold is None:
+        raise DataError("gold must hold a label for each token")
+    return _best_paths(Batch(emissions, transitions, lengths, pinned, allowed, threads, gold, cost))
+
+
+def n_best(
+    emissions: Scores,
+    transitions: Scores,
+    count: int,
+    *,
+    lengths: ArrayLike | None = None,
+    pinned: Labels | None = None,
+    allowed: Masks | None = None,
+    threads: int = 1,
+) -> Any:
+    """A list for each sequence of its `count` best paths, best first; fewer if no more are possible."""
+    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    found = batch.core.n_best(positive(count, "count"))
+    return batch.by_sequence([[Path(*path) for path in paths] for paths in found])
+
+
+def log_partition(
+    emissions: Scores,
+    transitions: Scores,
+    *,
+    lengths: ArrayLike | None = None,
+    pinned: Labels | None = None,
+    allowed: Masks | None = None,
+    threads: int = 1,
+) -> Any:
+    """The log of the summed exp(score) of all paths. A path's probability is exp(score - this)."""
+    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    sums = np.empty(len(batch.lengths))
+    batch.core.log_partition(sums)
+    return batch.by_sequence(sums)
+
+
+def marginals(
+    emissions: Scores,
+    transitions: Scores,
+    *,
+    lengths: ArrayLike | None = None,
+    pinned: Labels | None = None,
+    allowed: Masks | None = None,
+    threads: int = 1,
+) -> Any:
+    """The probability of each label at each token: float32 [token, label], with 0 at padding tokens."""
+    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    rows = np.zeros((batch.num_rows, batch.num_labels), np.float32)
+    batch.core.marginals(rows)
+    return batch.by_token(rows)
+
+
+def pair_marginals(
+    emissions: Scores,
+    transitions: Scores,
+    *,
+    lengths: ArrayLike | None = None,
+    pinned: Labels | None = None,
+    allowed: Masks | None = None,
+    threads: int = 1,
+) -> Any:
+    """The probability of each pair of labels at neighbouring tokens: float32 [token - 1, from, to]."""
+    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    rows = np.zeros((batch.num_rows, batch.num_labels, batch.num_labels), np.float32)
+    batch.core.pair_marginals(rows)
+    return batch.by_token(rows, skipped=1)
+
+
+def transition_counts(
+    emissions: Scores,
+    transitions: Scores,
+    *,
+    lengths: ArrayLike | None = None,
+    pinned: Labels | None = None,
+    allowed: Masks | None = None,
+    threads: int = 1,
+) -> Any:
+    """`pair_marginals` summed over the tokens, in far less time and memory: float32 [from, to]."""
+    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    counts = np.empty((len(batch.lengths), batch.num_labels, batch.num_labels), np.float32)
+    batch.core.transition_counts(counts)
+    return batch.by_sequence(counts)
+
+
+def span_probability(
+    emissions: Scores,
+    transitions: Scores,
+    spans: Iterable[Any],
+    *,
+    lengths: ArrayLike | None = None,
+    pinned: Labels | None = None,
+    allowed: Masks | None = None,
+    threads: int = 1,
+) -> Any:
+    """An array with the probability of each of `spans`. A batch takes one list for each sequence.
+
+    A span is `(start, labels)`: the tokens from `start` take those labels. `(start, labels, not_next)` also
+    asks that the next token, if any, is not `not_next`, which is how a BIO entity ends.
+    """
+    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    asked = [batch.checked_spans(index, given) for index, given in enumerate(batch.for_each(spans, "spans"))]
+    return batch.by_sequence([np.array(found, np.float64) for found in batch.core.span_probabilities(asked)])
+
+
+def _best_paths(batch: Batch) -> Path | list[Path]:
+    rows, scores = np.full(batch.num_rows, -1, np.int64), np.empty(len(batch.lengths))
+    batch.core.viterbi(rows, scores)
+    labels, score = batch.by_token(rows), batch.by_sequence(scores)
+    return list(map(Path, labels, score)) if batch.listed else Path(labels, score)
