@@ -1,7 +1,7 @@
 import random
 import unicodedata
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from seqlab import Tokenizer
@@ -31,7 +31,6 @@ SAME_DATA = unicodedata.unidata_version == unicode_version
 characters = st.integers(0, 0x10FFFF if SAME_DATA else 0x24F).map(chr)
 texts = st.lists(st.sampled_from(PIECES) | characters, min_size=8, max_size=60).map("".join)
 tokenizers = st.builds(Tokenizer, st.sampled_from(RULES), joins=st.sets(st.sampled_from(JOINS)))
-quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
 
 def check(tokenizer, text):
@@ -40,7 +39,6 @@ def check(tokenizer, text):
     assert found == reference.split(text, tokenizer.rule, tokenizer.joins), (tokenizer, text)
 
 
-@quick
 @given(tokenizers, texts, st.integers(0, 64))
 def test_any_text_at_any_place_in_a_block(tokenizer, text, indent):
     check(tokenizer, " " * indent + text)
@@ -60,7 +58,6 @@ def test_overlong_sentences():
     check(Tokenizer(), "a-b " * 4000 + "-" * 16_000 + " end\n\nnext")
 
 
-@quick
 @given(tokenizers, texts)
 def test_line_endings_make_no_difference(tokenizer, text):
     text = text.replace("\r", "")
