@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from seqlab.document import Document, Tokens
 
 # The sample is runs of tokens from all over the corpus.
-_SAMPLE_TOKENS = 14_000
+_SAMPLE_TOKENS = 12_000
 _RUN_TOKENS = 64
 _MAX_RUNS = 800
 # A join must mend more than one edge in this many tokens, so that a few strays decide nothing.
@@ -32,9 +32,12 @@ def best_joins(
 
     chosen: list[str] = []
     least = count_errors(chosen)
+    strays = len(bounds) / _TOKENS_FOR_A_STRAY
     for join in joins:
+        if least <= strays:
+            break
         errors = count_errors([*chosen, join])
-        if least - errors > len(bounds) / _TOKENS_FOR_A_STRAY:
+        if least - errors > strays:
             chosen.append(join)
             least = errors
     return chosen
