@@ -41,7 +41,7 @@ class Progress:
                 unit=f" {self._unit}",
                 total=self._total,
                 initial=self._done,
-                postfix=note or None,  # type: ignore[arg-type]
+                postfix=note or None,
                 file=sys.stderr,
                 leave=False,
                 dynamic_ncols=True,
