@@ -1,0 +1,64 @@
+"""Every measurement has a fresh process to itself.
+
+A child's peak memory starts from its parent's, so the process that runs the suites must hold no corpus.
+"""
+
+import os
+import pickle
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+BENCH_FOLDER = str(Path(__file__).resolve().parent.parent)
+WORKER = f"""
+import pathlib, pickle, sys
+sys.path.insert(0, {BENCH_FOLDER!r})
+exchange = pathlib.Path(sys.argv[1])
+function, arguments, options = pickle.loads(exchange.read_bytes())
+exchange.write_bytes(pickle.dumps(function(*arguments, **options)))
+"""
+MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+def run_program(command, *, stdout=subprocess.PIPE):
+    """Times a whole process. "lines" holds what it printed, each line with the seconds at which it came."""
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, text=True) as process:
+        lines = [(time.perf_counter() - started, line) for line in process.stdout or ()]
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise SystemExit(f"a measurement failed: {command[0]} ended with status {process.returncode}")
+    return {"seconds": seconds, "peak_mb": usage.ru_maxrss * MAXRSS_BYTES / 1e6, "lines": lines}
+
+
+def call(function, *arguments, **options):
+    """Runs a function that returns a dict of figures, or nothing, and adds the process's "peak_mb"."""
+    with tempfile.TemporaryDirectory() as scratch:
+        exchange = Path(scratch, "call")
+        exchange.write_bytes(pickle.dumps((function, arguments, options)))
+        run = run_program([sys.executable, "-c", WORKER, exchange])
+        return {"peak_mb": run["peak_mb"]} | (pickle.loads(exchange.read_bytes()) or {})
+
+
+def medians(repeats, *measurements):
+    """The median figures of each measurement. They take turns, so that a slow spell hits them all alike."""
+    rounds = [[measure() for measure in measurements] for _ in range(repeats)]
+    return [
+        {
+            name: statistics.median(run[name] for run in runs) if isinstance(value, float) else value
+            for name, value in runs[0].items()
+        }
+        for runs in zip(*rounds, strict=True)
+    ]
+
+
+def timed(function, *arguments):
+    """The seconds that a call takes, and its result."""
+    started = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - started, result
