@@ -5,14 +5,16 @@ from __future__ import annotations
 import contextlib
 import sys
 import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
 # Importing tqdm takes longer than many jobs do, so it waits until the work has lasted this long.
 DELAY_SECONDS = 0.3
+
+Item = TypeVar("Item")
 
 
 class Progress:
@@ -47,6 +49,12 @@ class Progress:
                 dynamic_ncols=True,
             )
 
+    def counting(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The same items, each counted as it passes."""
+        for item in items:
+            yield item
+            self.update()
+
     def close(self) -> None:
         """Wipes the bar from the screen."""
         if self._bar is not None:
@@ -60,3 +68,11 @@ def progress_bar(
     """Yields a counter for one piece of work. `unit` is a plural, such as "documents"."""
     with contextlib.closing(Progress(description, unit, total, enabled)) as progress:
         yield progress
+
+
+def print_above_bars(line: str) -> None:
+    """Writes a line to standard error without tearing a bar that is on the screen."""
+    if "tqdm" in sys.modules:
+        sys.modules["tqdm"].tqdm.write(line, file=sys.stderr)
+    else:
+        print(line, file=sys.stderr, flush=True)

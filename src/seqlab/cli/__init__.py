@@ -1,0 +1,90 @@
+"""The `seqlab` command: finds the subcommand, and turns every way of stopping into an exit status."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import signal
+import sys
+from typing import Any, NoReturn
+
+import click
+
+import seqlab
+from seqlab.cli.terminal import escape, protect_standard_output
+
+# Each is the `command` of the module of that name in seqlab.cli.commands, imported only when it is wanted.
+COMMANDS = ["train", "tag", "eval", "convert", "split", "demo"]
+
+_CLOSED_PIPE_STATUS = 141  # what a shell reports for a process that SIGPIPE ended
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"seqlab.cli.commands.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()  # here, a failure can still be reported
+        except BrokenPipeError:
+            _drop_unwritten_output()
+            ctx.exit(_CLOSED_PIPE_STATUS)
+        except click.UsageError as error:
+            raise click.UsageError(escape(error.format_message(), keep=""), error.ctx) from None
+        except (seqlab.SeqlabError, ValueError) as error:
+            _fail(str(error))
+        except OSError as error:
+            _fail(_describe(error))
+        except MemoryError:
+            _fail("out of memory; try fewer documents at a time, or fewer --threads")
+        except KeyboardInterrupt:
+            _end_by_interrupt()
+
+
+@click.group(
+    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(seqlab.__version__, message="seqlab %(version)s")
+def group() -> None:
+    """Train a tagger on annotated text, and find entities in raw text with it."""
+
+
+def _describe(error: OSError) -> str:
+    if error.strerror is None:
+        return str(error)
+    return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
+
+
+def _fail(message: str) -> NoReturn:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _drop_unwritten_output()
+    raise click.ClickException(escape(message, keep=""))
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try again to write it at exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _end_by_interrupt() -> None:
+    """A shell stops its loop only if the signal itself ended the command."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGINT)
+
+
+def main() -> None:
+    # OpenBLAS starts a thread for each core when NumPy is imported, and no command gives them work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Unwinding removes a half-written output, which being killed outright would leave behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    protect_standard_output()
+    group(prog_name="seqlab")

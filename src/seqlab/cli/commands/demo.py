@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+import time
+from importlib import resources
+
+import click
+
+import seqlab
+from seqlab.cli import highlight, options
+
+NEW_NOTE = """\
+A 66-year-old woman with hypertension and asthma presented with fever and worsening chest pain.
+Troponin was normal, but a chest X-ray showed left lower lobe pneumonia. She denies nausea.
+She was started on azithromycin and oxygen, and will continue lisinopril. Repeat the CBC on Monday."""
+
+
+@click.command("demo")
+@options.threads
+def command(threads: int) -> None:
+    """Train on a few bundled notes, then tag a new one."""
+    with resources.as_file(resources.files("seqlab") / "demo_notes" / "notes.jsonl") as path:
+        notes = seqlab.read(path)
+    train = seqlab.train  # imported here, off the clock
+    started = time.perf_counter()
+    tagger = train(notes, threads=threads)
+    seconds = time.perf_counter() - started
+    click.echo(
+        f"Trained in {seconds:.2f} s on {len(notes)} clinical notes, which are invented and model-labelled."
+    )
+    click.echo("Here is a note that the model has not seen, with each entity's type and probability:\n")
+    highlight.show(tagger.annotate([seqlab.Document(NEW_NOTE)], confidence=True), tagger.types)
+    click.echo("\nWith your own notes:\n  seqlab train DATA -o my.seqlab\n  seqlab tag -m my.seqlab note.txt")

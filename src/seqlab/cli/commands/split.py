@@ -1,0 +1,81 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+import seqlab
+from seqlab.cli import options
+from seqlab.cli.inputs import read_all
+from seqlab.cli.messages import document_bar, logger
+from seqlab.cli.outputs import check_output
+
+
+@click.command("split")
+@options.inputs
+@click.option("--train", required=True, metavar="OUT", help="Where the part to train on goes.")
+@click.option("--test", required=True, metavar="OUT", help="Where the part to test on goes.")
+@click.option(
+    "--test-share",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.2,
+    show_default=True,
+    metavar="X",
+    help="How much to test on.",
+)
+@options.writing
+@options.reading
+@options.relabel
+@options.seed
+@options.verbosity
+def command(
+    inputs: tuple[str, ...],
+    train: str,
+    test: str,
+    test_share: float,
+    to: str | None,
+    scheme: str | None,
+    seed: int,
+    **reading: Any,
+) -> None:
+    """Split a corpus into a training and a test part.
+
+    The documents of one group, such as a patient, stay on one side. An output whose name tells no format
+    takes the input's.
+    """
+    from seqlab.formats import format_for_name
+
+    places = [os.path.realpath(train), os.path.realpath(test)]
+    if os.path.commonpath(places) in places:
+        raise click.UsageError("--train and --test must be apart, and neither inside the other")
+    formats = {}
+    for output in (train, test):
+        check_output(output, inputs=inputs)
+        formats[output] = to or format_for_name(output) or reading["format"] or _format_of(inputs[0], reading)
+
+    documents = read_all(inputs, reading)
+    train_part, test_part = seqlab.split(documents, test=test_share, seed=seed)
+    with document_bar("Writing", total=len(documents), output="-" if "-" in formats else None) as bar:
+        # Half of a new split beside half of an old one would share documents. So the test part is written
+        # while the training part is still a draft, and an error in it leaves both as they were.
+        def train_part_then_write_test() -> Iterator[seqlab.Document]:
+            yield from bar.counting(train_part)
+            seqlab.write(bar.counting(test_part), test, format=formats[test], scheme=scheme)
+
+        seqlab.write(train_part_then_write_test(), train, format=formats[train], scheme=scheme)
+    for output, part in [(train, train_part), (test, test_part)]:
+        spans = sum(len(document.spans) for document in part)
+        logger.info("Wrote %s (documents: %d, spans: %d)", output, len(part), spans)
+
+
+def _format_of(source: str, reading: dict[str, Any]) -> str:
+    from seqlab.formats.discovery import find_inputs
+
+    if source == "-" or Path(source).is_fifo():
+        raise click.UsageError(
+            "give --to: a pipe can be read only once, and the output's name tells no format"
+        )
+    return find_inputs(source, None, reading["encoding"])[0][1].name

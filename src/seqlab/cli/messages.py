@@ -1,0 +1,38 @@
+"""The log and progress bars of a command, all on standard error."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from contextlib import AbstractContextManager
+
+from seqlab.cli.terminal import escape
+from seqlab.progress import Progress, print_above_bars, progress_bar
+
+logger = logging.getLogger("seqlab")
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        print_above_bars(prefix + escape(record.getMessage(), keep=""))
+
+
+_HANDLER = _Handler()
+
+
+def show_messages(level: int) -> None:
+    logger.setLevel(level)
+    logger.addHandler(_HANDLER)
+
+
+def bars_wanted() -> bool:
+    return logger.isEnabledFor(logging.INFO) and sys.stderr.isatty()
+
+
+def document_bar(
+    description: str, *, total: int | None = None, output: str | None = None
+) -> AbstractContextManager[Progress]:
+    """A bar that counts documents, unless they are themselves streaming to the screen."""
+    on_screen = output == "-" and sys.stdout.isatty()
+    return progress_bar(description, unit="documents", total=total, enabled=bars_wanted() and not on_screen)

@@ -1,0 +1,123 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from seqlab.cli.messages import show_messages
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class NameIn(click.ParamType):  # type: ignore[type-arg]  # older clicks take no type argument
+    """One of the names in a collection of the library's, which is imported only if the option is used."""
+
+    name = "name"
+
+    def __init__(self, module: str, collection: str) -> None:
+        self._module = module
+        self._collection = collection
+
+    def _names(self) -> list[str]:
+        return list(getattr(importlib.import_module(self._module), self._collection))
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return click.Choice(self._names()).convert(value, param, ctx)
+
+    def get_metavar(self, *_: Any, **__: Any) -> str:
+        return f"[{'|'.join(self._names())}]"
+
+
+FORMAT = NameIn("seqlab.formats", "FORMATS")
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _parse_relabel(
+    _: click.Context, __: click.Parameter, values: tuple[str, ...]
+) -> dict[str, str | None] | None:
+    mapping: dict[str, str | None] = {}
+    for rule in (rule for value in values for rule in value.split(",")):
+        old, equals, new = (part.strip() for part in rule.partition("="))
+        if not old or not equals:
+            raise click.BadParameter(f"{rule!r} is neither OLD=NEW, which renames, nor OLD=, which drops")
+        if old in mapping:
+            raise click.BadParameter(f"{old!r} has two rules")
+        mapping[old] = new or None
+    return mapping or None
+
+
+def _set_verbosity(ctx: click.Context, option: click.Parameter, given: bool) -> None:
+    if given:
+        ctx.meta["log level"] = logging.WARNING if option.name == "quiet" else logging.DEBUG
+    show_messages(ctx.meta.get("log level", logging.INFO))
+
+
+# A command gathers these with **, and hands them to seqlab.read as they are.
+reading = _together(
+    click.option("--format", type=FORMAT, help="The input's format.  [default: told from its content]"),
+    click.option(
+        "--encoding", default="utf-8", show_default=True, metavar="NAME", help="The input's encoding."
+    ),
+    click.option(
+        "--label-column",
+        metavar="COLUMN",
+        help="Where columns hold the label: a number from 0, a CoNLL-U field such as xpos, or none.",
+    ),
+)
+relabel = click.option(
+    "--relabel",
+    multiple=True,
+    callback=_parse_relabel,
+    metavar="OLD=NEW,...",
+    help="Rename or merge types. OLD= drops one, and * stands for all the rest.",
+)
+writing = _together(
+    click.option("--to", type=FORMAT, help="The output's format.  [default: told from its name]"),
+    click.option("--scheme", type=NameIn("seqlab.schemes", "SCHEMES"), help="How columns spell spans."),
+)
+verbosity = _together(
+    *(
+        click.option(*names, is_flag=True, expose_value=False, callback=_set_verbosity, help=text)
+        for *names, text in [
+            ("-q", "--quiet", "Show only warnings and errors."),
+            ("-v", "--verbose", "List every place that a warning counts."),
+        ]
+    )
+)
+inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+output = click.option(
+    "-o", "--output", default="-", metavar="OUT", help="A file or folder.  [default: standard output]"
+)
+threads = click.option(
+    "--threads",
+    type=click.IntRange(min=1),
+    default=_usable_cores,
+    metavar="N",
+    help="Results are the same for any number.  [default: all cores]",
+)
+seed = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="The same seed gives the same result.",
+)
