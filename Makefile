@@ -1,0 +1,45 @@
+# Needs only Python 3.10 or later and a C++20 compiler. Everything else is installed into .venv.
+PYTHON ?= python3
+VENV := .venv
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+
+# Folders are listed too, so that removing a file counts as a change.
+SOURCES := pyproject.toml CMakeLists.txt $(shell find src -name __pycache__ -prune -o -print)
+
+# The build tools and the build folder stay, so that a rebuild compiles only what changed.
+INSTALL := SKBUILD_BUILD_DIR=build/release $(VENV)/bin/python -m pip install --quiet \
+	--disable-pip-version-check --no-build-isolation
+
+.PHONY: demo test lint bench clean
+
+demo: $(VENV)/has-seqlab
+	$(VENV)/bin/seqlab demo
+
+test: $(VENV)/has-extra-test
+	$(VENV)/bin/python -m pytest $(ARGS)
+
+lint: $(VENV)/has-extra-lint
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/clang-format --dry-run --Werror $$(find src/cpp -name '*.cpp' -o -name '*.hpp')
+
+bench: $(VENV)/has-extra-bench
+	$(VENV)/bin/python bench/run.py $(ARGS)
+
+clean:
+	rm -rf $(VENV) build
+
+$(VENV)/has-build-tools:
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) scikit-build-core pybind11 cmake ninja
+	@touch $@
+
+$(VENV)/has-seqlab: $(VENV)/has-build-tools $(SOURCES)
+	@echo "Compiling and installing seqlab; the first time takes a minute or two."
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/has-extra-%: $(VENV)/has-seqlab
+	$(INSTALL) '.[$*]'
+	@touch $@
