@@ -8,6 +8,9 @@ namespace seqlab {
 
 void register_chain(py::module_ module);
 void register_columns(py::module_ module);
+void register_features(py::module_ module);
+void register_learn(py::module_ module);
+void register_tagger(py::module_ module);
 void register_text(py::module_ module);
 
 namespace {
@@ -44,4 +47,7 @@ PYBIND11_MODULE(_core, module) {
   register_chain(module.def_submodule("chain"));
   register_columns(module.def_submodule("columns"));
   register_text(module.def_submodule("text"));
+  register_features(module.def_submodule("features"));
+  register_tagger(module.def_submodule("tagger"));
+  register_learn(module.def_submodule("learn"));
 }

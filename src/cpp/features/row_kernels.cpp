@@ -1,0 +1,51 @@
+#include "features/row_kernels.hpp"
+
+#include "features/row_sums.hpp"
+
+namespace seqlab {
+namespace {
+
+void sum_lists(const ListsView& given, size_t first, size_t last, const float* rows, size_t stride,
+               float* out) {
+  const ListsView lists = given;
+  for_each_strip(stride, [=](auto zero, size_t at) {
+    for (size_t list = first; list < last; ++list) {
+      auto sum = zero;
+      sum.template add_list<true>(lists, list, rows + at, stride);
+      sum.save(out + (list - first) * stride + at);
+    }
+  });
+}
+
+void sum_windows(const uint32_t* words, size_t count, size_t width, const float* rows, size_t stride,
+                 float* out) {
+  for_each_strip(stride, [=](auto zero, size_t at) {
+    for (size_t t = 0; t < count; ++t) {
+      auto sum = zero;
+      for (size_t slot = 0; slot < width; ++slot) sum.add(rows + (words[t + slot] + slot) * stride + at);
+      sum.save(out + t * stride + at);
+    }
+  });
+}
+
+void add_rows(const uint32_t* sources, const uint32_t* targets, const float* values, size_t count,
+              const float* rows, size_t stride, float* out) {
+  for_each_strip(stride, [=](auto zero, size_t at) {
+    for (size_t k = 0; k < count; ++k) {
+      auto sum = zero;
+      sum.add(out + targets[k] * stride + at);
+      sum.add(rows + sources[k] * stride + at, values ? values[k] : 1);
+      sum.save(out + targets[k] * stride + at);
+    }
+  });
+}
+
+}  // namespace
+
+template <>
+const RowKernels& kernel_table<RowKernels, kIsa>() {
+  static constexpr RowKernels table{sum_lists, sum_windows, add_rows};
+  return table;
+}
+
+}  // namespace seqlab

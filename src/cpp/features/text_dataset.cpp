@@ -1,0 +1,102 @@
+// The built-in features of a training set. An entry is a distinct word in one slot of the window.
+#include "features/text_features.hpp"
+
+namespace seqlab {
+namespace {
+
+// The distinct words of a corpus. Word 0 stands for the places beyond a sentence's ends.
+struct Lexicon {
+  Buffer<uint32_t> word_of_token;
+  std::vector<uint32_t> first_row{0};
+  std::vector<Witness> witnesses{1};
+
+  Lexicon(const Column& words, Groups groups) : word_of_token(words.tokens.size()) {
+    FlatMap numbers;
+    for (uint32_t row = 0; row < word_of_token.size(); ++row) {
+      const auto [word, is_new] = numbers.insert(hash_text(words[row]), first_row.size());
+      if (is_new) {
+        first_row.push_back(row);
+        witnesses.emplace_back();
+      }
+      witnesses[word].see(groups[row]);
+      word_of_token[row] = word;
+    }
+  }
+};
+
+std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words, const Lexicon& lexicon,
+                                   Dataset& dataset, Team& team) {
+  WordDescriber describer(set.word_rules, set.mask_numbers);
+  std::vector<WordViews> views;
+  Witness anywhere;
+  anywhere.see(Witness::kPublic);
+  for (size_t word = 0; word < lexicon.first_row.size(); ++word) {
+    if (word % 256 == 0) team.poll();
+    views.push_back(word ? describer.describe(words[lexicon.first_row[word]]) : set.kOutsideViews);
+    const auto& features = word ? describer.features() : set.kOutsideFeatures;
+    for (size_t slot = 0; slot < set.num_slots(); ++slot) {
+      set.for_each_in_slot(features, slot, [&](uint64_t key, bool) { dataset.features.numbers.prefetch(key); });
+    }
+    for (size_t slot = 0; slot < set.num_slots(); ++slot) {
+      set.for_each_in_slot(features, slot, [&](uint64_t key, bool from_text) {
+        const Witness seen = from_text ? lexicon.witnesses[word] : anywhere;
+        dataset.entry_features.items.push_back(dataset.features.add(key, seen));
+      });
+      dataset.entry_features.close();
+    }
+  }
+  return views;
+}
+
+// The group that a conjunction's key counts for: public only if all the text that it reads is.
+uint32_t group_of(const Conjunction& conjunction, Groups sentence, int64_t t) {
+  for (const auto [view, offset] : conjunction) {
+    if (view == View::short_shape || view == View::spacing) continue;
+    const size_t read = view == View::first_word ? 0 : t + offset;
+    if (read < sentence.size() && sentence[read] != Witness::kPublic) return sentence[read];
+  }
+  return Witness::kPublic;
+}
+
+}  // namespace
+
+Dataset TextFeatures::dataset(const Table& corpus, Groups groups, Team& team) const {
+  Dataset dataset;
+  dataset.sentence_ends = corpus.sentence_ends;
+  const Lexicon lexicon(corpus.words(), groups);
+  const std::vector<WordViews> views = add_entries(*this, corpus.words(), lexicon, dataset, team);
+
+  dataset.token_entries.items.reserve(corpus.num_tokens() * num_slots());
+  dataset.token_features.items.reserve(corpus.num_tokens() * conjunctions.size());
+  ConjunctionKeys maker(*this);
+  std::vector<uint32_t> words;
+  Buffer<uint64_t> keys;
+  for (size_t sentence = 0; sentence < dataset.num_sentences(); ++sentence) {
+    team.poll();
+    const size_t start = dataset.sentence_start(sentence), size = dataset.sentence_size(sentence);
+    words.assign(size + 2 * window, 0);
+    std::copy_n(&lexicon.word_of_token[start], size, &words[window]);
+    maker.read(corpus, start, start + size, start, start + size, words.data(), views.data(),
+               views[words[window]].lower);
+    keys.resize(size * conjunctions.size());
+    for (size_t index = 0; index < conjunctions.size(); ++index) {
+      maker.write(conjunctions[index], &keys[index * size]);
+    }
+    for (uint64_t key : keys) dataset.features.numbers.prefetch(key);
+
+    for (size_t t = 0; t < size; ++t) {
+      for (size_t slot = 0; slot < num_slots(); ++slot) {
+        dataset.token_entries.items.push_back(words[t + slot] * num_slots() + slot);
+      }
+      dataset.token_entries.close();
+      for (size_t index = 0; index < conjunctions.size(); ++index) {
+        const uint32_t group = group_of(conjunctions[index], groups.subspan(start, size), t);
+        dataset.token_features.items.push_back(dataset.features.add(keys[index * size + t], group));
+      }
+      dataset.token_features.close();
+    }
+  }
+  return dataset;
+}
+
+}  // namespace seqlab

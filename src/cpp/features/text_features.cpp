@@ -1,0 +1,86 @@
+#include "features/text_features.hpp"
+
+#include "text/unicode.hpp"
+
+namespace seqlab {
+namespace {
+
+enum Gap : uint64_t { kGlued, kBlank, kLineBreak };
+
+Gap gap_before(const Column& words, size_t row) {
+  if (row == 0 || row == words.tokens.size()) return kLineBreak;
+  const size_t from = words.tokens[row - 1].end, to = words.tokens[row].start;
+  // Nearly all gaps are empty or one blank, and telling those two apart needs no branch.
+  if ((to == from) | ((to == from + 1) & (words.text[from] == ' '))) return static_cast<Gap>(to - from);
+  for (size_t at = from; at < to; ++at) {
+    if (char_kind(words.text[at]) == CharKind::newline) return kLineBreak;
+  }
+  return kBlank;
+}
+
+}  // namespace
+
+TextFeatures::TextFeatures(std::vector<WordRule> rules, std::vector<Conjunction> readings, bool mask)
+    : word_rules(std::move(rules)), conjunctions(std::move(readings)), mask_numbers(mask) {
+  for (const WordRule& rule : word_rules) window = std::max<size_t>(window, rule.reach);
+  for (const Conjunction& conjunction : conjunctions) {
+    for (const auto [view, offset] : conjunction) {
+      window = std::max<size_t>(window, std::abs(int64_t{offset}));
+      if (view < View::column) continue;
+      num_columns = std::max(num_columns, static_cast<size_t>(view) - static_cast<size_t>(View::column) + 1);
+    }
+  }
+  if (window > kMaxWindow || num_columns > kMaxColumns) {
+    throw ModelError("features may reach at most 8 tokens to each side and read at most 64 further columns");
+  }
+}
+
+void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t first, size_t last,
+                           const uint32_t* words, const WordViews* views, uint64_t first_word) {
+  const size_t window = features_.window;
+  count_ = last - first;
+  width_ = count_ + 2 * window;
+  values_.assign((static_cast<size_t>(View::column) + features_.num_columns) * width_, 0);
+  uint64_t *lower = values(View::lower), *suffix = values(View::suffix), *shape = values(View::short_shape);
+  for (size_t at = 0, width = width_; at < width; ++at) {
+    const WordViews word = views[words[at]];
+    lower[at] = word.lower;
+    suffix[at] = word.suffix;
+    shape[at] = word.short_shape;
+  }
+  std::fill_n(values(View::first_word), width_, first_word);
+
+  const size_t from = std::max(start + window, first) - window, to = std::min(end, last + window);
+  const auto place = [&](size_t row) { return row + window - first; };
+  if (table.spaced) {
+    uint64_t* spacing = values(View::spacing);
+    Gap before = gap_before(table.words(), from);
+    for (size_t row = from; row < to; ++row) {
+      const Gap after = gap_before(table.words(), row + 1);
+      spacing[place(row)] = 1 + before * 3 + after;
+      before = after;
+    }
+  }
+  for (size_t column = 0; column < features_.num_columns; ++column) {
+    uint64_t* cells = values(View::column) + column * width_;
+    for (size_t row = from; row < to; ++row) {
+      // Raw text has no further columns. Training has seen each sentence with empty cells too.
+      cell_ = column + 1 < table.columns.size() ? table.columns[column + 1][row] : U"";
+      if (features_.mask_numbers) mask_long_numbers(cell_);
+      cells[place(row)] = hash_text(cell_);
+    }
+  }
+}
+
+void ConjunctionKeys::write(const Conjunction& conjunction, uint64_t* keys) const {
+  uint64_t name = conjunction.size();
+  for (const auto [view, offset] : conjunction) name = mix(mix(name, static_cast<uint64_t>(view)), offset);
+  const size_t count = count_;
+  std::fill_n(keys, count, name);
+  for (const auto [view, offset] : conjunction) {
+    const uint64_t* read = &values_[static_cast<size_t>(view) * width_ + features_.window + offset];
+    for (size_t t = 0; t < count; ++t) keys[t] = mix(keys[t], read[t]);
+  }
+}
+
+}  // namespace seqlab

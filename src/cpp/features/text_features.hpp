@@ -1,0 +1,81 @@
+// The built-in features: those of each word in a window, which fold by word, and conjunctions, which do not.
+#pragma once
+
+#include "base/hash.hpp"
+#include "features/scorer.hpp"
+#include "features/word_features.hpp"
+
+namespace seqlab {
+
+// What a conjunction reads of a token. Further column n, from 0, is View::column + n.
+enum class View : uint32_t {
+  lower,
+  suffix,
+  short_shape,
+  spacing,     // the white space on either side
+  first_word,  // of the sentence
+  column,
+};
+
+struct Reading {
+  View view;
+  int32_t offset;
+};
+
+using Conjunction = std::vector<Reading>;
+
+struct TextFeatures final : FeatureSet {
+  static constexpr size_t kMaxWindow = 8, kMaxColumns = 64;
+
+  // Throws ModelError if a setting is out of range.
+  TextFeatures(std::vector<WordRule> word_rules, std::vector<Conjunction> conjunctions, bool mask_numbers);
+
+  Dataset dataset(const Table& corpus, Groups groups, Team& team) const override;
+  std::unique_ptr<Scorer> scorer(const Weights& weights) const override;
+
+  // A token's window has a slot for each offset; slot `window` is the token itself.
+  size_t num_slots() const { return 2 * window + 1; }
+
+  // Calls use(key) for each of a word's features that the given slot has.
+  template <class Use>
+  void for_each_in_slot(const std::vector<WordFeature>& features, size_t slot, Use use) const {
+    const size_t distance = slot > window ? slot - window : window - slot;
+    for (const WordFeature& feature : features) {
+      if (feature.reach >= distance) use(mix(feature.key, slot - window), feature.from_text);
+    }
+  }
+
+  // The features and views of the places beyond a sentence's ends.
+  static inline const std::vector<WordFeature> kOutsideFeatures{{0, kMaxWindow, false}};
+  static constexpr WordViews kOutsideViews{};
+
+  std::vector<WordRule> word_rules;
+  std::vector<Conjunction> conjunctions;
+  bool mask_numbers;
+  size_t window = 0;
+  size_t num_columns = 0;
+};
+
+// Makes the keys of the conjunctions for a stretch of a sentence. Serves one thread.
+class ConjunctionKeys {
+ public:
+  explicit ConjunctionKeys(const TextFeatures& features) : features_(features) {}
+
+  // Reads the rows [first, last) of the sentence [start, end). `words` are numbers in `views`, for those rows
+  // and the window on either side of them.
+  void read(const Table& table, size_t start, size_t end, size_t first, size_t last, const uint32_t* words,
+            const WordViews* views, uint64_t first_word);
+
+  // Writes one key for each row read.
+  void write(const Conjunction& conjunction, uint64_t* keys) const;
+
+ private:
+  uint64_t* values(View view) { return &values_[static_cast<size_t>(view) * width_]; }
+
+  const TextFeatures& features_;
+  size_t count_ = 0, width_ = 0;
+  Buffer<uint64_t> values_;  // [view][width_]
+  std::u32string cell_;
+};
+
+}  // namespace seqlab

@@ -1,0 +1,130 @@
+#include "features/weights.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "base/errors.hpp"
+#include "base/isa.hpp"
+
+namespace seqlab {
+namespace {
+
+void require(bool holds, const char* fault) {
+  if (!holds) throw ModelError(std::string("the model is damaged: ") + fault);
+}
+
+bool all_finite(std::span<const float> weights) {
+  int faults = 0;
+  for (float weight : weights) faults |= !std::isfinite(weight);
+  return !faults;
+}
+
+void check(size_t num_labels, const WeightArrays<Borrowed>& arrays) {
+  require(num_labels >= 1 && num_labels <= Weights::kMaxLabels, "it has no labels, or too many");
+  const size_t num_cells = std::accumulate(arrays.sparse_sizes.begin(), arrays.sparse_sizes.end(), size_t{0});
+  require(arrays.dense.size() == arrays.dense_keys.size() * num_labels &&
+              arrays.sparse_sizes.size() == arrays.sparse_keys.size() && arrays.sparse.size() == num_cells &&
+              arrays.sparse_labels.size() == num_cells && num_cells + arrays.dense_keys.size() < INT32_MAX &&
+              arrays.edges.size() == arrays.edge_keys.size() * num_labels * num_labels &&
+              arrays.transitions.size() == num_labels * num_labels,
+          "the sizes of its weights disagree");
+  require(std::ranges::count(arrays.sparse_sizes, 0) == 0, "a feature has no weights");
+  require(num_cells == 0 || std::ranges::max(arrays.sparse_labels) < num_labels, "a weight has no label");
+  require(all_finite(arrays.dense) && all_finite(arrays.sparse) && all_finite(arrays.edges) &&
+              all_finite(arrays.transitions),
+          "a weight is not a finite number");
+}
+
+void clear(Lookups& lookups) {
+  lookups.keys.clear();
+  lookups.rows.clear();
+  lookups.values.clear();
+}
+
+}  // namespace
+
+Buffer<float> pad_rows(std::span<const float> rows, size_t width, size_t stride) {
+  Buffer<float> padded_rows(rows.size() / width * stride, 0.0f);
+  for (size_t row = 0; row < rows.size() / width; ++row) {
+    std::copy_n(&rows[row * width], width, &padded_rows[row * stride]);
+  }
+  return padded_rows;
+}
+
+Weights::Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays)
+    : num_labels_(num_labels),
+      stride_(padded(num_labels)),
+      kernels_(&kernels<RowKernels>(isa_for(num_labels))),
+      index_(arrays.dense_keys.size() + arrays.sparse_keys.size()) {
+  check(num_labels, arrays);
+  dense_ = pad_rows(arrays.dense, num_labels, stride_);
+  edges_ = pad_rows(arrays.edges, num_labels, stride_);
+  transitions_ = pad_rows(arrays.transitions, num_labels, stride_);
+  cells_.resize(arrays.sparse.size());
+  for (size_t cell = 0; cell < cells_.size(); ++cell) {
+    cells_[cell] = {arrays.sparse_labels[cell], false, arrays.sparse[cell]};
+  }
+
+  const auto insert = [&](std::span<const uint64_t> keys, size_t at, uint32_t place) {
+    index_.prefetch(keys[std::min(at + 16, keys.size() - 1)]);
+    require(index_.insert(keys[at], place).second, "a feature stands twice");
+  };
+  for (uint32_t row = 0; row < arrays.dense_keys.size(); ++row) insert(arrays.dense_keys, row, row);
+  for (uint32_t list = 0, cell = 0; list < arrays.sparse_keys.size(); ++list) {
+    insert(arrays.sparse_keys, list, kSparse + cell);
+    cell += arrays.sparse_sizes[list];
+    cells_[cell - 1].is_last = true;
+  }
+  for (uint64_t key : arrays.edge_keys) require(edge_index_.intern(key).second, "a feature stands twice");
+}
+
+void Weights::add_to(float* scores, Lookups& lookups) const {
+  constexpr size_t kAhead = 32;
+  const size_t count = lookups.keys.size();
+  const bool valued = !lookups.values.empty();
+  auto &dense = lookups.dense_, &sparse = lookups.sparse_;
+  if (dense.sources.size() < count) {
+    for (auto* hits : {&dense, &sparse}) {
+      hits->sources.resize(count);
+      hits->targets.resize(count);
+      hits->values.resize(count);
+    }
+  }
+
+  // Whether a key is known is a coin toss, so hits are sorted into their two kinds with no branch.
+  for (size_t at = 0; at < std::min(count, kAhead); ++at) index_.prefetch(lookups.keys[at]);
+  size_t num_dense = 0, num_sparse = 0;
+  for (size_t at = 0; at < count; ++at) {
+    index_.prefetch(lookups.keys[std::min(at + kAhead, count - 1)]);
+    const uint32_t place = index_.find(lookups.keys[at]);
+    dense.sources[num_dense] = sparse.sources[num_sparse] = place;
+    dense.targets[num_dense] = sparse.targets[num_sparse] = lookups.rows[at];
+    if (valued) dense.values[num_dense] = sparse.values[num_sparse] = lookups.values[at];
+    num_dense += place < kSparse;
+    num_sparse += (place >= kSparse) & (place != FlatMap::kMissing);
+  }
+
+  for (size_t hit = 0; hit < num_sparse; ++hit) __builtin_prefetch(&cells_[sparse.sources[hit] - kSparse]);
+  kernels_->add_rows(dense.sources.data(), dense.targets.data(), valued ? dense.values.data() : nullptr,
+                     num_dense, dense_.data(), stride_, scores);
+  for (size_t hit = 0; hit < num_sparse; ++hit) {
+    float* row = scores + sparse.targets[hit] * stride_;
+    const float value = valued ? sparse.values[hit] : 1;
+    const Cell* cell = &cells_[sparse.sources[hit] - kSparse];
+    do {
+      row[cell->label] += value * cell->weight;
+    } while (!cell++->is_last);
+  }
+  clear(lookups);
+}
+
+void Weights::add_edges_to(float* scores, Lookups& lookups) const {
+  for (size_t at = 0; at < lookups.keys.size(); ++at) {
+    const uint32_t edge = edge_index_.find(lookups.keys[at]);
+    if (edge == FlatMap::kMissing) continue;
+    kernels_->add_rows(&edge, &lookups.rows[at], nullptr, 1, edges_.data(), num_labels_ * stride_, scores);
+  }
+  clear(lookups);
+}
+
+}  // namespace seqlab

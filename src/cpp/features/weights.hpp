@@ -1,0 +1,86 @@
+// A trained linear model's weights, looked up by key.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/flat_map.hpp"
+#include "features/row_kernels.hpp"
+
+namespace seqlab {
+
+// Weights as a model file holds them: whole rows for some features, (label, weight) lists for the others.
+template <template <class> class Array>
+struct WeightArrays {
+  Array<uint64_t> dense_keys;
+  Array<float> dense;  // [key][label]
+  Array<uint64_t> sparse_keys;
+  Array<uint16_t> sparse_sizes;  // the length of each key's list
+  Array<uint16_t> sparse_labels;
+  Array<float> sparse;
+  Array<uint64_t> edge_keys;
+  Array<float> edges;        // [key][from][to]
+  Array<float> transitions;  // [from][to]
+};
+
+template <class T>
+using Borrowed = std::span<const T>;
+
+// Requests to add the weights of a key to a row of scores. Answering many at once overlaps their cache misses.
+struct Lookups {
+  Buffer<uint64_t> keys;
+  Buffer<uint32_t> rows;
+  Buffer<float> values;  // one for each key, or none if all are 1
+
+  void add(uint64_t key, size_t row) {
+    keys.push_back(key);
+    rows.push_back(static_cast<uint32_t>(row));
+  }
+
+ private:
+  friend class Weights;
+  struct Hits {
+    Buffer<uint32_t> sources, targets;
+    Buffer<float> values;
+  } dense_, sparse_;
+};
+
+class Weights {
+ public:
+  static constexpr size_t kMaxLabels = 4096;
+
+  // Throws ModelError unless the arrays fit together.
+  Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays);
+
+  size_t num_labels() const { return num_labels_; }
+  size_t stride() const { return stride_; }
+  const RowKernels& row_kernels() const { return *kernels_; }
+  const float* transitions() const { return transitions_.data(); }  // [from][stride]
+  bool has_edges() const { return !edges_.empty(); }
+
+  // Answers the lookups into scores[row][stride], and empties them. Unknown keys add nothing.
+  void add_to(float* scores, Lookups& lookups) const;
+
+  // The same for edge features, into scores[row][from][stride].
+  void add_edges_to(float* scores, Lookups& lookups) const;
+
+ private:
+  static constexpr uint32_t kSparse = 1u << 31;
+
+  struct Cell {
+    uint16_t label, is_last;
+    float weight;
+  };
+
+  size_t num_labels_, stride_;
+  const RowKernels* kernels_;
+  FlatMap index_;  // a row of dense_, or kSparse + the first of its cells_
+  FlatMap edge_index_;
+  Buffer<float> dense_, edges_, transitions_;
+  Buffer<Cell> cells_;
+};
+
+// [row][width] as [row][stride], with zeros after each row.
+Buffer<float> pad_rows(std::span<const float> rows, size_t width, size_t stride);
+
+}  // namespace seqlab

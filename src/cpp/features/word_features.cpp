@@ -1,0 +1,114 @@
+#include "features/word_features.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "text/unicode.hpp"
+
+namespace seqlab {
+namespace {
+
+constexpr size_t kLongNumber = 5;     // digits; years and doses are shorter
+constexpr size_t kLongestShape = 12;  // characters
+constexpr size_t kLongestWord = 64;   // n-grams stop here, so that no word has a great many features
+
+char32_t shape_of(char32_t character) {
+  switch (char_kind(character)) {
+    case CharKind::upper:
+      return 'A';
+    case CharKind::lower:
+      return 'a';
+    case CharKind::digit:
+      return '0';
+    case CharKind::letter:
+    case CharKind::mark:
+      return 'x';
+    case CharKind::ideograph:
+      return 'X';
+    default:
+      return character < 0x2300 ? character : 's';  // punctuation and mathematical signs stay themselves
+  }
+}
+
+// Bit n is set if the word has property n.
+uint32_t orthography(std::u32string_view shape) {
+  const size_t upper = std::ranges::count(shape, U'A'), lower = std::ranges::count(shape, U'a');
+  const size_t digits = std::ranges::count(shape, U'0');
+  const bool capitalised = shape.starts_with(U'A');
+  const bool properties[] = {capitalised,
+                             upper > 1 && lower == 0,
+                             upper > capitalised && lower > 0,
+                             digits > 0,
+                             digits > 0 && upper + lower > 0,
+                             shape.size() > 1 && shape.find(U'-') != shape.npos,
+                             shape.find_first_of(U"Aa0xX") == shape.npos};
+  uint32_t bits = 0;
+  for (size_t bit = 0; bit < std::size(properties); ++bit) bits |= uint32_t{properties[bit]} << bit;
+  return bits;
+}
+
+std::u32string_view last(std::u32string_view text, size_t size) {
+  return text.substr(text.size() - std::min(size, text.size()));
+}
+
+}  // namespace
+
+void mask_long_numbers(std::u32string& word) {
+  for (size_t end = 0, run = 0; end <= word.size(); ++end) {
+    if (end < word.size() && char_kind(word[end]) == CharKind::digit) {
+      ++run;
+      continue;
+    }
+    if (run >= kLongNumber) std::fill_n(word.begin() + (end - run), run, U'0');
+    run = 0;
+  }
+}
+
+WordViews WordDescriber::describe(std::u32string_view word) {
+  word_ = word;
+  if (mask_numbers_) mask_long_numbers(word_);
+  lower_ = shape_ = word_;
+  std::ranges::transform(word_, lower_.begin(), [](char32_t character) { return fold_case(character); });
+  std::ranges::transform(word_, shape_.begin(), shape_of);
+  short_shape_ = shape_;
+  short_shape_.erase(std::unique(short_shape_.begin(), short_shape_.end()), short_shape_.end());
+  short_shape_.resize(std::min(short_shape_.size(), kLongestShape));
+
+  features_.clear();
+  for (const WordRule& rule : rules_) apply(rule);
+  return {hash_text(lower_), hash_text(last(lower_, 3)), hash_text(short_shape_)};
+}
+
+void WordDescriber::apply(const WordRule& rule) {
+  const auto add = [&](uint64_t value) {
+    features_.push_back({mix(value, static_cast<uint64_t>(rule.kind)), rule.reach, rule.kind < WordKind::shape});
+  };
+  const std::u32string_view lower = lower_;
+  switch (rule.kind) {
+    case WordKind::word:
+      return add(hash_text(word_));
+    case WordKind::lower:
+      return add(hash_text(lower));
+    case WordKind::prefix:
+      if (lower.size() >= rule.size) add(hash_text(lower.substr(0, rule.size)));
+      return;
+    case WordKind::suffix:
+      if (lower.size() >= rule.size) add(hash_text(last(lower, rule.size)));
+      return;
+    case WordKind::ngram:
+      for (size_t at = 0; at + rule.size <= std::min(lower.size(), kLongestWord); ++at) {
+        add(hash_text(lower.substr(at, rule.size)));
+      }
+      return;
+    case WordKind::shape:
+      return add(hash_text(std::u32string_view(shape_).substr(0, kLongestShape)));
+    case WordKind::short_shape:
+      return add(hash_text(short_shape_));
+    case WordKind::length:
+      return add(std::min(lower.size(), kLongestShape));
+    case WordKind::orthography:
+      for (uint32_t bits = orthography(shape_); bits; bits &= bits - 1) add(bits & -bits);
+  }
+}
+
+}  // namespace seqlab

@@ -1,0 +1,62 @@
+// The features that depend on one word alone.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace seqlab {
+
+// The numbers are part of the keys in saved models.
+enum class WordKind : uint8_t {
+  word = 1,
+  lower = 2,
+  prefix = 3,
+  suffix = 4,
+  ngram = 5,
+  shape = 6,
+  short_shape = 7,
+  length = 8,
+  orthography = 9,
+};
+
+struct WordRule {
+  WordKind kind;
+  uint32_t size;   // in characters, for affixes and n-grams
+  uint32_t reach;  // the tokens up to this far from the word have the feature too
+};
+
+struct WordFeature {
+  uint64_t key;
+  uint32_t reach;
+  bool from_text;  // it could give the word away, so the privacy rule covers it
+};
+
+// What features of several words read of each.
+struct WordViews {
+  uint64_t lower, suffix, short_shape;
+};
+
+// Writes each long run of digits as zeros, so that it counts only by its shape.
+void mask_long_numbers(std::u32string& word);
+
+// Serves one thread.
+class WordDescriber {
+ public:
+  WordDescriber(std::vector<WordRule> rules, bool mask_numbers)
+      : rules_(std::move(rules)), mask_numbers_(mask_numbers) {}
+
+  WordViews describe(std::u32string_view word);
+
+  // Those of the word described last.
+  const std::vector<WordFeature>& features() const { return features_; }
+
+ private:
+  void apply(const WordRule& rule);
+
+  std::vector<WordRule> rules_;
+  bool mask_numbers_;
+  std::u32string word_, lower_, shape_, short_shape_;
+  std::vector<WordFeature> features_;
+};
+
+}  // namespace seqlab

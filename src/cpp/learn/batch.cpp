@@ -1,0 +1,305 @@
+#include "learn/batch.hpp"
+
+#include <memory>
+
+#include "base/random.hpp"
+
+namespace seqlab {
+namespace {
+
+constexpr uint32_t kUnused = UINT32_MAX;
+
+// Turns lists of targets for each node into lists of nodes for each target. Serves one thread.
+class Transposer {
+ public:
+  // Targets that differ only in their low `line_bits` bits stay in one part.
+  Transposer(size_t num_targets, int line_bits) : slots_(num_targets, kUnused), line_bits_(line_bits) {}
+
+  // Leaves out the items that are not targets. source(node, at) is what item `at` puts in its target's list.
+  template <class Source>
+  Sources operator()(const Lists& forward, const std::vector<float>& node_masses, Source source) {
+    count(forward);
+    Sources out = arrange();
+    const bool valued = !forward.values.empty();
+    out.lists.items.resize(out.lists.starts.back());
+    out.lists.values.resize(valued ? out.lists.items.size() : 0);
+    for (size_t node = 0; node < forward.size(); ++node) {
+      for (size_t at = forward.starts[node], end = forward.starts[node + 1]; at < end; ++at) {
+        if (item_slots_[at] == kUnused) continue;
+        Found& found = found_[item_slots_[at]];
+        const float value = valued ? forward.values[at] : 1;
+        if (valued) out.lists.values[found.next] = value;
+        out.lists.items[found.next++] = source(node, at);
+        found.mass += node_masses[node] * value * value;
+      }
+    }
+    for (const Found& found : found_) {
+      out.masses[found.rank] = found.mass;
+      slots_[found.target] = kUnused;
+    }
+    return out;
+  }
+
+ private:
+  static constexpr uint32_t kSizes = 16;
+
+  struct Found {
+    uint32_t target, size, rank, next;
+    float mass;
+  };
+
+  void count(const Lists& forward) {
+    item_slots_.resize(forward.items.size());
+    found_.resize(forward.items.size() + 1);
+    size_t num_found = 0;
+    for (size_t at = 0; at < forward.items.size(); ++at) {
+      const uint32_t target = forward.items[at];
+      if (target >= slots_.size()) {
+        item_slots_[at] = kUnused;
+        continue;
+      }
+      // No branch on whether the target is new, which is a coin toss.
+      found_[num_found] = {target, 0, 0, 0, 0};
+      const uint32_t slot = std::min<uint32_t>(slots_[target], num_found);
+      num_found += slot == num_found;
+      item_slots_[at] = slots_[target] = slot;
+      ++found_[slot].size;
+    }
+    found_.resize(num_found);
+  }
+
+  // Within a part, lists of one size stand together, so the processor foresees where each ends.
+  Sources arrange() {
+    const auto bucket = [&](const Found& found) {
+      return (found.target >> line_bits_) % Batch::kParts * kSizes + std::min(found.size, kSizes) - 1;
+    };
+    uint32_t ranks[Batch::kParts * kSizes + 1] = {};
+    for (const Found& found : found_) ++ranks[bucket(found) + 1];
+    std::partial_sum(std::begin(ranks), std::end(ranks), ranks);
+
+    Sources out;
+    for (size_t part = 0; part <= Batch::kParts; ++part) out.part_starts.push_back(ranks[part * kSizes]);
+    out.targets.resize(found_.size());
+    out.masses.resize(found_.size());
+    out.lists.starts.resize(found_.size() + 1);
+    for (Found& found : found_) {
+      found.rank = ranks[bucket(found)]++;
+      out.targets[found.rank] = found.target;
+      out.lists.starts[found.rank + 1] = found.size;
+    }
+    std::partial_sum(out.lists.starts.begin(), out.lists.starts.end(), out.lists.starts.begin());
+    for (Found& found : found_) found.next = out.lists.starts[found.rank];
+    return out;
+  }
+
+  Buffer<uint32_t> slots_, item_slots_;
+  Buffer<Found> found_;
+  int line_bits_;
+};
+
+// Fills in a batch's lists. Serves one thread.
+class Planner {
+ public:
+  Planner(const Problem& problem, const Layout& layout)
+      : problem_(problem),
+        data_(problem.data),
+        layout_(layout),
+        valued_(!data_.token_features.values.empty()),
+        entries_(data_.entry_features.size(), EntryUse{}),
+        row_transposer_(layout.num_rows, 4),
+        cell_transposer_(layout.cell_labels.size(), 6) {}
+
+  void plan(Batch& batch) {
+    rows_.starts.resize(1), rows_.items.clear(), rows_.values.clear();
+    cells_.starts.resize(1), cells_.items.clear(), cells_.values.clear();
+    places_.clear();
+    masses_.clear();
+
+    for_each_token(batch, [&](size_t token, size_t) {
+      for (uint32_t entry : data_.token_entries[token]) {
+        if (entries_[entry].tokens++ == 0) used_.push_back(entry);
+      }
+    });
+    share_entries(batch);
+    for_each_token(batch, [&](size_t token, size_t sentence) { add_token(batch, token, sentence); });
+    batch.first_step = masses_.size();
+    add_steps(batch);
+    batch.first_entry = masses_.size();
+    for (uint32_t entry : shared_) {
+      for (uint32_t feature : data_.entry_features[entry]) add_feature(feature, 1);
+      close_node(entries_[entry].mass);
+    }
+    batch.num_nodes = masses_.size();
+    if (masses_.size() * layout_.stride > UINT32_MAX) throw DataError("a sentence is too long to train on");
+    for (uint32_t entry : used_) entries_[entry] = {};
+    used_.clear();
+
+    batch.node_rows = rows_;
+    batch.node_cells = cells_;
+    batch.cell_places = places_;
+    batch.rows = row_transposer_(rows_, masses_, [](size_t node, size_t) { return node; });
+    batch.cells = cell_transposer_(cells_, masses_, [&](size_t, size_t at) { return places_[at]; });
+  }
+
+ private:
+  struct EntryUse {
+    uint32_t tokens = 0, shared = kUnused, next = 0;
+    float mass = 0;
+  };
+
+  template <class Visit>
+  void for_each_token(const Batch& batch, Visit visit) const {
+    for (uint32_t sentence : batch.sentences) {
+      for (size_t token = data_.sentence_start(sentence); token < data_.sentence_ends[sentence]; ++token) {
+        visit(token, sentence);
+      }
+    }
+  }
+
+  float weight_of(size_t sentence) const {
+    return problem_.sentence_weights.empty() ? 1 : problem_.sentence_weights[sentence];
+  }
+
+  // An entry gets a node where that saves row additions.
+  void share_entries(Batch& batch) {
+    shared_.clear();
+    for (uint32_t entry : used_) {
+      const size_t tokens = entries_[entry].tokens, features = data_.entry_features[entry].size();
+      if (tokens * features > tokens + features + 2) shared_.push_back(entry);
+    }
+    std::ranges::sort(shared_, {}, [&](uint32_t entry) {
+      return uint64_t{data_.entry_features[entry].size()} << 32 | entry;
+    });
+    for (uint32_t index = 0; index < shared_.size(); ++index) {
+      EntryUse& use = entries_[shared_[index]];
+      use.shared = index;
+      use.next = batch.entry_tokens.items.size();
+      batch.entry_tokens.items.resize(use.next + use.tokens);
+      batch.entry_tokens.close();
+    }
+  }
+
+  void add_token(Batch& batch, size_t token, size_t sentence) {
+    for (uint32_t entry : data_.token_entries[token]) {
+      EntryUse& use = entries_[entry];
+      if (use.shared == kUnused) {
+        for (uint32_t feature : data_.entry_features[entry]) add_feature(feature, 1);
+      } else {
+        add_row(layout_.num_rows + use.shared, 1);
+        batch.entry_tokens.items[use.next++] = masses_.size();
+        use.mass += weight_of(sentence);
+      }
+    }
+    for (const uint32_t& feature : data_.token_features[token]) {
+      add_feature(feature, data_.token_features.value_of(feature));
+    }
+    close_node(weight_of(sentence));
+  }
+
+  void add_steps(const Batch& batch) {
+    const auto add_matrix = [&](std::span<const uint32_t> edges, bool entered, float mass) {
+      for (size_t from = 0; from < layout_.num_labels; ++from) {
+        if (entered && problem_.learn_transitions) add_row(from, 1);
+        for (uint32_t edge : edges) {
+          if (layout_.edges[edge] != Layout::kNoRow) add_row(layout_.edges[edge] + from, 1);
+        }
+        close_node(mass);
+      }
+    };
+    if (has_edges(problem_)) {
+      return for_each_token(batch, [&](size_t token, size_t sentence) {
+        add_matrix(data_.token_edges[token], token > data_.sentence_start(sentence), weight_of(sentence));
+      });
+    }
+    for (const Batch::Chunk& chunk : batch.chunks) {
+      add_matrix({}, true, std::accumulate(&masses_[chunk.first_token], &masses_[chunk.last_token - 1] + 1, 0.0f));
+    }
+  }
+
+  void add_row(size_t row, float value) {
+    rows_.items.push_back(row);
+    if (valued_) rows_.values.push_back(value);
+  }
+
+  void add_feature(uint32_t feature, float value) {
+    const Layout::Place place = layout_.features[feature];
+    if (place.has_row) return add_row(place.first, value);
+    for (uint32_t cell = place.first; cell < place.first + place.num_cells; ++cell) {
+      cells_.items.push_back(cell);
+      if (valued_) cells_.values.push_back(value);
+      places_.push_back(masses_.size() * layout_.stride + layout_.cell_labels[cell]);
+    }
+  }
+
+  void close_node(float mass) {
+    rows_.close();
+    cells_.close();
+    masses_.push_back(mass);
+  }
+
+  const Problem& problem_;
+  const Dataset& data_;
+  const Layout& layout_;
+  const bool valued_;
+  Buffer<EntryUse> entries_;
+  std::vector<uint32_t> used_, shared_;
+  Lists rows_, cells_;
+  Buffer<uint32_t> places_;
+  std::vector<float> masses_;  // for each node, the weight of the tokens behind it
+  Transposer row_transposer_, cell_transposer_;
+};
+
+void cut_into_chunks(const Dataset& data, size_t chunk_tokens, Batch& batch) {
+  // The longest go first, so that threads run out of work at nearly the same time.
+  std::ranges::stable_sort(batch.sentences, std::greater{}, [&](uint32_t at) { return data.sentence_size(at); });
+  Batch::Chunk chunk{};
+  for (uint32_t sentence : batch.sentences) {
+    ++chunk.last_sentence;
+    chunk.last_token += data.sentence_size(sentence);
+    if (chunk.last_token - chunk.first_token < chunk_tokens && chunk.last_sentence < batch.sentences.size()) continue;
+    batch.chunks.push_back(chunk);
+    chunk = {chunk.last_sentence, chunk.last_sentence, chunk.last_token, chunk.last_token};
+  }
+}
+
+void share_out(std::vector<Batch>& batches, Sources Batch::* kind, size_t num_targets, Team& team) {
+  Buffer<uint32_t> uses(num_targets, 0);
+  for (const Batch& batch : batches) {
+    for (uint32_t target : (batch.*kind).targets) ++uses[target];
+  }
+  team.run(batches.size(), [&](size_t index, size_t) {
+    Sources& sources = batches[index].*kind;
+    sources.shares.resize(sources.targets.size());
+    std::ranges::transform(sources.targets, sources.shares.begin(), [&](uint32_t at) { return 1.0f / uses[at]; });
+  });
+}
+
+}  // namespace
+
+std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
+                                Team& team) {
+  const Dataset& data = problem.data;
+  // Each batch ends where an even division would put its end, so that the last is no smaller than the rest.
+  const size_t wanted = std::max<size_t>(1, data.num_tokens() / batch_tokens);
+  const double even = static_cast<double>(data.num_tokens()) / wanted;
+  std::vector<Batch> batches;
+  size_t dealt = 0;
+  for (size_t open = SIZE_MAX; uint32_t sentence : Random(seed).permutation(data.num_sentences())) {
+    const size_t share = dealt / even;
+    if (std::exchange(open, share) != share) batches.emplace_back();
+    batches.back().sentences.push_back(sentence);
+    dealt += data.sentence_size(sentence);
+  }
+
+  std::vector<std::unique_ptr<Planner>> planners(team.size());
+  team.run(batches.size(), [&](size_t index, size_t thread) {
+    if (!planners[thread]) planners[thread] = std::make_unique<Planner>(problem, layout);
+    cut_into_chunks(data, std::max<size_t>({48, layout.num_labels, batch_tokens / 24}), batches[index]);
+    planners[thread]->plan(batches[index]);
+  });
+  share_out(batches, &Batch::rows, layout.num_rows, team);
+  share_out(batches, &Batch::cells, layout.cell_labels.size(), team);
+  return batches;
+}
+
+}  // namespace seqlab

@@ -1,0 +1,46 @@
+// The CRF's loss, -log p(labels | sentence), and its gradient with respect to a batch's scores.
+#pragma once
+
+#include <functional>
+
+#include "chain/forward_backward.hpp"
+#include "learn/linear_model.hpp"
+
+namespace seqlab {
+
+class CrfLoss {
+ public:
+  // The nodes of one chunk, whose gradient has just been written.
+  struct Nodes {
+    size_t chunk, first_token, last_token, first_step, last_step;
+  };
+  using Hook = std::function<void(const Nodes&)>;
+
+  CrfLoss(const Problem& problem, LinearModel& model) : problem_(problem), model_(model) {}
+
+  // Returns the batch's loss and leaves its gradient in the model. `hook` runs on the thread that did the chunk,
+  // while the chunk is still in its cache.
+  double operator()(const Batch& batch, Team& team, const Hook& hook = {});
+
+ private:
+  struct alignas(64) Scratch {
+    ForwardBackward chain;
+    Transitions transitions;
+    uint64_t transitions_of = 0;  // the call for which the shared transitions were prepared
+    Buffer<float> emissions, steps, marginals;
+  };
+
+  double chunk_loss(const Batch& batch, const Nodes& nodes, Scratch& scratch);
+  void prepare_edges(const Batch& batch, size_t sentence, size_t first_step, Scratch& scratch) const;
+  void add_fixed_scores(size_t sentence, float* emissions) const;
+  double sentence_loss(size_t sentence, float* emissions, float* token_gradient, float* step_gradient,
+                       Scratch& scratch) const;
+
+  const Problem& problem_;
+  LinearModel& model_;
+  std::vector<Scratch> scratch_;
+  std::vector<double> losses_;
+  uint64_t calls_ = 0;
+};
+
+}  // namespace seqlab

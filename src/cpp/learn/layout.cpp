@@ -1,0 +1,175 @@
+#include "learn/layout.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "base/isa.hpp"
+
+namespace seqlab {
+namespace {
+
+// For each of many things, how often it occurs and with which labels.
+class Tally {
+ public:
+  Tally(size_t size, size_t num_labels)
+      : words_((num_labels + 63) / 64), counts_(size, 0), seen_(size * words_, 0) {}
+
+  uint64_t count(size_t item) const { return counts_[item]; }
+
+  void add(size_t item, Label label) {
+    ++counts_[item];
+    if (label != kNoLabel) seen_[item * words_ + label / 64] |= uint64_t{1} << label % 64;
+  }
+
+  void add(size_t item, const Tally& other, size_t other_item) {
+    counts_[item] += other.counts_[other_item];
+    for (size_t word = 0; word < words_; ++word) {
+      seen_[item * words_ + word] |= other.seen_[other_item * words_ + word];
+    }
+  }
+
+  void append_labels(size_t item, Buffer<uint16_t>& labels) const {
+    for (size_t word = 0; word < words_; ++word) {
+      for (uint64_t bits = seen_[item * words_ + word]; bits; bits &= bits - 1) {
+        labels.push_back(word * 64 + std::countr_zero(bits));
+      }
+    }
+  }
+
+ private:
+  size_t words_;
+  Buffer<uint64_t> counts_, seen_;
+};
+
+Tally tally_features(const Problem& problem) {
+  const Dataset& data = problem.data;
+  Tally features(data.features.size(), problem.num_labels);
+  Tally entries(data.entry_features.size(), problem.num_labels);
+  for (size_t token = 0; token < data.num_tokens(); ++token) {
+    for (uint32_t feature : data.token_features[token]) features.add(feature, problem.labels[token]);
+    for (uint32_t entry : data.token_entries[token]) entries.add(entry, problem.labels[token]);
+  }
+  for (size_t entry = 0; entry < data.entry_features.size(); ++entry) {
+    for (uint32_t feature : data.entry_features[entry]) features.add(feature, entries, entry);
+  }
+  return features;
+}
+
+void measure_scales(const Dataset& data, const Tally& tally, Layout& layout) {
+  std::vector<double> squares(data.features.size());
+  const Lists& lists = data.token_features;
+  for (size_t at = 0; at < lists.items.size(); ++at) {
+    squares[lists.items[at]] += double{lists.values[at]} * lists.values[at];
+  }
+  layout.row_scales.assign(layout.num_rows, 1);
+  layout.cell_scales.assign(layout.cell_labels.size(), 1);
+  for (size_t feature = 0; feature < squares.size(); ++feature) {
+    const Layout::Place place = layout.features[feature];
+    const float scale = squares[feature] > 0 ? std::clamp(squares[feature] / tally.count(feature), 1e-30, 1e30) : 1;
+    if (place.has_row) layout.row_scales[place.first] = scale;
+    if (place.num_cells) std::fill_n(&layout.cell_scales[place.first], place.num_cells, scale);
+  }
+}
+
+// The order in which features came would retell the text. Hashes are uniform, so dealing them into buckets by
+// their top bits leaves little to sort.
+Buffer<uint32_t> in_order_of_keys(const Buffer<uint64_t>& keys) {
+  const int shift = 64 - std::bit_width(keys.size() | 1);
+  Buffer<uint32_t> starts((UINT64_MAX >> shift) + 2, 0), order(keys.size());
+  for (uint64_t key : keys) ++starts[(key >> shift) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (uint32_t at = 0; at < keys.size(); ++at) order[starts[keys[at] >> shift]++] = at;
+  for (size_t sorted = 1; sorted < order.size(); ++sorted) {
+    for (size_t at = sorted; at > 0 && keys[order[at]] < keys[order[at - 1]]; --at) std::swap(order[at], order[at - 1]);
+  }
+  return order;
+}
+
+}  // namespace
+
+Layout::Layout(const Problem& problem)
+    : num_labels(problem.num_labels), stride(padded(num_labels)), num_rows(num_labels) {
+  const Dataset& data = problem.data;
+  const Tally tally = tally_features(problem);
+  const uint64_t min_count = std::max(problem.min_count, 1u);
+  features.assign(data.features.size(), Place{});
+
+  // Frequent features go first, where they share cache lines and pages. The rest stay in the order in which they
+  // came, so that those of one sentence lie together.
+  constexpr uint64_t kFrequent = 16;
+  for (bool frequent : {true, false}) {
+    for (size_t feature = 0; feature < features.size(); ++feature) {
+      const uint64_t count = tally.count(feature);
+      if ((count >= kFrequent) != frequent) continue;
+      if (count < min_count || !data.features.witnesses[feature].is_public()) continue;
+      if (count >= problem.dense_from) {
+        features[feature] = {static_cast<uint32_t>(num_rows++), 0, true};
+      } else {
+        const uint32_t first = cell_labels.size();
+        tally.append_labels(feature, cell_labels);
+        features[feature] = {first, static_cast<uint16_t>(cell_labels.size() - first), false};
+      }
+    }
+  }
+
+  std::vector<uint64_t> edge_counts(data.edges.size());
+  for (uint32_t edge : data.token_edges.items) ++edge_counts[edge];
+  edges.assign(data.edges.size(), kNoRow);
+  for (size_t edge = 0; edge < edges.size(); ++edge) {
+    if (edge_counts[edge] < min_count || !data.edges.witnesses[edge].is_public()) continue;
+    edges[edge] = num_rows;
+    num_rows += num_labels;
+  }
+  if (num_weights() > INT32_MAX) {
+    throw DataError("the model would be past the limit of 2 billion weights; drop rare features with min_count");
+  }
+  if (!data.token_features.values.empty()) measure_scales(data, tally, *this);
+}
+
+WeightArrays<Owned> Layout::extract(const Dataset& data, const float* weights, float negligible) const {
+  WeightArrays<Owned> out;
+  const float* rows = weights + rows_offset();
+  const auto append_rows = [&](Buffer<float>& to, size_t first, size_t count) {
+    for (size_t row = first; row < first + count; ++row) {
+      to.insert(to.end(), rows + row * stride, rows + row * stride + num_labels);
+    }
+  };
+  const auto append_cell = [&](size_t label, float weight) {
+    if (std::abs(weight) <= negligible) return;
+    out.sparse_labels.push_back(label);
+    out.sparse.push_back(weight);
+  };
+
+  append_rows(out.transitions, 0, num_labels);
+  for (uint32_t feature : in_order_of_keys(data.features.keys)) {
+    const Place place = features[feature];
+    const size_t first_cell = out.sparse.size();
+    if (place.has_row) {
+      const float* row = rows + size_t{place.first} * stride;
+      const size_t kept = std::count_if(row, row + num_labels, [&](float w) { return std::abs(w) > negligible; });
+      // A list of a few cells takes less room than a row, but each cell costs as much time as a vector.
+      if (kept * 4 > num_labels) {
+        out.dense_keys.push_back(data.features.keys[feature]);
+        append_rows(out.dense, place.first, 1);
+        continue;
+      }
+      for (size_t label = 0; label < num_labels; ++label) append_cell(label, row[label]);
+    }
+    for (size_t cell = place.first; cell < place.first + place.num_cells; ++cell) {
+      append_cell(cell_labels[cell], weights[cell]);
+    }
+    if (out.sparse.size() == first_cell) continue;
+    out.sparse_keys.push_back(data.features.keys[feature]);
+    out.sparse_sizes.push_back(out.sparse.size() - first_cell);
+  }
+  for (uint32_t edge : in_order_of_keys(data.edges.keys)) {
+    if (edges[edge] == kNoRow) continue;
+    const float* block = rows + size_t{edges[edge]} * stride;
+    if (std::all_of(block, block + num_labels * stride, [](float weight) { return weight == 0; })) continue;
+    out.edge_keys.push_back(data.edges.keys[edge]);
+    append_rows(out.edges, edges[edge], num_labels);
+  }
+  return out;
+}
+
+}  // namespace seqlab

@@ -1,0 +1,40 @@
+// Where each feature's weights lie in the one vector that solvers work on: first the cells, single weights of
+// features that do not get a row, then the rows, `stride` floats each.
+#pragma once
+
+#include "features/weights.hpp"
+#include "learn/problem.hpp"
+
+namespace seqlab {
+
+template <class T>
+using Owned = Buffer<T>;
+
+struct Layout {
+  static constexpr uint32_t kNoRow = UINT32_MAX;
+
+  explicit Layout(const Problem& problem);
+
+  size_t rows_offset() const { return (cell_labels.size() + 15) / 16 * 16; }
+  size_t num_weights() const { return rows_offset() + num_rows * stride; }
+
+  // For a model file. A weight no larger than `negligible` may be left out.
+  WeightArrays<Owned> extract(const Dataset& data, const float* weights, float negligible) const;
+
+  struct Place {
+    uint32_t first = 0;
+    uint16_t num_cells = 0;
+    bool has_row = false;
+  };
+
+  size_t num_labels, stride;
+  size_t num_rows;              // the first num_labels rows are the transitions, [from][to]
+  Buffer<Place> features;       // a row, some cells or nothing
+  Buffer<uint32_t> edges;       // the first of num_labels rows, or kNoRow
+  Buffer<uint16_t> cell_labels;
+
+  // The mean square of the values that each row and each cell is multiplied by. Empty if all values are 1.
+  Buffer<float> row_scales, cell_scales;
+};
+
+}  // namespace seqlab

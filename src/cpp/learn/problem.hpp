@@ -1,0 +1,34 @@
+// All that a learner is given: features, labels and the shape of the model.
+#pragma once
+
+#include <vector>
+
+#include "chain/transitions.hpp"
+#include "features/dataset.hpp"
+#include "features/weights.hpp"
+
+namespace seqlab {
+
+struct Problem {
+  const Dataset& data;
+  size_t num_labels;
+  std::vector<Label> labels;            // for each token; kNoLabel where it is unknown
+  std::vector<float> sentence_weights;  // empty if all are 1
+  std::vector<float> margins;           // for each label, the log of how much a mistake on it counts; or empty
+
+  // Scores that are not learned: -inf for what a scheme forbids, or the scores of a model that is trained further.
+  Buffer<float> fixed_transitions;  // [from][stride]
+  Buffer<float> fixed_first;        // [stride], for a sentence's first token
+  Buffer<float> fixed_last;
+  Buffer<float> fixed_emissions;  // [token][stride], or empty
+  Buffer<float> fixed_edges;      // [token][from][stride], or empty
+
+  bool learn_transitions = true;
+  uint32_t min_count = 1;   // rarer features get no weights
+  uint32_t dense_from = 1;  // rarer features get weights only for the labels that they were seen with
+
+  // Fixes the scores of an earlier model with the same labels, so that what is learned is a change to it.
+  void build_on(const Weights& earlier);
+};
+
+}  // namespace seqlab

@@ -1,0 +1,70 @@
+// Minimisers of the CRF's objective: the sum of the sentences' losses + c1 |w|_1 + c2 |w|^2.
+#pragma once
+
+#include <memory>
+
+#include "learn/crf_loss.hpp"
+
+namespace seqlab {
+
+struct Penalty {
+  float c1, c2;
+};
+
+struct Evaluation {
+  double objective;
+  size_t num_nonzero;
+};
+
+// The objective over one model, whose weights solvers change in place, so one can take over from another.
+class Objective {
+ public:
+  Objective(const Problem& problem, Penalty penalty, size_t batch_tokens, uint64_t seed, Team& team);
+
+  // The loss at the model's weights. If `gradient` is given, the loss's gradient is written there.
+  double loss(Team& team, float* gradient = nullptr);
+
+  // A loss, with the penalty of the model's weights added.
+  Evaluation penalised(double loss, Team& team);
+
+  const Problem& problem;
+  const Penalty penalty;
+  LinearModel model;
+  CrfLoss batch_loss;
+};
+
+// Calls task(first, last) on blocks of a long vector and adds up what it returns, in a fixed order.
+template <class Task>
+auto sum_over_blocks(size_t size, Team& team, Task task) {
+  constexpr size_t kBlock = 1 << 15;
+  std::vector<decltype(task(0, 0))> sums((size + kBlock - 1) / kBlock);
+  team.run(sums.size(), [&](size_t block, size_t) {
+    sums[block] = task(block * kBlock, std::min(size, (block + 1) * kBlock));
+  });
+  decltype(task(0, 0)) total{};
+  for (const auto& sum : sums) {
+    for (size_t at = 0; at < total.size(); ++at) total[at] += sum[at];
+  }
+  return total;
+}
+
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  // One iteration, after which the model holds the solver's answer so far. A stochastic solver's objective is an
+  // estimate: each batch's loss as it was when the pass reached it.
+  virtual Evaluation step(Team& team) = 0;
+
+  // Whether no further step can lower the objective.
+  virtual bool exhausted() const { return false; }
+};
+
+struct Tuning { std::vector<double> v; };
+inline Tuning g_tuning;
+
+std::unique_ptr<Solver> make_adagrad(Objective& objective, uint64_t seed);
+std::unique_ptr<Solver> make_saga(Objective& objective, uint64_t seed);
+std::unique_ptr<Solver> make_lbfgs(Objective& objective);
+
+}  // namespace seqlab

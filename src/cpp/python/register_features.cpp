@@ -1,0 +1,80 @@
+#include <pybind11/stl.h>
+
+#include "features/text_features.hpp"
+#include "python/tables.hpp"
+#include "python/weight_arrays.hpp"
+#include "text/tokenizer.hpp"
+
+namespace seqlab {
+namespace {
+
+std::shared_ptr<TextFeatures> make_text_features(
+    const std::vector<std::tuple<uint8_t, uint32_t, uint32_t>>& word_rules,
+    const std::vector<std::vector<std::pair<uint32_t, int32_t>>>& conjunctions, bool mask_numbers) {
+  std::vector<WordRule> rules;
+  for (const auto& [kind, size, reach] : word_rules) rules.push_back({static_cast<WordKind>(kind), size, reach});
+  std::vector<Conjunction> readings;
+  for (const auto& conjunction : conjunctions) {
+    readings.emplace_back();
+    for (const auto& [view, offset] : conjunction) readings.back().push_back({static_cast<View>(view), offset});
+  }
+  return std::make_shared<TextFeatures>(std::move(rules), std::move(readings), mask_numbers);
+}
+
+Dataset make_dataset(const FeatureSet& features, const Table& corpus, const Array<uint32_t>& groups,
+                     size_t threads) {
+  if (view(groups).size() != corpus.num_tokens()) throw py::value_error("each token needs a group");
+  py::gil_scoped_release released;
+  Team team(threads, check_signals);
+  Dataset dataset = features.dataset(corpus, view(groups), team);
+  dataset.features.numbers = dataset.edges.numbers = FlatMap();
+  return dataset;
+}
+
+std::shared_ptr<Weights> make_weights(size_t num_labels, const py::dict& tensors) {
+  WeightArrays<Borrowed> arrays;
+  std::vector<py::object> held;
+  for_each_array(arrays, [&]<class T>(const char* name, std::span<const T>& array) {
+    if (!tensors.contains(name) || !Array<T>::check_(tensors[name])) {
+      throw ModelError(std::string("the model is damaged: its array '") + name + "' is missing or of the wrong type");
+    }
+    array = view(py::reinterpret_borrow<Array<T>>(held.emplace_back(tensors[name])));
+  });
+  py::gil_scoped_release released;
+  return std::make_shared<Weights>(num_labels, arrays);
+}
+
+py::array_t<uint64_t> break_contexts(const Table& table, const Array<uint32_t>& rows) {
+  std::vector<uint64_t> contexts;
+  for (uint32_t row : view(rows)) {
+    if (row == 0 || row >= table.num_tokens()) throw py::index_error("no break can stand there");
+    contexts.push_back(break_context(table.words(), row));
+  }
+  return to_array(std::move(contexts));
+}
+
+}  // namespace
+
+void register_features(py::module_ module) {
+  module.attr("PUBLIC") = Witness::kPublic;
+  module.attr("MAX_LABELS") = Weights::kMaxLabels;
+  module.def("hash_text", [](py::handle text) {
+    Text characters;
+    BorrowedText(text).append_to(characters);
+    return hash_text({characters.data(), characters.size()});
+  });
+  py::class_<Table>(module, "Table").def(py::init(&table_of_tokens)).def("break_contexts", break_contexts);
+  py::class_<Dataset>(module, "Dataset")
+      .def_property_readonly("num_tokens", &Dataset::num_tokens)
+      .def_property_readonly("num_sentences", &Dataset::num_sentences)
+      .def_property_readonly("num_keys", [](const Dataset& data) { return data.features.size() + data.edges.size(); })
+      .def_property_readonly("num_private_keys",
+                             [](const Dataset& data) { return data.features.num_private() + data.edges.num_private(); })
+      .def_property_readonly("features_per_token", &Dataset::features_per_token);
+  py::class_<FeatureSet, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);
+  py::class_<TextFeatures, FeatureSet, std::shared_ptr<TextFeatures>>(module, "TextFeatures")
+      .def(py::init(&make_text_features));
+  py::class_<Weights, std::shared_ptr<Weights>>(module, "Weights").def(py::init(&make_weights));
+}
+
+}  // namespace seqlab

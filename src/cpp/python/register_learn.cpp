@@ -1,0 +1,112 @@
+#include <pybind11/stl.h>
+
+#include "learn/solver.hpp"
+#include "python/convert.hpp"
+#include "python/weight_arrays.hpp"
+#include "tagger/scheme.hpp"
+
+namespace seqlab {
+namespace {
+
+template <class T>
+std::vector<T> copy_of(const Array<T>& array, size_t size, bool may_be_empty) {
+  const std::span<const T> values = view(array);
+  if (values.size() != size && !(may_be_empty && values.empty())) throw py::value_error("an array has the wrong size");
+  return {values.begin(), values.end()};
+}
+
+std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme, const Array<Label>& labels,
+                                      const Array<float>& sentence_weights, const Array<float>& margins,
+                                      bool learn_transitions, uint32_t min_count, uint32_t dense_from,
+                                      const Weights* earlier) {
+  const size_t num_labels = scheme.num_labels();
+  const auto fits = [&](Label label) { return label < num_labels || label == kNoLabel; };
+  if (num_labels == 0 || num_labels > Weights::kMaxLabels || data.num_tokens() == 0 ||
+      !std::ranges::all_of(view(labels), fits) || (earlier && earlier->num_labels() != num_labels)) {
+    throw py::value_error("the labels do not fit the scheme");
+  }
+  auto problem = std::make_unique<Problem>(
+      Problem{data, num_labels, copy_of(labels, data.num_tokens(), false),
+              copy_of(sentence_weights, data.num_sentences(), true), copy_of(margins, num_labels, true),
+              scheme.transitions, scheme.first, scheme.last, {}, {}, learn_transitions, min_count, dense_from});
+  py::gil_scoped_release released;
+  if (earlier) problem->build_on(*earlier);
+  return problem;
+}
+
+// One run of training, driven from Python an iteration at a time.
+class CrfTrainer {
+ public:
+  CrfTrainer(const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed, size_t threads)
+      : seed_(seed), team_(threads, check_signals), objective_(problem, {c1, c2}, batch_tokens, seed, team_) {}
+
+  size_t num_batches() const { return objective_.model.batches().size(); }
+
+  // The new solver starts from the weights that the last one left.
+  void start(const std::string& name) {
+    solver_.reset();
+    if (name == "adagrad") solver_ = make_adagrad(objective_, seed_);
+    if (name == "saga") solver_ = make_saga(objective_, seed_);
+    if (name == "lbfgs") solver_ = make_lbfgs(objective_);
+  }
+
+  std::tuple<double, size_t, bool> step() {
+    if (!solver_) throw py::value_error("no solver has been started");
+    const Evaluation reached = solver_->step(team_);
+    return {reached.objective, reached.num_nonzero, solver_->exhausted()};
+  }
+
+  double objective() { return objective_.penalised(objective_.loss(team_), team_).objective; }
+
+  py::tuple loss_and_gradient() {
+    Buffer<float> gradient(objective_.model.weights().size());
+    const double loss = objective_.loss(team_, gradient.data());
+    return py::make_tuple(loss, to_array(std::move(gradient)));
+  }
+
+  std::span<float> weights() { return objective_.model.weights(); }
+
+  py::dict extract(float negligible) {
+    WeightArrays<Owned> arrays;
+    {
+      py::gil_scoped_release released;
+      arrays = objective_.model.layout().extract(objective_.problem.data, weights().data(), negligible);
+    }
+    py::dict tensors;
+    for_each_array(arrays, [&](const char* name, auto& array) { tensors[name] = to_array(std::move(array)); });
+    return tensors;
+  }
+
+ private:
+  uint64_t seed_;
+  Team team_;
+  Objective objective_;
+  std::unique_ptr<Solver> solver_;
+};
+
+}  // namespace
+
+void register_learn(py::module_ module) {
+  using Released = py::call_guard<py::gil_scoped_release>;
+  module.attr("UNKNOWN") = kNoLabel;
+  module.def("tune", [](std::vector<double> v) { g_tuning.v = v; });
+  py::class_<Problem>(module, "Problem").def(py::init(&make_problem), py::keep_alive<1, 2>());
+  py::class_<CrfTrainer>(module, "CrfTrainer")
+      .def(py::init([](const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed, size_t threads) {
+             py::gil_scoped_release released;
+             return std::make_unique<CrfTrainer>(problem, c1, c2, batch_tokens, seed, threads);
+           }),
+           py::keep_alive<1, 2>())
+      .def_property_readonly("num_batches", &CrfTrainer::num_batches)
+      .def("start", &CrfTrainer::start, Released())
+      .def("step", &CrfTrainer::step, Released())
+      .def("objective", &CrfTrainer::objective, Released())
+      .def("loss_and_gradient", &CrfTrainer::loss_and_gradient)
+      .def("extract", &CrfTrainer::extract)
+      .def_property_readonly("weights", [](py::object self) {
+        const std::span<float> weights = self.cast<CrfTrainer&>().weights();
+        return py::array_t<float>(weights.size(), weights.data(), self);
+      });
+}
+
+}  // namespace seqlab

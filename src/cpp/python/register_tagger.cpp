@@ -1,0 +1,169 @@
+#include <pybind11/stl.h>
+
+#include "python/spans.hpp"
+#include "python/tables.hpp"
+#include "tagger/tagger.hpp"
+
+namespace seqlab {
+namespace {
+
+// Runs task(worker, index, polled) for each index, on threads and without the GIL.
+template <class Task>
+void run_on_workers(const Tagger& tagger, size_t count, size_t threads, Task task) {
+  py::gil_scoped_release released;
+  Team team(std::min(threads, count), check_signals);
+  std::vector<Tagger::Lease> workers;
+  for (size_t thread = 0; thread < team.size(); ++thread) workers.push_back(tagger.lease());
+  team.run(count, [&](size_t index, size_t thread) { task(*workers[thread], index, thread ? nullptr : &team); });
+}
+
+// A tagger with the Python objects that its results share.
+class PythonTagger {
+ public:
+  PythonTagger(std::shared_ptr<FeatureSet> features, std::shared_ptr<Weights> weights, const Scheme& scheme,
+               const Tokenizer& tokenizer, const Array<uint64_t>& unbroken, py::tuple labels, py::tuple types)
+      : tagger_(std::move(features), std::move(weights), scheme, tokenizer, view(unbroken)),
+        labels_(std::move(labels)),
+        types_(std::move(types)) {}
+
+  py::list tag_texts(const py::tuple& texts, size_t threads, bool confidence) const {
+    const std::vector<BorrowedText> borrowed(texts.begin(), texts.end());
+    std::vector<std::vector<FoundSpan>> found(borrowed.size());
+    // Short texts go out in runs, so that threads do not contend for each.
+    std::vector<size_t> starts{0};
+    for (size_t index = 0, size = 0; index < borrowed.size(); ++index) {
+      size += borrowed[index].size() + 1;
+      if (size >= kCharactersPerTask || index + 1 == borrowed.size()) starts.push_back(index + 1), size = 0;
+    }
+    run_on_workers(tagger_, starts.size() - 1, threads, [&](Tagger::Worker& worker, size_t run, Team* polled) {
+      for (size_t index = starts[run]; index < starts[run + 1]; ++index) {
+        borrowed[index].append_to(worker.new_text());
+        const Table& table = worker.split_text();
+        worker.tag(table, 0, table.sentence_ends.size(), {nullptr, &found[index], confidence}, polled);
+      }
+    });
+    py::list results(found.size());
+    for (size_t index = 0; index < found.size(); ++index) {
+      results[index] = make_spans(texts[index], found[index], confidence);
+    }
+    return results;
+  }
+
+  // For each table: its labels and, with `confidence`, the probability of each span that they spell.
+  py::list tag_tables(const std::vector<const Table*>& tables, size_t threads, bool confidence) const {
+    py::list results;
+    for (const Tagged& tagged : tag(tables, threads, confidence)) {
+      results.append(py::make_tuple(names(tagged.labels), tagged.confidences));
+    }
+    return results;
+  }
+
+  py::list tag_sentences(const py::iterable& sentences, size_t threads, const py::function& check_width) const {
+    std::vector<size_t> sizes;
+    const Table table = table_of_sentences(sentences, sizes);
+    if (table.num_tokens()) check_width(table.columns.size());
+    const std::vector<Tagged> tagged = tag({&table}, threads, false);
+    py::list results;
+    for (size_t start = 0; size_t size : sizes) {
+      results.append(names(std::span(tagged[0].labels).subspan(start, size)));
+      start += size;
+    }
+    return results;
+  }
+
+  // The emissions [token, label] and transitions [matrix, from, to] of one sentence.
+  py::tuple scores(py::handle tokens, const py::function& check_width) const {
+    std::vector<size_t> sizes;
+    const Table table = table_of_sentences(py::make_tuple(tokens), sizes);
+    const size_t num_labels = tagger_.weights().num_labels(), stride = tagger_.weights().stride();
+    const auto unpad = [&](std::span<const float> rows) {
+      Buffer<float> values;
+      for (size_t at = 0; at < rows.size(); at += stride) values.insert(values.end(), &rows[at], &rows[at] + num_labels);
+      return to_array(std::move(values));
+    };
+    if (table.num_tokens() == 0) return py::make_tuple(unpad({}), unpad({}));
+    check_width(table.columns.size());
+    const Tagger::Lease worker = tagger_.lease();
+    const Tagger::Worker::Scores scored = worker->score(table, 0);
+    return py::make_tuple(unpad(scored.emissions), unpad(scored.transitions));
+  }
+
+ private:
+  static constexpr size_t kCharactersPerTask = 8192, kTokensPerTask = 2048;
+
+  struct Tagged {
+    std::vector<Label> labels;
+    std::vector<float> confidences;
+  };
+
+  // Splits long tables too, since a column file is often one document.
+  std::vector<Tagged> tag(const std::vector<const Table*>& tables, size_t threads, bool confidence) const {
+    struct Task {
+      size_t table, first, last;
+      std::vector<FoundSpan> spans;
+    };
+    std::vector<Task> tasks;
+    std::vector<Tagged> tagged(tables.size());
+    for (size_t index = 0; index < tables.size(); ++index) {
+      const Table& table = *tables[index];
+      tagged[index].labels.resize(table.num_tokens());
+      for (size_t first = 0, last = 1; last <= table.sentence_ends.size(); ++last) {
+        if (table.sentence_start(last) - table.sentence_start(first) < kTokensPerTask && last < table.sentence_ends.size()) continue;
+        tasks.push_back({index, std::exchange(first, last), last, {}});
+      }
+    }
+    run_on_workers(tagger_, tasks.size(), threads, [&](Tagger::Worker& worker, size_t index, Team* polled) {
+      Task& task = tasks[index];
+      const Findings findings{tagged[task.table].labels.data(), confidence ? &task.spans : nullptr, confidence};
+      worker.tag(*tables[task.table], task.first, task.last, findings, polled);
+    });
+    for (const Task& task : tasks) {
+      for (const FoundSpan& span : task.spans) tagged[task.table].confidences.push_back(span.confidence);
+    }
+    return tagged;
+  }
+
+  py::list names(std::span<const Label> labels) const {
+    py::list named(labels.size());
+    for (size_t at = 0; at < labels.size(); ++at) {
+      PyList_SET_ITEM(named.ptr(), at, Py_NewRef(PyTuple_GET_ITEM(labels_.ptr(), labels[at])));
+    }
+    return named;
+  }
+
+  py::list make_spans(py::handle text, const std::vector<FoundSpan>& found, bool confidence) const {
+    py::list spans(found.size());
+    for (size_t at = 0; at < found.size(); ++at) {
+      const FoundSpan& span = found[at];
+      py::object made = make_span_(text, span.start, span.end, PyTuple_GET_ITEM(types_.ptr(), span.type),
+                                   confidence ? std::optional<double>(span.confidence) : std::nullopt);
+      PyList_SET_ITEM(spans.ptr(), at, made.release().ptr());
+    }
+    return spans;
+  }
+
+  Tagger tagger_;
+  py::tuple labels_, types_;
+  SpanMaker make_span_;
+};
+
+Scheme make_scheme(const std::vector<std::tuple<std::optional<uint32_t>, bool, bool>>& given, bool constrained) {
+  std::vector<Role> roles;
+  for (const auto& [type, opens, closes] : given) roles.push_back({type.value_or(Role::kOutside), opens, closes});
+  return Scheme(std::move(roles), constrained);
+}
+
+}  // namespace
+
+void register_tagger(py::module_ module) {
+  py::class_<Scheme>(module, "Scheme").def(py::init(&make_scheme));
+  py::class_<PythonTagger>(module, "Tagger")
+      .def(py::init<std::shared_ptr<FeatureSet>, std::shared_ptr<Weights>, const Scheme&, const Tokenizer&,
+                    const Array<uint64_t>&, py::tuple, py::tuple>())
+      .def("tag_texts", &PythonTagger::tag_texts)
+      .def("tag_tables", &PythonTagger::tag_tables)
+      .def("tag_sentences", &PythonTagger::tag_sentences)
+      .def("scores", &PythonTagger::scores);
+}
+
+}  // namespace seqlab

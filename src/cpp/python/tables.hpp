@@ -1,0 +1,15 @@
+// Tables from Python's documents and token lists.
+#pragma once
+
+#include "python/convert.hpp"
+
+namespace seqlab {
+
+// `columns` holds a sequence of str for each further column. Throws DataError unless the parts fit together.
+Table table_of_tokens(py::handle text, const Array<uint32_t>& bounds, const Array<uint32_t>& sentence_ends,
+                      const py::sequence& columns, bool spaced);
+
+// A token is a str or a tuple of columns. Empty sentences take no place in the table; their sizes are in `sizes`.
+Table table_of_sentences(const py::iterable& sentences, std::vector<size_t>& sizes);
+
+}  // namespace seqlab

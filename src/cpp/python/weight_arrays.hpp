@@ -1,0 +1,20 @@
+// The names of a linear model's arrays in Python and in model files.
+#pragma once
+
+namespace seqlab {
+
+// Calls visit(name, array) for each member of a WeightArrays.
+template <class Arrays, class Visit>
+void for_each_array(Arrays& arrays, Visit visit) {
+  visit("dense_keys", arrays.dense_keys);
+  visit("dense", arrays.dense);
+  visit("sparse_keys", arrays.sparse_keys);
+  visit("sparse_sizes", arrays.sparse_sizes);
+  visit("sparse_labels", arrays.sparse_labels);
+  visit("sparse", arrays.sparse);
+  visit("edge_keys", arrays.edge_keys);
+  visit("edges", arrays.edges);
+  visit("transitions", arrays.transitions);
+}
+
+}  // namespace seqlab

@@ -1,0 +1,112 @@
+#include "tagger/tagger.hpp"
+
+#include "chain/viterbi.hpp"
+
+namespace seqlab {
+
+Tagger::Tagger(std::shared_ptr<const FeatureSet> features, std::shared_ptr<const Weights> weights, Scheme scheme,
+               Tokenizer tokenizer, std::span<const uint64_t> unbroken)
+    : features_(std::move(features)),
+      weights_(std::move(weights)),
+      scheme_(std::move(scheme)),
+      tokenizer_(std::move(tokenizer)),
+      steps_(scheme_.transitions) {
+  if (scheme_.num_labels() != weights_->num_labels()) {
+    throw ModelError("the model is damaged: its labels and its weights disagree");
+  }
+  for (uint64_t context : unbroken) unbroken_.intern(context);
+  for (size_t at = 0; at < steps_.size(); ++at) steps_[at] += weights_->transitions()[at];
+  transitions_.assign(steps_.data(), weights_->num_labels(), weights_->stride());
+}
+
+Tagger::~Tagger() {
+  for (std::atomic<Worker*>& slot : idle_) delete slot.load();
+}
+
+Tagger::Lease Tagger::lease() const {
+  for (size_t at = 0; at < std::min(num_made_.load(), idle_.size()); ++at) {
+    if (Worker* worker = idle_[at].exchange(nullptr)) return Lease(worker, {this});
+  }
+  ++num_made_;
+  return Lease(new Worker(*this), {this});
+}
+
+void Tagger::Return::operator()(Worker* worker) const {
+  // An error, such as running out of memory, may have left its cache half written.
+  if (std::uncaught_exceptions() == 0) {
+    worker->trim();
+    for (std::atomic<Worker*>& slot : tagger->idle_) {
+      if (Worker* empty = nullptr; slot.compare_exchange_strong(empty, worker)) return;
+    }
+  }
+  delete worker;
+}
+
+Tagger::Worker::Worker(const Tagger& tagger) : tagger_(tagger), scorer_(tagger.features_->scorer(*tagger.weights_)) {}
+
+Text& Tagger::Worker::new_text() {
+  table_.words().text.clear();
+  return table_.words().text;
+}
+
+const Table& Tagger::Worker::split_text() {
+  tagger_.tokenizer_.split(table_, tagger_.unbroken_);
+  return table_;
+}
+
+void Tagger::Worker::trim() {
+  constexpr size_t kUsual = 1 << 20;
+  if (table_.words().text.capacity() > kUsual) table_ = {};
+  if (emissions_.capacity() + steps_.capacity() <= kUsual) return;
+  for (Buffer<float>* buffer : {&emissions_, &lattice_, &steps_}) *buffer = Buffer<float>();
+  edges_ = {};
+  chain_ = {};
+}
+
+Tagger::Worker::Scores Tagger::Worker::score(const Table& table, size_t sentence) {
+  const size_t start = table.sentence_start(sentence), end = table.sentence_ends[sentence];
+  const size_t stride = tagger_.weights_->stride();
+  emissions_.resize((end - start) * stride);
+  scorer_->score(table, start, end, emissions_.data());
+  float *first = emissions_.data(), *last = &emissions_[emissions_.size() - stride];
+  for (size_t label = 0; label < stride; ++label) first[label] += tagger_.scheme_.first[label];
+  for (size_t label = 0; label < stride; ++label) last[label] += tagger_.scheme_.last[label];
+  if (!tagger_.weights_->has_edges() || end - start == 1) return {emissions_, tagger_.steps_};
+
+  const size_t matrix = tagger_.steps_.size();
+  steps_.resize((end - start - 1) * matrix);
+  for (size_t at = 0; at < steps_.size(); at += matrix) std::ranges::copy(tagger_.steps_, &steps_[at]);
+  scorer_->add_edges(table, start, end, steps_.data());
+  return {emissions_, steps_};
+}
+
+void Tagger::Worker::tag(const Table& table, size_t first, size_t last, const Findings& findings, Team* polled) {
+  const Weights& weights = *tagger_.weights_;
+  for (size_t sentence = first; sentence < last; ++sentence) {
+    if (polled && sentence % 64 == 63) polled->poll();
+    const size_t start = table.sentence_start(sentence), size = table.sentence_ends[sentence] - start;
+    const Scores scores = score(table, sentence);
+    const bool has_edges = scores.transitions.data() == steps_.data();
+    if (has_edges) edges_.assign(steps_.data(), weights.num_labels(), weights.stride(), size - 1);
+    const Transitions& transitions = has_edges ? edges_ : tagger_.transitions_;
+
+    labels_.resize(size);
+    if (findings.confidence) lattice_ = emissions_;  // Viterbi overwrites what it is given
+    viterbi((findings.confidence ? lattice_ : emissions_).data(), size, transitions, labels_.data());
+    if (findings.labels) std::ranges::copy(labels_, findings.labels + start);
+    if (!findings.spans) continue;
+
+    const Token* tokens = &table.words().tokens[start];
+    bool summed = false;
+    tagger_.scheme_.for_each_span(labels_, [&](size_t from, size_t to, uint32_t type) {
+      float confidence = 0;
+      if (findings.confidence) {
+        if (!std::exchange(summed, true)) chain_.run(emissions_.data(), size, transitions);
+        confidence = tagger_.scheme_.span_probability(chain_, labels_, from, to);
+      }
+      findings.spans->push_back({tokens[from].start, tokens[to - 1].end, type, confidence});
+    });
+  }
+}
+
+}  // namespace seqlab
