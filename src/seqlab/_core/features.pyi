@@ -1,0 +1,49 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+PUBLIC: int
+MAX_LABELS: int
+
+def hash_text(text: str, /) -> int: ...
+
+class Table:
+    def __init__(
+        self,
+        text: str,
+        bounds: NDArray[np.integer[Any]],
+        sentence_ends: NDArray[np.integer[Any]],
+        columns: Sequence[Sequence[str]],
+        spaced: bool,
+        /,
+    ) -> None: ...
+    def break_contexts(self, rows: NDArray[np.integer[Any]], /) -> NDArray[np.uint64]: ...
+
+class Dataset:
+    @property
+    def num_tokens(self) -> int: ...
+    @property
+    def num_sentences(self) -> int: ...
+    @property
+    def num_keys(self) -> int: ...
+    @property
+    def num_private_keys(self) -> int: ...
+    @property
+    def features_per_token(self) -> float: ...
+
+class FeatureSet:
+    def dataset(self, corpus: Table, groups: NDArray[np.uint32], threads: int, /) -> Dataset: ...
+
+class TextFeatures(FeatureSet):
+    def __init__(
+        self,
+        word_rules: Sequence[tuple[int, int, int]],
+        conjunctions: Sequence[Sequence[tuple[int, int]]],
+        mask_numbers: bool,
+        /,
+    ) -> None: ...
+
+class Weights:
+    def __init__(self, num_labels: int, arrays: Mapping[str, NDArray[Any]], /) -> None: ...

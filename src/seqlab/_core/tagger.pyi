@@ -1,0 +1,34 @@
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core.features import FeatureSet, Table, Weights
+from seqlab._core.text import Tokenizer
+from seqlab.document import Span
+
+class Scheme:
+    def __init__(self, roles: Sequence[tuple[int | None, bool, bool]], constrained: bool, /) -> None: ...
+
+class Tagger:
+    def __init__(
+        self,
+        features: FeatureSet,
+        weights: Weights,
+        scheme: Scheme,
+        tokenizer: Tokenizer,
+        unbroken: NDArray[np.uint64],
+        labels: tuple[str, ...],
+        types: tuple[str, ...],
+        /,
+    ) -> None: ...
+    def tag_texts(self, texts: tuple[str, ...], threads: int, confidence: bool, /) -> list[list[Span]]: ...
+    def tag_tables(
+        self, tables: Sequence[Table], threads: int, confidence: bool, /
+    ) -> list[tuple[list[str], list[float]]]: ...
+    def tag_sentences(
+        self, sentences: Iterable[Sequence[str | Sequence[str]]], threads: int, check_width: Callable[[int], None], /
+    ) -> list[list[str]]: ...
+    def scores(
+        self, tokens: Sequence[str | Sequence[str]], check_width: Callable[[int], None], /
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...

@@ -1,0 +1,43 @@
+"""Lazy batches, so that the core is entered once for many items and memory stays flat."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+MAX_THREADS = 1024
+_FIRST_SIZE = 1 << 12
+_SIZE_FOR_A_THREAD = 1 << 20
+_OVERHEAD = 64  # so that a batch of empty items ends too
+
+
+def checked_threads(threads: int) -> int:
+    if not 1 <= operator.index(threads) <= MAX_THREADS:
+        raise ValueError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
+    return threads
+
+
+def batches(items: Iterable[Item], size_of: Callable[[Item], int], threads: int) -> Iterator[tuple[Item, ...]]:
+    """Batches start small, for a quick first result, and grow to about a million characters for each thread.
+
+    If `items` raises, those that came before are still given.
+    """
+    batch: list[Item] = []
+    size, wanted = 0, _FIRST_SIZE
+    try:
+        for item in items:
+            size += size_of(item) + _OVERHEAD
+            batch.append(item)
+            # Threads share out whole items, so a batch of very long ones needs one for each.
+            if size >= wanted and len(batch) >= threads:
+                yield tuple(batch)
+                batch, size, wanted = [], 0, min(4 * wanted, _SIZE_FOR_A_THREAD * threads)
+    except Exception:
+        if batch:
+            yield tuple(batch)
+        raise
+    if batch:
+        yield tuple(batch)

@@ -1,0 +1,70 @@
+"""A model's labels: their order, the spans that they spell and the sequences that they may form."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from seqlab import schemes
+from seqlab._core import features as _features
+from seqlab._core import tagger as _tagger
+from seqlab.errors import DataError
+from seqlab.schemes import OUTSIDE, PLAIN
+
+GIVEN = "given"
+"""The scheme of a model that takes labels as the data wrote them, and allows any sequence of them."""
+TRAINED_SCHEMES = ("bio", "bioes", "plain")
+
+
+class LabelSet:
+    """`names` are the chain's labels, in its order, and `types` the labels of the spans that they spell."""
+
+    def __init__(self, names: Iterable[str], scheme: str) -> None:
+        self.names = tuple(names)
+        self.scheme = scheme
+        if len(self.names) > _features.MAX_LABELS:
+            raise DataError(
+                f"there are {len(self.names):,} labels, past the limit of {_features.MAX_LABELS:,}; "
+                "check that the right column is read as the label"
+            )
+        parsed = [self._parse(name) for name in self.names] if scheme != GIVEN else schemes.parse_all(self.names)
+        self.types = tuple(dict.fromkeys(label.type for label in parsed if label.prefix != OUTSIDE))
+        numbers = {name: number for number, name in enumerate(self.types)}
+        roles = [
+            (
+                None if label.prefix == OUTSIDE else numbers[label.type],
+                label.prefix in (PLAIN, "B", "S", "U"),
+                label.prefix in (PLAIN, "E", "L", "S", "U"),
+            )
+            for label in parsed
+        ]
+        self.core = _tagger.Scheme(roles, scheme != GIVEN)
+
+    def _parse(self, name: str) -> schemes.Label:
+        if name == OUTSIDE:
+            return schemes.Label(OUTSIDE, "")
+        return schemes.Label(PLAIN, name) if self.scheme == "plain" else schemes.Label(name[0], name[2:])
+
+    @classmethod
+    def for_types(cls, types: Sequence[str], scheme: str) -> LabelSet:
+        """All the labels that `scheme` has for spans of these types.
+
+        Those that may follow any span come first, so that the allowed transitions form a block.
+        """
+        if scheme == "plain":
+            return cls(types, scheme)
+        opening, following = ("BS", "IE") if scheme == "bioes" else ("B", "I")
+        first = [f"{prefix}-{name}" for prefix in opening for name in types]
+        return cls([OUTSIDE, *first, *(f"{prefix}-{name}" for name in types for prefix in following)], scheme)
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> LabelSet:
+        names, scheme = settings["labels"], settings["scheme"]
+        if not all(isinstance(name, str) for name in names) or len(set(names)) != len(names):
+            raise ValueError("its labels are not distinct strings")
+        if scheme not in (*TRAINED_SCHEMES, GIVEN):
+            raise ValueError("its scheme is unknown")
+        return cls(names, scheme)
+
+    def settings(self) -> dict[str, Any]:
+        return {"labels": list(self.names), "scheme": self.scheme}

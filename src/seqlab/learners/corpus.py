@@ -1,0 +1,122 @@
+"""Annotated documents as one table of tokens, with the spans laid on them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import features as _features
+from seqlab.alignment import align, log_misfits
+from seqlab.document import Document, Tokens
+from seqlab.errors import DataError
+from seqlab.schemes import Chunks
+from seqlab.tokenizer import Tokenizer
+
+Numbers = NDArray[np.uint32]
+
+
+class Corpus(NamedTuple):
+    text: str
+    """The documents' texts, joined by line breaks."""
+    tokens: Tokens
+    """Its labels are those that the documents were written with, if they all have some."""
+    chunks: Chunks
+    spaced: bool
+    """Whether the white space between tokens is the authors' own, which in column files it is not."""
+    document_ends: Numbers
+    """The number of tokens up to the end of each document."""
+    breaks: Numbers
+    """The tokens before which the tokeniser ended a sentence."""
+    mended: NDArray[np.bool_]
+    """Which of those breaks fell inside a span, and so are not among the sentence ends."""
+
+    @property
+    def num_tokens(self) -> int:
+        return len(self.tokens.bounds)
+
+    def table(self, num_columns: int) -> _features.Table:
+        tokens = self.tokens
+        return _features.Table(self.text, tokens.bounds, tokens.sentence_ends, tokens.columns[:num_columns], self.spaced)
+
+    def twice(self) -> _features.Table:
+        """The table and then a copy whose further columns are empty, as they are when raw text is tagged."""
+        bounds, ends, columns, _ = self.tokens
+        return _features.Table(
+            f"{self.text}\n{self.text}",
+            np.concatenate([bounds, bounds + len(self.text) + 1]),
+            np.concatenate([ends, ends + self.num_tokens]),
+            [[*column, *[""] * self.num_tokens] for column in columns],
+            self.spaced,
+        )
+
+
+def gather(documents: Sequence[Document], tokenizer: Tokenizer) -> Corpus:
+    """Splits the documents that have no tokens of their own, and reports the spans that do not fit."""
+    split = [tokenizer.split(document.text) if document.tokens is None else document.tokens for document in documents]
+    aligned = [align(document, tokens.bounds) for document, tokens in zip(documents, split, strict=True)]
+    log_misfits(zip(documents, aligned, strict=True))
+    sizes = [len(tokens.bounds) for tokens in split]
+    if not any(sizes):
+        raise DataError("there is nothing to train on: the data holds no text")
+
+    lengths = [len(document.text) + 1 for document in documents]
+    bounds = _joined([tokens.bounds.ravel() for tokens in split], lengths).reshape(-1, 2)
+    ends = _joined([tokens.sentence_ends for tokens in split], sizes)
+    chunks = Chunks(
+        _joined([alignment.first for alignment in aligned], sizes),
+        _joined([alignment.stop for alignment in aligned], sizes),
+        _chained([alignment.labels for alignment in aligned]),
+    )
+    document_ends = np.cumsum(sizes, dtype=np.uint32)
+    ends = ends[np.diff(ends, prepend=np.uint32(0)) > 0]
+    cuts = _cuts_a_span(ends, chunks)
+    ours = np.repeat([document.tokens is None for document in documents], sizes)[ends - 1]
+    ours &= document_ends[np.searchsorted(document_ends, ends)] != ends
+
+    written = [document.labels for document, size in zip(documents, sizes, strict=True) if size]
+    labels = None if None in written else _chained(written)
+    return Corpus(
+        "\n".join(document.text for document in documents),
+        Tokens(bounds, ends[~cuts], _columns(documents, split), labels),
+        chunks,
+        all(document.tokens is None for document in documents),
+        document_ends,
+        ends[ours],
+        cuts[ours],
+    )
+
+
+def _joined(parts: Sequence[Numbers], sizes: Sequence[int]) -> Numbers:
+    """Each part counts from the start of its own document; the result counts from the start of the first."""
+    starts = np.cumsum([0, *sizes])
+    if starts[-1] >= 1 << 31:
+        raise DataError("the training data is past the limit of 2,147,483,647 characters")
+    shifts = np.repeat(starts[:-1].astype(np.uint32), [len(part) for part in parts])
+    return np.concatenate(parts).astype(np.uint32, copy=False) + shifts
+
+
+def _chained(parts: Sequence[Any]) -> list[str]:
+    return list(parts[0] if len(parts) == 1 else itertools.chain.from_iterable(parts))
+
+
+def _cuts_a_span(ends: Numbers, chunks: Chunks) -> NDArray[np.bool_]:
+    begun, ended = np.searchsorted(chunks.first, ends), np.searchsorted(chunks.stop, ends, side="right")
+    return np.asarray(begun > ended)
+
+
+def _columns(documents: Sequence[Document], split: Sequence[Tokens]) -> tuple[list[str], ...]:
+    """Documents with no further columns get empty ones; all others must have the same number."""
+    width = max(len(tokens.columns) for tokens in split)
+    for document, tokens in zip(documents, split, strict=True):
+        if 0 < len(tokens.columns) < width:
+            raise DataError(
+                f"{document.place} has {len(tokens.columns)} columns between word and label, but others have {width}"
+            )
+    return tuple(
+        _chained([tokens.columns[at] if tokens.columns else [""] * len(tokens.bounds) for tokens in split])
+        for at in range(width)
+    )

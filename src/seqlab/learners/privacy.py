@@ -1,0 +1,105 @@
+"""The privacy rule: a key made from text is kept only if it occurs in three or more groups."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import features as _features
+from seqlab.document import Document
+from seqlab.errors import DataError
+from seqlab.learners.corpus import Corpus, Numbers
+
+MIN_GROUPS = 3  # the core's Witness counts to the same number
+RUN_SENTENCES = 100
+FEW_FILES = 10
+
+_log = logging.getLogger("seqlab")
+
+
+def checked_keep_rare(keep_rare: bool | Iterable[str], types: Sequence[str]) -> bool | list[str]:
+    if isinstance(keep_rare, bool | np.bool_):
+        return bool(keep_rare)
+    wanted = sorted({keep_rare} if isinstance(keep_rare, str) else set(keep_rare))
+    for name in wanted:
+        if name not in types:
+            raise DataError(f"keep_rare names the type {name!r}, but the data has only {sorted(types)}")
+    return wanted
+
+
+def token_groups(documents: Sequence[Document], corpus: Corpus, keep_rare: bool | list[str]) -> Numbers:
+    """Each token's group, or PUBLIC where its text may be kept however rare it is."""
+    if keep_rare is True:
+        return np.full(corpus.num_tokens, _features.PUBLIC, np.uint32)
+    # Copies of one document are one witness.
+    numbers: dict[tuple[bool, object], int] = {}
+    keys = [(False, doc.text) if doc.group is None else (True, doc.group) for doc in documents]
+    of_document = [numbers.setdefault(key, len(numbers)) for key in keys]
+    groups = np.repeat(np.array(of_document, np.uint32), np.diff(corpus.document_ends, prepend=0))
+
+    num_groups = len(numbers) + _split_into_runs(documents, of_document, corpus, groups)
+    if num_groups < MIN_GROUPS:
+        _log.warning(
+            "The data has only %d patients or documents, so the privacy rule keeps no word and the model will be poor",
+            num_groups,
+        )
+    if keep_rare:
+        first, stop, labels = corpus.chunks
+        for start, end, label in zip(first.tolist(), stop.tolist(), labels, strict=True):
+            if label in keep_rare:
+                groups[start:end] = _features.PUBLIC
+    return groups
+
+
+def _split_into_runs(documents: Sequence[Document], of_document: list[int], corpus: Corpus, groups: Numbers) -> int:
+    """Lets runs of sentences stand in for the documents of a few long files. Returns how many groups that adds."""
+    unmarked = {
+        group: index
+        for index, (group, document) in enumerate(zip(of_document, documents, strict=True))
+        if document.group is None and document.source is not None and document.source.unmarked
+    }
+    if len(unmarked) >= FEW_FILES:
+        return 0
+    ends, document_starts = corpus.tokens.sentence_ends, [0, *corpus.document_ends.tolist()]
+    first_free = free = max(of_document) + 1
+    for index in unmarked.values():
+        end = document_starts[index + 1]
+        inside = ends[(ends > document_starts[index]) & (ends < end)]
+        starts = inside[RUN_SENTENCES - 1 :: RUN_SENTENCES]
+        if len(starts):
+            groups[starts[0] : end] = free + np.repeat(np.arange(len(starts)), np.diff(starts, append=end))
+            free += len(starts)
+    if free > first_free:
+        _log.warning(
+            "The files mark no documents, so runs of up to %d sentences stand in for them under the privacy rule",
+            RUN_SENTENCES,
+        )
+    return free - first_free
+
+
+def unbroken_contexts(corpus: Corpus, table: _features.Table, groups: Numbers) -> NDArray[np.uint64]:
+    """The contexts of the sentence breaks that fell inside spans. They are made from text, so the rule holds."""
+    if not corpus.mended.any():
+        return np.zeros(0, np.uint64)
+    contexts = table.break_contexts(corpus.breaks)
+    # A context reads the tokens on both sides of its break, and is public only if they are.
+    seen_in = np.minimum.reduce([groups[np.maximum(corpus.breaks, back) - back] for back in (0, 1, 2)])
+    witnesses: dict[int, set[int]] = {context: set() for context in contexts[corpus.mended].tolist()}
+    for context, group in zip(contexts.tolist(), seen_in.tolist(), strict=True):
+        if context in witnesses:
+            witnesses[context].add(group)
+    kept = [key for key, seen in witnesses.items() if len(seen) >= MIN_GROUPS or _features.PUBLIC in seen]
+    return np.array(sorted(kept), np.uint64)
+
+
+def log_dropped_keys(dataset: _features.Dataset) -> None:
+    _log.info(
+        "The privacy rule dropped %s of %s keys, those seen in fewer than %d patients or documents. For public text, "
+        "keep them with --keep-rare (keep_rare=True), or inside some spans with --keep-rare-in TYPE (keep_rare=[TYPE])",
+        f"{dataset.num_private_keys:,}",
+        f"{dataset.num_keys:,}",
+        MIN_GROUPS,
+    )

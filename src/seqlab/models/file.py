@@ -1,0 +1,100 @@
+"""The model file: safetensors, with all settings as JSON under one metadata key. docs/models.md describes it."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from seqlab.document import printable
+from seqlab.errors import ModelError
+from seqlab.files import StrPath, replacing
+
+FORMAT_VERSION = 1
+_KEY = "seqlab"
+_MAX_HEADER = 1 << 26
+
+Arrays = dict[str, NDArray[Any]]
+ModelSource = StrPath | bytes | bytearray | memoryview
+
+
+class Model(NamedTuple):
+    """All that a model file holds. Tensors are named `component.array`."""
+
+    settings: dict[str, Any]
+    tensors: Arrays
+
+    def component(self, name: str) -> Arrays:
+        prefix = f"{name}."
+        return {key.removeprefix(prefix): array for key, array in self.tensors.items() if key.startswith(prefix)}
+
+    def to_bytes(self) -> bytes:
+        header = {"format": FORMAT_VERSION, "checksum": self._checksum(), **self.settings}
+        return safetensors.numpy.save(self.tensors, {_KEY: json.dumps(header, sort_keys=True)})
+
+    def save(self, path: StrPath) -> None:
+        content = self.to_bytes()
+        with replacing(path) as stream:
+            stream.write(content)
+
+    def _checksum(self) -> str:
+        shapes = {name: [array.dtype.str, array.shape] for name, array in self.tensors.items()}
+        checksum = zlib.crc32(json.dumps([self.settings, shapes], sort_keys=True).encode())
+        for name in sorted(self.tensors):
+            checksum = zlib.crc32(np.ascontiguousarray(self.tensors[name]).data, checksum)
+        return f"{checksum:08x}"
+
+
+def named(component: str, arrays: Arrays) -> Arrays:
+    """The inverse of `Model.component`."""
+    return {f"{component}.{name}": array for name, array in arrays.items()}
+
+
+@contextlib.contextmanager
+def opening(source: ModelSource) -> Iterator[Model]:
+    """Yields the model at a path or in bytes. What the block finds wrong in it becomes a ModelError that names it."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        name, content = "the given bytes", bytes(source)
+    else:
+        name = printable(os.fsdecode(source))
+        with open(source, "rb") as stream:
+            content = stream.read()
+    try:
+        yield _parse(content)
+    except ModelError as error:
+        raise ModelError(f"{name}: {error}") from None
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        raise ModelError(f"{name}: the model is damaged: its settings are not valid") from error
+
+
+def _parse(content: bytes) -> Model:
+    # The library reads metadata only from a file, and a model may come as bytes.
+    size = int.from_bytes(content[:8], "little")
+    if content[8:9] != b"{" or size > _MAX_HEADER:
+        raise ModelError("this is not a seqlab model")
+    if len(content) < 8 + size:
+        raise ModelError("the model is cut short; copy or save it again")
+    metadata = json.loads(content[8 : 8 + size]).get("__metadata__", {})
+    if _KEY not in metadata:
+        raise ModelError("this is a safetensors file, but not a seqlab model")
+    settings = json.loads(metadata[_KEY])
+    version, checksum = settings.pop("format"), settings.pop("checksum")
+    if version != FORMAT_VERSION:
+        raise ModelError(
+            f"the model has format version {int(version)}, but this seqlab reads {FORMAT_VERSION}; upgrade seqlab"
+        )
+    try:
+        model = Model(settings, safetensors.numpy.load(content))
+    except safetensors.SafetensorError:
+        raise ModelError("the model is cut short or damaged; copy or save it again") from None
+    if model._checksum() != checksum:
+        raise ModelError("the model is damaged: its checksum does not match; copy or save it again")
+    return model
