@@ -27,8 +27,11 @@ class LabelSet:
                 f"there are {len(self.names):,} labels, past the limit of {_features.MAX_LABELS:,}; "
                 "check that the right column is read as the label"
             )
-        parsed = [self._parse(name) for name in self.names] if scheme != GIVEN else schemes.parse_all(self.names)
+        parsed = (
+            [self._parse(name) for name in self.names] if scheme != GIVEN else schemes.parse_all(self.names)
+        )
         self.types = tuple(dict.fromkeys(label.type for label in parsed if label.prefix != OUTSIDE))
+        self.type_of_label = tuple(label.type for label in parsed)
         numbers = {name: number for number, name in enumerate(self.types)}
         roles = [
             (
@@ -43,7 +46,7 @@ class LabelSet:
     def _parse(self, name: str) -> schemes.Label:
         if name == OUTSIDE:
             return schemes.Label(OUTSIDE, "")
-        return schemes.Label(PLAIN, name) if self.scheme == "plain" else schemes.Label(name[0], name[2:])
+        return schemes.Label(PLAIN, name) if self.scheme == "plain" else schemes.parse(name, loosely=True)
 
     @classmethod
     def for_types(cls, types: Sequence[str], scheme: str) -> LabelSet:
@@ -54,8 +57,11 @@ class LabelSet:
         if scheme == "plain":
             return cls(types, scheme)
         opening, following = ("BS", "IE") if scheme == "bioes" else ("B", "I")
-        first = [f"{prefix}-{name}" for prefix in opening for name in types]
-        return cls([OUTSIDE, *first, *(f"{prefix}-{name}" for name in types for prefix in following)], scheme)
+        first = [str(schemes.Label(prefix, name)) for prefix in opening for name in types]
+        return cls(
+            [OUTSIDE, *first, *(str(schemes.Label(prefix, name)) for name in types for prefix in following)],
+            scheme,
+        )
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> LabelSet:

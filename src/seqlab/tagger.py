@@ -64,7 +64,9 @@ class Tagger:
         """The spans in `text`, in order. With `confidence`, each has the probability that it is exactly right."""
         return self._core.tag_texts((text,), 1, confidence)[0]
 
-    def tag_many(self, texts: Iterable[str], *, threads: int = 1, confidence: bool = False) -> Iterator[list[Span]]:
+    def tag_many(
+        self, texts: Iterable[str], *, threads: int = 1, confidence: bool = False
+    ) -> Iterator[list[Span]]:
         """The spans of each text, lazily and in order."""
         if isinstance(texts, str):
             raise TypeError("tag_many takes many texts; use tag for one")
@@ -87,7 +89,9 @@ class Tagger:
         self, documents: Iterable[Document], *, threads: int = 1, confidence: bool = False
     ) -> Iterator[Document]:
         """As `annotate`, lazily."""
-        sized = batches(checked_documents(documents), lambda document: len(document.text), checked_threads(threads))
+        sized = batches(
+            checked_documents(documents), lambda document: len(document.text), checked_threads(threads)
+        )
         return itertools.chain.from_iterable(self._annotate(batch, threads, confidence) for batch in sized)
 
     def _annotate(self, documents: Sequence[Document], threads: int, confidence: bool) -> Iterator[Document]:

@@ -18,7 +18,8 @@ class Scorer {
   // Writes emissions[token][stride] for the sentence in the rows [start, end).
   virtual void score(const Table& table, size_t start, size_t end, float* emissions) = 0;
 
-  // Adds to transitions[token - 1][from][stride] what depends on the input. Called only if the model has edges.
+  // Adds to transitions[token - 1][from][stride] what depends on the input. Called only if the model has
+  // edges.
   virtual void add_edges(const Table&, size_t /*start*/, size_t /*end*/, float* /*transitions*/) {}
 };
 

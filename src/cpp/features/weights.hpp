@@ -26,7 +26,8 @@ struct WeightArrays {
 template <class T>
 using Borrowed = std::span<const T>;
 
-// Requests to add the weights of a key to a row of scores. Answering many at once overlaps their cache misses.
+// Requests to add the weights of a key to a row of scores. Answering many at once overlaps their cache
+// misses.
 struct Lookups {
   Buffer<uint64_t> keys;
   Buffer<uint32_t> rows;

@@ -2,8 +2,9 @@
 //
 // A node is a row of scores, and later of their gradient. Nodes are numbered in this order:
 //   tokens       one for each token
-//   steps        num_labels for each transition matrix: one matrix for each chunk or, with edges, for each token
-//   entries      those that several of the batch's tokens share; the others are written out in their token
+//   steps        num_labels for each transition matrix: one matrix for each chunk or, with edges, for each
+//   token entries      those that several of the batch's tokens share; the others are written out in their
+//   token
 // Both directions are lists to add up, so threads never write to one place and the order of sums is fixed.
 #pragma once
 
@@ -33,7 +34,7 @@ struct Batch {
   std::vector<Chunk> chunks;
   uint32_t first_step, first_entry, num_nodes;
 
-  Lists node_rows;               // rows of weights; entry e of the batch is the row layout.num_rows + e
+  Lists node_rows;  // rows of weights; entry e of the batch is the row layout.num_rows + e
   Lists node_cells;
   Buffer<uint32_t> cell_places;  // for each of node_cells.items: node * stride + label
   Lists entry_tokens;
@@ -44,8 +45,8 @@ struct Batch {
 };
 
 // Deals the shuffled sentences into batches of about `batch_tokens` tokens.
-std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
-                                Team& team);
+std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens,
+                                uint64_t seed, Team& team);
 
 inline bool has_edges(const Problem& problem) {
   return problem.data.edges.size() > 0 || !problem.fixed_edges.empty();

@@ -20,7 +20,8 @@ double CrfLoss::operator()(const Batch& batch, Team& team, const Hook& hook) {
   team.run(batch.chunks.size(), [&](size_t index, size_t thread) {
     const Batch::Chunk& chunk = batch.chunks[index];
     const bool edges = has_edges(problem_);
-    const size_t first_matrix = edges ? chunk.first_token : index, last_matrix = edges ? chunk.last_token : index + 1;
+    const size_t first_matrix = edges ? chunk.first_token : index,
+                 last_matrix = edges ? chunk.last_token : index + 1;
     const Nodes nodes{index, chunk.first_token, chunk.last_token,
                       batch.first_step + first_matrix * problem_.num_labels,
                       batch.first_step + last_matrix * problem_.num_labels};
@@ -59,7 +60,8 @@ double CrfLoss::chunk_loss(const Batch& batch, const Nodes& nodes, Scratch& scra
 }
 
 void CrfLoss::prepare_edges(const Batch& batch, size_t sentence, size_t first_step, Scratch& scratch) const {
-  const size_t num_labels = problem_.num_labels, stride = model_.layout().stride, matrix = num_labels * stride;
+  const size_t num_labels = problem_.num_labels, stride = model_.layout().stride,
+               matrix = num_labels * stride;
   const size_t size = problem_.data.sentence_size(sentence), num_matrices = std::max<size_t>(size - 1, 1);
   scratch.steps.resize(num_matrices * matrix);
   model_.score(batch, first_step, first_step + num_matrices * num_labels, scratch.steps.data());
@@ -77,7 +79,8 @@ void CrfLoss::add_fixed_scores(size_t sentence, float* emissions) const {
   const size_t start = problem_.data.sentence_start(sentence), size = problem_.data.sentence_size(sentence);
   add(problem_.fixed_first.data(), stride, emissions);
   add(problem_.fixed_last.data(), stride, emissions + (size - 1) * stride);
-  if (!problem_.fixed_emissions.empty()) add(&problem_.fixed_emissions[start * stride], size * stride, emissions);
+  if (!problem_.fixed_emissions.empty())
+    add(&problem_.fixed_emissions[start * stride], size * stride, emissions);
   if (problem_.margins.empty()) return;
   // Asking the right label to win by log(weight) more multiplies the odds against it by the weight.
   for (size_t t = 0; t < size; ++t) {

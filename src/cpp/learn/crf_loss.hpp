@@ -18,8 +18,8 @@ class CrfLoss {
 
   CrfLoss(const Problem& problem, LinearModel& model) : problem_(problem), model_(model) {}
 
-  // Returns the batch's loss and leaves its gradient in the model. `hook` runs on the thread that did the chunk,
-  // while the chunk is still in its cache.
+  // Returns the batch's loss and leaves its gradient in the model. `hook` runs on the thread that did the
+  // chunk, while the chunk is still in its cache.
   double operator()(const Batch& batch, Team& team, const Hook& hook = {});
 
  private:

@@ -28,9 +28,9 @@ struct Layout {
   };
 
   size_t num_labels, stride;
-  size_t num_rows;              // the first num_labels rows are the transitions, [from][to]
-  Buffer<Place> features;       // a row, some cells or nothing
-  Buffer<uint32_t> edges;       // the first of num_labels rows, or kNoRow
+  size_t num_rows;         // the first num_labels rows are the transitions, [from][to]
+  Buffer<Place> features;  // a row, some cells or nothing
+  Buffer<uint32_t> edges;  // the first of num_labels rows, or kNoRow
   Buffer<uint16_t> cell_labels;
 
   // The mean square of the values that each row and each cell is multiplied by. Empty if all values are 1.

@@ -1,6 +1,6 @@
-// L-BFGS (Nocedal 1980) and, when there is an L1 penalty, OWL-QN (Andrew and Gao 2007), which keeps each step in
-// one orthant so that weights stop at exactly zero. The first guess at the curvature is each feature's mean
-// square, so the scale of real-valued features does not matter.
+// L-BFGS (Nocedal 1980) and, when there is an L1 penalty, OWL-QN (Andrew and Gao 2007), which keeps each step
+// in one orthant so that weights stop at exactly zero. The first guess at the curvature is each feature's
+// mean square, so the scale of real-valued features does not matter.
 #include <array>
 #include <cmath>
 #include <deque>
@@ -84,8 +84,12 @@ class Lbfgs final : public Solver {
   // The two-loop recursion. Returns the objective's slope along the direction.
   double choose_direction() {
     float* d = direction_.data();
-    const auto along = [&](const Buffer<float>& vector) { return sum([&](size_t i) { return double{vector[i]} * d[i]; }); };
-    const auto add = [&](float factor, const Buffer<float>& vector) { each([&](size_t i) { d[i] += factor * vector[i]; }); };
+    const auto along = [&](const Buffer<float>& vector) {
+      return sum([&](size_t i) { return double{vector[i]} * d[i]; });
+    };
+    const auto add = [&](float factor, const Buffer<float>& vector) {
+      each([&](size_t i) { d[i] += factor * vector[i]; });
+    };
     each([&](size_t i) { d[i] = -slope(weights_[i], gradient_[i]); });
     for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
       pair->alpha = along(pair->move) / pair->product;

@@ -25,7 +25,7 @@ class LinearModel {
   // Where the learner writes the gradient of a token's or a step's scores.
   float* gradient(size_t node) { return &gradient_[node * layout_.stride]; }
 
-  // Carries the gradient from the nodes to the weights, where `kernel` uses it. `rule.state` and `rule.sums` are
+  // Carries the gradient from the nodes to the weights, where `kernel` uses it. `rule.state` is
   // laid out as the weights are.
   void apply(const Batch& batch, UpdateKernel kernel, const UpdateRule& rule, Team& team);
 

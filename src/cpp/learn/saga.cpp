@@ -36,7 +36,8 @@ class Saga final : public Solver {
         curvatures_[nodes.chunk] = relax(nodes.first_token, nodes.last_token, v[1] * rule.rate);
         relax(nodes.first_step, nodes.last_step, v[3]);
       });
-      const float curvature = std::accumulate(curvatures_.begin(), curvatures_.end(), 0.0f) / batch.num_tokens();
+      const float curvature =
+          std::accumulate(curvatures_.begin(), curvatures_.end(), 0.0f) / batch.num_tokens();
       curvature_ += (curvature - curvature_) * 0.1f;
       rule.damping = v[2] * curvature_;
       model.apply(batch, model.update_kernels().saga, rule, team);

@@ -52,18 +52,19 @@ class Solver {
  public:
   virtual ~Solver() = default;
 
-  // One iteration, after which the model holds the solver's answer so far. A stochastic solver's objective is an
-  // estimate: each batch's loss as it was when the pass reached it.
+  // One iteration, after which the model holds the solver's answer so far. A stochastic solver's objective is
+  // an estimate: each batch's loss as it was when the pass reached it.
   virtual Evaluation step(Team& team) = 0;
 
   // Whether no further step can lower the objective.
   virtual bool exhausted() const { return false; }
 };
 
-struct Tuning { std::vector<double> v; };
-inline Tuning g_tuning;
+struct Tuning {
+  std::vector<double> v;
+};
+inline Tuning g_tuning{{0.15, 30, 10, 0}};
 
-std::unique_ptr<Solver> make_adagrad(Objective& objective, uint64_t seed);
 std::unique_ptr<Solver> make_saga(Objective& objective, uint64_t seed);
 std::unique_ptr<Solver> make_lbfgs(Objective& objective);
 

@@ -9,7 +9,6 @@ namespace {
 inline float get(const float* from, float) { return *from; }
 inline Vec get(const float* from, Vec) { return load(from); }
 inline void store(float* to, float value) { *to = value; }
-inline float sqrt(float value) { return __builtin_sqrtf(value); }
 inline Vec abs(Vec value) { return max(value, -value); }
 
 // Moves `value` towards zero by `amount`, and no further.
@@ -26,9 +25,11 @@ inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Pr
   constexpr size_t kAhead = 12;
   const ListsView sources = job.sources;
   const uint32_t* targets = job.targets;
-  const float *gradient = job.gradient, *weights = job.weights, *state = rule.state, *sums = rule.sums;
+  const float *gradient = job.gradient, *weights = job.weights, *state = rule.state;
   const size_t first = job.first, last = job.last, offset = job.offset, stride = job.stride;
-  const auto place_ahead = [=](size_t k) { return offset + targets[k + kAhead < last ? k + kAhead : k] * stride; };
+  const auto place_ahead = [=](size_t k) {
+    return offset + targets[k + kAhead < last ? k + kAhead : k] * stride;
+  };
 
   if (stride == 1) {
     for (size_t k = first; k < last; ++k) {
@@ -44,7 +45,6 @@ inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Pr
     for (size_t k = first; k < last; ++k) {
       zero.prefetch(weights + place_ahead(k) + at);
       zero.prefetch(state + place_ahead(k) + at);
-      if (sums) zero.prefetch(sums + place_ahead(k) + at);
       auto sum = zero;
       sum.template add_list<false>(sources, k, gradient + at, stride);
       const auto update = prepare(k);
@@ -57,22 +57,6 @@ inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Pr
 void accumulate(const UpdateTargets& job, const UpdateRule& rule) {
   for_each_target(job, rule, [sums = rule.state](size_t) {
     return [=](size_t place, auto gradient) { store(sums + place, get(sums + place, gradient) + gradient); };
-  });
-}
-
-void adagrad(const UpdateTargets& job, const UpdateRule& rule) {
-  for_each_target(job, rule, [job, rule](size_t k) {
-    const float c1 = rule.c1 * job.shares[k], decay = 2 * rule.c2 * job.shares[k];
-    return [=](size_t place, auto gradient) {
-      const auto weight = get(job.weights + place, gradient);
-      const auto slope = gradient + decay * weight;
-      const auto squares = get(rule.state + place, gradient) + slope * slope;
-      const auto step = rule.rate / sqrt(squares + rule.damping);
-      const auto moved = shrink(weight - step * slope, step * c1);
-      store(rule.state + place, squares);
-      store(job.weights + place, moved);
-      if (rule.sums) store(rule.sums + place, get(rule.sums + place, gradient) + rule.time * (moved - weight));
-    };
   });
 }
 
@@ -95,7 +79,8 @@ float relax(float* gradient, float* stored, size_t count, size_t stride, float s
   Vec total = {};
   for (size_t row = 0; row < count; ++row, gradient += stride, stored += stride) {
     Vec sizes = {};
-    for (size_t at = 0; at < stride; at += kLanes) sizes += max(abs(load(gradient + at)), abs(load(stored + at)));
+    for (size_t at = 0; at < stride; at += kLanes)
+      sizes += max(abs(load(gradient + at)), abs(load(stored + at)));
     const Vec curvature = reduce_sum(sizes), fraction = 1 / (1 + stiffness * curvature);
     total += curvature;
     for (size_t at = 0; at < stride; at += kLanes) {
@@ -130,7 +115,7 @@ Norms norms(const float* values, size_t count) {
 
 template <>
 const UpdateKernels& kernel_table<UpdateKernels, kIsa>() {
-  static constexpr UpdateKernels table{accumulate, adagrad, saga, relax, norms};
+  static constexpr UpdateKernels table{accumulate, saga, relax, norms};
   return table;
 }
 

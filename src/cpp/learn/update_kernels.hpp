@@ -19,9 +19,8 @@ struct UpdateTargets {
 
 struct UpdateRule {
   float* state;
-  float* sums = nullptr;
   float c1 = 0, c2 = 0;
-  float rate = 0, damping = 0, time = 0;
+  float rate = 0, damping = 0;
 };
 
 using UpdateKernel = void (*)(const UpdateTargets& targets, const UpdateRule& rule);
@@ -32,7 +31,6 @@ struct Norms {
 
 struct UpdateKernels {
   UpdateKernel accumulate;  // state += gradient
-  UpdateKernel adagrad;     // see learn/adagrad.cpp
   UpdateKernel saga;        // see learn/saga.cpp
 
   // For each row: the curvature h = max(|gradient|, |stored|) in the 1-norm, and the change

@@ -12,11 +12,13 @@ std::shared_ptr<TextFeatures> make_text_features(
     const std::vector<std::tuple<uint8_t, uint32_t, uint32_t>>& word_rules,
     const std::vector<std::vector<std::pair<uint32_t, int32_t>>>& conjunctions, bool mask_numbers) {
   std::vector<WordRule> rules;
-  for (const auto& [kind, size, reach] : word_rules) rules.push_back({static_cast<WordKind>(kind), size, reach});
+  for (const auto& [kind, size, reach] : word_rules)
+    rules.push_back({static_cast<WordKind>(kind), size, reach});
   std::vector<Conjunction> readings;
   for (const auto& conjunction : conjunctions) {
     readings.emplace_back();
-    for (const auto& [view, offset] : conjunction) readings.back().push_back({static_cast<View>(view), offset});
+    for (const auto& [view, offset] : conjunction)
+      readings.back().push_back({static_cast<View>(view), offset});
   }
   return std::make_shared<TextFeatures>(std::move(rules), std::move(readings), mask_numbers);
 }
@@ -36,7 +38,8 @@ std::shared_ptr<Weights> make_weights(size_t num_labels, const py::dict& tensors
   std::vector<py::object> held;
   for_each_array(arrays, [&]<class T>(const char* name, std::span<const T>& array) {
     if (!tensors.contains(name) || !Array<T>::check_(tensors[name])) {
-      throw ModelError(std::string("the model is damaged: its array '") + name + "' is missing or of the wrong type");
+      throw ModelError(std::string("the model is damaged: its array '") + name +
+                       "' is missing or of the wrong type");
     }
     array = view(py::reinterpret_borrow<Array<T>>(held.emplace_back(tensors[name])));
   });
@@ -67,9 +70,11 @@ void register_features(py::module_ module) {
   py::class_<Dataset>(module, "Dataset")
       .def_property_readonly("num_tokens", &Dataset::num_tokens)
       .def_property_readonly("num_sentences", &Dataset::num_sentences)
-      .def_property_readonly("num_keys", [](const Dataset& data) { return data.features.size() + data.edges.size(); })
-      .def_property_readonly("num_private_keys",
-                             [](const Dataset& data) { return data.features.num_private() + data.edges.num_private(); })
+      .def_property_readonly("num_keys",
+                             [](const Dataset& data) { return data.features.size() + data.edges.size(); })
+      .def_property_readonly(
+          "num_private_keys",
+          [](const Dataset& data) { return data.features.num_private() + data.edges.num_private(); })
       .def_property_readonly("features_per_token", &Dataset::features_per_token);
   py::class_<FeatureSet, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);
   py::class_<TextFeatures, FeatureSet, std::shared_ptr<TextFeatures>>(module, "TextFeatures")

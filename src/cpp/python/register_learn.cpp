@@ -11,7 +11,8 @@ namespace {
 template <class T>
 std::vector<T> copy_of(const Array<T>& array, size_t size, bool may_be_empty) {
   const std::span<const T> values = view(array);
-  if (values.size() != size && !(may_be_empty && values.empty())) throw py::value_error("an array has the wrong size");
+  if (values.size() != size && !(may_be_empty && values.empty()))
+    throw py::value_error("an array has the wrong size");
   return {values.begin(), values.end()};
 }
 
@@ -25,10 +26,19 @@ std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme,
       !std::ranges::all_of(view(labels), fits) || (earlier && earlier->num_labels() != num_labels)) {
     throw py::value_error("the labels do not fit the scheme");
   }
-  auto problem = std::make_unique<Problem>(
-      Problem{data, num_labels, copy_of(labels, data.num_tokens(), false),
-              copy_of(sentence_weights, data.num_sentences(), true), copy_of(margins, num_labels, true),
-              scheme.transitions, scheme.first, scheme.last, {}, {}, learn_transitions, min_count, dense_from});
+  auto problem = std::make_unique<Problem>(Problem{data,
+                                                   num_labels,
+                                                   copy_of(labels, data.num_tokens(), false),
+                                                   copy_of(sentence_weights, data.num_sentences(), true),
+                                                   copy_of(margins, num_labels, true),
+                                                   scheme.transitions,
+                                                   scheme.first,
+                                                   scheme.last,
+                                                   {},
+                                                   {},
+                                                   learn_transitions,
+                                                   min_count,
+                                                   dense_from});
   py::gil_scoped_release released;
   if (earlier) problem->build_on(*earlier);
   return problem;
@@ -38,14 +48,15 @@ std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme,
 class CrfTrainer {
  public:
   CrfTrainer(const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed, size_t threads)
-      : seed_(seed), team_(threads, check_signals), objective_(problem, {c1, c2}, batch_tokens, seed, team_) {}
+      : seed_(seed),
+        team_(threads, check_signals),
+        objective_(problem, {c1, c2}, batch_tokens, seed, team_) {}
 
   size_t num_batches() const { return objective_.model.batches().size(); }
 
   // The new solver starts from the weights that the last one left.
   void start(const std::string& name) {
     solver_.reset();
-    if (name == "adagrad") solver_ = make_adagrad(objective_, seed_);
     if (name == "saga") solver_ = make_saga(objective_, seed_);
     if (name == "lbfgs") solver_ = make_lbfgs(objective_);
   }
@@ -73,7 +84,8 @@ class CrfTrainer {
       arrays = objective_.model.layout().extract(objective_.problem.data, weights().data(), negligible);
     }
     py::dict tensors;
-    for_each_array(arrays, [&](const char* name, auto& array) { tensors[name] = to_array(std::move(array)); });
+    for_each_array(arrays,
+                   [&](const char* name, auto& array) { tensors[name] = to_array(std::move(array)); });
     return tensors;
   }
 
@@ -92,7 +104,8 @@ void register_learn(py::module_ module) {
   module.def("tune", [](std::vector<double> v) { g_tuning.v = v; });
   py::class_<Problem>(module, "Problem").def(py::init(&make_problem), py::keep_alive<1, 2>());
   py::class_<CrfTrainer>(module, "CrfTrainer")
-      .def(py::init([](const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed, size_t threads) {
+      .def(py::init([](const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed,
+                       size_t threads) {
              py::gil_scoped_release released;
              return std::make_unique<CrfTrainer>(problem, c1, c2, batch_tokens, seed, threads);
            }),

@@ -14,7 +14,8 @@ void run_on_workers(const Tagger& tagger, size_t count, size_t threads, Task tas
   Team team(std::min(threads, count), check_signals);
   std::vector<Tagger::Lease> workers;
   for (size_t thread = 0; thread < team.size(); ++thread) workers.push_back(tagger.lease());
-  team.run(count, [&](size_t index, size_t thread) { task(*workers[thread], index, thread ? nullptr : &team); });
+  team.run(count,
+           [&](size_t index, size_t thread) { task(*workers[thread], index, thread ? nullptr : &team); });
 }
 
 // A tagger with the Python objects that its results share.
@@ -35,13 +36,14 @@ class PythonTagger {
       size += borrowed[index].size() + 1;
       if (size >= kCharactersPerTask || index + 1 == borrowed.size()) starts.push_back(index + 1), size = 0;
     }
-    run_on_workers(tagger_, starts.size() - 1, threads, [&](Tagger::Worker& worker, size_t run, Team* polled) {
-      for (size_t index = starts[run]; index < starts[run + 1]; ++index) {
-        borrowed[index].append_to(worker.new_text());
-        const Table& table = worker.split_text();
-        worker.tag(table, 0, table.sentence_ends.size(), {nullptr, &found[index], confidence}, polled);
-      }
-    });
+    run_on_workers(
+        tagger_, starts.size() - 1, threads, [&](Tagger::Worker& worker, size_t run, Team* polled) {
+          for (size_t index = starts[run]; index < starts[run + 1]; ++index) {
+            borrowed[index].append_to(worker.new_text());
+            const Table& table = worker.split_text();
+            worker.tag(table, 0, table.sentence_ends.size(), {nullptr, &found[index], confidence}, polled);
+          }
+        });
     py::list results(found.size());
     for (size_t index = 0; index < found.size(); ++index) {
       results[index] = make_spans(texts[index], found[index], confidence);
@@ -58,7 +60,8 @@ class PythonTagger {
     return results;
   }
 
-  py::list tag_sentences(const py::iterable& sentences, size_t threads, const py::function& check_width) const {
+  py::list tag_sentences(const py::iterable& sentences, size_t threads,
+                         const py::function& check_width) const {
     std::vector<size_t> sizes;
     const Table table = table_of_sentences(sentences, sizes);
     if (table.num_tokens()) check_width(table.columns.size());
@@ -78,7 +81,8 @@ class PythonTagger {
     const size_t num_labels = tagger_.weights().num_labels(), stride = tagger_.weights().stride();
     const auto unpad = [&](std::span<const float> rows) {
       Buffer<float> values;
-      for (size_t at = 0; at < rows.size(); at += stride) values.insert(values.end(), &rows[at], &rows[at] + num_labels);
+      for (size_t at = 0; at < rows.size(); at += stride)
+        values.insert(values.end(), &rows[at], &rows[at] + num_labels);
       return to_array(std::move(values));
     };
     if (table.num_tokens() == 0) return py::make_tuple(unpad({}), unpad({}));
@@ -108,13 +112,16 @@ class PythonTagger {
       const Table& table = *tables[index];
       tagged[index].labels.resize(table.num_tokens());
       for (size_t first = 0, last = 1; last <= table.sentence_ends.size(); ++last) {
-        if (table.sentence_start(last) - table.sentence_start(first) < kTokensPerTask && last < table.sentence_ends.size()) continue;
+        if (table.sentence_start(last) - table.sentence_start(first) < kTokensPerTask &&
+            last < table.sentence_ends.size())
+          continue;
         tasks.push_back({index, std::exchange(first, last), last, {}});
       }
     }
     run_on_workers(tagger_, tasks.size(), threads, [&](Tagger::Worker& worker, size_t index, Team* polled) {
       Task& task = tasks[index];
-      const Findings findings{tagged[task.table].labels.data(), confidence ? &task.spans : nullptr, confidence};
+      const Findings findings{tagged[task.table].labels.data(), confidence ? &task.spans : nullptr,
+                              confidence};
       worker.tag(*tables[task.table], task.first, task.last, findings, polled);
     });
     for (const Task& task : tasks) {
@@ -147,9 +154,11 @@ class PythonTagger {
   SpanMaker make_span_;
 };
 
-Scheme make_scheme(const std::vector<std::tuple<std::optional<uint32_t>, bool, bool>>& given, bool constrained) {
+Scheme make_scheme(const std::vector<std::tuple<std::optional<uint32_t>, bool, bool>>& given,
+                   bool constrained) {
   std::vector<Role> roles;
-  for (const auto& [type, opens, closes] : given) roles.push_back({type.value_or(Role::kOutside), opens, closes});
+  for (const auto& [type, opens, closes] : given)
+    roles.push_back({type.value_or(Role::kOutside), opens, closes});
   return Scheme(std::move(roles), constrained);
 }
 

@@ -9,7 +9,8 @@ namespace seqlab {
 Table table_of_tokens(py::handle text, const Array<uint32_t>& bounds, const Array<uint32_t>& sentence_ends,
                       const py::sequence& columns, bool spaced);
 
-// A token is a str or a tuple of columns. Empty sentences take no place in the table; their sizes are in `sizes`.
+// A token is a str or a tuple of columns. Empty sentences take no place in the table; their sizes are in
+// `sizes`.
 Table table_of_sentences(const py::iterable& sentences, std::vector<size_t>& sizes);
 
 }  // namespace seqlab

@@ -27,7 +27,11 @@ class Tagger:
         self, tables: Sequence[Table], threads: int, confidence: bool, /
     ) -> list[tuple[list[str], list[float]]]: ...
     def tag_sentences(
-        self, sentences: Iterable[Sequence[str | Sequence[str]]], threads: int, check_width: Callable[[int], None], /
+        self,
+        sentences: Iterable[Sequence[str | Sequence[str]]],
+        threads: int,
+        check_width: Callable[[int], None],
+        /,
     ) -> list[list[str]]: ...
     def scores(
         self, tokens: Sequence[str | Sequence[str]], check_width: Callable[[int], None], /

@@ -40,7 +40,9 @@ class Corpus(NamedTuple):
 
     def table(self, num_columns: int) -> _features.Table:
         tokens = self.tokens
-        return _features.Table(self.text, tokens.bounds, tokens.sentence_ends, tokens.columns[:num_columns], self.spaced)
+        return _features.Table(
+            self.text, tokens.bounds, tokens.sentence_ends, tokens.columns[:num_columns], self.spaced
+        )
 
     def twice(self) -> _features.Table:
         """The table and then a copy whose further columns are empty, as they are when raw text is tagged."""
@@ -56,7 +58,10 @@ class Corpus(NamedTuple):
 
 def gather(documents: Sequence[Document], tokenizer: Tokenizer) -> Corpus:
     """Splits the documents that have no tokens of their own, and reports the spans that do not fit."""
-    split = [tokenizer.split(document.text) if document.tokens is None else document.tokens for document in documents]
+    split = [
+        tokenizer.split(document.text) if document.tokens is None else document.tokens
+        for document in documents
+    ]
     aligned = [align(document, tokens.bounds) for document, tokens in zip(documents, split, strict=True)]
     log_misfits(zip(documents, aligned, strict=True))
     sizes = [len(tokens.bounds) for tokens in split]

@@ -34,7 +34,9 @@ class Model(NamedTuple):
 
     def component(self, name: str) -> Arrays:
         prefix = f"{name}."
-        return {key.removeprefix(prefix): array for key, array in self.tensors.items() if key.startswith(prefix)}
+        return {
+            key.removeprefix(prefix): array for key, array in self.tensors.items() if key.startswith(prefix)
+        }
 
     def to_bytes(self) -> bytes:
         header = {"format": FORMAT_VERSION, "checksum": self._checksum(), **self.settings}

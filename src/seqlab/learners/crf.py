@@ -1,0 +1,139 @@
+"""The linear-chain conditional random field."""
+
+from __future__ import annotations
+
+import math
+import operator
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import learn as _learn
+from seqlab.batching import checked_threads
+from seqlab.errors import DataError
+from seqlab.labels import LabelSet
+from seqlab.learners.descent import SOLVERS, descend
+from seqlab.learners.task import Task
+from seqlab.models.file import Arrays
+
+_EXACT_TOLERANCE = 3e-4
+_BUILT_IN_TOLERANCE = 0.02
+_NEGLIGIBLE = 0.01
+_NEVER = 2**32 - 1
+
+
+class CRF:
+    """Minimises the sum of -log p(labels | sequence) + c1 |w|_1 + c2 |w|^2, as CRFsuite does.
+
+    solver: "saga" is stochastic and the faster on all but tiny data; "lbfgs" is L-BFGS, or OWL-QN when c1 > 0;
+        "auto" chooses.
+    tolerance: training stops once the objective is judged to be within this fraction of its optimum. The default
+        is 0.0003, or 0.02 with the built-in features, whose accuracy gains nothing from going further.
+    min_count: features that occur less often get no weights.
+    all_pairs: whether every feature gets a weight for every label, or only for those that it was seen with. By
+        default all do, except the rare ones among the built-in features.
+    label_weights: how much a mistake on a token of each label, or of each type of span, counts. The default is 1.
+    """
+
+    objective_: float
+    converged_: bool
+    history_: list[dict[str, Any]]
+
+    def __init__(
+        self,
+        *,
+        c1: float = 0.0,
+        c2: float = 1.0,
+        solver: str = "auto",
+        tolerance: float | None = None,
+        max_iterations: int = 1000,
+        min_count: int = 1,
+        all_pairs: bool | None = None,
+        label_weights: Mapping[str, float] | None = None,
+    ) -> None:
+        self.c1 = c1
+        self.c2 = c2
+        self.solver = solver
+        self.tolerance = tolerance
+        self.max_iterations = max_iterations
+        self.min_count = min_count
+        self.all_pairs = all_pairs
+        self.label_weights = label_weights
+
+    def _check(self) -> None:
+        for name, value in (("c1", self.c1), ("c2", self.c2), ("tolerance", self.tolerance or 0)):
+            if not 0 <= value < 1e30:
+                raise ValueError(f"{name} must be a finite number, 0 or more, not {value}")
+        if self.solver not in SOLVERS:
+            raise ValueError(f"there is no solver {self.solver!r}; choose from {', '.join(SOLVERS)}")
+        for name, count in (("max_iterations", self.max_iterations), ("min_count", self.min_count)):
+            if operator.index(count) < 0:
+                raise ValueError(f"{name} must be 0 or more, not {count}")
+
+    def _settings(self) -> dict[str, Any]:
+        """How the model was trained, for its file."""
+        return {
+            "learner": "crf",
+            "c1": float(self.c1),
+            "c2": float(self.c2),
+            "solver": self.solver,
+            "tolerance": None if self.tolerance is None else float(self.tolerance),
+            "max_iterations": int(self.max_iterations),
+            "min_count": int(self.min_count),
+            "all_pairs": None if self.all_pairs is None else bool(self.all_pairs),
+            "label_weights": {label: float(weight) for label, weight in (self.label_weights or {}).items()}
+            or None,
+        }
+
+    def _trainer(self, task: Task, threads: int, seed: int) -> _learn.CrfTrainer:
+        if self.all_pairs is None:
+            dense_from = max(4, len(task.labels.names) // 4) if task.built_in else 1
+        else:
+            dense_from = 1 if self.all_pairs else _NEVER
+        problem = _learn.Problem(
+            task.dataset,
+            task.labels.core,
+            task.codes,
+            np.zeros(0, np.float32) if task.sentence_weights is None else task.sentence_weights,
+            _margins(self.label_weights, task.labels),
+            task.learn_transitions,
+            min(self.min_count, _NEVER),
+            dense_from,
+            task.earlier,
+        )
+        batch_tokens = min(max(task.dataset.num_tokens // 192, 128), 1024)
+        return _learn.CrfTrainer(
+            problem, self.c1, self.c2, batch_tokens, operator.index(seed) % 2**64, checked_threads(threads)
+        )
+
+    def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
+        """Learns the weights, and sets `objective_`, `converged_` and `history_`."""
+        self._check()
+        started = time.perf_counter()
+        usual_tolerance = _BUILT_IN_TOLERANCE if task.built_in else _EXACT_TOLERANCE
+        arrays, self.objective_, self.converged_, self.history_ = descend(
+            self._trainer(task, threads, seed),
+            solver=self.solver,
+            tolerance=usual_tolerance if self.tolerance is None else self.tolerance,
+            max_iterations=self.max_iterations,
+            negligible=_NEGLIGIBLE if task.built_in else 0,
+            dev_score=task.dev_score,
+            progress=progress,
+            started=started,
+        )
+        return arrays
+
+
+def _margins(weights: Mapping[str, float] | None, labels: LabelSet) -> NDArray[np.float32]:
+    if not weights:
+        return np.zeros(0, np.float32)
+    for name, weight in weights.items():
+        if name not in labels.names and name not in labels.types:
+            raise DataError(f"label_weights names {name!r}, which is no label or type of the data")
+        if not 0 < weight < math.inf:
+            raise DataError(f"the weight of the label {name!r} must be a finite number above 0, not {weight}")
+    of_labels = zip(labels.names, labels.type_of_label, strict=True)
+    return np.log([weights.get(name, weights.get(kind, 1.0)) for name, kind in of_labels]).astype(np.float32)

@@ -1,0 +1,28 @@
+"""What a learner is asked to learn, whether the features are seqlab's or the caller's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import features as _features
+from seqlab.labels import LabelSet
+from seqlab.models.file import Arrays
+
+
+class Task(NamedTuple):
+    dataset: _features.Dataset
+    labels: LabelSet
+    codes: NDArray[np.uint32]
+    """Each token's number among the labels, or `_core.learn.UNKNOWN`."""
+    built_in: bool = False
+    """The features are seqlab's own, so the aim is a small, accurate model and no exact objective is expected."""
+    learn_transitions: bool = True
+    sentence_weights: NDArray[np.float32] | None = None
+    earlier: _features.Weights | None = None
+    """A model with the same labels. What is learned is then a change to add to its weights."""
+    dev_score: Callable[[Arrays], float] | None = None
+    """Scores learned weights on held-out data. Training stops once that stops rising, and keeps the best."""
