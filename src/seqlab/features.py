@@ -1,14 +1,9 @@
-"""The built-in features, and how a model file describes its features."""
+"""The built-in features."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from seqlab._core import features as _features
-
-# In the order of WordKind, from 1, and of View in src/cpp/features.
-_WORD_KINDS = ("word", "lower", "prefix", "suffix", "ngram", "shape", "short_shape", "length", "orthography")
-_VIEWS = ("lower", "suffix", "short_shape", "spacing", "first_word", *(f"column{n}" for n in range(1, 65)))
 _MAX_WINDOW = 8
 
 
@@ -79,14 +74,3 @@ class Features(NamedTuple):
                 runs = ((-1, 0), (0, 1), (-1, 0, 1))
                 conjunctions += [[(column, offset) for offset in run] for run in runs]
         return conjunctions
-
-
-def feature_set(settings: dict[str, Any]) -> _features.FeatureSet:
-    """The core's object for the features that a model's settings describe."""
-    if settings["kind"] != "text":
-        raise ValueError("its features are of an unknown kind")
-    return _features.TextFeatures(
-        [(_WORD_KINDS.index(kind) + 1, size, reach) for kind, size, reach in settings["words"]],
-        [[(_VIEWS.index(view), offset) for view, offset in parts] for parts in settings["conjunctions"]],
-        settings["mask_numbers"],
-    )

@@ -11,7 +11,7 @@ from seqlab._core import tagger as _tagger
 from seqlab.batching import batches, checked_threads
 from seqlab.document import Document, Span, checked_documents
 from seqlab.errors import DataError, ModelError
-from seqlab.features import feature_set
+from seqlab.feature_sets import feature_set
 from seqlab.files import StrPath
 from seqlab.labels import LabelSet
 from seqlab.models.file import Model, ModelSource, opening

@@ -16,6 +16,7 @@ from seqlab.batching import checked_threads
 from seqlab.errors import DataError
 from seqlab.labels import LabelSet
 from seqlab.learners.descent import SOLVERS, descend
+from seqlab.learners.estimator import Estimator
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
 
@@ -25,7 +26,7 @@ _NEGLIGIBLE = 0.01
 _NEVER = 2**32 - 1
 
 
-class CRF:
+class CRF(Estimator):
     """Minimises the sum of -log p(labels | sequence) + c1 |w|_1 + c2 |w|^2, as CRFsuite does.
 
     solver: "saga" is stochastic and the faster on all but tiny data; "lbfgs" is L-BFGS, or OWL-QN when c1 > 0;
@@ -37,10 +38,6 @@ class CRF:
         default all do, except the rare ones among the built-in features.
     label_weights: how much a mistake on a token of each label, or of each type of span, counts. The default is 1.
     """
-
-    objective_: float
-    converged_: bool
-    history_: list[dict[str, Any]]
 
     def __init__(
         self,
@@ -74,7 +71,6 @@ class CRF:
                 raise ValueError(f"{name} must be 0 or more, not {count}")
 
     def _settings(self) -> dict[str, Any]:
-        """How the model was trained, for its file."""
         return {
             "learner": "crf",
             "c1": float(self.c1),
@@ -110,7 +106,6 @@ class CRF:
         )
 
     def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
-        """Learns the weights, and sets `objective_`, `converged_` and `history_`."""
         self._check()
         started = time.perf_counter()
         usual_tolerance = _BUILT_IN_TOLERANCE if task.built_in else _EXACT_TOLERANCE

@@ -20,6 +20,8 @@ class Task(NamedTuple):
     """Each token's number among the labels, or `_core.learn.UNKNOWN`."""
     built_in: bool = False
     """The features are seqlab's own, so the aim is a small, accurate model and no exact objective is expected."""
+    for_tagger: bool = False
+    """The scores will be read as log probabilities, so a learner whose scores are not must calibrate them."""
     learn_transitions: bool = True
     sentence_weights: NDArray[np.float32] | None = None
     earlier: _features.Weights | None = None

@@ -12,11 +12,13 @@ from seqlab._core import columns
 from seqlab.batching import checked_threads
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
-from seqlab.features import Features, feature_set
+from seqlab.feature_sets import feature_set
+from seqlab.features import Features
 from seqlab.labels import LabelSet
 from seqlab.learners import privacy
 from seqlab.learners.corpus import Corpus, Numbers, gather
-from seqlab.learners.crf import CRF
+from seqlab.learners.estimator import Estimator
+from seqlab.learners.registry import LEARNERS
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays, Model, named
 from seqlab.tagger import Tagger
@@ -28,7 +30,7 @@ _log = logging.getLogger("seqlab")
 def train(
     documents: Iterable[Document],
     *,
-    learner: str | CRF = "crf",
+    learner: str | Estimator = "crf",
     features: Features | None = None,
     scheme: str | None = None,
     tokenizer: Tokenizer | None = None,
@@ -85,7 +87,7 @@ def train(
     def tagger_with(arrays: Arrays) -> Tagger:
         return Tagger(Model(settings, named("linear", arrays) | unbroken))
 
-    task = Task(dataset, labels, np.tile(codes, copies), built_in=True)
+    task = Task(dataset, labels, np.tile(codes, copies), built_in=True, for_tagger=True)
     if dev is not None:
         from seqlab.scoring import evaluate
 
@@ -100,11 +102,11 @@ def train(
     return tagger_with(estimator._solve(task, threads=threads, seed=seed, progress=progress))
 
 
-def _estimator(learner: str | CRF) -> CRF:
-    if learner == "crf":
-        return CRF()
-    if not isinstance(learner, CRF):
-        raise ValueError(f"there is no learner {learner!r}; give 'crf' or a seqlab.CRF")
+def _estimator(learner: str | Estimator) -> Estimator:
+    if isinstance(learner, str) and learner in LEARNERS:
+        return LEARNERS[learner]()
+    if not isinstance(learner, Estimator):
+        raise ValueError(f"there is no learner {learner!r}; choose from {', '.join(LEARNERS)}")
     learner._check()
     return learner
 
