@@ -77,8 +77,10 @@ class Batch:
         """Cuts a result into sequences, and drops `skipped` rows from the start of each."""
         if self.stacked:
             return rows.reshape(self._shapes[0] + rows.shape[1:])[:, skipped:]
+        if not self.listed:
+            return rows[skipped:]
         pieces = zip(self._first_rows, self.lengths, strict=True)
-        return self.by_sequence([rows[first + skipped : first + length] for first, length in pieces])
+        return [rows[first + skipped : first + length] for first, length in pieces]
 
     def by_sequence(self, values: list[Any] | NDArray[Any]) -> Any:
         """Gives a value for each sequence the form that the sequences came in."""
