@@ -37,8 +37,8 @@ class Alignment(NamedTuple):
 def align(document: Document, bounds: NDArray[np.uint32]) -> Alignment:
     """`bounds` is [token, 2]: where each token starts and ends in the document's text."""
     tokens = document.tokens
-    if tokens is not None and tokens.bounds is bounds and (labels := document.labels) is not None:
-        return Alignment(*chunks_of(labels, tokens.sentence_ends), [], [], [], [])
+    if tokens is not None and tokens.bounds is bounds and not document.spans_made and document.labels:
+        return Alignment(*chunks_of(document.labels, tokens.sentence_ends), [], [], [], [])
     pieces = owners = document.spans
     discontinuous = [span for span in owners if span.fragments]
     if discontinuous:

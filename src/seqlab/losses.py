@@ -1,4 +1,4 @@
-"""Counts what could not be kept as it was, and logs it once for a whole corpus, by place and never by text."""
+"""Counts what could not be kept as it was, and logs it once for a corpus, by place and never by text."""
 
 from __future__ import annotations
 

@@ -65,11 +65,11 @@ def parse(label: str, *, loosely: bool = False) -> Label:
 
 
 def parse_all(labels: Collection[str]) -> list[Label]:
-    """Reads a set of labels: loosely if that makes a scheme of them all, since `S` or `e-mail` may be plain."""
+    """Reads a set of labels, loosely only if that makes a scheme of all: `S` or `e-mail` may be plain."""
     loose = [parse(label, loosely=True) for label in labels]
-    has_bare = any(label in _ROLES for label in labels)
-    bare_is_scheme = len(labels) > 1 and ("B" in labels or "I" in labels or OUTSIDE in labels)
-    if all(label.prefix != PLAIN for label in loose) and (bare_is_scheme or not has_bare):
+    bare = {label for label in labels if label in _ROLES}
+    bare_are_prefixes = bare >= {"B", "E"} or bare >= {"B", "I"} or (bare & {"B", "I"} and bare != {*labels})
+    if all(label.prefix != PLAIN for label in loose) and (bare_are_prefixes or not bare):
         return loose
     return [parse(label) for label in labels]
 

@@ -15,7 +15,8 @@ from seqlab.document import Document, Tokens, checked_documents
 from seqlab.errors import DataError
 
 _LONGEST_RUN = 100
-_FEWEST_UNITS = 20
+_FEWEST_RUNS = 100
+_FEW_FILES = 20
 
 
 def split(
@@ -29,7 +30,7 @@ def split(
     if not 0 < test < 1:
         raise DataError(f"the share to test on must lie between 0 and 1, not {test}")
     documents = list(checked_documents(documents))
-    if documents and len(documents) < _FEWEST_UNITS and all(map(_is_unmarked_columns, documents)):
+    if _are_whole_corpora(documents):
         return _split_sentences(documents, test, seed)
     held_out = _held_out([(d.text,) if d.group is None else d.group for d in documents], test, seed)
     return list(itertools.compress(documents, ~held_out)), list(itertools.compress(documents, held_out))
@@ -44,7 +45,8 @@ def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.b
         )
     draw = random.Random(seed).random  # the one method that every Python promises to repeat
     order = sorted(sizes, key=lambda _: draw())
-    chosen, wanted = set(), test * len(units)
+    chosen: set[Hashable] = set()
+    wanted = test * len(units)
     for unit in order:
         if sizes[unit] < 2 * wanted and len(chosen) < len(sizes) - 1:  # it brings the share nearer
             chosen.add(unit)
@@ -53,10 +55,19 @@ def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.b
     return np.array([unit in chosen for unit in units], np.bool_)
 
 
-def _is_unmarked_columns(document: Document) -> bool:
-    if document.tokens is None or document.source is None or document.group is not None:
+def _are_whole_corpora(documents: list[Document]) -> bool:
+    """Whether these are one column file, or a few long ones, whose documents are not marked."""
+    if not 0 < len(documents) < _FEW_FILES:
         return False
-    return document.source.unmarked and (document.labels is not None or not document.spans)
+    longest = 0
+    for document in documents:
+        tokens, source = document.tokens, document.source
+        if tokens is None or source is None or not source.unmarked or document.group is not None:
+            return False
+        if document.labels is None and document.spans:
+            return False
+        longest = max(longest, len(tokens.sentence_ends))
+    return len(documents) == 1 or longest > _LONGEST_RUN
 
 
 def _split_sentences(
@@ -65,7 +76,7 @@ def _split_sentences(
     """Neighbouring sentences mostly share a document, so they go to one side in runs."""
     parts = [(document, document.tokens) for document in documents if document.tokens is not None]
     counts = [len(tokens.sentence_ends) for _, tokens in parts]
-    run = min(max(sum(counts) // (5 * _FEWEST_UNITS), 1), _LONGEST_RUN)
+    run = min(max(sum(counts) // _FEWEST_RUNS, 1), _LONGEST_RUN)
     held_out = _held_out(
         [(part, n // run) for part, count in enumerate(counts) for n in range(count)], test, seed
     )
@@ -81,11 +92,11 @@ def _split_sentences(
 def _with_sentences(document: Document, tokens: Tokens, chosen: NDArray[np.bool_]) -> Document:
     from seqlab.formats.conllu import meta_of_sentences
 
-    lengths = np.diff(tokens.sentence_ends.astype(np.intp), prepend=0)
+    lengths = np.ediff1d(tokens.sentence_ends, to_begin=tokens.sentence_ends[:1]).astype(np.intp)
     rows = np.flatnonzero(np.repeat(chosen, lengths))
     ends = np.cumsum(lengths[chosen]).astype(np.uint32)
     text, bounds = columns.join_words([document.text[a:b] for a, b in tokens.bounds[rows].tolist()], ends)
     further = tuple(columns.take(column, rows) for column in tokens.columns)
     labels = None if document.labels is None else columns.take(document.labels, rows)
-    meta = meta_of_sentences(document.meta, chosen.tolist())
+    meta = meta_of_sentences(document, chosen.tolist())
     return document.replace(text=text, spans=(), tokens=Tokens(bounds, ends, further, labels), meta=meta)

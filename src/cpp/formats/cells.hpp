@@ -21,6 +21,11 @@ struct Cells {
 };
 
 template <class Char>
+bool breaks_cell(std::span<const Char> word) {
+  return std::ranges::any_of(word, [](Char c) { return c == '\t' || c == '\n' || c == '\r'; });
+}
+
+template <class Char>
 class CellSplitter {
  public:
   // Lines end in \n. With `tabs_only` a cell may be empty or hold blanks; otherwise any run of tabs and

@@ -153,11 +153,17 @@ py::object join_rows(py::handle text, const Numbers& bounds, const Numbers& sent
   const auto tokens = as_tokens(bounds);
   std::vector<Items> cells;
   for (py::handle column : columns) cells.emplace_back(column);
+  for (const Token token : tokens) {
+    check_within(token, words);
+    if (words.visit(
+            [&](auto chars) { return breaks_cell(chars.subspan(token.start, token.end - token.start)); })) {
+      return py::none();
+    }
+  }
   return joined(words.size() + 8 * cells.size() * tokens.size(), [&](auto& out) {
     size_t row = 0;
     for (const uint32_t end : view(sentence_ends)) {
       for (; row < std::min<size_t>(end, tokens.size()); ++row) {
-        check_within(tokens[row], words);
         out.add(words, tokens[row]);
         for (const Items& column : cells) {
           out.add('\t');

@@ -21,8 +21,8 @@ def join_words(words: Sequence[str], sentence_ends: _Integers, /) -> tuple[str, 
 
 def join_rows(
     text: str, bounds: _Integers, sentence_ends: _Integers, columns: Sequence[Sequence[str]], /
-) -> str:
-    """A tab-separated line for each token, and a blank line after each sentence."""
+) -> str | None:
+    """A line a token, a blank one after each sentence. None if a word holds a tab or a line break."""
 
 def make_spans(text: str, bounds: _Integers, labels: Sequence[str], /) -> list[Span]: ...
 def place_spans(

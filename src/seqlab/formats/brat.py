@@ -1,7 +1,7 @@
 """brat standoff: a text file, and beside it an .ann file with one annotation a line.
 
-Spans and their attributes are modelled. `meta["brat"]` keeps the rest: the other `lines`, and the `spans` that
-they may name, as id: [start, end, label].
+Spans and their attributes are modelled. `meta["brat"]` keeps the rest: the other `lines`, and the `spans`
+that they may name, as id: [start, end, label].
 """
 
 from __future__ import annotations
@@ -16,11 +16,14 @@ from typing import Any, NamedTuple
 from seqlab.document import Document, Span
 from seqlab.formats.cells import NOT_IN_A_WORD, fitted, on_one_line
 from seqlab.formats.inputs import BOM, Input
+from seqlab.formats.meta import kept_by
 from seqlab.formats.quotes import misfit
 from seqlab.formats.registry import Reading, Writing
 
-_OFFSETS = r"[0-9]{1,10} [0-9]{1,10}"
-_SPAN = re.compile(rf"([Tt]\S*)[\t ]+(\S[^\t]*?)[\t ]({_OFFSETS}(?:; ?{_OFFSETS})*)(?:[\t ](.*))?")
+_OFFSET = "[0-9]{1,10}"
+_SPAN = re.compile(
+    rf"([Tt]\S*)[\t ]+(\S[^\t]*?)[\t ]({_OFFSET}) ({_OFFSET})((?:; ?{_OFFSET} {_OFFSET})*)(?:[\t ](.*))?"
+)
 _OTHER = re.compile(r"(?:[REAMN#]\S*\t|(?:[REAMN#]\d+|\*)\s)\s*\S")
 
 
@@ -51,10 +54,12 @@ def _parse(file: Input) -> tuple[dict[str, _Entry], list[str]]:
     for number, line in file.lines():
         line = line.lstrip()
         if found := _SPAN.fullmatch(line):
-            id, label, offsets, quote = found.groups()
+            id, label, start, end, further, quote = found.groups()
             if id in entries:
                 raise file.error(number, f"the span's id is already used on line {entries[id].line}")
-            fragments = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
+            fragments = [(int(start), int(end))]
+            if further:
+                fragments += [(int(a), int(b)) for a, b in map(str.split, further[1:].split(";"))]
             entries[id] = _Entry(number, label.rstrip(), fragments, quote)
         elif _OTHER.match(line):
             others.append(line)
@@ -120,23 +125,25 @@ def _references(line: str) -> list[str]:
     return fields[1:]
 
 
-def renamed_meta(meta: dict[str, Any], rename: Callable[[str], str | None]) -> dict[str, Any]:
-    """The same meta after the spans' types have been renamed. An event has the type of its trigger."""
-    if "brat" not in meta:
-        return meta
-    old = meta["brat"].get("spans", {})
+def renamed_meta(document: Document, rename: Callable[[str], str | None]) -> dict[str, Any]:
+    """The document's meta once its spans' types are renamed. An event has the type of its trigger."""
+    if not (kept := kept_by("brat", document)):
+        return document.meta
+    old = kept.get("spans", {})
     new = {id: [start, end, name] for id, (start, end, label) in old.items() if (name := rename(label))}
 
     def retyped(event: re.Match[str]) -> str:
         id, kind, trigger = event.groups()
-        return f"{id}{new[trigger][2] if trigger in new and old[trigger][2] == kind else kind}:{trigger}"
+        if trigger in new and old[trigger][2] == kind:
+            kind = NOT_IN_A_WORD.sub("_", new[trigger][2])
+        return f"{id}{kind}:{trigger}"
 
-    lines = [re.sub(r"^(E\S*\s+)(\S+):(\S+)", retyped, line) for line in meta["brat"].get("lines", ())]
-    return meta | {"brat": {"spans": new, "lines": lines}}
+    lines = [re.sub(r"^(E\S*\s+)(\S+):(\S+)", retyped, line) for line in kept.get("lines", ())]
+    return document.meta | {"brat": {"spans": new, "lines": lines}}
 
 
 def render(document: Document, job: Writing) -> list[str]:
-    meta = document.meta.get("brat", {})
+    meta = kept_by("brat", document)
     known, others = meta.get("spans", {}), meta.get("lines", [])
     ids_at = defaultdict(list)
     for id, place in reversed(known.items()):

@@ -18,7 +18,7 @@ from seqlab.formats.cells import fitted_column
 from seqlab.formats.flattening import labelled_tokens
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Reading, Writing
-from seqlab.formats.table import Rows, Table, tokens_of
+from seqlab.formats.table import Flags, Rows, Table, tokens_of
 
 logger = logging.getLogger("seqlab")
 
@@ -26,6 +26,7 @@ _MARK = "-DOCSTART-"
 _WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
 _LABEL_HEADINGS = {"label", "labels", "tag", "tags", "ner", "ner_tag", "ner_tags", "pos", "upos", "chunk"}
 _MOST_TITLE_LINES = 3
+_ROWS_SAMPLED = 1000
 
 
 class _Layout(NamedTuple):
@@ -44,7 +45,8 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
     table, rows, marks, width, label, titles = _layout(file, options)
     for line in titles:
         logger.warning("%s: taken for a title or a header, not a token", file.source(line))
-    words, *further = (table.codes(column, rows) for column in range(width if label is None else label))
+    kept = range(1, width) if label == 0 else range(label or width)
+    words, *further = (table.codes(column, rows) for column in kept)
     labels = None if label is None else table.codes(label, rows)
     starts_sentence = np.diff(table.lines[rows], prepend=np.uint32(0)) != 1
 
@@ -69,7 +71,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
 
 
 def _layout(file: Input, options: Reading) -> _Layout:
-    """Cuts at tabs alone if that gives even rows, since words may then hold blanks, and else at any blanks."""
+    """Cuts at tabs alone if that gives even rows, since words may hold blanks, and else at any blanks."""
     content = file.normalised_text()
     if separator := separators.spreadsheet_separator(content):
         content = separators.with_tabs(content, separator)
@@ -109,17 +111,20 @@ def _checked(table: Table, file: Input, options: Reading) -> _Layout:
     is_odd = ~fits & ~is_mark
     rows = np.flatnonzero(fits)
     if label is not None:
+        if options.label_column is None:
+            _refuse_misplaced_labels(table, rows, width, file)
         is_odd[rows[_outside_the_scheme(table, rows, label, options)]] = True
-    titles = _titles(table, is_odd, is_hash, rows)
+    titles = _titles(table, is_odd, is_hash, width)
     is_odd[titles] = fits[titles] = False
     for row in np.flatnonzero(is_odd).tolist():
-        opens_sentence = row == 0 or not fits[row - 1] or table.line(row - 1) + 1 < table.line(row)
-        if not (is_hash[row] and opens_sentence and not _ends_in_label(table, row)):
+        if not _is_comment(table, row, fits):
             raise file.error(table.line(row), _fault(int(table.widths[row]), width))
-        fits[row] = False  # a comment
+        fits[row] = False
     rows = np.flatnonzero(fits)
-    if "" in table.values and len(blank := rows[table.among(words[rows], [table.values.index("")])]):
-        raise file.error(table.line(blank[0]), "the row has no word in its first column")
+    if "" in table.values:
+        is_blank = table.codes(int(label == 0), rows) == table.values.index("")
+        if is_blank.any():
+            raise file.error(table.line(rows[is_blank.argmax()]), "the row's word is empty")
     return _Layout(table, rows, np.flatnonzero(is_mark), width, label, table.lines[titles].tolist())
 
 
@@ -128,13 +133,31 @@ def _label_index(column: int | str | None, width: int, file: Input) -> int | Non
         return None
     if column is None:
         return width - 1
-    if isinstance(column, str) or not 0 < abs(column) < width:
+    if isinstance(column, str) or width == 1 or not -width <= column < width:
         raise file.error(
             None,
-            f"the label column cannot be {column!r}: the word is column 0 and the last column is {width - 1}; "
+            f"the label column cannot be {column!r}: the columns are numbered from 0 to {width - 1}; "
             'give "none" if there are no labels',
         )
     return column % width
+
+
+def _refuse_misplaced_labels(table: Table, rows: Rows, width: int, file: Input) -> None:
+    """Without this, a last column of remarks or scores would be learnt in place of the B and I labels."""
+
+    def holds_scheme(column: int) -> bool:
+        cells = table.texts(table.codes(column, rows[:_ROWS_SAMPLED]))
+        prefixes = [schemes.parse(cell).prefix for cell in cells]
+        return ("B" in prefixes or "I" in prefixes) and prefixes.count(schemes.PLAIN) <= len(cells) // 10
+
+    last = set(table.texts(table.codes(width - 1, rows[:_ROWS_SAMPLED])))
+    if len(rows) > 1 and schemes.scheme_of(last) == "plain":
+        for column in filter(holds_scheme, range(width - 1)):
+            raise file.error(
+                None,
+                f"column {column} holds B and I labels but the last, {width - 1}, does not; "
+                "say which is the label (label_column=, --label-column)",
+            )
 
 
 def _outside_the_scheme(table: Table, rows: Rows, label: int, options: Reading) -> Rows:
@@ -143,37 +166,46 @@ def _outside_the_scheme(table: Table, rows: Rows, label: int, options: Reading) 
     names = table.distinct(codes)
     parsed = {code: schemes.parse(name, loosely=True) for code, name in names.items()}
     plain = [code for code in names if parsed[code].prefix == schemes.PLAIN]
-    if not plain or not any(found.prefix in ("B", "I") for found in parsed.values()):
+    is_typed = any(prefix in ("B", "I") and kind != schemes.UNTYPED for prefix, kind in parsed.values())
+    if not plain or not (is_typed or {"B", "I", "O"} <= {*names.values()}):
         return rows[:0]
     unexplained = np.flatnonzero(table.among(codes, [c for c in plain if names[c] not in options.relabel]))
-    return unexplained if 2 * len(unexplained) <= len(rows) else rows[:0]
+    # Among many plain labels it is the few with a hyphen that are the exception.
+    return unexplained if 2 * len(unexplained) <= len(rows) or (is_typed and len(plain) <= 2) else rows[:0]
 
 
-def _titles(table: Table, is_odd: np.ndarray, is_hash: np.ndarray, rows: Rows) -> list[int]:
+def _titles(table: Table, is_odd: Flags, is_hash: Flags, width: int) -> list[int]:
     titles = []
     for row in range(min(_MOST_TITLE_LINES, len(is_odd) - 1)):
-        word, last = (table.texts(table.codes(column, slice(row, row + 1)))[0] for column in (0, -1))
-        is_header = word.lower() in _WORD_HEADINGS and last in _LABEL_HEADINGS | {
-            *map(str.title, _LABEL_HEADINGS)
-        }
+        cells = table.cells(row)
+        has_label_heading = cells[-1].lower() in _LABEL_HEADINGS
+        is_header = cells[0].lower() in _WORD_HEADINGS and has_label_heading
         # A token whose label is missing or misspelt must not pass for a title.
         is_apart = table.line(row) + 1 < table.line(row + 1)
-        is_wordy = " " in word or (table.widths[row] > 1 and row not in rows[:_MOST_TITLE_LINES])
-        is_title = is_odd[row] and (is_apart or is_wordy or last.lower() in _LABEL_HEADINGS)
-        if is_hash[row] or _ends_in_label(table, row) or not (is_header or is_title):
+        is_wordy = len(cells) > width or (len(cells) == 1 and " " in cells[0])
+        is_title = is_odd[row] and (is_apart or is_wordy or has_label_heading)
+        if is_hash[row] or _ends_in_label(cells) or not (is_header or is_title):
             break
         titles.append(row)
     return titles
 
 
-def _ends_in_label(table: Table, row: int) -> bool:
-    last = table.texts(table.codes(-1, slice(row, row + 1)))[0]
-    return table.widths[row] > 1 and schemes.parse(last).prefix != schemes.PLAIN
+def _is_comment(table: Table, row: int, is_token: Flags) -> bool:
+    """`#` can be a token too, so this is asked only of rows that do not fit."""
+    cells = table.cells(row)
+    opens_sentence = row == 0 or not is_token[row - 1] or table.line(row - 1) + 1 < table.line(row)
+    is_hashtag = len(cells) == 1 and cells[0][1:].isalnum()
+    return opens_sentence and cells[0][:1] == "#" and not is_hashtag and not _ends_in_label(cells)
+
+
+def _ends_in_label(cells: list[str]) -> bool:
+    words = " ".join(cells).split()
+    return len(words) > 1 and schemes.parse(words[-1]).prefix != schemes.PLAIN
 
 
 def _fault(found: int, width: int) -> str:
     if found == width:
-        return "the label is neither O nor prefixed like the others (B-, I-); correct it, or drop it with relabel"
+        return "the label is neither O nor prefixed like the others (B-, I-); correct it or relabel it"
     return (
         f"the row has {found} column{'s' * (found != 1)} where most have {width}; "
         "give every token the same columns, parted by tabs if words hold blanks"
@@ -187,13 +219,13 @@ def render(document: Document, job: Writing) -> list[str]:
         job.num_columns = job.num_columns or len(cells) + 1
         if job.num_columns != len(cells) + 1:
             raise DataError(
-                f"{document.place} has {len(cells) + 1} columns but earlier documents have {job.num_columns}; "
+                f"{document.place} has {len(cells) + 1} columns but earlier ones have {job.num_columns}; "
                 "write them to separate files"
             )
     rows = columns.join_rows(document.text, tokens.bounds, tokens.sentence_ends, cells)
-    if rows.count("\n") != len(tokens.bounds) + len(tokens.sentence_ends) or "\r" in rows:
-        raise DataError(f"{document.place} has a token with a line break in it, which columns cannot hold")
-    if rows.startswith(_MARK + "\t") or f"\n{_MARK}\t" in rows:
+    if rows is None:
+        raise DataError(f"{document.place} has a token with a tab or a line break, which columns cannot hold")
+    if _MARK in document.text and f"\n{_MARK}\t" in "\n" + rows:
         raise DataError(f"{document.place} has the token {_MARK}, which in columns starts a document")
     if job.number == 1 and document.source is not None and document.source.unmarked and rows:
         return [rows]

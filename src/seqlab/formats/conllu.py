@@ -12,15 +12,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seqlab import schemes
 from seqlab.document import Document, Tokens
 from seqlab.formats.cells import BREAKS, NOT_IN_A_CELL, fitted, fitted_column
 from seqlab.formats.flattening import labelled_tokens
 from seqlab.formats.inputs import Input
+from seqlab.formats.meta import kept_by
 from seqlab.formats.registry import Reading, Writing
-from seqlab.formats.table import Rows, Table, tokens_of
+from seqlab.formats.table import Flags, Rows, Table, tokens_of
 
 _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _EMPTY = "_"
@@ -76,7 +76,7 @@ def _tokens_and_marks(table: Table, file: Input) -> tuple[Rows, Rows]:
     codes = table.codes(0)
     firsts = table.distinct(codes)
 
-    def rows_where(test: Callable[[str], object]) -> NDArray[np.bool_]:
+    def rows_where(test: Callable[[str], object]) -> Flags:
         return table.among(codes, [code for code, first in firsts.items() if test(first)])
 
     is_comment, is_token = rows_where(lambda first: first[:1] == "#"), rows_where(str.isdecimal)
@@ -125,20 +125,20 @@ def _misc_items(misc: str) -> dict[str, str]:
     return {key: value for key, _, value in (item.partition("=") for item in misc.split("|"))}
 
 
-def meta_of_sentences(meta: dict[str, Any], chosen: Sequence[bool]) -> dict[str, Any]:
+def meta_of_sentences(document: Document, chosen: Sequence[bool]) -> dict[str, Any]:
     """The meta of a document that keeps only the chosen sentences of this one."""
-    if "conllu" not in meta:
-        return meta
-    sentences = [block for block in meta["conllu"]["lines"].split("\n\n") if re.search(r"(?m)^\d+\t", block)]
-    kept = itertools.compress(sentences, chosen) if len(sentences) == len(chosen) else ()
-    return meta | {"conllu": meta["conllu"] | {"lines": "\n\n".join(kept)}}
+    if not (kept := kept_by("conllu", document)):
+        return document.meta
+    sentences = [block for block in kept.get("lines", "").split("\n\n") if re.search(r"(?m)^\d+\t", block)]
+    lines = itertools.compress(sentences, chosen) if len(sentences) == len(chosen) else ()
+    return document.meta | {"conllu": kept | {"lines": "\n\n".join(lines)}}
 
 
 def render(document: Document, job: Writing) -> list[str]:
     tokens = labelled_tokens(document, job)
     if tokens.columns:
         job.losses.add("documents whose further columns conllu cannot hold", document)
-    meta = document.meta.get("conllu", {})
+    meta = kept_by("conllu", document)
     words = [document.text[start:end] for start, end in tokens.bounds.tolist()]
     lines = [line.split("\t") for line in meta.get("lines", "").split("\n")]
     rows = [fields for fields in lines if fields[0].isdecimal() and len(fields) == len(_FIELDS)]
@@ -165,9 +165,9 @@ def render(document: Document, job: Writing) -> list[str]:
 
 def _heading(document: Document, job: Writing) -> Iterator[str]:
     if job.number > 1 or document.source is None or not document.source.unmarked or not document.text:
-        yield "# newdoc" + (f" id = {fitted(document.id, document, job)}" if document.id else "")
+        yield "# newdoc" + (f" id = {fitted(str(document.id), document, job)}" if document.id else "")
     if document.group is not None:
-        yield f"# group = {fitted(document.group, document, job)}"
+        yield f"# group = {fitted(str(document.group), document, job)}"
 
 
 def _new_lines(words: Sequence[str], tokens: Tokens) -> tuple[list[list[str]], list[list[str]]]:

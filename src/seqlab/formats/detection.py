@@ -20,6 +20,7 @@ _CONLLU_ROW = re.compile(r"\d+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}\s*")
 _JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"')
 _LINES_READ = 500
 _FEW_ROWS, _MANY_ROWS = 5, 50
+_FEW_COLUMNS = 4
 
 
 class AmbiguousFormat(DataError):
@@ -33,7 +34,7 @@ def detect(file: Input) -> str | None:
         return BY_EXTENSION[extension]
     head = file.head()
     lines = [line for line in head.split("\n", _LINES_READ)[:_LINES_READ] if line.strip()]
-    if any(map(_CONLLU_ROW.fullmatch, lines)):
+    if "\t" in head and any(map(_CONLLU_ROW.fullmatch, lines)):
         return "conllu"
     if extension == ".conll":
         return "conll"
@@ -70,9 +71,14 @@ def _columns_or_prose(rows: list[list[str]]) -> str | None:
     widths = [len(row) for row in rows]
     width = max(set(widths), key=widths.count, default=0)
     last_cells = [row[-1] for row in rows if len(row) == width]
+    if len(last_cells) < 0.6 * len(rows):
+        return "text"
     if width == 1:  # a list of words is text, but one that holds full stops is made of tokens
         return None if len(last_cells) >= max(_FEW_ROWS, 0.9 * len(rows)) and "." in last_cells else "text"
 
+    first_cells = [row[0] for row in rows if len(row) == width and parse(row[0]).prefix != PLAIN]
+    if len(first_cells) >= max(2, 0.9 * len(rows)) and OUTSIDE in first_cells:  # the label comes first
+        return "conll"
     in_scheme = [cell for cell in last_cells if parse(cell, loosely=True).prefix != PLAIN]
     if in_scheme and len(in_scheme) >= 0.6 * len(rows):
         # "Blood group O" and "Give an X-ray or B-scan" are prose, so a lone line proves nothing.
@@ -84,9 +90,18 @@ def _columns_or_prose(rows: list[list[str]]) -> str | None:
     if len(last_cells) < max(2, 0.9 * len(rows)):
         return "text"
     named = [cell for cell in last_cells if any(map(str.isalpha, cell))]
-    are_tags = len(named) >= len(last_cells) / 2 and all(cell.isupper() for cell in named[1:] or named)
-    repeat = len(set(last_cells)) <= len(last_cells) / 2
-    words_vary = len({row[0] for row in rows}) > len(set(last_cells))
-    if are_tags and repeat and words_vary and len(rows) >= _MANY_ROWS and width <= 4:
+    if len(named) < len(last_cells) / 2:
+        return "text"
+    are_tags = all(cell.isupper() for cell in named[1:] or named)  # the first row may be a header
+    num_labels = len(set(last_cells))
+    look_like_labels = (
+        len(rows) >= _FEW_ROWS
+        and 1 < num_labels <= len(last_cells) / 2
+        and num_labels < len({row[0] for row in rows})
+        and sum(cell[-1] in ".?!" for cell in named) < len(named) / 2
+    )
+    if are_tags and look_like_labels and len(rows) >= _MANY_ROWS and width <= _FEW_COLUMNS:
         return "conll"
-    return None if width <= 4 and (are_tags or (repeat and words_vary and len(rows) >= _FEW_ROWS)) else "text"
+    if width > _FEW_COLUMNS:
+        return None if look_like_labels and (are_tags or len(rows) >= _MANY_ROWS) else "text"
+    return None if are_tags or look_like_labels else "text"

@@ -28,7 +28,7 @@ _PAPERWORK = {"readme", "license", "licence"}
 
 def input_files(source: Sources) -> list[str]:
     """Every file that reading `source` may open, whatever its format."""
-    files = []
+    files: list[str] = []
     for path in _paths(source):
         if os.path.isdir(path):
             files += _walk(path)
@@ -50,8 +50,9 @@ def find_inputs(source: Sources, format: str | None, encoding: str) -> list[tupl
         if path != STANDARD_STREAM:
             os.stat(path)  # a missing file is reported before any work is done
         name = "stdin" if path == STANDARD_STREAM else os.path.basename(split_name(path).stem)
-        partner = _partner(path) if given in (None, "brat") else None
-        file = _input(path, partner, name, encoding)
+        file = Input(path, name, encoding)
+        if given in (None, "brat"):
+            file = _paired(file, _partner(path))
         if file.annotations is None:
             found.append((file, format_named(given or detect(file) or "text")))
         elif file.path not in brat_texts:  # a shell pattern names both files of a pair
@@ -93,14 +94,14 @@ def _partner(path: str, listed: set[str] | None = None) -> str | None:
     return next(filter(os.path.isfile if listed is None else listed.__contains__, names), None)
 
 
-def _input(path: str, partner: str | None, name: str, encoding: str) -> Input:
-    file = Input(path, name, encoding)
-    if split_name(path).extension == ".ann":
-        if partner is None:
+def _paired(file: Input, partner: str | None) -> Input:
+    """The text of a brat pair with its annotations, given either file. Any other file stays as it is."""
+    other = None if partner is None else Input(partner, file.name, file.encoding)
+    if split_name(file.path).extension == ".ann":
+        if other is None:
             raise file.error(None, "these brat annotations have no .txt file beside them")
-        return _input(partner, path, name, encoding)
-    if partner is not None:
-        file.annotations = Input(partner, name, encoding)
+        file, other = other, file
+    file.annotations = other
     return file
 
 
@@ -109,10 +110,12 @@ def _folder(folder: str, given: str | None, encoding: str) -> list[tuple[Input, 
     listed = set(paths)
     files = []
     for path in paths:
-        partner = _partner(path, listed) if given in (None, "brat") else None
-        if partner is None or split_name(path).extension != ".ann":
-            name = split_name(path).stem[len(folder) :].lstrip(os.sep)
-            files.append(_input(path, partner, name, encoding))
+        stem, extension, _ = split_name(path)
+        file = Input(path, stem[len(folder) :].lstrip(os.sep), encoding)
+        if given not in (None, "brat"):
+            files.append(file)
+        elif (partner := _partner(path, listed)) is None or extension != ".ann":
+            files.append(_paired(file, partner))
     format = format_named(given or _shared_format(folder, files))
     return [(file, format) for file in files]
 

@@ -24,6 +24,8 @@ def labelled_tokens(document: Document, job: Writing) -> Tokens:
     if len(alignment.first):  # a sentence break would cut a span in two
         span_before = np.maximum(np.searchsorted(alignment.first, ends) - 1, 0)
         ends = ends[(ends <= alignment.first[span_before]) | (ends >= alignment.stop[span_before])]
+    if job.scheme == "plain" and (alignment.stop - alignment.first > 1).any():
+        job.losses.add("documents with spans of several tokens, which plain labels cut apart", document)
     labels = schemes.encode(alignment.chunks, ends, job.scheme or "bio")
     return tokens._replace(sentence_ends=ends, labels=labels)
 

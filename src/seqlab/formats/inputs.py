@@ -15,8 +15,9 @@ from seqlab.errors import DataError
 from seqlab.files import STANDARD_STREAM, split_name
 
 BOM = "\ufeff"
-_BLOCK_BYTES = 1 << 20
-_HEAD_SIZE = 1 << 14
+_BLOCK_BYTES = 1 << 16
+_WHOLE = -1
+_HEAD_SIZE = 1 << 13
 
 
 class Input:
@@ -40,7 +41,7 @@ class Input:
         blocks, seen = self._decoded(_HEAD_SIZE), []
         for block in blocks:
             seen.append(block)
-            if sum(map(len, seen)) >= _HEAD_SIZE // 4:
+            if sum(map(len, seen)) >= _HEAD_SIZE // 2:
                 break
         if self.path == STANDARD_STREAM or not os.path.isfile(self.path):
             self._resumed = itertools.chain(seen, blocks)
@@ -50,7 +51,7 @@ class Input:
 
     def text(self) -> str:
         """The whole text, with its BOM and CRs."""
-        return "".join(self._blocks())
+        return "".join(filter(None, self._blocks(_WHOLE)))
 
     def normalised_text(self) -> str:
         """The whole text with no BOM and every line end as LF, for formats in which neither is content."""
@@ -59,8 +60,9 @@ class Input:
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line's number and its text, without its end or a BOM. Joined files hold BOMs further down."""
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        number, unfinished = 1, []
-        for block in self._blocks():
+        number = 1
+        unfinished: list[str] = []
+        for block in self._blocks(_BLOCK_BYTES):
             *finished, rest = newlines.decode(block).split("\n")
             if finished:
                 finished[0] = "".join([*unfinished, finished[0]])
@@ -70,21 +72,23 @@ class Input:
             unfinished.append(rest)
         yield number, "".join(unfinished).removeprefix(BOM)
 
-    def _blocks(self) -> Iterator[str]:
-        return self._resumed or self._decoded(_BLOCK_BYTES)
+    def _blocks(self, block_bytes: int) -> Iterator[str]:
+        return self._resumed or self._decoded(block_bytes)
 
     def _decoded(self, block_bytes: int) -> Generator[str, None, None]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
-        line = 1
+        line, latest = 1, ""  # a block's lines are counted only if another follows, as most files are one
         with contextlib.closing(self._bytes(block_bytes)) as blocks:
             for data in itertools.chain(blocks, [b""]):
                 try:
                     block = decoder.decode(data, final=not data)
                 except UnicodeError as error:
+                    line += latest.count("\n")
                     if isinstance(error, UnicodeDecodeError):
                         line += error.object.count(b"\n", 0, error.start)
                     break
-                line += block.count("\n")
+                if block:
+                    line, latest = line + latest.count("\n"), block
                 yield block
             else:
                 return
@@ -111,7 +115,7 @@ class Input:
             else:
                 stream = stack.enter_context(open(self.path, "rb"))
             with contextlib.suppress(*damage):
-                while data := stream.read1(block_bytes):
+                while data := stream.read() if block_bytes == _WHOLE else stream.read1(block_bytes):
                     yield data
                 return
         raise self.error(

@@ -14,13 +14,14 @@ import numpy as np
 from seqlab.document import Document, Source, Span, Tokens
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
+from seqlab.formats.meta import is_list_of
 from seqlab.formats.quotes import misfit
 from seqlab.formats.registry import Reading, Writing
 
 logger = logging.getLogger("seqlab")
 
 _OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "ner_tags"}
-# JSON lets these stand, but terminals obey the first, line readers break at the next, and no encoding holds the last.
+# Valid in JSON, but controls to a terminal, line ends to some readers, or in no encoding.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
@@ -61,6 +62,8 @@ def _pop(
     record: dict[str, Any], key: str, kinds: tuple[type, ...], what: str, *, needed: bool = False
 ) -> Any:
     value = record.pop(key, None)
+    if type(value) is float and float not in kinds and value.is_integer():  # as data frames write them
+        value = int(value)
     if type(value) not in kinds and (needed or value is not None):
         raise DataError(f'"{key}" must be {what}' + (", and is missing" if value is None else ""))
     return value
@@ -73,7 +76,7 @@ def _document(record: Any, source: Source) -> Document:
     text = _pop(record, "text", (str,), "a string", needed=True)
     id, group = (_pop(record, key, (str, int), "a string or a whole number") for key in ("id", "group"))
     spans = _pop(record, "spans", (list,), "a list")
-    meta = _checked_meta(_pop(record, "meta", (dict,), "an object") or {})
+    meta = _pop(record, "meta", (dict,), "an object") or {}
     tokens = None
     if isinstance(record.get("tokens"), dict):  # other tools' lists of tokens stay as unknown keys
         source = source._replace(unmarked=record["tokens"].get("unmarked") is True)
@@ -103,13 +106,13 @@ def _span(fields: Any, text: str) -> Span:
     confidence = _pop(fields, "confidence", (float, int), "a number")
     fragments = _pop(fields, "fragments", (list,), "a list") or ()
     attributes = _pop(fields, "attributes", (dict,), "an object") or {}
-    if not all(_is_list(pair, int) and len(pair) == 2 for pair in fragments):
+    if not all(is_list_of(pair, int) and len(pair) == 2 for pair in fragments):
         raise DataError('"fragments" must be a list of [start, end] pairs')
     found = text[start:end]
     fits = quote in (None, found) and 0 <= start < end <= len(text)
-    if not fits and (problem := misfit(text, [(start, end)], quote)):
-        if not fragments or misfit(text, fragments, quote):
-            raise DataError(problem)
+    problem = None if fits else misfit(text, [(start, end)], quote)
+    if problem and (not fragments or misfit(text, fragments, quote)):  # the quote may be of the fragments
+        raise DataError(problem)
     return Span(
         start,
         end,
@@ -121,23 +124,20 @@ def _span(fields: Any, text: str) -> Span:
     )
 
 
-def _is_list(values: Any, kind: type) -> bool:
-    return isinstance(values, list) and all(type(value) is kind for value in values)
-
-
 def _tokens(fields: dict[str, Any], text_size: int) -> Tokens:
-    pairs = fields.get("bounds")
-    if not _is_list(pairs, list) or not all(len(pair) == 2 for pair in pairs):
+    pairs: Any = fields.get("bounds")
+    if not is_list_of(pairs, list) or not all(len(pair) == 2 for pair in pairs):
         raise DataError('the tokens need "bounds", a list of [start, end] pairs')
     edges = [edge for pair in pairs for edge in pair]
     if not _rises(edges, text_size) or any(start == end for start, end in pairs):
         raise DataError("the tokens must lie in the text, in order, neither empty nor overlapping")
-    ends = fields.get("sentence_ends", [len(pairs)] if pairs else [])
+    ends: Any = fields.get("sentence_ends", [len(pairs)] if pairs else [])
     if not _rises(ends, len(pairs)) or len({0, *ends}) <= len(ends) or max(ends, default=0) != len(pairs):
         raise DataError('"sentence_ends" must rise, and end at the number of tokens')
-    further, labels = fields.get("columns", []), fields.get("labels")
+    further = fields.get("columns", [])
+    labels: Any = fields.get("labels")
     if not isinstance(further, list) or not all(
-        _is_list(column, str) and len(column) == len(pairs)
+        is_list_of(column, str) and len(column) == len(pairs)
         for column in further + [labels] * (labels is not None)
     ):
         raise DataError('"labels" and each of "columns" must hold one string for each token')
@@ -147,11 +147,7 @@ def _tokens(fields: dict[str, Any], text_size: int) -> Tokens:
 
 
 def _rises(numbers: Any, limit: int) -> bool:
-    return _is_list(numbers, int) and sorted([0, *numbers, limit]) == [0, *numbers, limit]
-
-
-def _checked_meta(meta: dict[str, Any]) -> dict[str, Any]:
-    return meta
+    return is_list_of(numbers, int) and sorted([0, *numbers, limit]) == [0, *numbers, limit]
 
 
 def render(document: Document, job: Writing) -> list[str]:
@@ -175,7 +171,7 @@ def render(document: Document, job: Writing) -> list[str]:
         ) from None
     if not document.text.isascii() and (pair := _SURROGATE_PAIR.search(document.text)):
         raise DataError(
-            f"{document.place}: JSON would join the two surrogates at offset {pair.start()} into one character"
+            f"{document.place}: JSON would join the two surrogates at offset {pair.start()} into one"
         )
     if not line.isascii() or "\x7f" in line:
         line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)

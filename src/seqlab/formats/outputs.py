@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import sys
 import unicodedata
 from collections.abc import Iterator
 from typing import IO, cast
 
+from seqlab.document import printable
 from seqlab.files import STANDARD_STREAM, replacing, split_name
 
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _LONGEST_NAME = 200  # bytes, leaving room for a number and an extension
 _DEVICE_NAMES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
 
@@ -36,6 +39,11 @@ def opened(path: str) -> Iterator[IO[bytes]]:
                 yield packed
         else:
             yield stream
+
+
+def for_terminal(content: str) -> str:
+    """The content with the characters that a terminal would obey spelled out."""
+    return _CONTROL.sub(lambda found: printable(found[0]), content)
 
 
 class FileStems:

@@ -7,10 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from seqlab._core import columns
 from seqlab.alignment import pieces_of
 from seqlab.document import Document, Span
 from seqlab.formats.cells import BREAKS, fitted, on_one_line
 from seqlab.formats.inputs import Input
+from seqlab.formats.meta import kept_by
 from seqlab.formats.quotes import misfit
 from seqlab.formats.registry import Reading, Writing
 
@@ -20,6 +24,7 @@ _PASSAGE = re.compile(r"([^\t|]+)\|([taTA])\|")
 _NOT_IN_AN_ID = re.compile(r"[\s|\ufeff]")
 _FIELDS = ("concept", "parts")
 """The attributes that a mention's sixth and seventh fields become."""
+_MOST_HEADINGS = 3
 
 _Line = tuple[int, str]
 
@@ -28,40 +33,48 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
     title: tuple[int, str, str] | None = None
     abstract: str | None = None
     entries: list[_Line] = []
-    stray: list[int] = []
+    headings: list[int] = []
+    entry_start = ""
     for number, line in file.lines():
-        passage = _PASSAGE.match(line)
-        if passage is None:
-            if line.strip():
-                entries.append((number, line)) if title else stray.append(number)
-                if not title and ("\t" in line or len(stray) > 3):
-                    break
+        if title and line.startswith(entry_start):  # most lines, so they are spared the pattern
+            entries.append((number, line))
+        elif (passage := _PASSAGE.match(line)) is None:
+            if not line.strip():
+                continue
+            if title:
+                entries.append((number, line))
+                continue
+            headings.append(number)
+            if "\t" in line.strip() or len(headings) > _MOST_HEADINGS:
+                break
         elif passage[2] in "tT":
             if title:
                 yield _document(file, *title, abstract, entries)
             title, abstract, entries = (number, passage[1], line[passage.end() :]), None, []
+            entry_start = passage[1] + "\t"
         elif title and title[1] == passage[1] and abstract is None:
             abstract = line[passage.end() :]
         else:
             raise file.error(number, "an abstract must follow the title line (ID|t|...) of its own document")
     if title:
         yield _document(file, *title, abstract, entries)
-    elif stray:
-        raise file.error(stray[0], "a PubTator document must start with its title line (ID|t|...)")
-    for number in stray:
+    elif headings:
+        raise file.error(headings[0], "a PubTator document must start with its title line (ID|t|...)")
+    for number in headings:
         logger.warning("%s: taken for a heading, not a document", file.source(number))
 
 
 def _document(
     file: Input, line: int, id: str, title: str, abstract: str | None, entries: list[_Line]
 ) -> Document:
-    # Blanks that an editor left after the title are not counted by the offsets.
+    as_written = title, abstract
+    trimmed = title.rstrip(), abstract and abstract.rstrip()  # the offsets do not count an editor's blanks
     errors = []
-    for kept in dict.fromkeys([title, title.rstrip()]):
-        text = f"{kept} {abstract}" if abstract else kept
+    for title, abstract in (as_written, trimmed):
+        text = f"{title} {abstract}" if abstract else title
         spans, relations, error = _annotations(id, text, entries)
         if error is None:
-            meta: dict[str, Any] = {"title_end": len(kept)} | ({"relations": relations} if relations else {})
+            meta: dict[str, Any] = {"title_end": len(title)} | ({"relations": relations} if relations else {})
             return Document(text, spans, id=id, meta={"pubtator": meta}, source=file.source(line))
         errors.append(error)
     raise file.error(*max(errors))
@@ -71,7 +84,7 @@ def _annotations(
     id: str, text: str, entries: list[_Line]
 ) -> tuple[list[Span], list[list[str]], _Line | None]:
     """The spans and relations, or the first line that is wrong and why."""
-    spans, relations = [], []
+    mentions, offsets, labels, relations = [], [], [], []
     for number, line in entries:
         fields = line.rstrip().split("\t")
         if len(fields) < 3:
@@ -85,28 +98,30 @@ def _annotations(
         try:
             start, end = int(fields[1]), int(fields[2])
         except ValueError:
-            if not fields[1][:1].isalpha() or fields[2].isdecimal() and len(fields) > 5:
+            if not fields[1][:1].isalpha() or (fields[2].isdecimal() and len(fields) > 5):
                 return [], [], (number, "a mention's start and end must be whole numbers")
             relations.append(fields[1:])
             continue
         if len(fields) < 5 or not (label := fields[4].strip()):
             return [], [], (number, "a mention needs an id, a start, an end, its text and a type")
-        found = text[start:end]
-        fits = found == fields[3] and 0 <= start < end == start + len(found)
+        fits = 0 <= start < end <= len(text) and text[start:end] == fields[3]
         if not fits and (problem := misfit(text, [(start, end)], fields[3])):
             return [], [], (number, problem)
-        span = Span(start, end, label, text=found)
+        mentions.append(fields)
+        offsets.append((start, end))
+        labels.append(label)
+    spans = columns.make_spans(text, np.array(offsets, np.uint32), labels)
+    for span, fields in zip(spans, mentions, strict=True):
         if len(fields) > 5:
             span.attributes = {"concept": fields[5]}
             if len(fields) > 6:
                 span.attributes["parts"] = "\t".join(fields[6:])
-        spans.append(span)
     return spans, relations, None
 
 
 def render(document: Document, job: Writing) -> list[str]:
-    id = fitted(document.id or str(job.number), document, job, _NOT_IN_AN_ID)
-    meta = document.meta.get("pubtator", {})
+    id = fitted(str(document.id or job.number), document, job, _NOT_IN_AN_ID)
+    meta = kept_by("pubtator", document)
     text = on_one_line(document.text)
     if text != document.text:
         job.losses.add("texts whose tabs and line breaks became blanks", document)

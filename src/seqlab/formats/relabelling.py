@@ -45,7 +45,7 @@ def _with_renamed_spans(document: Document, rename: Rename) -> Document:
     from seqlab.formats import brat
 
     spans = [span.replace(label=new) for span in document.spans if (new := rename(span.label))]
-    return document.replace(spans=spans, meta=brat.renamed_meta(document.meta, rename))
+    return document.replace(spans=spans, meta=brat.renamed_meta(document, rename))
 
 
 def _renamed_labels(tokens: Tokens, rename: Rename) -> list[str]:

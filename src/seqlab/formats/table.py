@@ -12,6 +12,7 @@ from seqlab._core import columns
 from seqlab.document import Tokens
 
 Rows = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 Codes = NDArray[np.uint32]
 
 
@@ -30,10 +31,13 @@ class Table:
     def texts(self, codes: Codes) -> list[str]:
         return columns.take(self.values, codes)
 
+    def cells(self, row: int) -> list[str]:
+        return self.texts(self._codes[self._starts[row] : self._ends[row]])
+
     def distinct(self, codes: Codes) -> dict[int, str]:
         return {code: self.values[code] for code in np.flatnonzero(np.bincount(codes)).tolist()}
 
-    def among(self, codes: Codes, wanted: Sequence[int]) -> NDArray[np.bool_]:
+    def among(self, codes: Codes, wanted: Sequence[int]) -> Flags:
         is_wanted = np.zeros(len(self.values), np.bool_)
         is_wanted[list(wanted)] = True
         return is_wanted.take(codes)
@@ -44,7 +48,7 @@ class Table:
 
 def tokens_of(
     words: Sequence[str],
-    starts_sentence: NDArray[np.bool_],
+    starts_sentence: Flags,
     further: tuple[Sequence[str], ...],
     labels: Sequence[str] | None,
 ) -> tuple[str, Tokens]:

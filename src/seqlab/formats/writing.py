@@ -10,7 +10,8 @@ from seqlab.document import Document, checked_documents, printable
 from seqlab.errors import DataError
 from seqlab.files import STANDARD_STREAM, StrPath, replacing_folder, split_name
 from seqlab.formats.discovery import check_encoding
-from seqlab.formats.outputs import FileStems, opened
+from seqlab.formats.meta import loses_meta
+from seqlab.formats.outputs import FileStems, for_terminal, opened
 from seqlab.formats.registry import FORMATS, Format, Writing, format_for_name, format_named
 from seqlab.schemes import scheme_named
 
@@ -67,7 +68,7 @@ def _count_unheld(document: Document, format: Format, job: Writing) -> None:
 
     if document.group is not None and "groups" not in format.holds:
         lose("group")
-    if "meta" not in format.holds and any(_is_content(*item, format) for item in document.meta.items()):
+    if "meta" not in format.holds and loses_meta(format.name, document):
         lose("relations or other meta")
     spans = document.spans_made
     if "spans" not in format.holds:
@@ -78,13 +79,6 @@ def _count_unheld(document: Document, format: Format, job: Writing) -> None:
         lose("span attributes")
     if "confidence" not in format.holds and any(span.confidence is not None for span in spans):
         lose("confidences")
-
-
-def _is_content(key: str, value: object, format: Format) -> bool:
-    """Whether leaving out this entry of meta loses more than the layout of the file that it came from."""
-    if key in ("brat", "pubtator") and isinstance(value, dict):
-        return key != format.name and bool(value.get("lines") or value.get("relations"))
-    return key != format.name or key not in ("conllu",)
 
 
 def _encoded(encoder: codecs.IncrementalEncoder, content: str, document: Document, job: Writing) -> bytes:
@@ -99,13 +93,16 @@ def _encoded(encoder: codecs.IncrementalEncoder, content: str, document: Documen
 
 
 def _write_file(rendered: _Rendered, path: str, format: Format, job: Writing) -> None:
+    if path.endswith(os.sep) or (path != STANDARD_STREAM and os.path.isdir(path)):
+        raise DataError(f"{printable(path)}: {format.name} is written as one file, so name a file")
     encoder = codecs.getincrementalencoder(job.encoding)()
     with opened(path) as stream:
+        is_terminal = path == STANDARD_STREAM and stream.isatty()
         for document, (content,) in rendered:
             if format.files and job.number > 1:
                 job.losses.add("texts joined to the one before by a blank line", document)
                 content = "\n\n" + content
-            stream.write(_encoded(encoder, content, document, job))
+            stream.write(_encoded(encoder, for_terminal(content) if is_terminal else content, document, job))
 
 
 def _write_folder(rendered: _Rendered, path: str, format: Format, job: Writing) -> None:

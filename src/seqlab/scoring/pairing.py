@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from operator import attrgetter
@@ -67,8 +66,11 @@ def _name(document: Document) -> str:
 
 
 def _first_difference(gold: Document, predicted: Document) -> str:
-    offset = len(os.path.commonprefix([gold.text, predicted.text]))
+    unequal = (offset for offset, (a, b) in enumerate(zip(gold.text, predicted.text, strict=False)) if a != b)
+    offset = next(unequal, min(len(gold.text), len(predicted.text)))
     where = f"character {offset}"
     if gold.tokens is not None:
         where += f", token {int((gold.tokens.bounds[:, 1] < offset).sum()) + 1}"
+    if "".join(gold.text.split()) == "".join(predicted.text.split()):
+        where += ", only in white space: convert gold to the predictions' format, or write these as jsonl"
     return f"{_name(gold)} and {_name(predicted)} differ from {where}"

@@ -1,0 +1,46 @@
+import pytest
+
+from seqlab import DataError, Document, read, split
+
+NOTES = [Document(f"note {n}", id=str(n), group=f"p{n // 4}") for n in range(100)]
+
+
+def test_groups_stay_whole_and_in_order():
+    train, test = split(NOTES, test=0.2)
+    assert len(test) == 20 and not {d.group for d in train} & {d.group for d in test}
+    assert train == [document for document in NOTES if document not in test]
+
+
+def test_the_seed_alone_decides():
+    assert split(NOTES, seed=1) == split(iter(NOTES), seed=1) != split(NOTES, seed=2)
+
+
+def test_copies_of_a_text_stay_together():
+    train, test = split([Document(f"note {n % 10}") for n in range(50)], test=0.5)
+    assert len(test) == 25 and not {d.text for d in train} & {d.text for d in test}
+
+
+@pytest.mark.parametrize("share", [0.01, 0.99])
+def test_neither_side_is_empty(share):
+    assert list(map(len, split(NOTES[:8], test=share))) == [4, 4]
+
+
+@pytest.mark.parametrize(("documents", "share"), [(NOTES[:4], 0.2), ([], 0.2), (NOTES, 1), (NOTES, 20)])
+def test_what_cannot_be_split(documents, share):
+    with pytest.raises(DataError):
+        split(documents, test=share)
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [("a.conll", "w{0} c{0} B-T{0}\n\n"), ("a.conllu", "1\tw{0}\tc{0}\tT{0}\t_\t_\t_\t_\t_\t_\n\n")],
+)
+def test_one_unmarked_file_is_split_by_runs_of_sentences(tmp_path, name, sentence):
+    (tmp_path / name).write_text("".join(map(sentence.format, range(1000))))
+    (train,), (test,) = split(read(tmp_path / name))
+    numbers = [int(word[1:]) for word in test.text.split()]
+    assert len(numbers) == 200 and len({number // 10 for number in numbers}) == 20
+    assert [span.label for span in test.spans] == [f"T{number}" for number in numbers]
+    further = test.tokens.columns[0] if test.tokens.columns else test.meta["conllu"]["lines"].split()[2::10]
+    assert further == [f"c{number}" for number in numbers]
+    assert len({*train.text.split(), *test.text.split()}) == 1000 and train.source.unmarked
