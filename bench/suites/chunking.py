@@ -20,9 +20,9 @@ from harness.processes import call, medians, run_program, timed
 INTRODUCTION = """\
 CoNLL-2000 with the 19 chunking templates, a weight for every pair of attribute and label, and c2 = 0.5
 (CRF++'s `-c 1`) unless the row says otherwise. Every tool stops by its own default rule. Times are
-wall-clock, on one thread; seqlab's are medians of {repeats}. `seqlab train` and `crf_learn` are timed as
-whole processes, CRFsuite's L-BFGS by its training call alone. seqlab's objective is recomputed from the
-saved weights with NumPy."""
+wall-clock, on one thread; seqlab's are medians of {repeats} runs. `seqlab train` and `crf_learn` are
+timed as whole processes, CRFsuite's L-BFGS by its training call alone. seqlab's objective is recomputed
+from the saved weights with NumPy."""
 
 PICTURE = Path(__file__).resolve().parents[2] / "docs" / "objective.png"
 SEQLAB = [sys.executable, "-m", "seqlab"]

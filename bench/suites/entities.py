@@ -15,7 +15,7 @@ from harness.processes import call, medians, run_program, timed
 INTRODUCTION = """\
 seqlab has its defaults and, like the peer, keeps rare words unless the row says otherwise. The peer is
 `bench/crfsuite_baseline.py`. Times are wall-clock, on one thread, in a fresh process and without its
-imports; seqlab's are medians of {repeats}. seqlab tags all of the text and the peer an evenly spread
+imports; seqlab's are medians of {repeats} runs. seqlab tags all of the text and the peer an evenly spread
 sample. Both speeds are characters a second, scaled by the peer's tokens per character in that sample."""
 
 
