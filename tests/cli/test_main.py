@@ -61,6 +61,11 @@ def test_a_full_disk_gets_one_message(shell, notes, command):
         assert "No space left" in shell.fails(command, notes, notes, stdout=full)
 
 
+def test_a_command_that_writes_a_file_needs_no_standard_streams(shell, notes):
+    shell.succeeds("convert", notes, "-o", "out.jsonl", preexec_fn=lambda: os.closerange(0, 3))
+    assert seqlab.read(shell.folder / "out.jsonl") == seqlab.read(notes)
+
+
 def convert_in_mid_stream(shell, **options):
     """The write returns only when the command has read most of it, since a pipe holds far less."""
     process = shell.start("convert", "-", "--format", "jsonl", "-o", "out.jsonl", **options)

@@ -49,6 +49,10 @@ def test_output_formats(shell, model, arguments, file, expected):
     assert expected in (shell.folder / file).read_text()
 
 
+def test_a_folder_needs_a_format(shell, model):
+    assert "--to" in shell.fails("tag", "-m", model, "-", "-o", "out/", input=SENTENCE)
+
+
 def test_a_terminal_gets_colours_unless_they_are_refused(shell, model):
     shell.write("note.txt", SENTENCE + "\r\n")
     coloured = shell.screen("tag", "-m", model, "note.txt")

@@ -81,10 +81,18 @@ def _end_by_interrupt() -> None:
     signal.raise_signal(signal.SIGINT)
 
 
+def _open_closed_streams() -> None:
+    """A scheduler may start a command with these closed, and Python then sets them to None."""
+    for name, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
 def main() -> None:
     # OpenBLAS starts a thread for each core when NumPy is imported, and no command gives them work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwinding removes a half-written output, which being killed outright would leave behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    _open_closed_streams()
     protect_standard_output()
     group(prog_name="seqlab")

@@ -34,9 +34,7 @@ def colours_wanted() -> bool:
 def write_styled(text: str) -> None:
     """Writes our own colour codes past the escaping. Users' text among them must be escaped already."""
     sys.stdout.flush()
-    assert sys.__stdout__ is not None
-    sys.__stdout__.write(text)
-    sys.__stdout__.flush()
+    print(text, end="", file=sys.__stdout__, flush=True)
 
 
 class _EscapingOutput(io.RawIOBase):

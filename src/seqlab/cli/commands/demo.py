@@ -9,9 +9,12 @@ import seqlab
 from seqlab.cli import highlight, options
 
 NEW_NOTE = """\
-A 66-year-old woman with hypertension and asthma presented with fever and worsening chest pain.
-Troponin was normal, but a chest X-ray showed left lower lobe pneumonia. She denies nausea.
-She was started on azithromycin and oxygen, and will continue lisinopril. Repeat the CBC on Monday."""
+A 66-year-old woman with hypertension and asthma.
+She presented with fever and worsening chest pain, but denies nausea.
+Troponin was normal.
+A chest X-ray showed left lower lobe pneumonia.
+She was started on azithromycin and oxygen.
+Continue lisinopril and repeat the CBC on Monday."""
 
 
 @click.command("demo")

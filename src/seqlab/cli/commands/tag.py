@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 import sys
 from typing import Any
 
@@ -37,6 +38,8 @@ def command(
     """
     from seqlab.formats import format_for_name
 
+    if to is None and (output.endswith(os.sep) or os.path.isdir(output)):
+        raise click.UsageError("to write a folder, give its format: --to brat")
     check_output(output, inputs=inputs, model=model)
     tagger = seqlab.load(model)
     documents = seqlab.iter_read(inputs, **reading)

@@ -17,15 +17,17 @@ _NOT_NEGATIVE = click.FloatRange(min=0)
 @click.argument("data", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--learner", type=click.Choice(["crf"]), expose_value=False, help="The kind of model.")
-@click.option("--dev", metavar="DATA", help="Held-out data to score the model on, read like DATA.")
-@click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels that the model learns.")
+@click.option("--dev", metavar="DATA", help="Held-out data: stop when its F1 stops rising.")
+@click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
 @click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017.")
 @click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text.")
 @click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
 @click.option("--c1", type=_NOT_NEGATIVE, metavar="X", help="The L1 penalty, as in CRFsuite.")
 @click.option("--c2", type=_NOT_NEGATIVE, metavar="X", help="The L2 penalty, as in CRFsuite.")
-@click.option("--solver", metavar="NAME", help="The method that minimises the objective.")
-@click.option("--tolerance", type=_NOT_NEGATIVE, metavar="X", help="Smaller trains for longer.")
+@click.option("--solver", metavar="NAME", help="saga, lbfgs or auto.  [default: auto]")
+@click.option(
+    "--tolerance", type=_NOT_NEGATIVE, metavar="X", help="Stop this near the optimum, as a fraction."
+)
 @click.option(
     "--max-iterations", type=click.IntRange(min=0), metavar="N", help="Stop here, converged or not."
 )
