@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import functools
 import os
 import stat
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ class FileName(NamedTuple):
     compression: str
 
 
+@functools.lru_cache(maxsize=8)  # opening and detecting one file ask several times
 def split_name(path: str) -> FileName:
     compression = path[-3:].lower() if path[-3:].lower() in COMPRESSIONS else ""
     stem, extension = os.path.splitext(path[: len(path) - len(compression)])

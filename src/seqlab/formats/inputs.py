@@ -67,7 +67,9 @@ class Input:
             if finished:
                 finished[0] = "".join([*unfinished, finished[0]])
                 unfinished.clear()
-                yield from enumerate([line.removeprefix(BOM) for line in finished], number)
+                if BOM in block or BOM in finished[0]:
+                    finished = [line.removeprefix(BOM) for line in finished]
+                yield from enumerate(finished, number)
                 number += len(finished)
             unfinished.append(rest)
         yield number, "".join(unfinished).removeprefix(BOM)

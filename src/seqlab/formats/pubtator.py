@@ -84,7 +84,8 @@ def _annotations(
     id: str, text: str, entries: list[_Line]
 ) -> tuple[list[Span], list[list[str]], _Line | None]:
     """The spans and relations, or the first line that is wrong and why."""
-    mentions, offsets, labels, relations = [], [], [], []
+    mentions, labels, relations = [], [], []
+    offsets: list[int] = []
     for number, line in entries:
         fields = line.rstrip().split("\t")
         if len(fields) < 3:
@@ -95,20 +96,20 @@ def _annotations(
             )
         if fields[0] != id and fields[0].strip() != id.strip():
             return [], [], (number, "the line's id is not that of the title above it")
+        if fields[1][:1].isalpha() and not (fields[2].isdecimal() and len(fields) > 5):
+            relations.append(fields[1:])
+            continue
         try:
             start, end = int(fields[1]), int(fields[2])
         except ValueError:
-            if not fields[1][:1].isalpha() or (fields[2].isdecimal() and len(fields) > 5):
-                return [], [], (number, "a mention's start and end must be whole numbers")
-            relations.append(fields[1:])
-            continue
+            return [], [], (number, "a mention's start and end must be whole numbers")
         if len(fields) < 5 or not (label := fields[4].strip()):
             return [], [], (number, "a mention needs an id, a start, an end, its text and a type")
         fits = 0 <= start < end <= len(text) and text[start:end] == fields[3]
         if not fits and (problem := misfit(text, [(start, end)], fields[3])):
             return [], [], (number, problem)
         mentions.append(fields)
-        offsets.append((start, end))
+        offsets += start, end
         labels.append(label)
     spans = columns.make_spans(text, np.array(offsets, np.uint32), labels)
     for span, fields in zip(spans, mentions, strict=True):
