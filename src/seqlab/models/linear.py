@@ -1,0 +1,117 @@
+"""Operations on a linear model's arrays, whose layout is `WeightArrays` in src/cpp/features/weights.hpp."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab.models.file import Arrays
+
+Keys = NDArray[np.uint64]
+Floats = NDArray[np.float32]
+
+
+class Cells(NamedTuple):
+    """Single weights, each with its feature's key and its label's number."""
+
+    keys: Keys
+    labels: NDArray[np.uint16]
+    weights: Floats
+
+
+def feature_keys(arrays: Arrays) -> Keys:
+    """The keys of the features that have weights, sorted."""
+    return np.sort(np.concatenate([arrays["dense_keys"], arrays["sparse_keys"]]))
+
+
+def rows(arrays: Arrays, keys: Keys, num_labels: int) -> Floats:
+    """[key, label]: the weights of these keys, and zeros for those that the model lacks."""
+    found = np.zeros((len(keys), num_labels), np.float32)
+    known, places = _find(arrays["dense_keys"], keys)
+    found[known] = arrays["dense"].reshape(-1, num_labels)[places]
+
+    known, places = _find(arrays["sparse_keys"], keys)
+    sizes = arrays["sparse_sizes"][places].astype(np.intp)
+    ends = np.cumsum(arrays["sparse_sizes"], dtype=np.intp)[places]
+    cells = np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+    found[np.repeat(known, sizes), arrays["sparse_labels"][cells]] = arrays["sparse"][cells]
+    return found
+
+
+def nonzero_cells(arrays: Arrays, num_labels: int) -> Cells:
+    """Every weight of a feature that is not 0."""
+    dense, listed = arrays["dense"].reshape(-1, num_labels), _listed(arrays)
+    row, label = np.nonzero(dense)
+    return Cells(
+        np.concatenate([arrays["dense_keys"][row], listed.keys]),
+        np.concatenate([label.astype(np.uint16), listed.labels]),
+        np.concatenate([dense[row, label], listed.weights]),
+    )
+
+
+def relabelled(arrays: Arrays, old_labels: Sequence[Hashable], new_labels: Sequence[Hashable]) -> Arrays:
+    """The same model over `new_labels`, which hold all the old ones in any order. The others get zeros."""
+    numbers = {label: number for number, label in enumerate(new_labels)}
+    moved = np.array([numbers[label] for label in old_labels], np.uint16)
+    old, new = len(old_labels), len(new_labels)
+
+    dense = np.zeros((len(arrays["dense_keys"]), new), np.float32)
+    dense[:, moved] = arrays["dense"].reshape(-1, old)
+    changed = {"dense": dense.ravel(), "sparse_labels": moved[arrays["sparse_labels"]]}
+    for name in ("edges", "transitions"):
+        blocks = arrays[name].reshape(-1, old, old)
+        wider = np.zeros((len(blocks), new, new), np.float32)
+        wider[:, moved[:, None], moved] = blocks
+        changed[name] = wider.ravel()
+    return arrays | changed
+
+
+def added(a: Arrays, b: Arrays, num_labels: int) -> Arrays:
+    """The model whose scores are the sums of two models' scores. A feature has a row if it has one in either."""
+    dense_keys = np.union1d(a["dense_keys"], b["dense_keys"])
+    dense = rows(a, dense_keys, num_labels) + rows(b, dense_keys, num_labels)
+
+    cells = _summed(Cells(*map(np.concatenate, zip(_listed(a), _listed(b), strict=True))))
+    kept = (cells.weights != 0) & ~np.isin(cells.keys, dense_keys)
+    sparse_keys, sizes = np.unique(cells.keys[kept], return_counts=True)
+
+    edge_keys = np.union1d(a["edge_keys"], b["edge_keys"])
+    edges = np.zeros((len(edge_keys), num_labels**2), np.float32)
+    for model in (a, b):
+        edges[np.searchsorted(edge_keys, model["edge_keys"])] += model["edges"].reshape(-1, num_labels**2)
+    return {
+        "dense_keys": dense_keys,
+        "dense": dense.ravel(),
+        "sparse_keys": sparse_keys,
+        "sparse_sizes": sizes.astype(np.uint16),
+        "sparse_labels": cells.labels[kept],
+        "sparse": cells.weights[kept],
+        "edge_keys": edge_keys,
+        "edges": edges.ravel(),
+        "transitions": a["transitions"] + b["transitions"],
+    }
+
+
+def _find(sorted_keys: Keys, keys: Keys) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The positions in `keys` of those that `sorted_keys` has, and their positions there."""
+    places = np.searchsorted(sorted_keys, keys)
+    known = np.flatnonzero(places < len(sorted_keys))
+    known = known[sorted_keys[places[known]] == keys[known]]
+    return known, places[known]
+
+
+def _listed(arrays: Arrays) -> Cells:
+    keys = np.repeat(arrays["sparse_keys"], arrays["sparse_sizes"])
+    return Cells(keys, arrays["sparse_labels"], arrays["sparse"])
+
+
+def _summed(cells: Cells) -> Cells:
+    """One cell for each key and label, in their order."""
+    order = np.lexsort((cells.labels, cells.keys))
+    keys, labels, weights = (array[order] for array in cells)
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = (keys[1:] != keys[:-1]) | (labels[1:] != labels[:-1])
+    return Cells(keys[is_first], labels[is_first], np.add.reduceat(weights, np.flatnonzero(is_first)))
