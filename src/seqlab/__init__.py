@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from seqlab.scoring import evaluate
     from seqlab.splitting import split
     from seqlab.tagger import Tagger, load
+    from seqlab.template import Template
     from seqlab.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
@@ -26,6 +27,7 @@ __all__ = [
     "SeqlabError",
     "Span",
     "Tagger",
+    "Template",
     "Tokenizer",
     "chain",
     "evaluate",
@@ -42,6 +44,7 @@ _HOMES = {
     "CRF": "learners",
     "Features": "features",
     "Tagger": "tagger",
+    "Template": "template",
     "Tokenizer": "tokenizer",
     "chain": "chain",
     "evaluate": "scoring",

@@ -12,6 +12,10 @@ _VIEWS = ("lower", "suffix", "short_shape", "spacing", "first_word", *(f"column{
 
 
 def feature_set(settings: dict[str, Any]) -> _features.FeatureSet:
+    if settings["kind"] == "template":
+        from seqlab.template import Template
+
+        return Template(settings["template"]).core(mask_numbers=settings["mask_numbers"])
     if settings["kind"] != "text":
         raise ValueError("its features are of an unknown kind")
     return _features.TextFeatures(

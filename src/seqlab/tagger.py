@@ -32,6 +32,7 @@ class Tagger:
         self._labels = LabelSet.from_settings(settings)
         self._tokenizer = Tokenizer.from_dict(settings["tokenizer"])
         self._num_columns = int(settings["features"]["columns"])
+        self._needs_columns = bool(settings["features"].get("needs_columns"))
         self._core = _tagger.Tagger(
             feature_set(settings["features"]),
             _features.Weights(len(self.labels), model.component("linear")),
@@ -121,7 +122,8 @@ class Tagger:
             raise DataError(f"{document.place}: {error}") from None
 
     def _check_width(self, width: int) -> None:
-        if 1 < width < 1 + self._num_columns:
+        # The built-in features are also trained on words alone. A template's are not.
+        if width < 1 + self._num_columns and (width > 1 or self._needs_columns):
             raise DataError(
                 f"the tokens have {width} columns, but the model reads {1 + self._num_columns}, the word included"
             )

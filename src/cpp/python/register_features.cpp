@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "features/template_features.hpp"
 #include "features/text_features.hpp"
 #include "python/tables.hpp"
 #include "python/weight_arrays.hpp"
@@ -21,6 +22,32 @@ std::shared_ptr<TextFeatures> make_text_features(
       readings.back().push_back({static_cast<View>(view), offset});
   }
   return std::make_shared<TextFeatures>(std::move(rules), std::move(readings), mask_numbers);
+}
+
+using GivenLines =
+    std::vector<std::pair<std::u32string, std::vector<std::tuple<int32_t, uint32_t, std::u32string>>>>;
+
+std::vector<TemplateLine> template_lines(const GivenLines& given) {
+  std::vector<TemplateLine> lines;
+  for (const auto& [head, cells] : given) {
+    lines.push_back({head, {}});
+    for (const auto& [offset, column, tail] : cells) lines.back().cells.push_back({offset, column, tail});
+  }
+  return lines;
+}
+
+std::shared_ptr<TemplateFeatures> make_template_features(const GivenLines& token_lines,
+                                                         const GivenLines& edge_lines, bool mask_numbers) {
+  return std::make_shared<TemplateFeatures>(template_lines(token_lines), template_lines(edge_lines),
+                                            mask_numbers);
+}
+
+py::array_t<uint64_t> attribute_keys(const py::iterable& attributes) {
+  std::vector<uint64_t> keys;
+  for (py::handle attribute : attributes) {
+    keys.push_back(BorrowedText(attribute).visit([](auto text) { return AttributeHash(text).key(); }));
+  }
+  return to_array(std::move(keys));
 }
 
 Dataset make_dataset(const FeatureSet& features, const Table& corpus, const Array<uint32_t>& groups,
@@ -61,6 +88,9 @@ py::array_t<uint64_t> break_contexts(const Table& table, const Array<uint32_t>& 
 void register_features(py::module_ module) {
   module.attr("PUBLIC") = Witness::kPublic;
   module.attr("MAX_LABELS") = Weights::kMaxLabels;
+  module.attr("TEMPLATE_REACH") = TemplateFeatures::kReach;
+  module.attr("TEMPLATE_COLUMNS") = TemplateFeatures::kMaxColumns;
+  module.def("attribute_keys", attribute_keys);
   module.def("hash_text", [](py::handle text) {
     Text characters;
     BorrowedText(text).append_to(characters);
@@ -79,6 +109,8 @@ void register_features(py::module_ module) {
   py::class_<FeatureSet, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);
   py::class_<TextFeatures, FeatureSet, std::shared_ptr<TextFeatures>>(module, "TextFeatures")
       .def(py::init(&make_text_features));
+  py::class_<TemplateFeatures, FeatureSet, std::shared_ptr<TemplateFeatures>>(module, "TemplateFeatures")
+      .def(py::init(&make_template_features));
   py::class_<Weights, std::shared_ptr<Weights>>(module, "Weights").def(py::init(&make_weights));
 }
 

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -6,7 +6,10 @@ from numpy.typing import NDArray
 
 PUBLIC: int
 MAX_LABELS: int
+TEMPLATE_REACH: int
+TEMPLATE_COLUMNS: int
 
+def attribute_keys(attributes: Iterable[str], /) -> NDArray[np.uint64]: ...
 def hash_text(text: str, /) -> int: ...
 
 class Table:
@@ -41,6 +44,15 @@ class TextFeatures(FeatureSet):
         self,
         word_rules: Sequence[tuple[int, int, int]],
         conjunctions: Sequence[Sequence[tuple[int, int]]],
+        mask_numbers: bool,
+        /,
+    ) -> None: ...
+
+class TemplateFeatures(FeatureSet):
+    def __init__(
+        self,
+        token_lines: Sequence[tuple[str, Sequence[tuple[int, int, str]]]],
+        edge_lines: Sequence[tuple[str, Sequence[tuple[int, int, str]]]],
         mask_numbers: bool,
         /,
     ) -> None: ...

@@ -14,7 +14,7 @@ from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.feature_sets import feature_set
 from seqlab.features import Features
-from seqlab.labels import LabelSet
+from seqlab.labels import GIVEN, LabelSet
 from seqlab.learners import privacy
 from seqlab.learners.corpus import Corpus, Numbers, gather
 from seqlab.learners.estimator import Estimator
@@ -22,6 +22,7 @@ from seqlab.learners.registry import LEARNERS
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays, Model, named
 from seqlab.tagger import Tagger
+from seqlab.template import Template
 from seqlab.tokenizer import Tokenizer
 
 _log = logging.getLogger("seqlab")
@@ -31,7 +32,7 @@ def train(
     documents: Iterable[Document],
     *,
     learner: str | Estimator = "crf",
-    features: Features | None = None,
+    features: Features | Template | None = None,
     scheme: str | None = None,
     tokenizer: Tokenizer | None = None,
     dev: Iterable[Document] | None = None,
@@ -53,16 +54,25 @@ def train(
     documents = list(checked_documents(documents))
     tokenizer = tokenizer or Tokenizer.matching(documents)
     corpus = gather(documents, tokenizer)
-    labels, codes = _labelled(corpus, scheme)
+    template = features if isinstance(features, Template) else None
+    labels, codes = _labelled(corpus, scheme) if template is None else _as_given(corpus, scheme)
     keep_rare = privacy.checked_keep_rare(keep_rare, labels.types)
     groups = privacy.token_groups(documents, corpus, keep_rare)
 
-    described = (Features() if features is None else features).settings(
-        num_columns=len(corpus.tokens.columns), spaced=corpus.spaced, mask_numbers=keep_rare is not True
-    )
+    if isinstance(features, Template):
+        for document in documents:
+            if document.text.strip():
+                features.check_width(
+                    1 + len(document.tokens.columns if document.tokens else ()), document.place
+                )
+        described = features.settings(mask_numbers=keep_rare is not True)
+    else:
+        described = (Features() if features is None else features).settings(
+            num_columns=len(corpus.tokens.columns), spaced=corpus.spaced, mask_numbers=keep_rare is not True
+        )
     # Raw text has no further columns, so the model also learns each sentence without them.
-    copies = 2 if described["columns"] else 1
-    table = corpus.twice() if copies == 2 else corpus.table(0)
+    copies = 2 if described["columns"] and template is None else 1
+    table = corpus.twice() if copies == 2 else corpus.table(described["columns"])
     dataset = feature_set(described).dataset(table, np.tile(groups, copies), threads)
     _log.info(
         "Training on %s documents: %s sentences, %s tokens, %s spans of %d types",
@@ -87,7 +97,14 @@ def train(
     def tagger_with(arrays: Arrays) -> Tagger:
         return Tagger(Model(settings, named("linear", arrays) | unbroken))
 
-    task = Task(dataset, labels, np.tile(codes, copies), built_in=True, for_tagger=True)
+    task = Task(
+        dataset,
+        labels,
+        np.tile(codes, copies),
+        built_in=template is None,
+        for_tagger=True,
+        learn_transitions=template is None or template.has_transitions,
+    )
     if dev is not None:
         from seqlab.scoring import evaluate
 
@@ -123,6 +140,15 @@ def _labelled(corpus: Corpus, scheme: str | None) -> tuple[LabelSet, Numbers]:
     labels = LabelSet.for_types(sorted(names if scheme == "plain" else set(chunks.labels)), scheme)
     numbers = {name: number for number, name in enumerate(labels.names)}
     return labels, np.array([numbers[name] for name in names], np.uint32)[codes]
+
+
+def _as_given(corpus: Corpus, scheme: str | None) -> tuple[LabelSet, Numbers]:
+    written = corpus.tokens.labels
+    if written is None or scheme is not None:
+        written = schemes.encode(corpus.chunks, corpus.tokens.sentence_ends, scheme or "bio")
+    names, codes = columns.number_values(written)
+    labels = LabelSet(sorted(names), GIVEN)
+    return labels, np.array([labels.names.index(name) for name in names], np.uint32)[codes]
 
 
 def _usual_scheme(corpus: Corpus) -> str:

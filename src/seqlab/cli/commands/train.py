@@ -19,6 +19,7 @@ _NOT_NEGATIVE = click.FloatRange(min=0)
 @click.option("--learner", type=click.Choice(["crf"]), expose_value=False, help="The kind of model.")
 @click.option("--dev", metavar="DATA", help="Held-out data: stop when its F1 stops rising.")
 @click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
+@click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
 @click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017.")
 @click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text.")
 @click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
@@ -41,6 +42,7 @@ def command(
     output: str,
     dev: str | None,
     scheme: str | None,
+    template: str | None,
     tokenizer: str | None,
     keep_rare: bool,
     keep_rare_in: str | None,
@@ -63,6 +65,7 @@ def command(
         read_all(data, rest),
         learner=learner,
         dev=None if dev is None else read_all([dev], rest),
+        features=None if template is None else seqlab.Template.read(template),
         scheme=scheme,
         tokenizer=rule,
         keep_rare=keep_rare if keep_rare_in is None else [name.strip() for name in keep_rare_in.split(",")],

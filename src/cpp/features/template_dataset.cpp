@@ -1,0 +1,58 @@
+// The template features of a training set. A token has one feature for each line, in the lines' order.
+#include "features/template_features.hpp"
+
+namespace seqlab {
+namespace {
+
+// The group that an attribute counts for: public only if all the cells that it reads are.
+uint32_t group_of(const TemplateLine& line, Groups sentence, int64_t t) {
+  for (const TemplateLine::Cell& cell : line.cells) {
+    const size_t read = t + cell.offset;
+    if (read < sentence.size() && sentence[read] != Witness::kPublic) return sentence[read];
+  }
+  return Witness::kPublic;
+}
+
+// Adds a list for each token of the sentence. Those before token `first` are empty.
+void add_sentence(const std::vector<TemplateLine>& lines, const TemplateKeys& maker, Groups sentence,
+                  size_t first, Buffer<uint64_t>& keys, Vocabulary& vocabulary, Lists& lists) {
+  if (lines.empty()) return;
+  keys.clear();
+  for (size_t t = first; t < sentence.size(); ++t) {
+    for (const TemplateLine& line : lines) {
+      keys.push_back(maker.key(line, t));
+      vocabulary.numbers.prefetch(keys.back());
+    }
+  }
+  const uint64_t* key = keys.data();
+  for (size_t t = 0; t < sentence.size(); ++t) {
+    if (t >= first) {
+      for (const TemplateLine& line : lines) {
+        lists.items.push_back(vocabulary.add(*key++, group_of(line, sentence, t)));
+      }
+    }
+    lists.close();
+  }
+}
+
+}  // namespace
+
+Dataset TemplateFeatures::dataset(const Table& corpus, Groups groups, Team& team) const {
+  Dataset dataset;
+  dataset.sentence_ends = corpus.sentence_ends;
+  dataset.token_features.items.reserve(corpus.num_tokens() * token_lines.size());
+  dataset.token_edges.items.reserve(corpus.num_tokens() * edge_lines.size());
+  TemplateKeys maker(*this);
+  Buffer<uint64_t> keys;
+  for (size_t sentence = 0; sentence < dataset.num_sentences(); ++sentence) {
+    team.poll();
+    const size_t start = dataset.sentence_start(sentence), size = dataset.sentence_size(sentence);
+    const Groups seen = groups.subspan(start, size);
+    maker.read(corpus, start, start + size);
+    add_sentence(token_lines, maker, seen, 0, keys, dataset.features, dataset.token_features);
+    add_sentence(edge_lines, maker, seen, 1, keys, dataset.edges, dataset.token_edges);
+  }
+  return dataset;
+}
+
+}  // namespace seqlab

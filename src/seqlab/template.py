@@ -1,0 +1,126 @@
+"""Feature templates in the language of CRF++. docs/templates.md describes it."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from seqlab._core import features as _features
+from seqlab.document import printable
+from seqlab.errors import DataError
+from seqlab.files import StrPath
+
+_CELL = r"%x\[(-?[0-9]{1,9}),([0-9]{1,9})\]"
+
+
+class Cell(NamedTuple):
+    """`%x[offset,column]`, and the text from there to the next cell."""
+
+    offset: int
+    column: int
+    tail: str
+
+
+class Line(NamedTuple):
+    number: int
+    head: str
+    """The text before the first cell. It starts with U or B."""
+    cells: tuple[Cell, ...]
+
+    def __str__(self) -> str:
+        return self.head + "".join(f"%x[{offset},{column}]{tail}" for offset, column, tail in self.cells)
+
+
+class Template:
+    """Features made from the columns of the tokens near each token, for `seqlab.train(features=...)`.
+
+    `name` stands for the text in error messages.
+    """
+
+    def __init__(self, text: str, *, name: str = "the template") -> None:
+        self._name = name
+        rows = (row.strip(" \t\ufeff") for row in re.split(r"\r\n?|\n", text))
+        self.lines = tuple(
+            self._parse(number, row) for number, row in enumerate(rows, 1) if row.strip() and row[0] != "#"
+        )
+        if not self.lines:
+            raise DataError(f"{name} has no U or B line, such as U00:%x[0,0]")
+
+    @classmethod
+    def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Template:
+        name = printable(os.fsdecode(path))
+        with open(path, "rb") as stream:
+            content = stream.read()
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError as error:
+            number = content.count(b"\n", 0, error.start) + 1
+            raise DataError(f"{name}, line {number}: this is not {encoding}; save the file as that") from None
+        return cls(text, name=name)
+
+    def _parse(self, number: int, row: str) -> Line:
+        if row[0] not in "UB":
+            raise self._error(number, "a line must start with U or B, or with # if it is a comment")
+        head, *rest = re.split(_CELL, row)
+        cells = tuple(Cell(int(rest[at]), int(rest[at + 1]), rest[at + 2]) for at in range(0, len(rest), 3))
+        if "%" in head or any("%" in cell.tail for cell in cells):
+            raise self._error(number, "a % must start a cell such as %x[-1,0], with no blank or + in it")
+        reach = _features.TEMPLATE_REACH
+        for offset, column, _ in cells:
+            if abs(offset) > reach:
+                raise self._error(number, f"the row {offset} is not from -{reach} to {reach}")
+            if column >= _features.TEMPLATE_COLUMNS:
+                raise self._error(number, f"the column {column} is not below {_features.TEMPLATE_COLUMNS}")
+        return Line(number, head, cells)
+
+    def _error(self, number: int, fault: str) -> DataError:
+        return DataError(f"{self._name}, line {number}: {fault}")
+
+    @property
+    def token_lines(self) -> list[Line]:
+        """The U lines, whose attributes have a weight for each label."""
+        return [line for line in self.lines if line.head[0] == "U"]
+
+    @property
+    def edge_lines(self) -> list[Line]:
+        """The B lines with cells, whose attributes have a weight for each pair of labels."""
+        return [line for line in self.lines if line.head[0] == "B" and line.cells]
+
+    @property
+    def has_transitions(self) -> bool:
+        """Whether there is a B line without cells."""
+        return any(line.head[0] == "B" and not line.cells for line in self.lines)
+
+    def check_width(self, width: int, place: str) -> None:
+        """Raises DataError if a line reads past the `width` columns, the word included, of the data at `place`."""
+        for line in self.lines:
+            for cell in line.cells:
+                if cell.column >= width:
+                    has = "only column 0, the word" if width == 1 else f"only columns 0 to {width - 1}"
+                    raise self._error(
+                        line.number,
+                        f"there is no column {cell.column}; {place} has {has} (the label cannot be read)",
+                    )
+
+    def settings(self, *, mask_numbers: bool) -> dict[str, Any]:
+        """What a model file holds of it. Comments are left out."""
+        return {
+            "kind": "template",
+            "template": str(self),
+            "columns": max((cell.column for line in self.lines for cell in line.cells), default=0),
+            "needs_columns": True,
+            "mask_numbers": mask_numbers,
+        }
+
+    def core(self, *, mask_numbers: bool) -> _features.TemplateFeatures:
+        token_lines, edge_lines = (
+            [(line.head, line.cells) for line in lines] for lines in (self.token_lines, self.edge_lines)
+        )
+        return _features.TemplateFeatures(token_lines, edge_lines, mask_numbers)
+
+    def __str__(self) -> str:
+        return "".join(f"{line}\n" for line in self.lines)
+
+    def __repr__(self) -> str:
+        return f"Template({str(self)!r})"
