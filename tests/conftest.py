@@ -1,4 +1,5 @@
 import os
+import signal
 import tarfile
 from pathlib import Path
 
@@ -9,6 +10,9 @@ settings.register_profile(
     "seqlab", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seqlab")
+
+# A run started in the background inherits SIGINT as ignored, and the tests of Ctrl-C would wait in vain.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

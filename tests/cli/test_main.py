@@ -66,9 +66,9 @@ def test_a_command_that_writes_a_file_needs_no_standard_streams(shell, notes):
     assert seqlab.read(shell.folder / "out.jsonl") == seqlab.read(notes)
 
 
-def convert_in_mid_stream(shell, **options):
+def convert_in_mid_stream(shell):
     """The write returns only when the command has read most of it, since a pipe holds far less."""
-    process = shell.start("convert", "-", "--format", "jsonl", "-o", "out.jsonl", **options)
+    process = shell.start("convert", "-", "--format", "jsonl", "-o", "out.jsonl")
     process.stdin.write(('{"text": "' + "word " * 200 + '"}\n') * 2000)
     process.stdin.flush()
     return process
@@ -78,8 +78,7 @@ def convert_in_mid_stream(shell, **options):
 def test_a_signal_ends_quietly_and_leaves_the_old_output(shell, number, status):
     shell.write("out.jsonl", "old")
     before = shell.files()
-    # A test run started in the background inherits SIGINT as ignored.
-    with convert_in_mid_stream(shell, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+    with convert_in_mid_stream(shell) as process:
         assert shell.files() != before
         process.send_signal(number)
         assert process.wait() == status
