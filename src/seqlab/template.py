@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from seqlab._core import features as _features
-from seqlab.document import printable
+from seqlab.document import Document, printable
 from seqlab.errors import DataError
 from seqlab.files import StrPath
 
@@ -61,20 +62,21 @@ class Template:
 
     def _parse(self, number: int, row: str) -> Line:
         if row[0] not in "UB":
-            raise self._error(number, "a line must start with U or B, or with # if it is a comment")
+            raise self.error(number, "a line must start with U or B, or with # if it is a comment")
         head, *rest = re.split(_CELL, row)
         cells = tuple(Cell(int(rest[at]), int(rest[at + 1]), rest[at + 2]) for at in range(0, len(rest), 3))
         if "%" in head or any("%" in cell.tail for cell in cells):
-            raise self._error(number, "a % must start a cell such as %x[-1,0], with no blank or + in it")
+            raise self.error(number, "a % must start a cell such as %x[-1,0], with no blank or + in it")
         reach = _features.TEMPLATE_REACH
         for offset, column, _ in cells:
             if abs(offset) > reach:
-                raise self._error(number, f"the row {offset} is not from -{reach} to {reach}")
+                raise self.error(number, f"the row {offset} is not from -{reach} to {reach}")
             if column >= _features.TEMPLATE_COLUMNS:
-                raise self._error(number, f"the column {column} is not below {_features.TEMPLATE_COLUMNS}")
+                raise self.error(number, f"the column {column} is not below {_features.TEMPLATE_COLUMNS}")
         return Line(number, head, cells)
 
-    def _error(self, number: int, fault: str) -> DataError:
+    def error(self, number: int, fault: str) -> DataError:
+        """An error that names the template and one of its lines."""
         return DataError(f"{self._name}, line {number}: {fault}")
 
     @property
@@ -92,23 +94,31 @@ class Template:
         """Whether there is a B line without cells."""
         return any(line.head[0] == "B" and not line.cells for line in self.lines)
 
-    def check_width(self, width: int, place: str) -> None:
-        """Raises DataError if a line reads past the `width` columns, the word included, of the data at `place`."""
-        for line in self.lines:
-            for cell in line.cells:
-                if cell.column >= width:
-                    has = "only column 0, the word" if width == 1 else f"only columns 0 to {width - 1}"
-                    raise self._error(
-                        line.number,
-                        f"there is no column {cell.column}; {place} has {has} (the label cannot be read)",
-                    )
+    @property
+    def num_columns(self) -> int:
+        """How many columns after the word a token must have."""
+        return max((cell.column for line in self.lines for cell in line.cells), default=0)
+
+    def check_columns(self, documents: Iterable[Document]) -> None:
+        """Raises DataError if a line reads a column that a document lacks."""
+        needed = self.num_columns
+        for document in documents:
+            last = 0 if document.tokens is None else len(document.tokens.columns)
+            if last >= needed or not document.text.strip():
+                continue
+            line, column = next((line, at) for line in self.lines for _, at, _ in line.cells if at > last)
+            has = f"columns 0 to {last}" if last else "column 0, the word"
+            raise self.error(
+                line.number,
+                f"there is no column {column}; apart from the label, {document.place} has only {has}",
+            )
 
     def settings(self, *, mask_numbers: bool) -> dict[str, Any]:
         """What a model file holds of it. Comments are left out."""
         return {
             "kind": "template",
             "template": str(self),
-            "columns": max((cell.column for line in self.lines for cell in line.cells), default=0),
+            "columns": self.num_columns,
             "needs_columns": True,
             "mask_numbers": mask_numbers,
         }

@@ -12,6 +12,10 @@ import seqlab
         ("--tokenizer liu2017", {"tokenizer": seqlab.Tokenizer("liu2017")}),
         ("--c1 0.1 --c2 0.2 --max-iterations 3", {"learner": seqlab.CRF(c1=0.1, c2=0.2, max_iterations=3)}),
         ("--solver lbfgs --tolerance 0.05", {"learner": seqlab.CRF(solver="lbfgs", tolerance=0.05)}),
+        (
+            "--min-count 2 --seen-pairs --label-weights problem=3,O=0.5",
+            {"learner": seqlab.CRF(min_count=2, all_pairs=False, label_weights={"problem": 3, "O": 0.5})},
+        ),
     ],
 )
 def test_the_model_is_the_one_that_the_library_makes(shell, notes, arguments, options):
@@ -19,6 +23,27 @@ def test_the_model_is_the_one_that_the_library_makes(shell, notes, arguments, op
     seqlab.train(seqlab.read(notes), **options).save(shell.folder / "library.seqlab")
     assert (shell.folder / "cli.seqlab").read_bytes() == (shell.folder / "library.seqlab").read_bytes()
     assert result.stdout == "" and "Saved cli.seqlab" in result.stderr
+
+
+def test_further_training_on_weighted_and_partly_labelled_files(shell, notes, model):
+    partly = shell.write("partly.conll", "Ann B-name\nVole ?\ncoughs O\n")
+    shell.succeeds(
+        "train",
+        notes,
+        "partly.conll",
+        "--weights",
+        "1,5",
+        "--unknown-label",
+        "?",
+        "--start",
+        model,
+        "-o",
+        "m",
+    )
+    documents = seqlab.read(notes) + seqlab.read(partly, relabel={"?": "?"})
+    expected = seqlab.train(documents, weights=[1] * 60 + [5], unknown_label="?", start=model)
+    assert (shell.folder / "m").read_bytes() == expected.to_bytes() and "name" in expected.types
+    assert "overwrite" in shell.fails("train", notes, "--start", "m", "-o", "m")
 
 
 def test_relabel_merges_and_drops_types(shell, notes):
@@ -46,6 +71,8 @@ def test_verbosity_and_privacy_of_messages(shell, notes):
         ("--c2 nan", "c2"),
         ("--solver magic", "magic"),
         ("--tokenizer magic", "magic"),
+        ("--weights 1,2", "one number for each DATA"),
+        ("--label-weights problem=much", "--label-weights"),
         ("--threads 0", "--threads"),
         ("--dev absent.jsonl", "absent.jsonl"),
     ],

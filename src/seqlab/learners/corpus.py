@@ -33,10 +33,18 @@ class Corpus(NamedTuple):
     """The tokens before which the tokeniser ended a sentence."""
     mended: NDArray[np.bool_]
     """Which of those breaks fell inside a span, and so are not among the sentence ends."""
+    unknown: NDArray[np.bool_] | None = None
+    """In partly labelled data, the tokens whose labels are unknown. The labels and chunks have O there."""
+    written: Sequence[str] = ()
+    """In partly labelled data, the labels of the documents that have them, and "" for the other tokens."""
 
     @property
     def num_tokens(self) -> int:
         return len(self.tokens.bounds)
+
+    def for_sentences(self, of_documents: NDArray[Any]) -> NDArray[Any]:
+        """Gives each sentence the value of its document."""
+        return np.asarray(of_documents[np.searchsorted(self.document_ends, self.tokens.sentence_ends)])
 
     def table(self, num_columns: int) -> _features.Table:
         tokens = self.tokens
@@ -119,7 +127,8 @@ def _columns(documents: Sequence[Document], split: Sequence[Tokens]) -> tuple[li
     for document, tokens in zip(documents, split, strict=True):
         if 0 < len(tokens.columns) < width:
             raise DataError(
-                f"{document.place} has {len(tokens.columns)} columns between word and label, but others have {width}"
+                f"{document.place} has {len(tokens.columns)} columns between word and label, "
+                f"but others have {width}"
             )
     return tuple(
         _chained([tokens.columns[at] if tokens.columns else [""] * len(tokens.bounds) for tokens in split])

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from seqlab import schemes
-from seqlab._core import columns
 from seqlab.batching import checked_threads
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.feature_sets import feature_set
 from seqlab.features import Features
-from seqlab.labels import GIVEN, LabelSet
-from seqlab.learners import privacy
-from seqlab.learners.corpus import Corpus, Numbers, gather
+from seqlab.files import StrPath
+from seqlab.learners import privacy, targets
+from seqlab.learners.corpus import Corpus, gather
 from seqlab.learners.estimator import Estimator
+from seqlab.learners.partial import gather_partly_labelled
 from seqlab.learners.registry import LEARNERS
+from seqlab.learners.start import Start
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays, Model, named
 from seqlab.tagger import Tagger
@@ -36,6 +38,9 @@ def train(
     scheme: str | None = None,
     tokenizer: Tokenizer | None = None,
     dev: Iterable[Document] | None = None,
+    weights: Iterable[float] | None = None,
+    unknown_label: str | None = None,
+    start: Tagger | StrPath | None = None,
     keep_rare: bool | Iterable[str] = False,
     threads: int = 1,
     seed: int = 0,
@@ -43,59 +48,65 @@ def train(
 ) -> Tagger:
     """Trains a tagger. The same documents, settings and seed give the same model, whatever the thread count.
 
-    learner: "crf", or a `CRF` with settings of your own, on which training leaves `objective_` and `history_`.
-    scheme: "bioes" (the default) or "bio". Labels with no scheme, such as parts of speech, stay as they are.
+    learner: "crf", or a `CRF` with settings of your own, on which training leaves `objective_` and
+        `history_`.
+    features: options for the built-in features, or a `Template` in their place.
+    scheme: "bioes" (the default) or "bio". Labels with no scheme, such as parts of speech, stay as they are,
+        and so do all labels under a template unless a scheme is given.
     tokenizer: by default the clinical one, adjusted to match any tokens that the documents came with.
     dev: held-out documents. Training stops when their F1 stops rising, and keeps the best weights.
-    keep_rare: True turns the privacy rule off, for public text. A list of types keeps rare words inside their spans.
+    weights: how much each document counts. The default is 1.
+    unknown_label: tokens and spans with this label may have any label; the loss sums over them all.
+    start: a tagger or its file, to train further. It is not changed. The features, scheme and tokeniser are
+        its own, the data may bring new labels, and the penalties pull towards its weights.
+    keep_rare: True turns the privacy rule off, for public text. A list of types keeps rare words inside their
+        spans.
     """
     estimator = _estimator(learner)
     checked_threads(threads)
+    if start is not None and (features, scheme, tokenizer) != (None, None, None):
+        raise ValueError(
+            "the features, scheme and tokeniser come from the model to start from; leave them out"
+        )
+    earlier = None if start is None else Start(start)
     documents = list(checked_documents(documents))
-    tokenizer = tokenizer or Tokenizer.matching(documents)
-    corpus = gather(documents, tokenizer)
-    template = features if isinstance(features, Template) else None
-    labels, codes = _labelled(corpus, scheme) if template is None else _as_given(corpus, scheme)
+    tokenizer = earlier.tokenizer if earlier else tokenizer or Tokenizer.matching(documents)
+    if unknown_label is None:
+        corpus = gather(documents, tokenizer)
+    else:
+        corpus = gather_partly_labelled(documents, tokenizer, unknown_label)
+    if not corpus.chunks.labels and earlier is None:
+        raise DataError("there is nothing to learn: the data has no spans; check its format and label column")
+
+    is_public = isinstance(keep_rare, bool | np.bool_) and keep_rare
+    described = _described(earlier or features, documents, corpus, mask_numbers=not is_public)
+    template = Template(described["template"]) if described["kind"] == "template" else None
+    labelling = targets.as_given if template else targets.constrained
+    labels, codes = labelling(corpus, scheme, earlier.labels if earlier else None)
     keep_rare = privacy.checked_keep_rare(keep_rare, labels.types)
     groups = privacy.token_groups(documents, corpus, keep_rare)
 
-    if isinstance(features, Template):
-        for document in documents:
-            if document.text.strip():
-                features.check_width(
-                    1 + len(document.tokens.columns if document.tokens else ()), document.place
-                )
-        described = features.settings(mask_numbers=keep_rare is not True)
-    else:
-        described = (Features() if features is None else features).settings(
-            num_columns=len(corpus.tokens.columns), spaced=corpus.spaced, mask_numbers=keep_rare is not True
-        )
-    # Raw text has no further columns, so the model also learns each sentence without them.
-    copies = 2 if described["columns"] and template is None else 1
+    # Raw text has no further columns, so the built-in features also learn each sentence without them.
+    copies = 2 if described["columns"] and corpus.tokens.columns and not template else 1
     table = corpus.twice() if copies == 2 else corpus.table(described["columns"])
     dataset = feature_set(described).dataset(table, np.tile(groups, copies), threads)
-    _log.info(
-        "Training on %s documents: %s sentences, %s tokens, %s spans of %d types",
-        *(
-            f"{n:,}"
-            for n in (len(documents), len(corpus.tokens.sentence_ends), len(codes), len(corpus.chunks.labels))
-        ),
-        len(labels.types),
-    )
+    _log_sizes(corpus, len(labels.types))
     if keep_rare is not True:
         privacy.log_dropped_keys(dataset)
 
+    kept_rare = earlier.keep_rare(keep_rare) if earlier else keep_rare
     settings = {
         "kind": "tagger",
         **labels.settings(),
         "tokenizer": tokenizer.to_dict(),
         "features": described,
-        "training": {**estimator._settings(), "keep_rare": keep_rare, "seed": int(seed)},
+        "training": {**estimator._settings(), "keep_rare": kept_rare, "seed": int(seed)},
     }
     unbroken = named("tokenizer", {"unbroken": privacy.unbroken_contexts(corpus, table, groups)})
 
     def tagger_with(arrays: Arrays) -> Tagger:
-        return Tagger(Model(settings, named("linear", arrays) | unbroken))
+        model = Model(settings, named("linear", arrays) | unbroken)
+        return Tagger(earlier.changed_by(model, labels) if earlier else model)
 
     task = Task(
         dataset,
@@ -104,18 +115,10 @@ def train(
         built_in=template is None,
         for_tagger=True,
         learn_transitions=template is None or template.has_transitions,
+        sentence_weights=None if weights is None else np.tile(_sentence_weights(weights, corpus), copies),
+        earlier=earlier.weights(labels) if earlier else None,
+        dev_score=None if dev is None else _dev_score(dev, unknown_label, tagger_with, threads),
     )
-    if dev is not None:
-        from seqlab.scoring import evaluate
-
-        held_out = list(checked_documents(dev))
-        if not any(document.spans for document in held_out):
-            raise DataError("the dev set has no spans to score")
-        task = task._replace(
-            dev_score=lambda arrays: (
-                evaluate(held_out, tagger_with(arrays).annotate(held_out, threads=threads)).f1
-            )
-        )
     return tagger_with(estimator._solve(task, threads=threads, seed=seed, progress=progress))
 
 
@@ -128,32 +131,66 @@ def _estimator(learner: str | Estimator) -> Estimator:
     return learner
 
 
-def _labelled(corpus: Corpus, scheme: str | None) -> tuple[LabelSet, Numbers]:
-    """The model's labels, and each token's number among them."""
-    chunks = corpus.chunks
-    if not chunks.labels:
-        raise DataError("there is nothing to learn: the data has no spans; check its format and label column")
-    scheme = _usual_scheme(corpus) if scheme is None else schemes.scheme_named(scheme)
-    if scheme not in ("bio", "bioes", "plain"):
-        raise DataError(f"a model cannot be trained with the scheme {scheme!r}; choose bio or bioes")
-    names, codes = columns.number_values(schemes.encode(chunks, corpus.tokens.sentence_ends, scheme))
-    labels = LabelSet.for_types(sorted(names if scheme == "plain" else set(chunks.labels)), scheme)
-    numbers = {name: number for number, name in enumerate(labels.names)}
-    return labels, np.array([numbers[name] for name in names], np.uint32)[codes]
+def _described(
+    source: Start | Features | Template | None,
+    documents: Sequence[Document],
+    corpus: Corpus,
+    mask_numbers: bool,
+) -> dict[str, Any]:
+    """The features as the model file will hold them. Raises DataError if the data lacks a column for them."""
+    num_columns = len(corpus.tokens.columns)
+    if isinstance(source, Template):
+        source.check_columns(documents)
+        return source.settings(mask_numbers=mask_numbers)
+    if not isinstance(source, Start):
+        return (Features() if source is None else source).settings(
+            num_columns=num_columns, spaced=corpus.spaced, mask_numbers=mask_numbers
+        )
+    described = source.features(mask_numbers=mask_numbers)
+    if described["kind"] == "template":
+        Template(described["template"], name="the template of the model to start from").check_columns(
+            documents
+        )
+    elif 0 < num_columns < described["columns"]:
+        raise DataError(
+            f"the data has {num_columns} columns between word and label, "
+            f"but the model to start from reads {described['columns']}"
+        )
+    return described
 
 
-def _as_given(corpus: Corpus, scheme: str | None) -> tuple[LabelSet, Numbers]:
-    written = corpus.tokens.labels
-    if written is None or scheme is not None:
-        written = schemes.encode(corpus.chunks, corpus.tokens.sentence_ends, scheme or "bio")
-    names, codes = columns.number_values(written)
-    labels = LabelSet(sorted(names), GIVEN)
-    return labels, np.array([labels.names.index(name) for name in names], np.uint32)[codes]
+def _sentence_weights(weights: Iterable[float], corpus: Corpus) -> NDArray[np.float32]:
+    given = np.array(list(weights), np.float64)
+    if given.shape != corpus.document_ends.shape:
+        raise DataError(f"there are {len(corpus.document_ends)} documents but {given.size} weights")
+    for index in np.flatnonzero(~((given >= 0) & (given < 1e30))):
+        raise DataError(
+            f"the weight of document {index} must be a finite number, 0 or more, not {given[index]}"
+        )
+    of_sentences = corpus.for_sentences(given).astype(np.float32)
+    if not of_sentences.any():
+        raise DataError("there is nothing to learn: every document has the weight 0")
+    return of_sentences
 
 
-def _usual_scheme(corpus: Corpus) -> str:
-    if corpus.tokens.labels is not None:
-        is_plain = schemes.scheme_of(set(corpus.tokens.labels)) == "plain"
-    else:
-        is_plain = len(corpus.chunks.labels) == corpus.num_tokens
-    return "plain" if is_plain else "bioes"
+def _dev_score(
+    dev: Iterable[Document], unknown_label: str | None, tagger_with: Callable[[Arrays], Tagger], threads: int
+) -> Callable[[Arrays], float]:
+    from seqlab.scoring import evaluate
+
+    held_out = list(checked_documents(dev))
+    if not any(document.spans for document in held_out):
+        raise DataError("the dev set has no spans to score")
+    for document in held_out:
+        if any(span.label == unknown_label for span in document.spans):
+            raise DataError(f"{document.place} has unknown labels, but a dev set must be fully labelled")
+    return lambda arrays: evaluate(held_out, tagger_with(arrays).annotate(held_out, threads=threads)).f1
+
+
+def _log_sizes(corpus: Corpus, num_types: int) -> None:
+    counted = (corpus.document_ends, corpus.tokens.sentence_ends, corpus.tokens.bounds, corpus.chunks.labels)
+    _log.info(
+        "Training on %s documents: %s sentences, %s tokens, %s spans of %d types",
+        *(f"{len(items):,}" for items in counted),
+        num_types,
+    )

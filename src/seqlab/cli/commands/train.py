@@ -8,9 +8,36 @@ import seqlab
 from seqlab.cli import options
 from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import bars_wanted, logger
-from seqlab.cli.outputs import check_model_output
+from seqlab.cli.outputs import check_model_output, check_output
 
 _NOT_NEGATIVE = click.FloatRange(min=0)
+
+_LEARNER_OPTIONS = [
+    "c1",
+    "c2",
+    "solver",
+    "tolerance",
+    "max_iterations",
+    "min_count",
+    "all_pairs",
+    "label_weights",
+]
+
+
+def _parse_weights(_: click.Context, __: click.Parameter, value: str | None) -> list[float] | None:
+    return None if value is None else [_NOT_NEGATIVE(part) for part in value.split(",")]
+
+
+def _parse_label_weights(
+    _: click.Context, __: click.Parameter, values: tuple[str, ...]
+) -> dict[str, float] | None:
+    weights = {}
+    for rule in (rule for value in values for rule in value.split(",")):
+        label, _equals, weight = (part.strip() for part in rule.rpartition("="))
+        if not label or label in weights:
+            raise click.BadParameter(f"{rule!r} must be LABEL=X, once for each label")
+        weights[label] = click.FLOAT(weight)
+    return weights or None
 
 
 @click.command("train")
@@ -20,6 +47,9 @@ _NOT_NEGATIVE = click.FloatRange(min=0)
 @click.option("--dev", metavar="DATA", help="Held-out data: stop when its F1 stops rising.")
 @click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
 @click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
+@click.option("--start", metavar="MODEL", help="Train this model further. The data may bring new labels.")
+@click.option("--unknown-label", metavar="LABEL", help="Tokens and spans with this label may have any label.")
+@click.option("--weights", callback=_parse_weights, metavar="X,...", help="How much each DATA counts.")
 @click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017.")
 @click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text.")
 @click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
@@ -32,6 +62,19 @@ _NOT_NEGATIVE = click.FloatRange(min=0)
 @click.option(
     "--max-iterations", type=click.IntRange(min=0), metavar="N", help="Stop here, converged or not."
 )
+@click.option("--min-count", type=click.IntRange(min=0), metavar="N", help="Drop features that are rarer.")
+@click.option(
+    "--all-pairs/--seen-pairs",
+    default=None,
+    help="Weight each feature for every label, or those seen with it.",
+)
+@click.option(
+    "--label-weights",
+    multiple=True,
+    callback=_parse_label_weights,
+    metavar="LABEL=X,...",
+    help="How much a mistake on a label or a type counts.",
+)
 @options.reading
 @options.relabel
 @options.threads
@@ -43,6 +86,9 @@ def command(
     dev: str | None,
     scheme: str | None,
     template: str | None,
+    start: str | None,
+    unknown_label: str | None,
+    weights: list[float] | None,
     tokenizer: str | None,
     keep_rare: bool,
     keep_rare_in: str | None,
@@ -57,15 +103,29 @@ def command(
     """
     if keep_rare and keep_rare_in is not None:
         raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
-    settings = {name: rest.pop(name) for name in ["c1", "c2", "solver", "tolerance", "max_iterations"]}
+    if weights is not None and len(weights) != len(data):
+        raise click.UsageError(f"--weights needs one number for each DATA: {len(data)}, not {len(weights)}")
+    settings = {name: rest.pop(name) for name in _LEARNER_OPTIONS}
     learner = seqlab.CRF(**{name: value for name, value in settings.items() if value is not None})
     rule = None if tokenizer is None else seqlab.Tokenizer(tokenizer)
     check_model_output(output, inputs=data if dev is None else [*data, dev])
+    for file in (start, template):
+        check_output(output, inputs=(), model=file)
+    features = None if template is None else seqlab.Template.read(template)
+    earlier = None if start is None else seqlab.load(start)
+    reading = rest
+    if unknown_label is not None:
+        # A rule lets the label stand among B and I labels, and shields it from the rule for all the rest.
+        reading = rest | {"relabel": {unknown_label: unknown_label} | (rest["relabel"] or {})}
+    parts = [read_all(data, reading)] if weights is None else [read_all([source], reading) for source in data]
     tagger = seqlab.train(
-        read_all(data, rest),
+        [document for part in parts for document in part],
         learner=learner,
         dev=None if dev is None else read_all([dev], rest),
-        features=None if template is None else seqlab.Template.read(template),
+        features=features,
+        start=earlier,
+        unknown_label=unknown_label,
+        weights=weights and [weight for weight, part in zip(weights, parts, strict=True) for _ in part],
         scheme=scheme,
         tokenizer=rule,
         keep_rare=keep_rare if keep_rare_in is None else [name.strip() for name in keep_rare_in.split(",")],

@@ -1,0 +1,61 @@
+"""Further training: what a new model takes over from the one that it starts from."""
+
+from __future__ import annotations
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from seqlab._core import features as _features
+from seqlab.files import StrPath
+from seqlab.labels import LabelSet
+from seqlab.models import linear
+from seqlab.models.file import Arrays, Model, named
+from seqlab.tagger import Tagger, load
+
+_log = logging.getLogger("seqlab")
+
+
+class Start:
+    def __init__(self, source: Tagger | StrPath) -> None:
+        tagger = source if isinstance(source, Tagger) else load(source)
+        self._model = tagger._model
+        self.labels = LabelSet.from_settings(self._model.settings)
+        self.tokenizer = tagger.tokenizer
+
+    def features(self, *, mask_numbers: bool) -> dict[str, Any]:
+        """The same features, but long numbers are masked if either the old data or the new asks for it."""
+        earlier: dict[str, Any] = self._model.settings["features"]
+        return earlier | {"mask_numbers": earlier["mask_numbers"] or mask_numbers}
+
+    def keep_rare(self, asked: bool | list[str]) -> bool | list[str]:
+        """The new model holds the keys of both runs, so it has the weaker of their two privacy settings."""
+        earlier = self._model.settings["training"]["keep_rare"]
+        weaker: bool | list[str] = True
+        if earlier is not True and asked is not True:
+            weaker = sorted({*(earlier or []), *(asked or [])}) or False
+        if weaker != (asked or False):
+            _log.warning(
+                "The model to start from kept rare words (keep_rare=%r), and the new one holds them too",
+                earlier,
+            )
+        if weaker != (earlier or False):
+            _log.warning(
+                "The new model keeps rare words (keep_rare=%r) that the one it starts from did not", asked
+            )
+        return weaker
+
+    def weights(self, labels: LabelSet) -> _features.Weights:
+        """The earlier weights over `labels`. New labels have zeros."""
+        return _features.Weights(len(labels.names), self._relabelled(labels))
+
+    def changed_by(self, change: Model, labels: LabelSet) -> Model:
+        """The model whose weights are the earlier ones plus those of `change`."""
+        weights = linear.added(self._relabelled(labels), change.component("linear"), len(labels.names))
+        unbroken = np.union1d(*(model.tensors["tokenizer.unbroken"] for model in (self._model, change)))
+        tensors = self._model.tensors | named("linear", weights) | {"tokenizer.unbroken": unbroken}
+        return Model(change.settings, tensors)
+
+    def _relabelled(self, labels: LabelSet) -> Arrays:
+        return linear.relabelled(self._model.component("linear"), self.labels.names, labels.names)

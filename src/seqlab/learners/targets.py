@@ -1,0 +1,83 @@
+"""The labels that a tagger learns, and each training token's number among them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from seqlab import schemes
+from seqlab._core import columns
+from seqlab._core import learn as _learn
+from seqlab.errors import DataError
+from seqlab.labels import GIVEN, TRAINED_SCHEMES, LabelSet
+from seqlab.learners import partial
+from seqlab.learners.corpus import Corpus, Numbers
+
+
+class Targets(NamedTuple):
+    labels: LabelSet
+    codes: Numbers
+
+
+def constrained(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = None) -> Targets:
+    """All the labels that a scheme has for the types of the data and of an `earlier` model."""
+    if earlier is not None:
+        scheme = earlier.scheme
+    elif scheme is None:
+        # BIO can leave open whether a span ends beside an unknown token.
+        scheme = "plain" if _is_plain(corpus) else "bio" if corpus.written else "bioes"
+    scheme = _checked(scheme, corpus, earlier)
+    names, codes = _distinct(partial.spelled(corpus, scheme))
+    if scheme == "plain":
+        types = {*filter(None, names), *(earlier.names if earlier else ())}
+    else:
+        types = {*corpus.chunks.labels, *(earlier.types if earlier else ())}
+    return _numbered(LabelSet.for_types(sorted(types), scheme), names, codes)
+
+
+def as_given(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = None) -> Targets:
+    """The labels that occur in the data or in an `earlier` model, with no constraints on their order."""
+    names, codes = _distinct(given_labels(corpus, scheme, earlier))
+    known = {*filter(None, names), *(earlier.names if earlier else ())}
+    return _numbered(LabelSet(sorted(known), GIVEN), names, codes)
+
+
+def given_labels(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = None) -> Sequence[str | None]:
+    """As the data wrote them, unless it wrote none, a scheme is asked for, or `earlier` has another."""
+    written = corpus.tokens.labels
+    if earlier is not None:
+        scheme = schemes.scheme_of(earlier.names)
+        if written is not None and schemes.scheme_of(set(written)) == scheme:
+            scheme = None
+    if written is not None and scheme is None:
+        return written if corpus.unknown is None else partial.hide(written, corpus.unknown)
+    return partial.spelled(
+        corpus, _checked(scheme or ("plain" if _is_plain(corpus) else "bio"), corpus, earlier)
+    )
+
+
+def _checked(scheme: str, corpus: Corpus, earlier: LabelSet | None) -> str:
+    scheme = schemes.scheme_named(scheme)
+    if earlier is None and scheme not in TRAINED_SCHEMES:
+        raise DataError(f"a model cannot be trained with the scheme {scheme!r}; choose bio or bioes")
+    if earlier is not None and scheme == "plain" and np.any(corpus.chunks.stop - corpus.chunks.first > 1):
+        raise DataError("the model to start from labels single tokens, but the data has longer spans")
+    return scheme
+
+
+def _is_plain(corpus: Corpus) -> bool:
+    if corpus.tokens.labels is not None:
+        return schemes.scheme_of(set(corpus.tokens.labels)) == "plain"
+    return len(corpus.chunks.labels) == corpus.num_tokens
+
+
+def _distinct(labels: Sequence[str | None]) -> tuple[list[str], Numbers]:
+    """An unknown label becomes the empty string, which no label is."""
+    return columns.number_values([label or "" for label in labels])
+
+
+def _numbered(labels: LabelSet, names: list[str], codes: Numbers) -> Targets:
+    numbers = {"": _learn.UNKNOWN} | {name: number for number, name in enumerate(labels.names)}
+    return Targets(labels, np.array([numbers[name] for name in names], np.uint32)[codes])
