@@ -24,7 +24,7 @@ TemplateFeatures::TemplateFeatures(std::vector<TemplateLine> of_tokens, std::vec
 }
 
 void TemplateFeatures::check(const Table& table) const {
-  if (!columns.empty() && columns.back() >= table.columns.size()) {
+  if (table.columns.size() < width()) {
     throw DataError("the tokens lack column " + std::to_string(columns.back()) +
                     ", which the template reads");
   }
@@ -35,8 +35,7 @@ std::u32string boundary_cell(int64_t place, int64_t sentence_size) {
   return {U'_', U'B', place < 0 ? U'-' : U'+', digit};
 }
 
-TemplateKeys::TemplateKeys(const TemplateFeatures& features)
-    : features_(features), cells_(features.columns.empty() ? 0 : features.columns.back() + 1) {
+TemplateKeys::TemplateKeys(const TemplateFeatures& features) : features_(features), cells_(features.width()) {
   for (int64_t place = 0; place < features.kReach; ++place) {
     before_.emplace_back(boundary_cell(place - features.kReach, 0));
     after_.emplace_back(boundary_cell(place, 0));

@@ -33,6 +33,9 @@ struct TemplateFeatures final : FeatureSet {
   Dataset dataset(const Table& corpus, Groups groups, Team& team) const override;
   std::unique_ptr<Scorer> scorer(const Weights& weights) const override;
 
+  // The number of columns that a table must have.
+  size_t width() const { return columns.empty() ? 0 : columns.back() + 1; }
+
   // Throws DataError if the table lacks a column that a line reads.
   void check(const Table& table) const;
 
@@ -52,7 +55,8 @@ class TemplateKeys {
   // Hashes the cells of the sentence in the rows [start, end).
   void read(const Table& table, size_t start, size_t end);
 
-  // The key of the line's attribute at the sentence's token t.
+  // The key of the line's attribute at the sentence's token t, which may lie outside it if the cells are in
+  // reach.
   uint64_t key(const TemplateLine& line, int64_t t) const {
     AttributeHash hash = line.head_hash;
     for (const TemplateLine::Cell& cell : line.cells) {
