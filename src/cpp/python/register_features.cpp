@@ -1,6 +1,6 @@
 #include <pybind11/stl.h>
 
-#include "features/template_features.hpp"
+#include "features/template_rows.hpp"
 #include "features/text_features.hpp"
 #include "python/tables.hpp"
 #include "python/weight_arrays.hpp"
@@ -48,6 +48,34 @@ py::array_t<uint64_t> attribute_keys(const py::iterable& attributes) {
     keys.push_back(BorrowedText(attribute).visit([](auto text) { return AttributeHash(text).key(); }));
   }
   return to_array(std::move(keys));
+}
+
+// The text that write() gives for the sentences [first, last) of the table.
+template <class Write>
+py::str rows_of(const Table& table, size_t first, size_t last, Write write) {
+  if (first > last || last > table.sentence_ends.size()) throw py::index_error("no such sentences");
+  std::u32string rows;
+  {
+    py::gil_scoped_release released;
+    rows = write();
+  }
+  PyObject* text = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, rows.data(), rows.size());
+  if (!text) throw py::error_already_set();
+  return py::reinterpret_steal<py::str>(text);
+}
+
+py::str rows_for_crfsuite(const TemplateFeatures& features, const Table& table, size_t first, size_t last) {
+  return rows_of(table, first, last, [&] { return crfsuite_rows(features, table, first, last); });
+}
+
+py::str rows_for_svmhmm(const SvmHmmRows& writer, const Table& table, size_t first, size_t last) {
+  return rows_of(table, first, last, [&] { return writer.rows(table, first, last); });
+}
+
+SvmHmmRows make_svmhmm_rows(const TemplateFeatures& features, const Table& training) {
+  py::gil_scoped_release released;
+  Team team(1, check_signals);
+  return SvmHmmRows(features, training, team);
 }
 
 Dataset make_dataset(const FeatureSet& features, const Table& corpus, const Array<uint32_t>& groups,
@@ -110,7 +138,11 @@ void register_features(py::module_ module) {
   py::class_<TextFeatures, FeatureSet, std::shared_ptr<TextFeatures>>(module, "TextFeatures")
       .def(py::init(&make_text_features));
   py::class_<TemplateFeatures, FeatureSet, std::shared_ptr<TemplateFeatures>>(module, "TemplateFeatures")
-      .def(py::init(&make_template_features));
+      .def(py::init(&make_template_features))
+      .def("crfsuite_rows", rows_for_crfsuite);
+  py::class_<SvmHmmRows>(module, "SvmHmmRows")
+      .def(py::init(&make_svmhmm_rows), py::keep_alive<1, 2>())
+      .def("rows", rows_for_svmhmm);
   py::class_<Weights, std::shared_ptr<Weights>>(module, "Weights").def(py::init(&make_weights));
 }
 

@@ -46,10 +46,15 @@ class Corpus(NamedTuple):
         """Gives each sentence the value of its document."""
         return np.asarray(of_documents[np.searchsorted(self.document_ends, self.tokens.sentence_ends)])
 
-    def table(self, num_columns: int) -> _features.Table:
+    def table(self, num_columns: int, *more: Sequence[str]) -> _features.Table:
+        """The words, that many of the further columns, and `more` columns after them."""
         tokens = self.tokens
         return _features.Table(
-            self.text, tokens.bounds, tokens.sentence_ends, tokens.columns[:num_columns], self.spaced
+            self.text,
+            tokens.bounds,
+            tokens.sentence_ends,
+            [*tokens.columns[:num_columns], *more],
+            self.spaced,
         )
 
     def twice(self) -> _features.Table:

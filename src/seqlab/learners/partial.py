@@ -16,6 +16,9 @@ from seqlab.learners.corpus import Corpus, gather
 from seqlab.schemes import OUTSIDE
 from seqlab.tokenizer import Tokenizer
 
+UNKNOWN = ""
+"""Stands for an unknown label. No real label is empty."""
+
 Flags = NDArray[np.bool_]
 
 _log = logging.getLogger("seqlab")
@@ -68,13 +71,13 @@ def _covered(first: NDArray[np.integer], stop: NDArray[np.integer], size: int) -
     return np.cumsum(steps[:size]) > 0
 
 
-def spelled(corpus: Corpus, scheme: str) -> list[str | None]:
-    """Each token's label in `scheme`, or None where it is unknown.
+def spelled(corpus: Corpus, scheme: str) -> list[str]:
+    """Each token's label in `scheme`, or UNKNOWN where it is unknown.
 
     An annotated span has certain edges. One that token labels spell may run on into unknown tokens: in
     `? I-X` it began earlier, and in `B-X ?` it may or may not have ended, which BIOES cannot leave open.
     """
-    labels: list[str | None] = [*schemes.encode(corpus.chunks, corpus.tokens.sentence_ends, scheme)]
+    labels = schemes.encode(corpus.chunks, corpus.tokens.sentence_ends, scheme)
     if corpus.unknown is None:
         return labels
     if corpus.written and scheme != "plain":
@@ -82,11 +85,11 @@ def spelled(corpus: Corpus, scheme: str) -> list[str | None]:
     return hide(labels, corpus.unknown)
 
 
-def hide(labels: Sequence[str | None], unknown: Flags) -> list[str | None]:
-    return [None if hidden else label for label, hidden in zip(labels, unknown.tolist(), strict=True)]
+def hide(labels: Sequence[str], unknown: Flags) -> list[str]:
+    return [UNKNOWN if hidden else label for label, hidden in zip(labels, unknown.tolist(), strict=True)]
 
 
-def _reopen_borders(labels: list[str | None], corpus: Corpus, unknown: Flags, scheme: str) -> None:
+def _reopen_borders(labels: list[str], corpus: Corpus, unknown: Flags, scheme: str) -> None:
     names, codes = columns.number_values(corpus.written)
     prefixes = np.array([label.prefix for label in schemes.parse_all(names)])[codes]
     # Both are indexed by the gap before a token. No span crosses the gap between two sentences.
@@ -99,7 +102,7 @@ def _reopen_borders(labels: list[str | None], corpus: Corpus, unknown: Flags, sc
     is_iob1 = 2 * elsewhere.sum() > len(elsewhere)  # there I opens a span as well as continuing one
     for span in np.flatnonzero(opens_inside & after_unknown[first]).tolist():
         prefix = "E" if scheme == "bioes" and stop[span] - first[span] == 1 else "I"
-        labels[first[span]] = None if is_iob1 else str(schemes.Label(prefix, types[span]))
+        labels[first[span]] = UNKNOWN if is_iob1 else str(schemes.Label(prefix, types[span]))
     if scheme == "bioes":
         for end in stop[np.isin(prefixes[stop - 1], list("BIM")) & before_unknown[stop]].tolist():
-            labels[end - 1] = None
+            labels[end - 1] = UNKNOWN

@@ -29,9 +29,9 @@ def constrained(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = N
         # BIO can leave open whether a span ends beside an unknown token.
         scheme = "plain" if _is_plain(corpus) else "bio" if corpus.written else "bioes"
     scheme = _checked(scheme, corpus, earlier)
-    names, codes = _distinct(partial.spelled(corpus, scheme))
+    names, codes = columns.number_values(partial.spelled(corpus, scheme))
     if scheme == "plain":
-        types = {*filter(None, names), *(earlier.names if earlier else ())}
+        types = {*names, *(earlier.names if earlier else ())} - {partial.UNKNOWN}
     else:
         types = {*corpus.chunks.labels, *(earlier.types if earlier else ())}
     return _numbered(LabelSet.for_types(sorted(types), scheme), names, codes)
@@ -39,12 +39,12 @@ def constrained(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = N
 
 def as_given(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = None) -> Targets:
     """The labels that occur in the data or in an `earlier` model, with no constraints on their order."""
-    names, codes = _distinct(given_labels(corpus, scheme, earlier))
-    known = {*filter(None, names), *(earlier.names if earlier else ())}
+    names, codes = columns.number_values(given_labels(corpus, scheme, earlier))
+    known = {*names, *(earlier.names if earlier else ())} - {partial.UNKNOWN}
     return _numbered(LabelSet(sorted(known), GIVEN), names, codes)
 
 
-def given_labels(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = None) -> Sequence[str | None]:
+def given_labels(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = None) -> Sequence[str]:
     """As the data wrote them, unless it wrote none, a scheme is asked for, or `earlier` has another."""
     written = corpus.tokens.labels
     if earlier is not None:
@@ -73,11 +73,6 @@ def _is_plain(corpus: Corpus) -> bool:
     return len(corpus.chunks.labels) == corpus.num_tokens
 
 
-def _distinct(labels: Sequence[str | None]) -> tuple[list[str], Numbers]:
-    """An unknown label becomes the empty string, which no label is."""
-    return columns.number_values([label or "" for label in labels])
-
-
 def _numbered(labels: LabelSet, names: list[str], codes: Numbers) -> Targets:
-    numbers = {"": _learn.UNKNOWN} | {name: number for number, name in enumerate(labels.names)}
+    numbers = {partial.UNKNOWN: _learn.UNKNOWN} | {name: number for number, name in enumerate(labels.names)}
     return Targets(labels, np.array([numbers[name] for name in names], np.uint32)[codes])
