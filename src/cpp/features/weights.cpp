@@ -44,9 +44,10 @@ void clear(Lookups& lookups) {
 }  // namespace
 
 Buffer<float> pad_rows(std::span<const float> rows, size_t width, size_t stride) {
-  Buffer<float> padded_rows(rows.size() / width * stride, 0.0f);
-  for (size_t row = 0; row < rows.size() / width; ++row) {
-    std::copy_n(&rows[row * width], width, &padded_rows[row * stride]);
+  Buffer<float> padded_rows(rows.size() / width * stride);
+  for (size_t row = 0, num_rows = rows.size() / width; row < num_rows; ++row) {
+    float* end = std::copy_n(&rows[row * width], width, &padded_rows[row * stride]);
+    std::fill_n(end, stride - width, 0.0f);
   }
   return padded_rows;
 }

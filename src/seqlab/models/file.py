@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from seqlab.document import printable
@@ -21,6 +19,12 @@ from seqlab.files import StrPath, replacing
 FORMAT_VERSION = 1
 _KEY = "seqlab"
 _MAX_HEADER = 1 << 26
+_DTYPES = {
+    f"{letter}{bits}": f"<{letter.lower()}{bits // 8}"
+    for letter in "UIF"
+    for bits in (8, 16, 32, 64)
+    if (letter, bits) != ("F", 8)
+}
 
 Arrays = dict[str, NDArray[Any]]
 ModelSource = StrPath | bytes | bytearray | memoryview
@@ -39,6 +43,8 @@ class Model(NamedTuple):
         }
 
     def to_bytes(self) -> bytes:
+        import safetensors.numpy
+
         header = {"format": FORMAT_VERSION, "checksum": self._checksum(), **self.settings}
         return safetensors.numpy.save(self.tensors, {_KEY: json.dumps(header, sort_keys=True)})
 
@@ -64,11 +70,9 @@ def named(component: str, arrays: Arrays) -> Arrays:
 def opening(source: ModelSource) -> Iterator[Model]:
     """Yields the model at a path or in bytes. What the block finds wrong in it becomes a ModelError that names it."""
     if isinstance(source, bytes | bytearray | memoryview):
-        name, content = "the given bytes", bytes(source)
+        name, content = "the given bytes", memoryview(bytes(source))
     else:
-        name = printable(os.fsdecode(source))
-        with open(source, "rb") as stream:
-            content = stream.read()
+        name, content = printable(os.fsdecode(source)), _read(source)
     try:
         yield _parse(content)
     except ModelError as error:
@@ -77,14 +81,24 @@ def opening(source: ModelSource) -> Iterator[Model]:
         raise ModelError(f"{name}: the model is damaged: its settings are not valid") from error
 
 
-def _parse(content: bytes) -> Model:
-    # The library reads metadata only from a file, and a model may come as bytes.
+def _read(path: StrPath) -> memoryview:
+    """Into an array, since NumPy asks for huge pages. A mapped file could change under the model."""
+    with open(path, "rb") as stream:
+        content = np.empty(os.fstat(stream.fileno()).st_size, np.uint8).data
+        content = content[: stream.readinto(content)]
+        rest = stream.read()  # a pipe has no size
+    return memoryview(bytes(content) + rest) if rest else content.toreadonly()
+
+
+def _parse(content: memoryview) -> Model:
+    # The library copies every tensor, and reads metadata only from a file.
     size = int.from_bytes(content[:8], "little")
     if content[8:9] != b"{" or size > _MAX_HEADER:
         raise ModelError("this is not a seqlab model")
     if len(content) < 8 + size:
         raise ModelError("the model is cut short; copy or save it again")
-    metadata = json.loads(content[8 : 8 + size]).get("__metadata__", {})
+    header = json.loads(bytes(content[8 : 8 + size]))
+    metadata = header.pop("__metadata__", {})
     if _KEY not in metadata:
         raise ModelError("this is a safetensors file, but not a seqlab model")
     settings = json.loads(metadata[_KEY])
@@ -93,10 +107,19 @@ def _parse(content: bytes) -> Model:
         raise ModelError(
             f"the model has format version {int(version)}, but this seqlab reads {FORMAT_VERSION}; upgrade seqlab"
         )
-    try:
-        model = Model(settings, safetensors.numpy.load(content))
-    except safetensors.SafetensorError:
-        raise ModelError("the model is cut short or damaged; copy or save it again") from None
+    model = Model(settings, _tensors(header, content[8 + size :]))
     if model._checksum() != checksum:
         raise ModelError("the model is damaged: its checksum does not match; copy or save it again")
     return model
+
+
+def _tensors(header: dict[str, Any], data: memoryview) -> Arrays:
+    """Read-only views of `data`, which they must cover exactly."""
+    places = sorted(entry["data_offsets"] for entry in header.values())
+    if [0, *(end for _, end in places)] != [*(start for start, _ in places), len(data)]:
+        raise ModelError("the model is cut short or damaged; copy or save it again")
+    tensors = {}
+    for name, entry in header.items():
+        array = np.frombuffer(data[slice(*entry["data_offsets"])], _DTYPES[entry["dtype"]])
+        tensors[name] = np.require(array.reshape(entry["shape"]), requirements="A")
+    return tensors
