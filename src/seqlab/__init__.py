@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from seqlab import chain
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
-    from seqlab.learners import CRF, train
+    from seqlab.learners import CRF, SSVM, train
     from seqlab.scoring import evaluate
     from seqlab.splitting import split
     from seqlab.tagger import Tagger, load
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "CRF",
+    "SSVM",
     "DataError",
     "Document",
     "Features",
@@ -42,6 +43,7 @@ __all__ = [
 # Imported on first use, so that a program which only tags does not pay for training and formats.
 _HOMES = {
     "CRF": "learners",
+    "SSVM": "learners",
     "Features": "features",
     "Tagger": "tagger",
     "Template": "template",

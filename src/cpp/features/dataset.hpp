@@ -12,7 +12,7 @@ namespace seqlab {
 
 struct Dataset {
   std::vector<uint32_t> sentence_ends;  // no sentence is empty
-  Lists token_features;                 // the only lists that may have values
+  Lists token_features;                 // these and token_edges may have values
   Lists token_entries;
   Lists entry_features;
   Lists token_edges;  // features of the step into a token, with a weight for each pair of labels

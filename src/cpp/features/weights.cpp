@@ -123,7 +123,8 @@ void Weights::add_edges_to(float* scores, Lookups& lookups) const {
   for (size_t at = 0; at < lookups.keys.size(); ++at) {
     const uint32_t edge = edge_index_.find(lookups.keys[at]);
     if (edge == FlatMap::kMissing) continue;
-    kernels_->add_rows(&edge, &lookups.rows[at], nullptr, 1, edges_.data(), num_labels_ * stride_, scores);
+    const float* value = lookups.values.empty() ? nullptr : &lookups.values[at];
+    kernels_->add_rows(&edge, &lookups.rows[at], value, 1, edges_.data(), num_labels_ * stride_, scores);
   }
   clear(lookups);
 }

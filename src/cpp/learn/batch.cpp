@@ -104,7 +104,7 @@ class Planner {
       : problem_(problem),
         data_(problem.data),
         layout_(layout),
-        valued_(!data_.token_features.values.empty()),
+        valued_(!data_.token_features.values.empty() || !data_.token_edges.values.empty()),
         entries_(data_.entry_features.size(), EntryUse{}),
         row_transposer_(layout.num_rows, 4),
         cell_transposer_(layout.cell_labels.size(), 6) {}
@@ -200,8 +200,9 @@ class Planner {
     const auto add_matrix = [&](std::span<const uint32_t> edges, bool entered, float mass) {
       for (size_t from = 0; from < layout_.num_labels; ++from) {
         if (entered && problem_.learn_transitions) add_row(from, 1);
-        for (uint32_t edge : edges) {
-          if (layout_.edges[edge] != Layout::kNoRow) add_row(layout_.edges[edge] + from, 1);
+        for (const uint32_t& edge : edges) {
+          if (layout_.edges[edge] == Layout::kNoRow) continue;
+          add_row(layout_.edges[edge] + from, data_.token_edges.value_of(edge));
         }
         close_node(mass);
       }

@@ -77,10 +77,7 @@ void CrfLoss::prepare_edges(const Batch& batch, size_t sentence, size_t first_st
 void CrfLoss::add_fixed_scores(size_t sentence, float* emissions) const {
   const size_t stride = model_.layout().stride;
   const size_t start = problem_.data.sentence_start(sentence), size = problem_.data.sentence_size(sentence);
-  add(problem_.fixed_first.data(), stride, emissions);
-  add(problem_.fixed_last.data(), stride, emissions + (size - 1) * stride);
-  if (!problem_.fixed_emissions.empty())
-    add(&problem_.fixed_emissions[start * stride], size * stride, emissions);
+  problem_.add_fixed_emissions(sentence, emissions);
   if (problem_.margins.empty()) return;
   // Asking the right label to win by log(weight) more multiplies the odds against it by the weight.
   for (size_t t = 0; t < size; ++t) {

@@ -30,6 +30,9 @@ struct Problem {
 
   // Fixes the scores of an earlier model with the same labels, so that what is learned is a change to it.
   void build_on(const Weights& earlier);
+
+  // Adds to a sentence's emissions[token][stride] all that is fixed.
+  void add_fixed_emissions(size_t sentence, float* emissions) const;
 };
 
 }  // namespace seqlab

@@ -10,6 +10,7 @@ void register_chain(py::module_ module);
 void register_columns(py::module_ module);
 void register_features(py::module_ module);
 void register_learn(py::module_ module);
+void register_ssvm(py::module_ module);
 void register_tagger(py::module_ module);
 void register_text(py::module_ module);
 
@@ -50,4 +51,5 @@ PYBIND11_MODULE(_core, module) {
   register_features(module.def_submodule("features"));
   register_tagger(module.def_submodule("tagger"));
   register_learn(module.def_submodule("learn"));
+  register_ssvm(module.def_submodule("ssvm"));
 }

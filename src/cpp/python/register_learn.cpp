@@ -78,15 +78,7 @@ class CrfTrainer {
   std::span<float> weights() { return objective_.model.weights(); }
 
   py::dict extract(float negligible) {
-    WeightArrays<Owned> arrays;
-    {
-      py::gil_scoped_release released;
-      arrays = objective_.model.layout().extract(objective_.problem.data, weights().data(), negligible);
-    }
-    py::dict tensors;
-    for_each_array(arrays,
-                   [&](const char* name, auto& array) { tensors[name] = to_array(std::move(array)); });
-    return tensors;
+    return extracted(objective_.model.layout(), objective_.problem.data, weights().data(), negligible);
   }
 
  private:

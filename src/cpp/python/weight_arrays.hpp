@@ -1,6 +1,9 @@
 // The names of a linear model's arrays in Python and in model files.
 #pragma once
 
+#include "learn/layout.hpp"
+#include "python/convert.hpp"
+
 namespace seqlab {
 
 // Calls visit(name, array) for each member of a WeightArrays.
@@ -15,6 +18,18 @@ void for_each_array(Arrays& arrays, Visit visit) {
   visit("edge_keys", arrays.edge_keys);
   visit("edges", arrays.edges);
   visit("transitions", arrays.transitions);
+}
+
+// Weights under training as a model's arrays, by name.
+inline py::dict extracted(const Layout& layout, const Dataset& data, const float* weights, float negligible) {
+  WeightArrays<Owned> arrays;
+  {
+    py::gil_scoped_release released;
+    arrays = layout.extract(data, weights, negligible);
+  }
+  py::dict tensors;
+  for_each_array(arrays, [&](const char* name, auto& array) { tensors[name] = to_array(std::move(array)); });
+  return tensors;
 }
 
 }  // namespace seqlab

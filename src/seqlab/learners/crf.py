@@ -17,13 +17,14 @@ from seqlab.errors import DataError
 from seqlab.labels import LabelSet
 from seqlab.learners.descent import SOLVERS, descend
 from seqlab.learners.estimator import Estimator
+from seqlab.learners.iterating import iterate
+from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
 
 _EXACT_TOLERANCE = 3e-4
 _BUILT_IN_TOLERANCE = 0.02
 _NEGLIGIBLE = 0.01
-_NEVER = 2**32 - 1
 
 
 class CRF(Estimator):
@@ -85,20 +86,8 @@ class CRF(Estimator):
         }
 
     def _trainer(self, task: Task, threads: int, seed: int) -> _learn.CrfTrainer:
-        if self.all_pairs is None:
-            dense_from = max(4, len(task.labels.names) // 4) if task.built_in else 1
-        else:
-            dense_from = 1 if self.all_pairs else _NEVER
-        problem = _learn.Problem(
-            task.dataset,
-            task.labels.core,
-            task.codes,
-            np.zeros(0, np.float32) if task.sentence_weights is None else task.sentence_weights,
-            _margins(self.label_weights, task.labels),
-            task.learn_transitions,
-            min(self.min_count, _NEVER),
-            dense_from,
-            task.earlier,
+        problem = make_problem(
+            task, self.min_count, self.all_pairs, _margins(self.label_weights, task.labels)
         )
         batch_tokens = min(max(task.dataset.num_tokens // 192, 128), 1024)
         return _learn.CrfTrainer(
@@ -109,12 +98,12 @@ class CRF(Estimator):
         self._check()
         started = time.perf_counter()
         usual_tolerance = _BUILT_IN_TOLERANCE if task.built_in else _EXACT_TOLERANCE
-        arrays, self.objective_, self.converged_, self.history_ = descend(
-            self._trainer(task, threads, seed),
-            solver=self.solver,
-            tolerance=usual_tolerance if self.tolerance is None else self.tolerance,
+        trainer = self._trainer(task, threads, seed)
+        arrays, self.objective_, self.converged_, self.history_ = iterate(
+            descend(trainer, self.solver, usual_tolerance if self.tolerance is None else self.tolerance),
+            extract=lambda: trainer.extract(_NEGLIGIBLE if task.built_in else 0),
+            objective=trainer.objective,
             max_iterations=self.max_iterations,
-            negligible=_NEGLIGIBLE if task.built_in else 0,
             dev_score=task.dev_score,
             progress=progress,
             started=started,

@@ -2,5 +2,6 @@
 
 from seqlab.learners.crf import CRF
 from seqlab.learners.estimator import Estimator
+from seqlab.learners.ssvm import SSVM
 
-LEARNERS: dict[str, type[Estimator]] = {"crf": CRF}
+LEARNERS: dict[str, type[Estimator]] = {"crf": CRF, "ssvm": SSVM}

@@ -48,8 +48,8 @@ def train(
 ) -> Tagger:
     """Trains a tagger. The same documents, settings and seed give the same model, whatever the thread count.
 
-    learner: "crf", or a `CRF` with settings of your own, on which training leaves `objective_` and
-        `history_`.
+    learner: "crf" or "ssvm", or a `CRF` or `SSVM` with settings of your own, on which training leaves
+        `objective_` and `history_`.
     features: options for the built-in features, or a `Template` in their place.
     scheme: "bioes" (the default) or "bio". Labels with no scheme, such as parts of speech, stay as they are,
         and so do all labels under a template unless a scheme is given.

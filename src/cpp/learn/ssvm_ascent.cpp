@@ -1,0 +1,156 @@
+// Dual coordinate ascent, a sentence at a time (Balamurugan and others, 2011). Each sentence keeps a working
+// set of wrong labellings, among which it shares out at most its bound: w = sum alpha psi.
+#include <algorithm>
+
+#include "base/random.hpp"
+#include "learn/simplex_qp.hpp"
+#include "learn/ssvm_objective.hpp"
+
+namespace seqlab {
+namespace {
+
+struct Member {
+  Constraint constraint;
+  uint64_t key;
+  double alpha = 0;
+  double mean_alpha = 0;  // over this iteration, if alpha stays as it is now
+};
+
+struct WorkingSet {
+  std::vector<Member> members;
+  std::vector<double> gram;  // [member][member]
+
+  bool holds(uint64_t key) const { return std::ranges::find(members, key, &Member::key) != members.end(); }
+
+  void add(Constraint constraint, uint64_t key, const ConstraintMaker& maker) {
+    const size_t last = members.size(), size = last + 1;
+    members.push_back({std::move(constraint), key});
+    gram.resize(size * size);
+    for (size_t row = last; row-- > 1;) {
+      std::copy_backward(&gram[row * last], &gram[row * last] + last, &gram[row * size] + last);
+    }
+    for (size_t at = 0; at < size; ++at) {
+      gram[at * size + last] = gram[last * size + at] = maker.product(members[at].constraint);
+    }
+  }
+
+  template <class Idle>
+  void drop(Idle idle) {
+    const size_t size = members.size();
+    size_t kept = 0;
+    for (size_t row = 0; row < size; ++row) {
+      for (size_t column = 0; column < size && !idle(members[row]); ++column) {
+        if (!idle(members[column])) gram[kept++] = gram[row * size + column];
+      }
+    }
+    gram.resize(kept);
+    std::erase_if(members, idle);
+  }
+};
+
+class DualAscent final : public SsvmSolver {
+ public:
+  DualAscent(SsvmObjective& objective, uint64_t seed)
+      : objective_(objective),
+        random_(seed),
+        sets_(objective.bounds.size()),
+        current_(objective.scorer.layout.num_weights(), 0.0f),
+        mean_(current_.size(), 0.0f) {}
+
+  std::span<const float> weights() const override { return mean_; }
+
+  Bracket step(Team& team) override {
+    auto& v = g_ssvm.v;
+    const size_t passes = v[1], extra = v[2];
+    for (size_t pass = 0; pass < passes; ++pass) {
+      const double n = passes * (1 + extra);
+      sweep(true, 1 - pass * (1 + extra) / n, 1 / n, team);
+      for (size_t k = 1; k <= extra; ++k) sweep(false, 1 - (pass * (1 + extra) + k) / n, 1 / n, team);
+    }
+    const double gain = take_mean(team);
+    const Bracket reached{objective_.primal(mean_, team), gain - objective_.half_square(mean_, team)};
+    negligible_ = v[3] * std::max(0.0, reached.primal - reached.dual) / sets_.size();
+    return reached;
+  }
+
+ private:
+  // Threads decode a few sentences under the same weights. Their updates then follow one by one, each exact
+  // for the weights that the last one left, so the number of threads changes nothing.
+  void sweep(bool decoding, double time_left, double duration, Team& team) {
+    std::vector<uint32_t> order = random_.permutation(sets_.size());
+    std::erase_if(order, [&](uint32_t sentence) { return objective_.bounds[sentence] == 0; });
+    const size_t batch = std::clamp<size_t>(order.size() / 64, 1, g_ssvm.v[0]);
+    for (size_t first = 0; first < order.size(); first += batch) {
+      const size_t count = std::min(batch, order.size() - first);
+      if (decoding) {
+        objective_.use(current_.data());
+        team.run(count, [&](size_t at, size_t thread) { extend(order[first + at], thread); });
+      }
+      team.poll();
+      for (size_t at = first; at < first + count; ++at)
+        update(order[at], time_left - duration * at / order.size());
+    }
+  }
+
+  void extend(size_t sentence, size_t thread) {
+    if (objective_.decode(sentence, thread) == 0) return;
+    const Relabelling violator = objective_.violator(sentence);
+    const uint64_t key = violator.key(objective_.problem);
+    WorkingSet& set = sets_[sentence];
+    if (!set.holds(key)) set.add(objective_.constraint(violator, thread), key, objective_.maker(thread));
+  }
+
+  void update(size_t sentence, double time_left) {
+    WorkingSet& set = sets_[sentence];
+    const size_t size = set.members.size();
+    if (size == 0) return;
+    alphas_.resize(size);
+    violations_.resize(size);
+    for (size_t at = 0; at < size; ++at) {
+      alphas_[at] = set.members[at].alpha;
+      violations_[at] = set.members[at].constraint.violation(current_.data());
+    }
+    SimplexQp qp{set.gram.data(), size, objective_.bounds[sentence], alphas_, violations_};
+    qp.solve(std::max(negligible_, qp.gap() * g_ssvm.v[5]), g_ssvm.v[4] * size);
+    for (size_t at = 0; at < size; ++at) {
+      Member& member = set.members[at];
+      const double change = alphas_[at] - member.alpha;
+      if (change == 0) continue;
+      member.constraint.add_to(current_.data(), change);
+      member.alpha = alphas_[at];
+      member.mean_alpha += change * time_left;
+    }
+  }
+
+  // The mean of feasible points is feasible, and its primal is far lower than that of any one of them. Making
+  // the weights anew from it keeps rounding errors out of the dual. Returns sum alpha loss.
+  double take_mean(Team& team) {
+    std::ranges::fill(mean_, 0.0f);
+    double gain = 0;
+    for (WorkingSet& set : sets_) {
+      for (Member& member : set.members) {
+        if (member.mean_alpha > 0) member.constraint.add_to(mean_.data(), member.mean_alpha);
+        gain += member.mean_alpha * member.constraint.loss;
+        member.mean_alpha = member.alpha;
+      }
+      set.drop([](const Member& member) { return member.alpha == 0; });
+    }
+    team.poll();
+    return gain;
+  }
+
+  SsvmObjective& objective_;
+  Random random_;
+  std::vector<WorkingSet> sets_;
+  Buffer<float> current_, mean_;
+  std::vector<double> alphas_, violations_;
+  double negligible_ = 0;  // a sentence with a smaller gap is left as it is
+};
+
+}  // namespace
+
+std::unique_ptr<SsvmSolver> make_dual_ascent(SsvmObjective& objective, uint64_t seed) {
+  return std::make_unique<DualAscent>(objective, seed);
+}
+
+}  // namespace seqlab

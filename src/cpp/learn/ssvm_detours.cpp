@@ -1,0 +1,98 @@
+#include "learn/ssvm_detours.hpp"
+
+#include <algorithm>
+
+namespace seqlab {
+namespace {
+
+constexpr uint32_t kNew = UINT32_MAX;
+
+template <class Task>
+void for_each_in(size_t first, size_t last, Team& team, Task task) {
+  constexpr size_t kAtOnce = 256;
+  team.run((last - first + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t thread) {
+    const size_t begin = first + part * kAtOnce;
+    for (size_t at = begin; at < std::min(last, begin + kAtOnce); ++at) task(at, thread);
+  });
+}
+
+}  // namespace
+
+DetourCache::Numbers DetourCache::refresh(const std::vector<uint8_t>& wanted, Team& team) {
+  for (size_t at = 0; at < size(); ++at) detours_[at].old_number = at;
+  std::erase_if(detours_, [&](const Detour& detour) { return !wanted[detour.old_number]; });
+  const size_t num_old = size();
+  find_new();
+  for_each_in(num_old, size(), team, [&](size_t at, size_t thread) {
+    detours_[at].constraint = objective_.constraint(detours_[at].place, thread);
+  });
+  for (size_t at = num_old; at < size(); ++at) adopt(detours_[at]);
+
+  const auto last_of = [](const Detour& detour) { return detour.place.last; };
+  std::ranges::stable_sort(detours_, {}, last_of);
+  Numbers renumbered(wanted.size());
+  losses_.resize(size());
+  earlier_.resize(size());
+  for (size_t at = 0; at < size(); ++at) {
+    const Detour& detour = detours_[at];
+    if (detour.old_number != kNew) renumbered[detour.old_number] = at;
+    losses_[at] = detour.constraint.loss;
+    const bool opens = detour.place.first == objective_.problem.data.sentence_start(detour.place.sentence);
+    earlier_[at] =
+        std::ranges::lower_bound(detours_, detour.place.first + opens, {}, last_of) - detours_.begin();
+  }
+  return renumbered;
+}
+
+// Early weights get nearly every token wrong, in ways that will never matter again. Any labelling gives a
+// valid plane, so each pass may add only so many tokens, from sentences taken at random.
+void DetourCache::find_new() {
+  const Problem& problem = objective_.problem;
+  const size_t budget = problem.data.num_tokens() / g_ssvm.v[9] + 256;
+  FlatMap known(size());
+  for (const Detour& detour : detours_) known.intern(detour.key);
+  size_t added = 0;
+  for (uint32_t sentence : random_.permutation(objective_.hinges.size())) {
+    if (added > budget) break;
+    if (objective_.bounds[sentence] == 0 || objective_.hinges[sentence] == 0) continue;
+    const Relabelling whole = objective_.violator(sentence);
+    for (size_t first = whole.first, last = first; first < whole.last; first = ++last) {
+      while (last < whole.last && whole.labels[last - whole.first] != problem.labels[last]) ++last;
+      if (last == first) continue;
+      const Relabelling run{sentence, first, last, whole.labels + (first - whole.first)};
+      const uint64_t key = run.key(problem);
+      if (!known.intern(key).second) continue;
+      detours_.push_back({run, key, kNew, {}});
+      added += last - first;
+    }
+  }
+}
+
+void DetourCache::adopt(Detour& detour) {
+  const double bound = objective_.bounds[detour.place.sentence];
+  detour.constraint.loss *= bound;
+  for (const Term& term : detour.constraint.terms) slots_.prefetch(mix(term.index, 0));
+  for (Term& term : detour.constraint.terms) {
+    const auto [slot, is_new] = slots_.intern(mix(term.index, 0));
+    if (is_new) weight_indices_.push_back(term.index);
+    term = {slot, static_cast<float>(term.value * bound)};
+  }
+}
+
+void DetourCache::combine(const std::vector<double>& times, Buffer<float>& out, Team& team) const {
+  out.assign(weight_indices_.size(), 0);
+  for (size_t at = 0; at < size(); ++at) {
+    if (times[at] != 0) detours_[at].constraint.add_to(out.data(), times[at]);
+  }
+  team.poll();
+}
+
+void DetourCache::margins(const Buffer<float>& weights, const std::vector<uint8_t>& wanted,
+                          std::vector<double>& out, Team& team) const {
+  out.resize(size());
+  for_each_in(0, size(), team, [&](size_t at, size_t) {
+    if (wanted.empty() || wanted[at]) out[at] = detours_[at].constraint.margin(weights.data());
+  });
+}
+
+}  // namespace seqlab

@@ -1,0 +1,62 @@
+#include "learn/ssvm_objective.hpp"
+
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "base/isa.hpp"
+#include "chain/viterbi.hpp"
+#include "learn/solver.hpp"
+
+namespace seqlab {
+
+SsvmObjective::SsvmObjective(const Problem& given, std::span<const float> costs, size_t threads)
+    : problem(given),
+      scorer(given),
+      bounds(given.data.num_sentences()),
+      hinges(given.data.num_sentences()),
+      costs_(pad_rows(costs, given.num_labels, scorer.layout.stride)),
+      violators_(given.labels),
+      workers_(threads) {}
+
+double SsvmObjective::decode(size_t sentence, size_t thread) {
+  const size_t start = problem.data.sentence_start(sentence), size = problem.data.sentence_size(sentence);
+  const std::span gold(&problem.labels[start], size);
+  SentenceScorer::Scores& scores = workers_[thread].scores;
+  scorer.score(weights_, version_, sentence, scores);
+  // With each gold label's score taken off its row, the sums stay small and so does their rounding.
+  scorer.kernels.augment(gold.data(), size, costs_.data(), scorer.layout.stride, scores.emissions.data());
+  const double gold_score = scorer.path_score(scores, gold);
+  const double hinge =
+      viterbi(scores.emissions.data(), size, scores.transitions, &violators_[start]) - gold_score;
+  if (!std::isfinite(hinge)) {
+    throw DataError("the scores overflow; c, the features' values or the weights of the data are too large");
+  }
+  return hinges[sentence] =
+             std::equal(gold.begin(), gold.end(), &violators_[start]) ? 0 : std::max(hinge, 0.0);
+}
+
+Relabelling SsvmObjective::violator(size_t sentence) const {
+  const size_t start = problem.data.sentence_start(sentence);
+  return {sentence, start, problem.data.sentence_ends[sentence], &violators_[start]};
+}
+
+double SsvmObjective::primal(std::span<const float> weights, Team& team) {
+  constexpr size_t kAtOnce = 32;
+  use(weights.data());
+  team.run((bounds.size() + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t thread) {
+    for (size_t at = part * kAtOnce; at < std::min(bounds.size(), (part + 1) * kAtOnce); ++at) {
+      if (bounds[at] > 0) decode(at, thread);
+    }
+  });
+  return std::inner_product(bounds.begin(), bounds.end(), hinges.begin(), half_square(weights, team));
+}
+
+double SsvmObjective::half_square(std::span<const float> weights, Team& team) const {
+  const auto norms = kernels<UpdateKernels>(isa_for(problem.num_labels)).norms;
+  return sum_over_blocks(weights.size(), team, [&](size_t first, size_t last) {
+    return std::array{norms(&weights[first], last - first).squared / 2};
+  })[0];
+}
+
+}  // namespace seqlab

@@ -1,0 +1,75 @@
+// The structural SVM's objective, with margin rescaling (Tsochantaridis and others, 2005):
+//   |w|^2 / 2 + sum_i bounds[i] max_y (cost(gold_i, y) + score(y) - score(gold_i))
+#pragma once
+
+#include <memory>
+
+#include "base/team.hpp"
+#include "learn/ssvm_constraint.hpp"
+
+namespace seqlab {
+
+class SsvmObjective {
+ public:
+  // costs: [gold][predicted], 0 on the diagonal.
+  SsvmObjective(const Problem& problem, std::span<const float> costs, size_t threads);
+
+  // Call it before decoding with weights that are new or have changed.
+  void use(const float* weights) { weights_ = weights, ++version_; }
+
+  // Loss-augmented Viterbi. Returns the sentence's hinge loss, and keeps the labels that reach it.
+  double decode(size_t sentence, size_t thread);
+  Relabelling violator(size_t sentence) const;
+
+  // Decodes every sentence that counts, and returns the objective.
+  double primal(std::span<const float> weights, Team& team);
+  double half_square(std::span<const float> weights, Team& team) const;
+
+  Constraint constraint(const Relabelling& wrong, size_t thread) {
+    return workers_[thread].maker.make(scorer, costs_.data(), wrong);
+  }
+  const ConstraintMaker& maker(size_t thread) const { return workers_[thread].maker; }
+
+  const Problem& problem;
+  const SentenceScorer scorer;
+  std::vector<double> bounds;  // for each sentence, C / n times its weight; 0 leaves it out
+  std::vector<double> hinges;  // for each sentence, as last decoded
+
+ private:
+  struct Worker {
+    SentenceScorer::Scores scores;
+    ConstraintMaker maker;
+  };
+
+  Buffer<float> costs_;  // [gold][stride]
+  std::vector<Label> violators_;
+  std::vector<Worker> workers_;
+  const float* weights_ = nullptr;
+  uint64_t version_ = 0;
+};
+
+// The optimum lies between the two.
+struct Bracket {
+  double primal, dual;
+};
+
+class SsvmSolver {
+ public:
+  virtual ~SsvmSolver() = default;
+
+  // One iteration. The objective's bounds may be raised between two.
+  virtual Bracket step(Team& team) = 0;
+
+  // Those that have the primal value that `step` returned.
+  virtual std::span<const float> weights() const = 0;
+};
+
+struct SsvmTuning {
+  std::vector<double> v;
+};
+inline SsvmTuning g_ssvm{{16, 2, 1, 0.1, 4, 0.1, 0.5, 0.1, 20, 16, 10, 0, 0, 0}};
+
+std::unique_ptr<SsvmSolver> make_dual_ascent(SsvmObjective& objective, uint64_t seed);
+std::unique_ptr<SsvmSolver> make_one_slack(SsvmObjective& objective, uint64_t seed);
+
+}  // namespace seqlab

@@ -1,0 +1,105 @@
+#include "learn/ssvm_scorer.hpp"
+
+#include <utility>
+
+#include "base/isa.hpp"
+#include "learn/batch.hpp"
+
+namespace seqlab {
+namespace {
+
+void append(uint32_t item, const Lists& source, const uint32_t& feature, Lists& to) {
+  to.items.push_back(item);
+  if (!source.values.empty()) to.values.push_back(source.value_of(feature));
+}
+
+}  // namespace
+
+SentenceScorer::Places::Places(const Lists& features, size_t count, const Layout& layout) {
+  rows.items.reserve(features.items.size());
+  rows.values.reserve(features.values.size());
+  for (size_t list = 0; list < count; ++list) {
+    for (const uint32_t& feature : features[list]) {
+      const Layout::Place place = layout.features[feature];
+      if (place.has_row) append(place.first, features, feature, rows);
+      for (uint32_t cell = 0; cell < place.num_cells; ++cell)
+        append(place.first + cell, features, feature, cells);
+    }
+    rows.close();
+    if (!layout.cell_labels.empty()) cells.close();
+  }
+}
+
+SentenceScorer::SentenceScorer(const Problem& given)
+    : problem(given),
+      layout(given),
+      kernels(seqlab::kernels<SsvmKernels>(isa_for(given.num_labels))),
+      tokens_(given.data.token_features, given.data.num_tokens(), layout),
+      entries_(given.data.entry_features, given.data.entry_features.size(), layout),
+      has_edges_(has_edges(given)) {
+  const Lists& edges = problem.data.token_edges;
+  for (size_t token = 0; token < edges.size(); ++token) {
+    for (const uint32_t& edge : edges[token]) {
+      if (layout.edges[edge] != Layout::kNoRow) append(layout.edges[edge], edges, edge, edge_rows_);
+    }
+    edge_rows_.close();
+  }
+}
+
+void SentenceScorer::score(const float* weights, uint64_t version, size_t sentence, Scores& out) const {
+  const Dataset& data = problem.data;
+  const size_t start = data.sentence_start(sentence), size = data.sentence_size(sentence);
+  const TokenRows lists{tokens_.rows.view(),
+                        data.token_entries.size() ? data.token_entries.view() : ListsView{},
+                        entries_.rows.view()};
+  out.emissions.resize(size * layout.stride);
+  kernels.sum_tokens(lists, start, start + size, weights + layout.rows_offset(), layout.stride,
+                     out.emissions.data());
+  if (!layout.cell_labels.empty()) {
+    for (size_t t = 0; t < size; ++t) add_cells(weights, start + t, &out.emissions[t * layout.stride]);
+  }
+  problem.add_fixed_emissions(sentence, out.emissions.data());
+  if (has_edges_ || std::exchange(out.version, version) != version) score_steps(weights, sentence, out);
+}
+
+void SentenceScorer::add_cells(const float* weights, size_t token, float* row) const {
+  for (const uint32_t& cell : tokens_.cells[token]) {
+    row[layout.cell_labels[cell]] += weights[cell] * tokens_.cells.value_of(cell);
+  }
+  for (uint32_t entry : problem.data.token_entries[token]) {
+    for (uint32_t cell : entries_.cells[entry]) row[layout.cell_labels[cell]] += weights[cell];
+  }
+}
+
+void SentenceScorer::score_steps(const float* weights, size_t sentence, Scores& out) const {
+  const size_t matrix = layout.num_labels * layout.stride, start = problem.data.sentence_start(sentence);
+  const size_t num_steps = has_edges_ ? problem.data.sentence_size(sentence) - 1 : 0;
+  const size_t num_matrices = std::max<size_t>(num_steps, 1);
+  const float* rows = weights + layout.rows_offset();
+  out.steps.resize(num_matrices * matrix);
+  for (size_t t = 1; t <= num_matrices; ++t) {
+    float* step = &out.steps[(t - 1) * matrix];
+    const auto add = [&](const float* scores, float value) {
+      for (size_t at = 0; at < matrix; ++at) step[at] += value * scores[at];
+    };
+    std::copy_n(problem.fixed_transitions.data(), matrix, step);
+    add(rows, 1);
+    if (t > num_steps) break;
+    for (const uint32_t& row : edge_rows_[start + t])
+      add(rows + row * layout.stride, edge_rows_.value_of(row));
+    if (!problem.fixed_edges.empty()) add(&problem.fixed_edges[(start + t) * matrix], 1);
+  }
+  out.transitions.assign(out.steps.data(), layout.num_labels, layout.stride, num_matrices);
+}
+
+double SentenceScorer::path_score(const Scores& scores, std::span<const Label> path) const {
+  const size_t stride = layout.stride, matrix = scores.transitions.matrix_step();
+  double total = scores.emissions[path[0]];
+  for (size_t t = 1; t < path.size(); ++t) {
+    total += scores.emissions[t * stride + path[t]] +
+             double{scores.steps[(t - 1) * matrix + path[t - 1] * stride + path[t]]};
+  }
+  return total;
+}
+
+}  // namespace seqlab

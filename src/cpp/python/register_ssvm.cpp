@@ -1,0 +1,86 @@
+#include <pybind11/stl.h>
+
+#include "learn/simplex_qp.hpp"
+#include "learn/ssvm_objective.hpp"
+#include "python/weight_arrays.hpp"
+
+namespace seqlab {
+namespace {
+
+// One run of training, driven from Python an iteration at a time.
+class SsvmTrainer {
+ public:
+  SsvmTrainer(const Problem& problem, std::span<const float> costs, bool one_slack, uint64_t seed,
+              size_t threads)
+      : team_(threads, check_signals),
+        objective_(problem, costs, team_.size()),
+        solver_(one_slack ? make_one_slack(objective_, seed) : make_dual_ascent(objective_, seed)) {}
+
+  void admit(const Array<double>& bounds) {
+    const auto allowed = [](double now, double next) { return now == 0 ? next >= 0 : next == now; };
+    if (!std::ranges::equal(objective_.bounds, view(bounds), allowed)) {
+      throw py::value_error("there must be a bound for each sentence, and only one of 0 may change");
+    }
+    std::ranges::copy(view(bounds), objective_.bounds.begin());
+  }
+
+  std::pair<double, double> step() {
+    const Bracket reached = solver_->step(team_);
+    return {reached.primal, reached.dual};
+  }
+
+  double primal() { return objective_.primal(solver_->weights(), team_); }
+
+  py::dict extract(float negligible) const {
+    return extracted(objective_.scorer.layout, objective_.problem.data, solver_->weights().data(),
+                     negligible);
+  }
+
+ private:
+  Team team_;
+  SsvmObjective objective_;
+  std::unique_ptr<SsvmSolver> solver_;
+};
+
+std::unique_ptr<SsvmTrainer> make_trainer(const Problem& problem, const Array<float>& costs, bool one_slack,
+                                          uint64_t seed, size_t threads) {
+  if (view(costs).size() != problem.num_labels * problem.num_labels ||
+      std::ranges::count(problem.labels, kNoLabel) > 0) {
+    throw py::value_error("every token needs a label, and every pair of labels a cost");
+  }
+  py::gil_scoped_release released;
+  return std::make_unique<SsvmTrainer>(problem, view(costs), one_slack, seed, threads);
+}
+
+py::array_t<double> solve_qp(const Array<double>& gram, const Array<double>& start,
+                             const Array<double>& start_violations, double bound, double tolerance,
+                             size_t max_steps) {
+  const size_t size = start.size();
+  if (view(gram).size() != size * size || view(start_violations).size() != size) {
+    throw py::value_error("an array has the wrong size");
+  }
+  std::vector<double> alphas(start.data(), start.data() + size);
+  std::vector<double> violations(start_violations.data(), start_violations.data() + size);
+  SimplexQp qp{gram.data(), size, bound, alphas, violations};
+  {
+    py::gil_scoped_release released;
+    qp.solve(tolerance, max_steps);
+  }
+  return to_array(std::move(alphas));
+}
+
+}  // namespace
+
+void register_ssvm(py::module_ module) {
+  using Released = py::call_guard<py::gil_scoped_release>;
+  module.def("solve_qp", solve_qp);
+  module.def("tune", [](size_t at, double v) { g_ssvm.v[at] = v; });
+  py::class_<SsvmTrainer>(module, "SsvmTrainer")
+      .def(py::init(&make_trainer), py::keep_alive<1, 2>())
+      .def("admit", &SsvmTrainer::admit)
+      .def("step", &SsvmTrainer::step, Released())
+      .def("primal", &SsvmTrainer::primal, Released())
+      .def("extract", &SsvmTrainer::extract);
+}
+
+}  // namespace seqlab

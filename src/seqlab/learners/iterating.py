@@ -1,0 +1,83 @@
+"""Runs any linear learner's iterations: the history, the progress bar, and when to stop."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from seqlab.errors import DataError
+from seqlab.models.file import Arrays
+from seqlab.progress import progress_bar
+
+_log = logging.getLogger("seqlab")
+
+
+class Outcome(NamedTuple):
+    arrays: Arrays
+    objective: float
+    converged: bool
+    history: list[dict[str, Any]]
+
+
+class Iteration(NamedTuple):
+    record: dict[str, Any]
+    """For the history. It holds at least the objective."""
+    converged: bool
+    patience: int
+    """How many iterations may pass with no better score on the dev set."""
+
+
+def iterate(
+    iterations: Iterator[Iteration],
+    *,
+    extract: Callable[[], Arrays],
+    objective: Callable[[], float],
+    max_iterations: int,
+    dev_score: Callable[[Arrays], float] | None,
+    progress: bool,
+    started: float,
+) -> Outcome:
+    """`extract` and `objective` describe the solver's present weights. `started` is the `time.perf_counter()`
+    from which the history counts its seconds.
+    """
+    history: list[dict[str, Any]] = []
+    best: Outcome | None = None
+    best_score, best_iteration, converged = -math.inf, 0, False
+    with progress_bar("Training", unit="passes", enabled=progress) as bar:
+        while not converged and len(history) < max_iterations:
+            record, converged, patience = next(iterations)
+            history.append(
+                {"iteration": len(history) + 1, "seconds": time.perf_counter() - started, **record}
+            )
+            bar.update(note=f"objective {record['objective']:,.1f}")
+            if dev_score is None or not math.isfinite(record["objective"]):
+                continue
+            arrays = extract()
+            score = history[-1]["dev_score"] = dev_score(arrays)
+            # A tie goes to the later weights, and a score of 0 is no reason to stop.
+            if score >= best_score:
+                best = Outcome(arrays, objective(), False, history)
+                best_score, best_iteration = score, len(history)
+            elif len(history) - best_iteration >= patience:
+                break
+        else:
+            if not converged and max_iterations:
+                _log.warning(
+                    "Training stopped at its limit of %d iterations, before converging", max_iterations
+                )
+
+    if best is not None:
+        _log.info(
+            "Kept iteration %d of %d, which scored %.4f on the dev set",
+            best_iteration,
+            len(history),
+            best_score,
+        )
+        return best._replace(converged=converged and best_iteration == len(history))
+    reached = objective()
+    if not math.isfinite(reached):
+        raise DataError("the scores overflow; the features' values or the weights of the data are too large")
+    return Outcome(extract(), reached, converged, history)

@@ -1,0 +1,114 @@
+"""The structural support vector machine."""
+
+from __future__ import annotations
+
+import operator
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from seqlab._core import learn as _learn
+from seqlab._core import ssvm as _ssvm
+from seqlab.batching import checked_threads
+from seqlab.errors import DataError
+from seqlab.learners.costs import Costs, cost_matrix, plain_costs
+from seqlab.learners.estimator import Estimator
+from seqlab.learners.iterating import Iteration, iterate
+from seqlab.learners.problem import make_problem
+from seqlab.learners.task import Task
+from seqlab.models.file import Arrays
+
+SOLVERS = ("auto", "dual-ascent", "one-slack")
+_EXACT_TOLERANCE = 0.02
+_BUILT_IN_TOLERANCE = 0.3
+_C_A_SENTENCE = 0.1
+_NEGLIGIBLE = 0.001
+
+
+class SSVM(Estimator):
+    """Minimises |w|^2 / 2 + c / n times the sum of the n sequences' hinge losses, as SVM^hmm does."""
+
+    def __init__(
+        self,
+        *,
+        c: float | None = None,
+        solver: str = "auto",
+        tolerance: float | None = None,
+        epsilon: float | None = None,
+        max_iterations: int = 1000,
+        min_count: int = 1,
+        all_pairs: bool | None = None,
+        costs: Costs | None = None,
+    ) -> None:
+        self.c = c
+        self.solver = solver
+        self.tolerance = tolerance
+        self.epsilon = epsilon
+        self.max_iterations = max_iterations
+        self.min_count = min_count
+        self.all_pairs = all_pairs
+        self.costs = costs
+
+    def _check(self) -> None:
+        for name, value in (("c", self.c), ("epsilon", self.epsilon)):
+            if value is not None and not 0 < value < 1e30:
+                raise ValueError(f"{name} must be a finite number above 0, not {value}")
+        if not 0 <= (self.tolerance or 0) < 1e30:
+            raise ValueError(f"tolerance must be a finite number, 0 or more, not {self.tolerance}")
+        if self.solver not in SOLVERS:
+            raise ValueError(f"there is no solver {self.solver!r}; choose from {', '.join(SOLVERS)}")
+        for name, count in (("max_iterations", self.max_iterations), ("min_count", self.min_count)):
+            if operator.index(count) < 0:
+                raise ValueError(f"{name} must be 0 or more, not {count}")
+        plain_costs(self.costs)
+
+    def _settings(self) -> dict[str, Any]:
+        numbers = {"c": self.c, "tolerance": self.tolerance, "epsilon": self.epsilon}
+        return {
+            "learner": "ssvm",
+            **{name: None if value is None else float(value) for name, value in numbers.items()},
+            "solver": self.solver,
+            "max_iterations": int(self.max_iterations),
+            "min_count": int(self.min_count),
+            "all_pairs": None if self.all_pairs is None else bool(self.all_pairs),
+            "costs": plain_costs(self.costs),
+        }
+
+    def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
+        self._check()
+        started = time.perf_counter()
+        if (task.codes == _learn.UNKNOWN).any():
+            raise DataError("an SSVM cannot learn from unknown labels; label every token, or train a CRF")
+        count = task.dataset.num_sentences
+        self.c_ = _C_A_SENTENCE * count if self.c is None else float(self.c)
+        trainer = _ssvm.SsvmTrainer(
+            make_problem(task, self.min_count, self.all_pairs),
+            cost_matrix(self.costs, task.labels),
+            self.solver == "one-slack",
+            operator.index(seed) % 2**64,
+            checked_threads(threads),
+        )
+        weights = np.ones(count) if task.sentence_weights is None else task.sentence_weights
+        trainer.admit(weights.astype(np.float64) * (self.c_ / count))
+        arrays, self.objective_, self.converged_, self.history_ = iterate(
+            self._iterations(trainer, task),
+            extract=lambda: trainer.extract(_NEGLIGIBLE if task.built_in else 0),
+            objective=trainer.primal,
+            max_iterations=self.max_iterations,
+            dev_score=task.dev_score,
+            progress=progress,
+            started=started,
+        )
+        return arrays
+
+    def _iterations(self, trainer: _ssvm.SsvmTrainer, task: Task) -> Iterator[Iteration]:
+        tolerance = self.tolerance
+        if tolerance is None and self.epsilon is None:
+            tolerance = _BUILT_IN_TOLERANCE if task.built_in else _EXACT_TOLERANCE
+        while True:
+            primal, dual = trainer.step()
+            gap = primal - dual
+            close = gap <= max((tolerance or 0) * primal, (self.epsilon or 0) * self.c_)
+            yield Iteration({"objective": primal, "primal": primal, "dual": dual, "gap": gap}, close, 5)
