@@ -1,4 +1,4 @@
-"""A template's features in the data files of CRFsuite and SVM^hmm. They hold the text's words, however rare."""
+"""A template's features in the data files of CRFsuite and SVM^hmm. They hold even rare words."""
 
 from __future__ import annotations
 
