@@ -93,7 +93,7 @@ def _read(path: StrPath) -> memoryview:
 def _parse(content: memoryview) -> Model:
     # The library copies every tensor, and reads metadata only from a file.
     size = int.from_bytes(content[:8], "little")
-    if content[8:9] != b"{" or size > _MAX_HEADER:
+    if bytes(content[8:9]) != b"{" or size > _MAX_HEADER:
         raise ModelError("this is not a seqlab model")
     if len(content) < 8 + size:
         raise ModelError("the model is cut short; copy or save it again")
