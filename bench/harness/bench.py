@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 import sys
 import time
 
@@ -12,6 +13,12 @@ from seqlab.files import replacing
 
 class PeerMissingError(Exception):
     """A peer job cannot run here, because its program is not installed."""
+
+
+def peer_program(name):
+    if shutil.which(name) is None:
+        raise PeerMissingError(f"`{name}` is not on PATH")
+    return name
 
 
 class PeerFigures(dict):

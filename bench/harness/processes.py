@@ -33,7 +33,12 @@ def run_program(command, *, stdout=subprocess.PIPE):
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         raise SystemExit(f"a measurement failed: {command[0]} ended with status {process.returncode}")
-    return {"seconds": seconds, "peak_mb": usage.ru_maxrss * MAXRSS_BYTES / 1e6, "lines": lines}
+    return {
+        "seconds": seconds,
+        "processor_seconds": usage.ru_utime + usage.ru_stime,
+        "peak_mb": usage.ru_maxrss * MAXRSS_BYTES / 1e6,
+        "lines": lines,
+    }
 
 
 def call(function, *arguments, **options):

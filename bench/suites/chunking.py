@@ -2,7 +2,6 @@
 
 import filecmp
 import re
-import shutil
 import sys
 import time
 from functools import partial
@@ -14,7 +13,7 @@ import chunking
 import corpora
 import seqlab
 from harness import table
-from harness.bench import PeerMissingError
+from harness.bench import PeerMissingError, peer_program
 from harness.processes import call, medians, run_program, timed
 
 INTRODUCTION = """\
@@ -112,15 +111,9 @@ def crfsuite_job(c1, c2, bench):
     return call(crfsuite_fit, corpus(bench, "train"), corpus(bench, "test"), bench.repeats, c1, c2)
 
 
-def program(name):
-    if shutil.which(name) is None:
-        raise PeerMissingError(f"CRF++'s `{name}` is not on PATH")
-    return name
-
-
 def crf_learn_job(bench):
     files = [template(bench), corpus(bench, "train"), bench.folder / "chunking.crfpp"]
-    run = run_program([program("crf_learn"), "-c", "1", "-p", "1", *files])
+    run = run_program([peer_program("crf_learn"), "-c", "1", "-p", "1", *files])
     curve = [
         (at, float(found[1])) for at, line in run.pop("lines") if (found := re.search(r" obj=(\S+)", line))
     ]
@@ -128,7 +121,7 @@ def crf_learn_job(bench):
 
 
 def crf_test_job(bench):
-    command = [program("crf_test"), "-m", bench.folder / "chunking.crfpp"]
+    command = [peer_program("crf_test"), "-m", bench.folder / "chunking.crfpp"]
     if "seconds" not in bench.peer("crf-learn"):
         raise PeerMissingError("it needs the model of `crf-learn`")
     return tag_columns(bench, command)
