@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
     from seqlab.learners import CRF, SSVM, train
+    from seqlab.loading import load
     from seqlab.scoring import evaluate
     from seqlab.splitting import split
-    from seqlab.tagger import Tagger, load
+    from seqlab.tagger import Tagger
     from seqlab.template import Template
     from seqlab.tokenizer import Tokenizer
 
@@ -51,7 +52,7 @@ _HOMES = {
     "chain": "chain",
     "evaluate": "scoring",
     "iter_read": "formats",
-    "load": "tagger",
+    "load": "loading",
     "read": "formats",
     "split": "splitting",
     "train": "learners",

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from seqlab._core import features as _features
 from seqlab._core import tagger as _tagger
@@ -17,17 +19,24 @@ from seqlab.labels import LabelSet
 from seqlab.models.file import Model, ModelSource, opening
 from seqlab.tokenizer import Tokenizer
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from seqlab.lattices import Labelling, Lattices, Pinned, RuledOut
+
 Token = str | Sequence[str]
 """A word, or a word and its further columns."""
 
 
 class Tagger:
-    """Made by `seqlab.train` or `seqlab.load`. It is immutable: threads can share it, and it can be pickled."""
+    """Made by `seqlab.train` or `seqlab.load`. It is immutable, so threads can share it. It can be pickled."""
 
     def __init__(self, model: Model) -> None:
         settings = model.settings
         if settings["kind"] != "tagger":
-            raise ModelError("this model does not tag text")
+            raise ModelError(
+                "this model is an estimator, which takes your own features and does not tag text"
+            )
         self._model = model
         self._labels = LabelSet.from_settings(settings)
         self._tokenizer = Tokenizer.from_dict(settings["tokenizer"])
@@ -42,6 +51,12 @@ class Tagger:
             self.labels,
             self.types,
         )
+
+    @classmethod
+    def load(cls, source: ModelSource) -> Tagger:
+        """Opens the model at a path or in bytes. Raises ModelError if it is damaged or is not a tagger."""
+        with opening(source) as model:
+            return cls(model)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -61,9 +76,31 @@ class Tagger:
     def tokenizer(self) -> Tokenizer:
         return self._tokenizer
 
-    def tag(self, text: str, *, confidence: bool = False) -> list[Span]:
-        """The spans in `text`, in order. With `confidence`, each has the probability that it is exactly right."""
-        return self._core.tag_texts((text,), 1, confidence)[0]
+    @property
+    def transitions(self) -> NDArray[np.float32]:
+        """The learned scores [from, to] of `labels`. Those that the scheme forbids are never used."""
+        return self._model.tensors["linear.transitions"].reshape(len(self.labels), -1).copy()
+
+    def weights(self, attributes: Iterable[str]) -> NDArray[np.float32]:
+        """[attribute, label] for a template's expanded attributes, such as `U02:rash`; zeros if unknown."""
+        from seqlab.models.linear import named_rows
+
+        if self._model.settings["features"]["kind"] != "template":
+            raise ModelError("only a model that was trained with a template has attributes")
+        return named_rows(self._model.component("linear"), attributes, len(self.labels))
+
+    def tag(self, text: str, *, confidence: bool = False, pinned: Iterable[Span] = ()) -> list[Span]:
+        """The spans in `text`, in order.
+
+        confidence: gives each the probability that it is exactly right.
+        pinned: spans that are already decided, and widen to token edges. The label "O" keeps all spans out.
+        """
+        if not (pinned := list(pinned)):
+            return self._core.tag_texts((text,), 1, confidence)[0]
+        from seqlab.pinned_spans import tag_around
+
+        self._check_width(1)
+        return tag_around(self._core, self._labels, text, pinned, confidence)
 
     def tag_many(
         self, texts: Iterable[str], *, threads: int = 1, confidence: bool = False
@@ -76,9 +113,54 @@ class Tagger:
             for batch in batches(texts, len, checked_threads(threads))
         )
 
-    def tag_tokens(self, sentences: Iterable[Sequence[Token]], *, threads: int = 1) -> list[list[str]]:
-        """A label for each token of sentences that are already split. A token may be a tuple of columns."""
-        return self._core.tag_sentences(sentences, checked_threads(threads), self._check_width)
+    def tag_tokens(
+        self,
+        sentences: Iterable[Sequence[Token]],
+        *,
+        pinned: Iterable[Pinned | None] | None = None,
+        ruled_out: Iterable[RuledOut | None] | None = None,
+        threads: int = 1,
+    ) -> list[list[str]]:
+        """A label for each token of sentences that are already split. A token may be a tuple of columns.
+
+        pinned: for each sentence, `{position: the label that it must take}` or None.
+        ruled_out: for each sentence, `{position: labels that it may not take}` or None.
+        """
+        if pinned is None and ruled_out is None:
+            return self._core.tag_sentences(sentences, checked_threads(threads), self._check_width)
+        return self._lattices(sentences, pinned, ruled_out, checked_threads(threads)).best()
+
+    def n_best(
+        self,
+        tokens: Sequence[Token],
+        count: int,
+        *,
+        pinned: Pinned | None = None,
+        ruled_out: RuledOut | None = None,
+    ) -> list[Labelling]:
+        """The `count` best labellings of one sentence, best first; fewer if no more are possible."""
+        return self._lattices([tokens], [pinned], [ruled_out], 1).n_best(count)[0]
+
+    def marginals(
+        self, tokens: Sequence[Token], *, pinned: Pinned | None = None, ruled_out: RuledOut | None = None
+    ) -> NDArray[np.float32]:
+        """The probability of each of `labels` at each token of one sentence: [token, label]."""
+        return self._lattices([tokens], [pinned], [ruled_out], 1).marginals()[0]
+
+    def _lattices(
+        self,
+        sentences: Iterable[Sequence[Token]],
+        pinned: Iterable[Pinned | None] | None,
+        ruled_out: Iterable[RuledOut | None] | None,
+        threads: int,
+    ) -> Lattices:
+        from seqlab.lattices import Lattices, shaped
+
+        flat, sizes = self._core.score_sentences(sentences, self._check_width)
+        scored, nothing = iter(flat), np.zeros(0, np.float32)
+        scores = shaped((next(scored) if size else (nothing, nothing) for size in sizes), len(self.labels))
+        emissions, transitions = [pair[0] for pair in scores], [pair[1] for pair in scores]
+        return Lattices(self.labels, emissions, transitions, pinned, ruled_out, threads)
 
     def annotate(
         self, documents: Iterable[Document], *, threads: int = 1, confidence: bool = False
@@ -125,7 +207,8 @@ class Tagger:
         # The built-in features are also trained on words alone. A template's are not.
         if width < 1 + self._num_columns and (width > 1 or self._needs_columns):
             raise DataError(
-                f"the tokens have {width} columns, but the model reads {1 + self._num_columns}, the word included"
+                f"the tokens have {width} columns, but the model reads {1 + self._num_columns}, "
+                "the word included"
             )
 
     def save(self, path: StrPath) -> None:
@@ -137,13 +220,7 @@ class Tagger:
         return self._model.to_bytes()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load, (self.to_bytes(),)
+        return Tagger.load, (self.to_bytes(),)
 
     def __repr__(self) -> str:
         return f"<Tagger for {list(self.types)}>"
-
-
-def load(source: ModelSource) -> Tagger:
-    """Opens the model at a path or in bytes. Raises ModelError if it is damaged."""
-    with opening(source) as model:
-        return Tagger(model)

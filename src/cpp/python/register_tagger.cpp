@@ -74,22 +74,47 @@ class PythonTagger {
     return results;
   }
 
-  // The emissions [token, label] and transitions [matrix, from, to] of one sentence.
-  py::tuple scores(py::handle tokens, const py::function& check_width) const {
-    std::vector<size_t> sizes;
-    const Table table = table_of_sentences(py::make_tuple(tokens), sizes);
+  // The emissions [token, label] and transitions [matrix, from, to] of each sentence of a table, flat.
+  py::list scores(const Table& table) const {
     const size_t num_labels = tagger_.weights().num_labels(), stride = tagger_.weights().stride();
     const auto unpad = [&](std::span<const float> rows) {
-      Buffer<float> values;
-      for (size_t at = 0; at < rows.size(); at += stride)
-        values.insert(values.end(), &rows[at], &rows[at] + num_labels);
-      return to_array(std::move(values));
+      Buffer<float> values(rows.size() / stride * num_labels);
+      for (size_t row = 0; row < rows.size() / stride; ++row) {
+        std::copy_n(&rows[row * stride], num_labels, &values[row * num_labels]);
+      }
+      return values;
     };
-    if (table.num_tokens() == 0) return py::make_tuple(unpad({}), unpad({}));
-    check_width(table.columns.size());
-    const Tagger::Lease worker = tagger_.lease();
-    const Tagger::Worker::Scores scored = worker->score(table, 0);
-    return py::make_tuple(unpad(scored.emissions), unpad(scored.transitions));
+    std::vector<std::pair<Buffer<float>, Buffer<float>>> scored(table.sentence_ends.size());
+    run_on_workers(tagger_, scored.size(), 1, [&](Tagger::Worker& worker, size_t sentence, Team*) {
+      const Tagger::Worker::Scores padded = worker.score(table, sentence);
+      scored[sentence] = {unpad(padded.emissions), unpad(padded.transitions)};
+    });
+    py::list results;
+    for (auto& [emissions, transitions] : scored) {
+      results.append(py::make_tuple(to_array(std::move(emissions)), to_array(std::move(transitions))));
+    }
+    return results;
+  }
+
+  // The same for sentences that are lists of tokens, and their sizes. Empty ones have no scores.
+  py::tuple score_sentences(const py::iterable& sentences, const py::function& check_width) const {
+    std::vector<size_t> sizes;
+    const Table table = table_of_sentences(sentences, sizes);
+    if (table.num_tokens()) check_width(table.columns.size());
+    return py::make_tuple(scores(table), sizes);
+  }
+
+  // The tokens' starts and ends, flat, and the sentence ends, with this model's corrections to the tokeniser.
+  py::tuple split(py::handle text) const {
+    const BorrowedText borrowed(text);
+    std::vector<uint32_t> bounds, sentence_ends;
+    run_on_workers(tagger_, 1, 1, [&](Tagger::Worker& worker, size_t, Team*) {
+      borrowed.append_to(worker.new_text());
+      const Table& table = worker.split_text();
+      for (const Token& token : table.words().tokens) bounds.insert(bounds.end(), {token.start, token.end});
+      sentence_ends.assign(table.sentence_ends.begin(), table.sentence_ends.end());
+    });
+    return py::make_tuple(to_array(std::move(bounds)), to_array(std::move(sentence_ends)));
   }
 
  private:
@@ -162,17 +187,32 @@ Scheme make_scheme(const std::vector<std::tuple<std::optional<uint32_t>, bool, b
   return Scheme(std::move(roles), constrained);
 }
 
+// [from, to]: whether one span runs through two neighbouring tokens with these labels.
+py::array_t<bool> joins(const Scheme& scheme) {
+  py::array_t<bool> joined({scheme.num_labels(), scheme.num_labels()});
+  for (Label from = 0; from < scheme.num_labels(); ++from) {
+    for (Label to = 0; to < scheme.num_labels(); ++to) {
+      bool& cell = joined.mutable_at(from, to) = false;
+      scheme.for_each_span(std::array{from, to},
+                           [&](size_t start, size_t stop, uint32_t) { cell = stop - start == 2; });
+    }
+  }
+  return joined;
+}
+
 }  // namespace
 
 void register_tagger(py::module_ module) {
-  py::class_<Scheme>(module, "Scheme").def(py::init(&make_scheme));
+  py::class_<Scheme>(module, "Scheme").def(py::init(&make_scheme)).def("joins", joins);
   py::class_<PythonTagger>(module, "Tagger")
       .def(py::init<std::shared_ptr<FeatureSet>, std::shared_ptr<Weights>, const Scheme&, const Tokenizer&,
                     const Array<uint64_t>&, py::tuple, py::tuple>())
       .def("tag_texts", &PythonTagger::tag_texts)
       .def("tag_tables", &PythonTagger::tag_tables)
       .def("tag_sentences", &PythonTagger::tag_sentences)
-      .def("scores", &PythonTagger::scores);
+      .def("scores", &PythonTagger::scores)
+      .def("score_sentences", &PythonTagger::score_sentences)
+      .def("split", &PythonTagger::split);
 }
 
 }  // namespace seqlab

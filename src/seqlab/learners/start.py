@@ -12,14 +12,14 @@ from seqlab.files import StrPath
 from seqlab.labels import LabelSet
 from seqlab.models import linear
 from seqlab.models.file import Arrays, Model, named
-from seqlab.tagger import Tagger, load
+from seqlab.tagger import Tagger
 
 _log = logging.getLogger("seqlab")
 
 
 class Start:
     def __init__(self, source: Tagger | StrPath) -> None:
-        tagger = source if isinstance(source, Tagger) else load(source)
+        tagger = source if isinstance(source, Tagger) else Tagger.load(source)
         self._model = tagger._model
         self.labels = LabelSet.from_settings(self._model.settings)
         self.tokenizer = tagger.tokenizer

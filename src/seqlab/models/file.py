@@ -1,4 +1,4 @@
-"""The model file: safetensors, with all settings as JSON under one metadata key. docs/models.md describes it."""
+"""The model file: safetensors, with all settings as JSON under one metadata key. See docs/models.md."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ def named(component: str, arrays: Arrays) -> Arrays:
 
 @contextlib.contextmanager
 def opening(source: ModelSource) -> Iterator[Model]:
-    """Yields the model at a path or in bytes. What the block finds wrong in it becomes a ModelError that names it."""
+    """Yields the model at a path or in bytes. What the block finds wrong in it becomes a ModelError."""
     if isinstance(source, bytes | bytearray | memoryview):
         name, content = "the given bytes", memoryview(bytes(source))
     else:
@@ -77,7 +77,7 @@ def opening(source: ModelSource) -> Iterator[Model]:
         yield _parse(content)
     except ModelError as error:
         raise ModelError(f"{name}: {error}") from None
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         raise ModelError(f"{name}: the model is damaged: its settings are not valid") from error
 
 
@@ -105,7 +105,8 @@ def _parse(content: memoryview) -> Model:
     version, checksum = settings.pop("format"), settings.pop("checksum")
     if version != FORMAT_VERSION:
         raise ModelError(
-            f"the model has format version {int(version)}, but this seqlab reads {FORMAT_VERSION}; upgrade seqlab"
+            f"the model has format version {int(version)}, but this seqlab reads {FORMAT_VERSION}; "
+            "upgrade seqlab"
         )
     model = Model(settings, _tensors(header, content[8 + size :]))
     if model._checksum() != checksum:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab._core import features as _features
 from seqlab.models.file import Arrays
 
 Keys = NDArray[np.uint64]
@@ -34,11 +35,17 @@ def rows(arrays: Arrays, keys: Keys, num_labels: int) -> Floats:
     found[known] = arrays["dense"].reshape(-1, num_labels)[places]
 
     known, places = _find(arrays["sparse_keys"], keys)
-    sizes = arrays["sparse_sizes"][places].astype(np.intp)
-    ends = np.cumsum(arrays["sparse_sizes"], dtype=np.intp)[places]
-    cells = np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+    sizes = arrays["sparse_sizes"][places]
+    cells = runs(np.cumsum(arrays["sparse_sizes"], dtype=np.intp)[places] - sizes, sizes)
     found[np.repeat(known, sizes), arrays["sparse_labels"][cells]] = arrays["sparse"][cells]
     return found
+
+
+def named_rows(arrays: Arrays, names: Iterable[str], num_labels: int) -> Floats:
+    """The same by name, for a template's attributes and for the caller's own features."""
+    if isinstance(names, str):
+        raise TypeError("give a list of names, even if there is only one")
+    return rows(arrays, _features.attribute_keys(list(names)), num_labels)
 
 
 def nonzero_cells(arrays: Arrays, num_labels: int) -> Cells:
@@ -70,7 +77,7 @@ def relabelled(arrays: Arrays, old_labels: Sequence[Hashable], new_labels: Seque
 
 
 def added(a: Arrays, b: Arrays, num_labels: int) -> Arrays:
-    """The model whose scores are the sums of two models' scores. A feature has a row if it has one in either."""
+    """The model whose scores are the sums of theirs. A feature has a row if it has one in either."""
     dense_keys = np.union1d(a["dense_keys"], b["dense_keys"])
     dense = rows(a, dense_keys, num_labels) + rows(b, dense_keys, num_labels)
 
@@ -93,6 +100,13 @@ def added(a: Arrays, b: Arrays, num_labels: int) -> Arrays:
         "edges": edges.ravel(),
         "transitions": a["transitions"] + b["transitions"],
     }
+
+
+def runs(starts: NDArray[np.intp], sizes: NDArray[np.unsignedinteger[Any]]) -> NDArray[np.intp]:
+    """The positions from each start on, as many as its size, end to end."""
+    positions = np.repeat(starts + sizes - np.cumsum(sizes, dtype=np.intp), sizes)
+    positions += np.arange(len(positions))
+    return positions
 
 
 def _find(sorted_keys: Keys, keys: Keys) -> tuple[NDArray[Any], NDArray[Any]]:

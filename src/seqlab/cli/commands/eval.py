@@ -54,7 +54,7 @@ def command(
     predicted_sources = [] if predicted is None else [predicted]
     check_output("-", inputs=[gold, *predicted_sources], model=model)
 
-    tagger = None if model is None else seqlab.load(model)
+    tagger = None if model is None else seqlab.Tagger.load(model)
     expected = read_all([gold], reading)
     if tagger is None:
         found = read_all(predicted_sources, predicted_reading)

@@ -112,7 +112,7 @@ def command(
     for file in (start, template):
         check_output(output, inputs=(), model=file)
     features = None if template is None else seqlab.Template.read(template)
-    earlier = None if start is None else seqlab.load(start)
+    earlier = None if start is None else seqlab.Tagger.load(start)
     reading = rest
     if unknown_label is not None:
         # A rule lets the label stand among B and I labels, and shields it from the rule for all the rest.

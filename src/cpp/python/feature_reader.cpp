@@ -1,0 +1,306 @@
+#include "python/feature_reader.hpp"
+
+#include <cfloat>
+#include <cmath>
+
+namespace seqlab {
+namespace {
+
+constexpr int kMaxDepth = 32;  // a dict may hold itself
+constexpr size_t kCachedColumns = 1 << 16;
+
+py::object owned(PyObject* borrowed) { return py::reinterpret_borrow<py::object>(borrowed); }
+
+py::object checked(PyObject* made) {
+  if (!made) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(made);
+}
+
+std::string type_of(py::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+bool is_text(py::handle object) { return PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr()); }
+bool is_list(py::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
+
+bool is_numeric(const py::array& array) {
+  return std::string_view("biuf").find(array.dtype().kind()) != std::string_view::npos;
+}
+
+bool is_number(py::handle value) {
+  if (PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr())) return true;
+  if (!PyNumber_Check(value.ptr())) return false;
+  return !py::isinstance<py::array>(value) || py::reinterpret_borrow<py::array>(value).ndim() == 0;
+}
+
+[[gnu::always_inline]] inline AttributeHash hash_of(py::handle text) {
+  return BorrowedText(text).visit([](auto characters) { return AttributeHash(characters); });
+}
+
+void prefetch(const void* address, size_t lines) {
+  for (size_t line = 0; line < lines; ++line)
+    __builtin_prefetch(static_cast<const char*>(address) + 64 * line);
+}
+
+// A token's contents are behind two pointers. Each call follows one more of them for the tokens to come.
+void prefetch_tokens(std::span<PyObject* const> coming) {
+  if (coming.size() > 4) prefetch(coming[4], 1);
+  if (coming.size() > 2) {
+    if (PyDict_Check(coming[2])) prefetch(reinterpret_cast<PyDictObject*>(coming[2])->ma_keys, 6);
+    if (PyList_Check(coming[2])) prefetch(reinterpret_cast<PyListObject*>(coming[2])->ob_item, 3);
+  }
+  if (coming.size() <= 1) return;
+  if (PyList_Check(coming[1])) {
+    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(coming[1]); ++at)
+      prefetch(PyList_GET_ITEM(coming[1], at), 2);
+  } else if (PyDict_Check(coming[1])) {
+    PyObject* value;
+    for (Py_ssize_t at = 0; PyDict_Next(coming[1], &at, nullptr, &value);) prefetch(value, 2);
+  }
+}
+
+}  // namespace
+
+FeatureReader::FeatureReader(const py::iterable& sequences, Options options)
+    : sequences_(py::iter(sequences)), options_(options) {}
+
+bool FeatureReader::read(size_t size) {
+  batch_.clear();
+  leaves_.clear();
+  branches_.clear();
+  while (sequences_ && batch_.keys.size() + batch_.num_tokens() + batch_.num_sequences() < size) {
+    const auto sequence = py::reinterpret_steal<py::object>(PyIter_Next(sequences_.ptr()));
+    if (!sequence) {
+      if (PyErr_Occurred()) throw py::error_already_set();
+      sequences_ = py::object();
+      break;
+    }
+    read_sequence(sequence);
+    batch_.sequence_starts.push_back(batch_.num_tokens());
+    ++num_read_;
+  }
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  return batch_.num_sequences() > 0;
+}
+
+void FeatureReader::read_sequence(py::handle sequence) {
+  if (is_list(sequence)) return read_tokens(sequence);
+  if (!is_text(sequence) && py::hasattr(sequence, "__array__")) {
+    const py::array array = py::module_::import("numpy").attr("asarray")(sequence);
+    if (is_numeric(array) || array.ndim() == 0) return read_dense(array);
+    return read_tokens(py::list(array.attr("tolist")()));
+  }
+  if (py::hasattr(sequence, "tocsr")) return read_sparse(sequence);
+  if (is_text(sequence) || PyDict_Check(sequence.ptr()) || !py::isinstance<py::iterable>(sequence)) {
+    fail_sequence("it must be a list of tokens or a matrix, not " + type_of(sequence) +
+                  "; X is a list of sequences, even if there is only one");
+  }
+  read_tokens(checked(PySequence_List(sequence.ptr())));
+}
+
+void FeatureReader::read_tokens(py::handle tokens) {
+  for (Py_ssize_t at = 0; at < PySequence_Fast_GET_SIZE(tokens.ptr()); ++at) {
+    PyObject** items = PySequence_Fast_ITEMS(tokens.ptr());
+    prefetch_tokens({items + at, items + PySequence_Fast_GET_SIZE(tokens.ptr())});
+    read_container(owned(items[at]), {});
+    end_token();
+  }
+}
+
+void FeatureReader::read_dense(const py::array& matrix) {
+  if (matrix.ndim() == 1 && matrix.size() == 0) return;
+  if (matrix.ndim() != 2) {
+    fail_sequence("an array must be [token, feature], not " + std::to_string(matrix.ndim()) +
+                  "-dimensional; X is a list of such arrays");
+  }
+  const Array<double> values(matrix);
+  const size_t num_tokens = values.shape(0), width = values.shape(1);
+  if (num_tokens) check_width(width);
+  for (size_t token = 0; token < num_tokens; ++token) {
+    read_row(values.data() + token * width, width, {});
+    end_token();
+  }
+}
+
+void FeatureReader::read_sparse(py::handle matrix) {
+  const py::object rows = matrix.attr("tocsr")();
+  const py::tuple shape = rows.attr("shape");
+  if (shape.size() != 2 || !is_numeric(rows.attr("data"))) {
+    fail_sequence("a sparse matrix must be [token, feature], and hold real numbers");
+  }
+  const Array<int64_t> starts(rows.attr("indptr")), columns(rows.attr("indices"));
+  const Array<double> values(rows.attr("data"));
+  const auto num_tokens = shape[0].cast<size_t>(), width = shape[1].cast<size_t>();
+  if (view(starts).size() != num_tokens + 1)
+    fail_sequence("the sparse matrix's indptr does not fit its shape");
+  if (num_tokens) check_width(width);
+  for (size_t token = 0; token < num_tokens; ++token) {
+    const int64_t first = starts.data()[token], last = starts.data()[token + 1];
+    if (first < 0 || last < first || last > std::min(columns.size(), values.size())) {
+      fail_token("the sparse matrix's indptr is out of range");
+    }
+    for (int64_t at = first; at < last; ++at) {
+      const size_t column = columns.data()[at];
+      if (column >= width) fail_token("the sparse matrix has a column that is out of range");
+      add(column_hash(column), values.data()[at], {}, column, kTop);
+    }
+    end_token();
+  }
+}
+
+void FeatureReader::read_container(py::handle container, const Prefix& prefix) {
+  if (prefix.depth > kMaxDepth)
+    fail_token("its dicts are nested more than " + std::to_string(kMaxDepth) + " deep");
+  if (PyDict_Check(container.ptr())) return read_dict(container, prefix);
+  if (is_list(container)) return read_names(container, prefix);
+  read_unusual(container, prefix);
+}
+
+void FeatureReader::read_unusual(py::handle container, const Prefix& prefix) {
+  if (py::isinstance<py::array>(container)) {
+    const auto array = py::reinterpret_borrow<py::array>(container);
+    if (array.ndim() != 1) fail_token("an array inside a sequence must have one dimension");
+    if (is_numeric(array)) {
+      const Array<double> values(array);
+      if (prefix.depth == 0) check_width(values.size());
+      return read_row(values.data(), values.size(), prefix);
+    }
+  }
+  if (is_text(container) || !py::isinstance<py::iterable>(container)) {
+    fail_token(std::string(prefix.depth ? "a value must be a str, number, dict, list or array, not "
+                                        : "it must be a dict, a list of str or an array, not ") +
+               type_of(container));
+  }
+  if (py::hasattr(container, "keys")) return read_dict(py::dict(owned(container.ptr())), prefix);
+  py::list names;
+  for (py::handle name : container) names.append(as_text(name, false));
+  // A set's order differs from one process to the next, and so would the rounding of sums.
+  if (PyAnySet_Check(container.ptr())) names.attr("sort")();
+  read_names(names, prefix);
+}
+
+void FeatureReader::read_dict(py::handle dict, const Prefix& prefix) {
+  PyObject *given_key, *given_value;
+  for (Py_ssize_t at = 0; PyDict_Next(dict.ptr(), &at, &given_key, &given_value);) {
+    const py::object value = owned(given_value), key = as_text(given_key, true);
+    const auto prefixed = [&](AttributeHash hash) { return prefix.depth ? prefix.hash + hash : hash; };
+    if (!is_text(value) && is_number(value)) {
+      const double number = as_number(value);
+      add(prefixed(hashed(key).alone), number, key, 0, prefix.branch);
+      continue;
+    }
+    const Prefix inner{prefixed(hashed(key).with_colon), branches_.size(), prefix.depth + 1};
+    if (options_.keep_names) branches_.push_back({key, 0, prefix.branch});
+    if (is_text(value)) {
+      const py::object text = as_text(value, false);
+      add(inner.hash + hash_of(text), 1, text, 0, inner.branch);
+    } else {
+      read_container(value, inner);
+    }
+  }
+}
+
+void FeatureReader::read_names(py::handle names, const Prefix& prefix) {
+  for (Py_ssize_t at = 0; at < PySequence_Fast_GET_SIZE(names.ptr()); ++at) {
+    const py::object text = as_text(PySequence_Fast_GET_ITEM(names.ptr(), at), false);
+    if (prefix.depth) {
+      add(prefix.hash + hash_of(text), 1, text, 0, prefix.branch);
+    } else {
+      add(hash_of(text), 1, text, 0, kTop);
+    }
+  }
+}
+
+void FeatureReader::read_row(const double* values, size_t size, const Prefix& prefix) {
+  for (size_t column = 0; column < size; ++column) {
+    add(prefix.depth ? prefix.hash + column_hash(column) : column_hash(column), values[column], {}, column,
+        prefix.branch);
+  }
+}
+
+inline py::object FeatureReader::as_text(py::handle name, bool may_be_number) const {
+  py::object held = owned(name.ptr());
+  if (PyUnicode_Check(name.ptr())) [[likely]]
+    return held;
+  if (PyBytes_Check(name.ptr()))
+    return checked(PyUnicode_FromEncodedObject(name.ptr(), "utf-8", "surrogateescape"));
+  if (!may_be_number) {
+    fail_token("a list of features must hold str, not " + type_of(name) +
+               "; give numbers in a dict or a NumPy array");
+  }
+  if (!PyIndex_Check(name.ptr())) fail_token("a dict's keys must be str or int, not " + type_of(name));
+  return checked(PyNumber_ToBase(name.ptr(), 10));
+}
+
+double FeatureReader::as_number(py::handle number) const {
+  if (PyBool_Check(number.ptr())) return number.ptr() == Py_True;
+  const double value = PyFloat_AsDouble(number.ptr());
+  if (value != -1 || !PyErr_Occurred()) return value;
+  if (!PyErr_ExceptionMatches(PyExc_Exception)) throw py::error_already_set();
+  PyErr_Clear();
+  fail_token("a value of type " + type_of(number) + " cannot be read as a float");
+}
+
+inline const FeatureReader::DictKey& FeatureReader::hashed(const py::object& key) {
+  static const AttributeHash colon(std::u32string_view(U":"));
+  DictKey& known = dict_keys_[mix(reinterpret_cast<uintptr_t>(key.ptr()), 0) % dict_keys_.size()];
+  if (!known.text.is(key)) {
+    const AttributeHash hash = hash_of(key);
+    known = {key, hash, hash + colon};
+  }
+  return known;
+}
+
+inline AttributeHash FeatureReader::column_hash(size_t column) {
+  // Rows ask in order, so the cache grows no further than it is used.
+  if (column < columns_.size()) [[likely]]
+    return columns_[column];
+  const std::string digits = std::to_string(column);
+  const AttributeHash hash(std::span(reinterpret_cast<const uint8_t*>(digits.data()), digits.size()));
+  if (column == columns_.size() && column < kCachedColumns) columns_.push_back(hash);
+  return hash;
+}
+
+void FeatureReader::check_width(size_t width) {
+  if (!options_.width) options_.width = width;
+  if (width == *options_.width) return;
+  fail_token("it has " + std::to_string(width) + " columns, but " + std::to_string(*options_.width) +
+             " are expected; all arrays must be as wide as the first one in training");
+}
+
+[[gnu::always_inline]] inline void FeatureReader::add(AttributeHash name, double value, py::handle text,
+                                                      size_t column, size_t parent) {
+  if (value != 1) {
+    if (value == 0 && !options_.keep_zeros) return;
+    if (!(std::abs(value) <= FLT_MAX)) fail_token("a value is NaN, infinite or too large for float32");
+    batch_.all_ones = false;
+  }
+  batch_.keys.push_back(name.key());
+  batch_.values.push_back(static_cast<float>(value));
+  if (options_.keep_names) leaves_.push_back({owned(text.ptr()), column, parent});
+}
+
+void FeatureReader::end_token() { batch_.token_starts.push_back(batch_.keys.size()); }
+
+void FeatureReader::spell(const Piece& piece, std::vector<uint8_t>& text) const {
+  const auto append = [&](std::string_view bytes) { text.insert(text.end(), bytes.begin(), bytes.end()); };
+  if (piece.parent != kTop) {
+    spell(branches_[piece.parent], text);
+    text.push_back(':');
+  }
+  if (!piece.text) return append(std::to_string(piece.column));
+  if (PyUnicode_IS_ASCII(piece.text.ptr())) {
+    return append(
+        {static_cast<const char*>(PyUnicode_DATA(piece.text.ptr())), BorrowedText(piece.text).size()});
+  }
+  append(py::bytes(checked(PyUnicode_AsEncodedString(piece.text.ptr(), "utf-8", "surrogatepass"))));
+}
+
+void FeatureReader::fail_sequence(const std::string& fault) const {
+  throw DataError("sequence " + std::to_string(num_read_) + ": " + fault);
+}
+
+void FeatureReader::fail_token(const std::string& fault) const {
+  const size_t token = batch_.num_tokens() - batch_.sequence_starts.back();
+  throw DataError("sequence " + std::to_string(num_read_) + ", token " + std::to_string(token) + ": " +
+                  fault);
+}
+
+}  // namespace seqlab

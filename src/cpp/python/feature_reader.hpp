@@ -1,0 +1,92 @@
+// Reads the caller's own features from Python objects: dicts, lists of names, arrays and sparse matrices.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "features/attribute_hash.hpp"
+#include "features/keyed_sequences.hpp"
+#include "python/convert.hpp"
+
+namespace seqlab {
+
+// A feature's name is its pieces joined by colons: the keys of the dicts around it, then a string or a
+// column's number. Its key is put together from the pieces' hashes, so the name is spelled out only on
+// request.
+//
+// Needs the GIL. Reading may run the caller's code, which could change what is being read, so the reader owns
+// a reference to whatever it is inside of or remembers.
+class FeatureReader {
+ public:
+  struct Options {
+    bool keep_names = false;
+    bool keep_zeros = false;
+    std::optional<size_t> width = {};  // of every matrix; by default, that of the first
+  };
+
+  FeatureReader(const py::iterable& sequences, Options options);
+
+  // Replaces the batch with the next sequences, until it has about `size` features. False if none are left.
+  bool read(size_t size);
+
+  const KeyedSequences& batch() const { return batch_; }
+  size_t first_sequence() const { return num_read_ - batch_.num_sequences(); }
+  std::optional<size_t> width() const { return options_.width; }
+
+  // Appends the name of the batch's feature in UTF-8. Needs `keep_names`.
+  void spell(size_t feature, std::vector<uint8_t>& text) const { spell(leaves_[feature], text); }
+
+ private:
+  static constexpr size_t kTop = SIZE_MAX;
+
+  struct Piece {
+    py::object text;  // a str, or null for a column
+    size_t column;
+    size_t parent;  // among branches_, or kTop
+  };
+
+  // What the names inside a container start with.
+  struct Prefix {
+    AttributeHash hash;
+    size_t branch = kTop;
+    int depth = 0;
+  };
+
+  // Most programs use the same few str objects as the keys of every token's dict.
+  struct DictKey {
+    py::object text;
+    AttributeHash alone, with_colon;
+  };
+
+  void read_sequence(py::handle sequence);
+  void read_tokens(py::handle tokens);
+  void read_dense(const py::array& matrix);
+  void read_sparse(py::handle matrix);
+  void read_container(py::handle container, const Prefix& prefix);
+  void read_unusual(py::handle container, const Prefix& prefix);
+  void read_dict(py::handle dict, const Prefix& prefix);
+  void read_names(py::handle names, const Prefix& prefix);
+  void read_row(const double* values, size_t size, const Prefix& prefix);
+
+  py::object as_text(py::handle name, bool may_be_number) const;
+  double as_number(py::handle number) const;
+  const DictKey& hashed(const py::object& key);
+  AttributeHash column_hash(size_t column);
+  void check_width(size_t width);
+  void add(AttributeHash name, double value, py::handle text, size_t column, size_t parent);
+  void end_token();
+  void spell(const Piece& piece, std::vector<uint8_t>& text) const;
+
+  [[noreturn]] void fail_sequence(const std::string& fault) const;
+  [[noreturn]] void fail_token(const std::string& fault) const;
+
+  py::object sequences_;  // an iterator; null once it has ended
+  Options options_;
+  size_t num_read_ = 0;
+  KeyedSequences batch_;
+  std::vector<Piece> leaves_, branches_;
+  std::array<DictKey, 256> dict_keys_;
+  std::vector<AttributeHash> columns_;
+};
+
+}  // namespace seqlab

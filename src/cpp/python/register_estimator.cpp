@@ -1,0 +1,141 @@
+#include <pybind11/stl.h>
+
+#include "base/team.hpp"
+#include "features/dataset.hpp"
+#include "python/feature_reader.hpp"
+#include "tagger/predictor.hpp"
+
+namespace seqlab {
+namespace {
+
+// In features. Training's batches are used while the objects that they name are still in the cache.
+constexpr size_t kTrainingBatch = 1 << 11, kPredictionBatch = 1 << 16;
+
+// Adds the reader's batch to the dataset, and calls on_new(place in the batch) for each new feature.
+template <class OnNew>
+void append(const KeyedSequences& batch, Dataset& data, OnNew on_new) {
+  constexpr size_t kAhead = 16;
+  Lists& lists = data.token_features;
+  if (!batch.all_ones || !lists.values.empty()) {
+    lists.values.resize(lists.items.size(), 1);
+    lists.values.insert(lists.values.end(), batch.values.begin(), batch.values.end());
+  }
+  for (size_t token = 0; token < batch.num_tokens(); ++token) {
+    for (size_t at = batch.token_starts[token]; at < batch.token_starts[token + 1]; ++at) {
+      data.features.numbers.prefetch(batch.keys[std::min(at + kAhead, batch.keys.size() - 1)]);
+      const auto [number, is_new] = data.features.numbers.intern(batch.keys[at]);
+      lists.items.push_back(number);
+      if (!is_new) continue;
+      data.features.keys.push_back(batch.keys[at]);
+      data.features.witnesses.emplace_back(Witness{}).see(Witness::kPublic);
+      on_new(at);
+    }
+    lists.close();
+  }
+  if (lists.size() > INT32_MAX) throw DataError("the data is past the limit of 2 billion tokens");
+  for (size_t sequence = 0; sequence < batch.num_sequences(); ++sequence) {
+    if (const size_t size = batch.sequence_size(sequence))
+      data.sentence_ends.push_back(data.num_tokens() + size);
+  }
+}
+
+// The dataset, the size of each sequence, the width of any matrices, and the features' keys and names.
+py::tuple read_dataset(const py::iterable& sequences, bool keep_zeros) {
+  FeatureReader reader(sequences, {.keep_names = true, .keep_zeros = keep_zeros});
+  Dataset data;
+  std::vector<size_t> sizes;
+  std::vector<uint8_t> names;
+  std::vector<uint32_t> name_sizes;
+  while (reader.read(kTrainingBatch)) {
+    const KeyedSequences& batch = reader.batch();
+    append(batch, data, [&](size_t feature) {
+      const size_t start = names.size();
+      reader.spell(feature, names);
+      if (names.size() - start > UINT32_MAX) throw DataError("a feature's name is past the limit of 4 GB");
+      name_sizes.push_back(names.size() - start);
+    });
+    for (size_t at = 0; at < batch.num_sequences(); ++at) sizes.push_back(batch.sequence_size(at));
+  }
+  data.features.numbers = FlatMap();
+  const py::tuple named = py::make_tuple(to_array(data.features.keys), to_array(std::move(names)),
+                                         to_array(std::move(name_sizes)));
+  return py::make_tuple(std::move(data), sizes, reader.width(), named);
+}
+
+// A predictor with the Python objects that its results share.
+class PythonPredictor {
+ public:
+  PythonPredictor(std::shared_ptr<Weights> weights, py::tuple labels, std::optional<size_t> width)
+      : predictor_(std::move(weights)), labels_(std::move(labels)), width_(width) {
+    if (labels_.size() != predictor_.num_labels()) throw py::value_error("the labels do not fit the weights");
+  }
+
+  py::list predict(const py::iterable& sequences, size_t threads) const {
+    return run(sequences, threads, &Predictor::labels, 1, [&](const Label* labels, size_t size) {
+      py::list named(size);
+      for (size_t at = 0; at < size; ++at) {
+        PyList_SET_ITEM(named.ptr(), at, Py_NewRef(PyTuple_GET_ITEM(labels_.ptr(), labels[at])));
+      }
+      return named;
+    });
+  }
+
+  py::list emissions(const py::iterable& sequences, size_t threads) const {
+    const size_t num_labels = predictor_.num_labels();
+    return run(sequences, threads, &Predictor::emissions, num_labels, [&](const float* scores, size_t size) {
+      return py::array_t<float>({size, num_labels}, scores);
+    });
+  }
+
+ private:
+  template <class T>
+  using Method = void (Predictor::*)(const KeyedSequences&, size_t, Predictor::Scratch&, T*) const;
+
+  // Reads a batch, runs `method` on its sequences without the GIL, and lists convert(result, size) for each.
+  template <class T, class Convert>
+  py::list run(const py::iterable& sequences, size_t threads, Method<T> method, size_t per_token,
+               Convert convert) const {
+    FeatureReader reader(sequences, {.width = width_});
+    const KeyedSequences& batch = reader.batch();
+    std::vector<Predictor::Scratch> scratch;
+    Buffer<T> found;
+    py::list results;
+    while (reader.read(kPredictionBatch * (threads == 1 ? 1 : 4 * threads))) {
+      {
+        py::gil_scoped_release released;
+        found.resize(batch.num_tokens() * per_token);
+        Team team(std::min(threads, batch.num_sequences()), check_signals);
+        scratch.resize(team.size());
+        team.run(batch.num_sequences(), [&](size_t sequence, size_t thread) {
+          try {
+            (predictor_.*method)(batch, sequence, scratch[thread], found.data());
+          } catch (const DataError& error) {
+            throw DataError("sequence " + std::to_string(reader.first_sequence() + sequence) + ", " +
+                            error.what());
+          }
+        });
+      }
+      for (size_t at = 0; at < batch.num_sequences(); ++at) {
+        results.append(
+            convert(found.data() + batch.sequence_starts[at] * per_token, batch.sequence_size(at)));
+      }
+    }
+    return results;
+  }
+
+  Predictor predictor_;
+  py::tuple labels_;
+  std::optional<size_t> width_;
+};
+
+}  // namespace
+
+void register_estimator(py::module_ module) {
+  module.def("read_dataset", read_dataset);
+  py::class_<PythonPredictor>(module, "Predictor")
+      .def(py::init<std::shared_ptr<Weights>, py::tuple, std::optional<size_t>>())
+      .def("predict", &PythonPredictor::predict)
+      .def("emissions", &PythonPredictor::emissions);
+}
+
+}  // namespace seqlab

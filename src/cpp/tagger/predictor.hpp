@@ -1,0 +1,38 @@
+// From the caller's own features to scores and labels.
+#pragma once
+
+#include <memory>
+
+#include "chain/transitions.hpp"
+#include "features/keyed_sequences.hpp"
+#include "features/weights.hpp"
+
+namespace seqlab {
+
+// Immutable, so threads may share it.
+class Predictor {
+ public:
+  // The buffers of one thread.
+  struct Scratch {
+    Lookups lookups;
+    Buffer<float> emissions;  // [token][stride]
+  };
+
+  explicit Predictor(std::shared_ptr<const Weights> weights);
+
+  size_t num_labels() const { return weights_->num_labels(); }
+
+  // Each writes one sequence's part of a result for the whole batch, and throws DataError if a score
+  // overflows.
+  void emissions(const KeyedSequences& batch, size_t sequence, Scratch& scratch,
+                 float* by_token_and_label) const;
+  void labels(const KeyedSequences& batch, size_t sequence, Scratch& scratch, Label* by_token) const;
+
+ private:
+  void score(const KeyedSequences& batch, size_t sequence, Scratch& scratch) const;
+
+  std::shared_ptr<const Weights> weights_;
+  Transitions transitions_;
+};
+
+}  // namespace seqlab

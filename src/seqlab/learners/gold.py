@@ -1,0 +1,106 @@
+"""The labels and weights that an estimator is given, checked."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from seqlab._core import learn as _learn
+from seqlab.errors import DataError
+from seqlab.models.fitted import Label
+
+
+class Gold:
+    """Each token's right label, or None if it is unknown. `labels` are `known` and then the new ones."""
+
+    def __init__(self, y: Iterable[Iterable[Label | None]], known: Sequence[Label] = ()) -> None:
+        self._sequences = [_listed(labels, index) for index, labels in enumerate(y)]
+        flat = list(itertools.chain.from_iterable(self._sequences))
+        self._check_types({*map(type, flat)}, known)
+        plain = {label: _plain(label) for label in dict.fromkeys([*known, *flat]) if label is not None}
+        self.labels = list(dict.fromkeys(plain.values()))
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        codes = {None: _learn.UNKNOWN, **{given: numbers[label] for given, label in plain.items()}}
+        self.codes = np.fromiter(map(codes.__getitem__, flat), np.uint32, len(flat))
+        self.num_known = int(np.count_nonzero(self.codes != _learn.UNKNOWN))
+
+    def check_sizes(self, sizes: Sequence[int]) -> None:
+        """`sizes` are the numbers of tokens in the sequences of X."""
+        if len(sizes) != len(self._sequences):
+            raise DataError(f"X has {len(sizes):,} sequences but y has {len(self._sequences):,}")
+        for index, (size, labels) in enumerate(zip(sizes, self._sequences, strict=True)):
+            if size != len(labels):
+                raise DataError(
+                    f"sequence {index} has {size} tokens but {len(labels)} labels; give each token one "
+                    "label, or None if it is unknown"
+                )
+
+    def accuracy(self, predicted: Sequence[Sequence[Label]]) -> float:
+        """The share of the known labels that `predicted`, which holds only `labels`, has right."""
+        self.check_sizes([len(labels) for labels in predicted])
+        if not self.num_known:
+            raise DataError("there is nothing to score: y has no known label")
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        codes = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(predicted)), np.uint32)
+        return int(np.count_nonzero(codes == self.codes)) / self.num_known
+
+    def _check_types(self, types: set[type], known: Sequence[Label]) -> None:
+        kinds = {_kind(given) for given in {*types, *map(type, known)} - {type(None)}}
+        if len(kinds) <= 1 and None not in kinds:
+            return
+        wanted = type(known[0]) if known else None
+        for index, labels in enumerate(self._sequences):
+            for position, label in enumerate(labels):
+                kind = _kind(type(label))
+                wanted = wanted or kind
+                if label is not None and (kind is None or kind is not wanted):
+                    raise DataError(
+                        f"sequence {index}, token {position}: its label must be "
+                        f"{f'{wanted.__name__}, as the others are' if wanted else 'str or int'}, "
+                        f"or None if it is unknown, not {type(label).__name__}"
+                    )
+
+
+def sequence_weights(given: ArrayLike, sizes: Sequence[int]) -> NDArray[np.float32]:
+    """The weights of the sequences that are not empty."""
+    weights = np.asarray(given)
+    if weights.shape != (len(sizes),) or weights.dtype.kind not in "biuf":
+        raise DataError(f"sample_weight must have one number for each of the {len(sizes):,} sequences")
+    for index in np.flatnonzero(~((weights >= 0) & (weights <= np.finfo(np.float32).max))):
+        raise DataError(
+            f"sequence {index}: its weight must be a finite number, 0 or more, not {weights[index]}"
+        )
+    kept = weights[np.asarray(sizes) > 0].astype(np.float32)
+    if not kept.any():
+        raise DataError("there is nothing to train on: every sequence has the weight 0")
+    return kept
+
+
+def _listed(labels: Any, index: int) -> Sequence[Any]:
+    if isinstance(labels, np.ndarray):
+        labels = labels.tolist()
+    if isinstance(labels, list | tuple):
+        return labels
+    if isinstance(labels, str | bytes | Mapping | Set) or not isinstance(labels, Iterable):
+        raise DataError(
+            f"sequence {index}: its labels must be a list, not {type(labels).__name__}; y is a list of lists"
+        )
+    return list(labels)
+
+
+def _kind(given: type) -> type | None:
+    for kind, bases in ((str, str), (bool, (bool, np.bool_)), (int, (int, np.integer))):
+        if issubclass(given, bases):
+            return kind
+    return None
+
+
+def _plain(label: Any) -> Label:
+    """The value of a NumPy scalar or of a member of an enum, as a model file can hold it."""
+    if isinstance(label, str):
+        return str.__str__(label)
+    return bool(label) if isinstance(label, bool | np.bool_) else int(label)

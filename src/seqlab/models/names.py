@@ -1,0 +1,59 @@
+"""The names of the caller's own features, which only an estimator's model keeps."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab.errors import ModelError
+from seqlab.models.file import Arrays
+from seqlab.models.linear import Keys, runs
+
+
+class Names(NamedTuple):
+    """A name for each key. They stay bytes until someone reads them, since there may be millions."""
+
+    keys: Keys
+    text: NDArray[np.uint8]
+    """The names in UTF-8, end to end."""
+    sizes: NDArray[np.uint32]
+
+    @classmethod
+    def from_arrays(cls, keys: Keys, arrays: Arrays) -> Names:
+        """The reverse of `arrays`, for a file that may be damaged."""
+        text, sizes = arrays["text"], arrays["sizes"]
+        names = cls(keys, text, sizes)
+        found = (text.dtype, text.shape, sizes.dtype, sizes.shape)
+        if found != (np.uint8, (sizes.sum(),), np.uint32, keys.shape):
+            raise ModelError("the model is damaged: its feature names do not fit its weights")
+        _decoded(text.tobytes())
+        if (text[names._starts()[sizes > 0]] >> 6 == 0b10).any():
+            raise ModelError("the model is damaged: a feature's name starts inside a character")
+        return names
+
+    def arrays(self) -> Arrays:
+        """For a model file, which has the keys already."""
+        return {"text": self.text, "sizes": self.sizes}
+
+    def joined(self, other: Names) -> Names:
+        return Names(*map(np.concatenate, zip(self, other, strict=True)))
+
+    def of(self, keys: Keys) -> Names:
+        """The names of these keys, which must all be here."""
+        order = np.argsort(self.keys)
+        chosen = order[np.searchsorted(self.keys[order], keys)]
+        sizes = self.sizes[chosen]
+        return Names(keys, self.text[runs(self._starts()[chosen], sizes)], sizes)
+
+    def strings(self) -> list[str]:
+        text, places = self.text.tobytes(), zip(self._starts().tolist(), self.sizes.tolist(), strict=True)
+        return [_decoded(text[start : start + size]) for start, size in places]
+
+    def _starts(self) -> NDArray[np.intp]:
+        return np.cumsum(self.sizes, dtype=np.intp) - self.sizes
+
+
+def _decoded(text: bytes) -> str:
+    return text.decode("utf-8", "surrogatepass")

@@ -1,0 +1,118 @@
+"""Tags raw text around spans that the caller has already decided."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab import chain
+from seqlab._core import columns
+from seqlab._core import features as _features
+from seqlab._core import tagger as _tagger
+from seqlab.document import Span
+from seqlab.errors import DataError
+from seqlab.labels import LabelSet
+from seqlab.lattices import Scores, probability, shaped
+from seqlab.schemes import OUTSIDE
+
+Chunk = tuple[int, int, str]
+"""A span's first token, the token after its last, and its type."""
+
+
+def tag_around(
+    core: _tagger.Tagger, labels: LabelSet, text: str, pinned: Iterable[Span], confidence: bool
+) -> list[Span]:
+    flat_bounds, ends = core.split(text)
+    bounds = flat_bounds.reshape(-1, 2)
+    first, stop, types = _placed(list(pinned), bounds, labels, len(text))
+    # No sentence may end inside a span.
+    spans = np.array([kind != OUTSIDE for kind in types], bool)
+    ends = ends[np.searchsorted(first[spans], ends) == np.searchsorted(stop[spans], ends, side="right")]
+    scores = shaped(core.scores(_features.Table(text, bounds, ends, (), True)), len(labels.names))
+
+    meaning = _Meaning(
+        np.array([kind or OUTSIDE for kind in labels.type_of_label], object), labels.core.joins()
+    )
+    found = []
+    for start, end, (emissions, transitions) in zip([0, *ends.tolist()], ends.tolist(), scores, strict=False):
+        sentence = _Sentence(meaning, emissions, transitions)
+        for at in range(np.searchsorted(stop, start, side="right"), np.searchsorted(first, end)):
+            sentence = sentence.with_span(
+                max(int(first[at]) - start, 0), min(int(stop[at]), end) - start, types[at]
+            )
+        try:
+            chunks = list(sentence.best_chunks())
+        except DataError:
+            place = f"{bounds[start, 0]}-{bounds[end - 1, 1]}"
+            raise DataError(
+                f"the model's labels cannot spell the spans pinned in the sentence at {place}"
+            ) from None
+        for chunk in chunks:
+            left, right = int(bounds[start + chunk[0], 0]), int(bounds[start + chunk[1] - 1, 1])
+            chance = sentence.probability_of(chunk) if confidence else None
+            found.append(Span(left, right, chunk[2], text=text[left:right], confidence=chance))
+    return found
+
+
+def _placed(
+    pinned: list[Span], bounds: NDArray[np.uint32], labels: LabelSet, size: int
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32], list[str]]:
+    for span in pinned:
+        if not isinstance(span, Span):
+            raise TypeError(f"pinned must hold Span objects, not {type(span).__name__}")
+        if span.end > size or span.fragments:
+            raise DataError(
+                f"the pinned span {span.start}-{span.end} must be continuous and lie inside the text"
+            )
+        if span.label not in (*labels.types, OUTSIDE):
+            raise DataError(
+                f"the pinned span {span.start}-{span.end} needs one of the labels {[*labels.types, OUTSIDE]}"
+            )
+    first, stop, types, _, overlapped, empty = columns.place_spans(pinned, bounds)
+    for faulty, fault in ((overlapped, "shares a token with another"), (empty, "covers no token")):
+        for span in (pinned[at] for at in faulty):
+            raise DataError(f"the pinned span {span.start}-{span.end} {fault}")
+    return first, stop, types
+
+
+class _Meaning(NamedTuple):
+    types: NDArray[np.object_]
+    """The type of the span that each label belongs to, or OUTSIDE."""
+    joins: NDArray[np.bool_]
+    """[from, to]: whether one span runs through both labels."""
+
+
+class _Sentence(NamedTuple):
+    meaning: _Meaning
+    emissions: Scores
+    transitions: Scores
+
+    def with_span(self, first: int, stop: int, kind: str) -> _Sentence:
+        """Keeps the paths that spell exactly this span. Labels taken as given may have many spellings."""
+        types, joins = self.meaning
+        emissions = self.emissions.copy()
+        emissions[first:stop, types != kind] = -np.inf
+        if kind == OUTSIDE:
+            return self._replace(emissions=emissions)
+        # Step t leads from token t to token t + 1.
+        steps = np.broadcast_to(self.transitions, (len(emissions) - 1, *joins.shape)).copy()
+        steps[first : stop - 1, ~joins] = -np.inf
+        steps[max(first - 1, 0) : first, joins] = steps[stop - 1 : stop, joins] = -np.inf
+        return _Sentence(self.meaning, emissions, steps)
+
+    def best_chunks(self) -> Iterator[Chunk]:
+        path = chain.viterbi(self.emissions, self.transitions).labels
+        cuts = [0, *(np.flatnonzero(~self.meaning.joins[path[:-1], path[1:]]) + 1).tolist(), len(path)]
+        for first, stop in itertools.pairwise(cuts):
+            if (kind := self.meaning.types[path[first]]) != OUTSIDE:
+                yield first, stop, kind
+
+    def probability_of(self, chunk: Chunk) -> float:
+        part, whole = (
+            chain.log_partition(s.emissions, s.transitions) for s in (self.with_span(*chunk), self)
+        )
+        return probability(part, whole)
