@@ -29,7 +29,7 @@ Token = str | Sequence[str]
 
 
 class Tagger:
-    """Made by `seqlab.train` or `seqlab.load`. It is immutable, so threads can share it. It can be pickled."""
+    """Made by `seqlab.train` or `seqlab.load`. It is immutable, shareable by threads and picklable."""
 
     def __init__(self, model: Model) -> None:
         settings = model.settings

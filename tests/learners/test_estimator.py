@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from seqlab import CRF, DataError, ModelError, chain
+import seqlab
+from seqlab import CRF, SSVM, DataError, ModelError, chain
 
 
 def noisy_data(size, seed=0, labels="ABC"):
@@ -185,6 +186,18 @@ def test_further_training_penalises_the_change(crf):
 
     stopped = CRF().fit(X, y, start=crf, dev=noisy_data(40))
     assert stopped.score(*noisy_data(40)) == max(record["dev_score"] for record in stopped.history_)
+
+
+def test_the_ssvm_has_the_same_interface(crf):
+    X, y = noisy_data(40)
+    ssvm = SSVM(c=40).fit(X, y, sample_weight=[1] * 40, dev=(X, y), start=crf)
+    loaded = seqlab.load(ssvm.to_bytes())
+    assert (type(loaded), loaded.c) == (SSVM, 40)
+    assert loaded.predict(X) == [
+        list(max(paths, key=paths.get)) for paths in (path_scores(ssvm, x) for x in X)
+    ]
+    with pytest.raises(ModelError, match="not a CRF"):
+        CRF.load(ssvm.to_bytes())
 
 
 def test_use_before_fit(tmp_path):

@@ -67,7 +67,7 @@ def relabelled(arrays: Arrays, old_labels: Sequence[Hashable], new_labels: Seque
 
     dense = np.zeros((len(arrays["dense_keys"]), new), np.float32)
     dense[:, moved] = arrays["dense"].reshape(-1, old)
-    changed = {"dense": dense.ravel(), "sparse_labels": moved[arrays["sparse_labels"]]}
+    changed: Arrays = {"dense": dense.ravel(), "sparse_labels": moved[arrays["sparse_labels"]]}
     for name in ("edges", "transitions"):
         blocks = arrays[name].reshape(-1, old, old)
         wider = np.zeros((len(blocks), new, new), np.float32)
@@ -81,7 +81,7 @@ def added(a: Arrays, b: Arrays, num_labels: int) -> Arrays:
     dense_keys = np.union1d(a["dense_keys"], b["dense_keys"])
     dense = rows(a, dense_keys, num_labels) + rows(b, dense_keys, num_labels)
 
-    cells = _summed(Cells(*map(np.concatenate, zip(_listed(a), _listed(b), strict=True))))
+    cells = _summed(Cells(*end_to_end(_listed(a), _listed(b))))
     kept = (cells.weights != 0) & ~np.isin(cells.keys, dense_keys)
     sparse_keys, sizes = np.unique(cells.keys[kept], return_counts=True)
 
@@ -109,6 +109,11 @@ def runs(starts: NDArray[np.intp], sizes: NDArray[np.unsignedinteger[Any]]) -> N
     return positions
 
 
+def end_to_end(a: Sequence[NDArray[Any]], b: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+    """Joins two tables that are tuples of columns."""
+    return [np.concatenate(pair) for pair in zip(a, b, strict=True)]
+
+
 def _find(sorted_keys: Keys, keys: Keys) -> tuple[NDArray[Any], NDArray[Any]]:
     """The positions in `keys` of those that `sorted_keys` has, and their positions there."""
     places = np.searchsorted(sorted_keys, keys)
@@ -125,7 +130,7 @@ def _listed(arrays: Arrays) -> Cells:
 def _summed(cells: Cells) -> Cells:
     """One cell for each key and label, in their order."""
     order = np.lexsort((cells.labels, cells.keys))
-    keys, labels, weights = (array[order] for array in cells)
+    keys, labels, weights = cells.keys[order], cells.labels[order], cells.weights[order]
     is_first = np.ones(len(keys), bool)
     is_first[1:] = (keys[1:] != keys[:-1]) | (labels[1:] != labels[:-1])
     return Cells(keys[is_first], labels[is_first], np.add.reduceat(weights, np.flatnonzero(is_first)))

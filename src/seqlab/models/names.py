@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from seqlab.errors import ModelError
 from seqlab.models.file import Arrays
-from seqlab.models.linear import Keys, runs
+from seqlab.models.linear import Keys, end_to_end, runs
 
 
 class Names(NamedTuple):
@@ -25,8 +25,8 @@ class Names(NamedTuple):
         """The reverse of `arrays`, for a file that may be damaged."""
         text, sizes = arrays["text"], arrays["sizes"]
         names = cls(keys, text, sizes)
-        found = (text.dtype, text.shape, sizes.dtype, sizes.shape)
-        if found != (np.uint8, (sizes.sum(),), np.uint32, keys.shape):
+        found = (text.dtype.name, text.shape, sizes.dtype.name, sizes.shape)
+        if found != ("uint8", (sizes.sum(),), "uint32", keys.shape):
             raise ModelError("the model is damaged: its feature names do not fit its weights")
         _decoded(text.tobytes())
         if (text[names._starts()[sizes > 0]] >> 6 == 0b10).any():
@@ -38,7 +38,7 @@ class Names(NamedTuple):
         return {"text": self.text, "sizes": self.sizes}
 
     def joined(self, other: Names) -> Names:
-        return Names(*map(np.concatenate, zip(self, other, strict=True)))
+        return Names(*end_to_end(self, other))
 
     def of(self, keys: Keys) -> Names:
         """The names of these keys, which must all be here."""
