@@ -32,7 +32,7 @@ def tag_around(
     # No sentence may end inside a span.
     spans = np.array([kind != OUTSIDE for kind in types], bool)
     ends = ends[np.searchsorted(first[spans], ends) == np.searchsorted(stop[spans], ends, side="right")]
-    scores = shaped(core.scores(_features.Table(text, bounds, ends, (), True)), len(labels.names))
+    scores = shaped(core.score_table(_features.Table(text, bounds, ends, (), True)), len(labels.names))
 
     meaning = _Meaning(
         np.array([kind or OUTSIDE for kind in labels.type_of_label], object), labels.core.joins()

@@ -30,8 +30,26 @@ bool is_number(py::handle value) {
   return !py::isinstance<py::array>(value) || py::reinterpret_borrow<py::array>(value).ndim() == 0;
 }
 
-[[gnu::always_inline]] inline AttributeHash hash_of(py::handle text) {
-  return BorrowedText(text).visit([](auto characters) { return AttributeHash(characters); });
+// The hash of a name with `text` added to its end. Pieces of a fixed size have constant powers and do not
+// wait for one another, which is much faster than a character at a time.
+[[gnu::always_inline]] inline AttributeHash extended(AttributeHash name, py::handle text) {
+  if (!PyUnicode_IS_COMPACT_ASCII(text.ptr())) [[unlikely]] {
+    return name + BorrowedText(text).visit([](auto characters) { return AttributeHash(characters); });
+  }
+  std::span<const uint8_t> rest(PyUnicode_1BYTE_DATA(text.ptr()), PyUnicode_GET_LENGTH(text.ptr()));
+  for (; rest.size() > 4; rest = rest.subspan(4)) name = name + AttributeHash(rest.first<4>());
+  switch (rest.size()) {
+    case 1:
+      return name + AttributeHash(rest.first<1>());
+    case 2:
+      return name + AttributeHash(rest.first<2>());
+    case 3:
+      return name + AttributeHash(rest.first<3>());
+    case 4:
+      return name + AttributeHash(rest.first<4>());
+    default:
+      return name;
+  }
 }
 
 void prefetch(const void* address, size_t lines) {
@@ -190,7 +208,7 @@ void FeatureReader::read_dict(py::handle dict, const Prefix& prefix) {
     if (options_.keep_names) branches_.push_back({key, 0, prefix.branch});
     if (is_text(value)) {
       const py::object text = as_text(value, false);
-      add(inner.hash + hash_of(text), 1, text, 0, inner.branch);
+      add(extended(inner.hash, text), 1, text, 0, inner.branch);
     } else {
       read_container(value, inner);
     }
@@ -200,11 +218,7 @@ void FeatureReader::read_dict(py::handle dict, const Prefix& prefix) {
 void FeatureReader::read_names(py::handle names, const Prefix& prefix) {
   for (Py_ssize_t at = 0; at < PySequence_Fast_GET_SIZE(names.ptr()); ++at) {
     const py::object text = as_text(PySequence_Fast_GET_ITEM(names.ptr(), at), false);
-    if (prefix.depth) {
-      add(prefix.hash + hash_of(text), 1, text, 0, prefix.branch);
-    } else {
-      add(hash_of(text), 1, text, 0, kTop);
-    }
+    add(extended(prefix.hash, text), 1, text, 0, prefix.branch);
   }
 }
 
@@ -217,8 +231,10 @@ void FeatureReader::read_row(const double* values, size_t size, const Prefix& pr
 
 inline py::object FeatureReader::as_text(py::handle name, bool may_be_number) const {
   py::object held = owned(name.ptr());
-  if (PyUnicode_Check(name.ptr())) [[likely]]
-    return held;
+  return PyUnicode_Check(name.ptr()) ? std::move(held) : converted_to_text(held, may_be_number);
+}
+
+[[gnu::noinline]] py::object FeatureReader::converted_to_text(py::handle name, bool may_be_number) const {
   if (PyBytes_Check(name.ptr()))
     return checked(PyUnicode_FromEncodedObject(name.ptr(), "utf-8", "surrogateescape"));
   if (!may_be_number) {
@@ -242,7 +258,7 @@ inline const FeatureReader::DictKey& FeatureReader::hashed(const py::object& key
   static const AttributeHash colon(std::u32string_view(U":"));
   DictKey& known = dict_keys_[mix(reinterpret_cast<uintptr_t>(key.ptr()), 0) % dict_keys_.size()];
   if (!known.text.is(key)) {
-    const AttributeHash hash = hash_of(key);
+    const AttributeHash hash = extended({}, key);
     known = {key, hash, hash + colon};
   }
   return known;

@@ -69,6 +69,7 @@ class FeatureReader {
   void read_row(const double* values, size_t size, const Prefix& prefix);
 
   py::object as_text(py::handle name, bool may_be_number) const;
+  py::object converted_to_text(py::handle name, bool may_be_number) const;
   double as_number(py::handle number) const;
   const DictKey& hashed(const py::object& key);
   AttributeHash column_hash(size_t column);

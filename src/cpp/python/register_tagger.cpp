@@ -75,7 +75,7 @@ class PythonTagger {
   }
 
   // The emissions [token, label] and transitions [matrix, from, to] of each sentence of a table, flat.
-  py::list scores(const Table& table) const {
+  py::list score_table(const Table& table) const {
     const size_t num_labels = tagger_.weights().num_labels(), stride = tagger_.weights().stride();
     const auto unpad = [&](std::span<const float> rows) {
       Buffer<float> values(rows.size() / stride * num_labels);
@@ -101,7 +101,12 @@ class PythonTagger {
     std::vector<size_t> sizes;
     const Table table = table_of_sentences(sentences, sizes);
     if (table.num_tokens()) check_width(table.columns.size());
-    return py::make_tuple(scores(table), sizes);
+    return py::make_tuple(score_table(table), sizes);
+  }
+
+  // The same for one sentence, which must have tokens.
+  py::object scores(py::handle tokens, const py::function& check_width) const {
+    return py::list(score_sentences(py::make_tuple(tokens), check_width)[0])[0];
   }
 
   // The tokens' starts and ends, flat, and the sentence ends, with this model's corrections to the tokeniser.
@@ -211,6 +216,7 @@ void register_tagger(py::module_ module) {
       .def("tag_tables", &PythonTagger::tag_tables)
       .def("tag_sentences", &PythonTagger::tag_sentences)
       .def("scores", &PythonTagger::scores)
+      .def("score_table", &PythonTagger::score_table)
       .def("score_sentences", &PythonTagger::score_sentences)
       .def("split", &PythonTagger::split);
 }
