@@ -47,6 +47,15 @@ uint32_t orthography(std::u32string_view shape) {
   return bits;
 }
 
+// Each run of one kind becomes one character, but digits keep their number, which tells a year from a day.
+void shorten(std::u32string_view shape, std::u32string& out) {
+  out.clear();
+  for (size_t at = 0, run = 0; at < shape.size() && out.size() < kLongestShape; ++at) {
+    run = at > 0 && shape[at] == shape[at - 1] ? run + 1 : 0;
+    if (run < (shape[at] == '0' ? kLongNumber + 1 : 1)) out.push_back(shape[at]);
+  }
+}
+
 std::u32string_view last(std::u32string_view text, size_t size) {
   return text.substr(text.size() - std::min(size, text.size()));
 }
@@ -70,9 +79,7 @@ WordViews WordDescriber::describe(std::u32string_view word) {
   lower_ = shape_ = word_;
   std::ranges::transform(word_, lower_.begin(), [](char32_t character) { return fold_case(character); });
   std::ranges::transform(word_, shape_.begin(), shape_of);
-  short_shape_ = shape_;
-  short_shape_.erase(std::unique(short_shape_.begin(), short_shape_.end()), short_shape_.end());
-  short_shape_.resize(std::min(short_shape_.size(), kLongestShape));
+  shorten(shape_, short_shape_);
 
   features_.clear();
   for (const WordRule& rule : rules_) apply(rule);
