@@ -1,8 +1,8 @@
-// The one hash table: open addressing, from 64-bit hashes to 32-bit numbers.
+// The one hash table, from 64-bit hashes to 32-bit numbers. A key's bucket is one cache line and is searched with
+// no branch, because whether a key is there, and where, is what a processor cannot foresee.
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <utility>
 
@@ -14,22 +14,33 @@ class FlatMap {
  public:
   static constexpr uint32_t kMissing = UINT32_MAX;
 
-  explicit FlatMap(size_t expected = 0) { reset(std::bit_ceil(std::max<size_t>(16, 2 * expected))); }
+  explicit FlatMap(size_t expected = 0) : buckets_(expected / 2 + 2, Bucket{}) {}
 
   size_t size() const { return size_; }
-  void clear() { reset(slots_.size()); }
-  void prefetch(uint64_t key) const { __builtin_prefetch(&slots_[home(key)]); }
+  void prefetch(uint64_t key) const { __builtin_prefetch(&buckets_[home(key)]); }
+
+  void clear() {
+    buckets_.assign(buckets_.size(), Bucket{});
+    size_ = 0;
+  }
 
   // The key's value, or kMissing.
-  uint32_t find(uint64_t key) const { return slots_[place(key)].value; }
+  uint32_t find(uint64_t key) const {
+    for (size_t at = home(key);; at = next(at)) {
+      const Bucket& bucket = buckets_[at];
+      // Free slots hold 0, which stands for kMissing, so matching one does no harm.
+      uint32_t found = 0;
+      for (size_t slot = 0; slot < kSlots; ++slot) found |= -uint32_t{bucket.keys[slot] == key} & bucket.values[slot];
+      if (__builtin_expect(found | (bucket.size <= kSlots), 1)) return found - 1;
+    }
+  }
   bool contains(uint64_t key) const { return find(key) != kMissing; }
 
   // Gives the key `value` unless it has one. Returns its value, and whether the key is new.
   std::pair<uint32_t, bool> insert(uint64_t key, uint32_t value) {
-    Slot& slot = slots_[place(key)];
-    if (slot.value != kMissing) return {uint32_t{slot.value}, false};
-    slot = {key, value};
-    if (++size_ * 2 > slots_.size()) grow();
+    if (const uint32_t found = find(key); found != kMissing) return {found, false};
+    if (size_ >= 3 * buckets_.size()) grow();
+    place(key, value + 1);
     return {value, true};
   }
 
@@ -37,39 +48,37 @@ class FlatMap {
   std::pair<uint32_t, bool> intern(uint64_t key) { return insert(key, static_cast<uint32_t>(size_)); }
 
  private:
-  struct __attribute__((packed, aligned(4))) Slot {
-    uint64_t key;
-    uint32_t value;
+  static constexpr size_t kSlots = 5;
+
+  struct alignas(64) Bucket {
+    uint64_t keys[kSlots];
+    uint32_t values[kSlots];  // each plus 1
+    uint32_t size;            // kSlots + 1 once a key has gone on to the next bucket
   };
 
-  // The top bits, so that sorted keys fill the table from front to back.
-  size_t home(uint64_t key) const { return key >> shift_; }
+  // From the top bits, so that sorted keys fill the table from front to back.
+  size_t home(uint64_t key) const { return static_cast<__uint128_t>(key) * buckets_.size() >> 64; }
+  size_t next(size_t at) const { return at + 1 == buckets_.size() ? 0 : at + 1; }
 
-  size_t place(uint64_t key) const {
+  void place(uint64_t key, uint32_t stored) {
     size_t at = home(key);
-    while ((slots_[at].key != key) & (slots_[at].value != kMissing)) at = (at + 1) & mask_;
-    return at;
-  }
-
-  void reset(size_t capacity) {
-    slots_.assign(capacity, Slot{0, kMissing});
-    mask_ = capacity - 1;
-    shift_ = 64 - std::countr_zero(capacity);
-    size_ = 0;
+    for (; buckets_[at].size >= kSlots; at = next(at)) buckets_[at].size = kSlots + 1;
+    Bucket& bucket = buckets_[at];
+    bucket.keys[bucket.size] = key;
+    bucket.values[bucket.size++] = stored;
+    ++size_;
   }
 
   void grow() {
-    FlatMap larger(slots_.size());
-    for (const Slot& slot : slots_) {
-      if (slot.value != kMissing) larger.slots_[larger.place(slot.key)] = slot;
+    FlatMap larger(2 * size_);
+    for (const Bucket& bucket : buckets_) {
+      for (size_t slot = 0; slot < kSlots && slot < bucket.size; ++slot) larger.place(bucket.keys[slot], bucket.values[slot]);
     }
-    larger.size_ = size_;
     *this = std::move(larger);
   }
 
-  Buffer<Slot> slots_;
-  size_t mask_, size_;
-  int shift_;
+  Buffer<Bucket> buckets_;
+  size_t size_ = 0;
 };
 
 }  // namespace seqlab

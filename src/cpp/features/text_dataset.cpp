@@ -80,9 +80,7 @@ Dataset TextFeatures::dataset(const Table& corpus, Groups groups, Team& team) co
     maker.read(corpus, start, start + size, start, start + size, words.data(), views.data(),
                views[words[window]].lower);
     keys.resize(size * conjunctions.size());
-    for (size_t index = 0; index < conjunctions.size(); ++index) {
-      maker.write(conjunctions[index], &keys[index * size]);
-    }
+    maker.write(keys.data());
     for (uint64_t key : keys) dataset.features.numbers.prefetch(key);
 
     for (size_t t = 0; t < size; ++t) {

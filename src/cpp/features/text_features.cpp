@@ -1,5 +1,7 @@
 #include "features/text_features.hpp"
 
+#include <bit>
+
 #include "text/unicode.hpp"
 
 namespace seqlab {
@@ -7,15 +9,19 @@ namespace {
 
 enum Gap : uint64_t { kGlued, kBlank, kLineBreak };
 
-Gap gap_before(const Column& words, size_t row) {
-  if (row == 0 || row == words.tokens.size()) return kLineBreak;
-  const size_t from = words.tokens[row - 1].end, to = words.tokens[row].start;
-  // Nearly all gaps are empty or one blank, and telling those two apart needs no branch.
-  if ((to == from) | ((to == from + 1) & (words.text[from] == ' '))) return static_cast<Gap>(to - from);
+Gap wide_gap(const Column& words, size_t from, size_t to) {
   for (size_t at = from; at < to; ++at) {
     if (char_kind(words.text[at]) == CharKind::newline) return kLineBreak;
   }
   return kBlank;
+}
+
+inline Gap gap_before(const Column& words, size_t row) {
+  if (row == 0 || row == words.tokens.size()) return kLineBreak;
+  const size_t from = words.tokens[row - 1].end, size = words.tokens[row].start - from;
+  // Nearly all gaps are empty or one blank, and telling those two apart needs no branch.
+  const size_t blanks = words.text.data()[std::min(from, words.text.size() - 1)] == ' ';
+  return size <= blanks ? static_cast<Gap>(size) : wide_gap(words, from, from + size);
 }
 
 }  // namespace
@@ -24,7 +30,9 @@ TextFeatures::TextFeatures(std::vector<WordRule> rules, std::vector<Conjunction>
     : word_rules(std::move(rules)), conjunctions(std::move(readings)), mask_numbers(mask) {
   for (const WordRule& rule : word_rules) window = std::max<size_t>(window, rule.reach);
   for (const Conjunction& conjunction : conjunctions) {
+    uint64_t& name = conjunction_names.emplace_back(conjunction.size());
     for (const auto [view, offset] : conjunction) {
+      name = mix(mix(name, static_cast<uint64_t>(view)), offset);
       window = std::max<size_t>(window, std::abs(int64_t{offset}));
       if (view < View::column) continue;
       num_columns = std::max(num_columns, static_cast<size_t>(view) - static_cast<size_t>(View::column) + 1);
@@ -52,12 +60,12 @@ void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t 
 
   const size_t from = std::max(start + window, first) - window, to = std::min(end, last + window);
   const auto place = [&](size_t row) { return row + window - first; };
-  if (table.spaced) {
+  if (table.spaced && !table.words().text.empty()) {
     uint64_t* spacing = values(View::spacing);
     Gap before = gap_before(table.words(), from);
     for (size_t row = from; row < to; ++row) {
       const Gap after = gap_before(table.words(), row + 1);
-      spacing[place(row)] = 1 + before * 3 + after;
+      spacing[place(row)] = mix(before, after);
       before = after;
     }
   }
@@ -72,14 +80,15 @@ void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t 
   }
 }
 
-void ConjunctionKeys::write(const Conjunction& conjunction, uint64_t* keys) const {
-  uint64_t name = conjunction.size();
-  for (const auto [view, offset] : conjunction) name = mix(mix(name, static_cast<uint64_t>(view)), offset);
+void ConjunctionKeys::write(uint64_t* keys) const {
   const size_t count = count_;
-  std::fill_n(keys, count, name);
-  for (const auto [view, offset] : conjunction) {
-    const uint64_t* read = &values_[static_cast<size_t>(view) * width_ + features_.window + offset];
-    for (size_t t = 0; t < count; ++t) keys[t] = mix(keys[t], read[t]);
+  for (size_t index = 0; index < features_.conjunctions.size(); ++index, keys += count) {
+    std::fill_n(keys, count, features_.conjunction_names[index]);
+    for (const auto [view, offset] : features_.conjunctions[index]) {
+      // What is read is a hash already, so it needs no more mixing than will keep its place apart.
+      const uint64_t* read = &values_[static_cast<size_t>(view) * width_ + features_.window + offset];
+      for (size_t t = 0; t < count; ++t) keys[t] = std::rotl(keys[t], 23) ^ read[t];
+    }
   }
 }
 

@@ -52,6 +52,7 @@ struct TextFeatures final : FeatureSet {
   std::vector<WordRule> word_rules;
   std::vector<Conjunction> conjunctions;
   bool mask_numbers;
+  std::vector<uint64_t> conjunction_names;
   size_t window = 0;
   size_t num_columns = 0;
 };
@@ -66,8 +67,8 @@ class ConjunctionKeys {
   void read(const Table& table, size_t start, size_t end, size_t first, size_t last, const uint32_t* words,
             const WordViews* views, uint64_t first_word);
 
-  // Writes one key for each row read.
-  void write(const Conjunction& conjunction, uint64_t* keys) const;
+  // Writes keys[conjunction][row] for the rows read.
+  void write(uint64_t* keys) const;
 
  private:
   uint64_t* values(View view) { return &values_[static_cast<size_t>(view) * width_]; }

@@ -40,9 +40,9 @@ class TextScorer final : public Scorer {
     lookups_.keys.resize(count * features_.conjunctions.size());
     lookups_.rows.resize(lookups_.keys.size());
     for (size_t index = 0; index < features_.conjunctions.size(); ++index) {
-      conjunction_keys_.write(features_.conjunctions[index], &lookups_.keys[index * count]);
       std::iota(&lookups_.rows[index * count], &lookups_.rows[index * count] + count, 0);
     }
+    conjunction_keys_.write(lookups_.keys.data());
     weights_.add_to(out, lookups_);
   }
 
