@@ -42,6 +42,7 @@ def parse_arguments():
 def main():
     arguments = parse_arguments()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # every timed process inherits this
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     suites = {name: importlib.import_module(f"suites.{name}") for name in arguments.suites or SUITES}
     jobs = {name: job for suite in suites.values() for name, job in suite.PEER_JOBS.items()}
     bench = Bench(

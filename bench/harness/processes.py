@@ -3,6 +3,7 @@
 A child's peak memory starts from its parent's, so the process that runs the suites must hold no corpus.
 """
 
+import math
 import os
 import pickle
 import statistics
@@ -11,6 +12,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import psutil
 
 BENCH_FOLDER = str(Path(__file__).resolve().parent.parent)
 WORKER = f"""
@@ -24,10 +27,10 @@ MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 def run_program(command, *, stdout=subprocess.PIPE):
-    """Times a whole process. "lines" holds what it printed, each line with the seconds at which it came."""
+    """Times a whole process. "lines" holds what it printed, each with the processor seconds used by then."""
     started = time.perf_counter()
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, text=True) as process:
-        lines = [(time.perf_counter() - started, line) for line in process.stdout or ()]
+        lines = [(_processor_seconds(process.pid), line) for line in process.stdout or ()]
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -39,6 +42,19 @@ def run_program(command, *, stdout=subprocess.PIPE):
         "peak_mb": usage.ru_maxrss * MAXRSS_BYTES / 1e6,
         "lines": lines,
     }
+
+
+def run_peer(command, **options):
+    """As run_program, but its "seconds" are the processor's, so that a long run is not charged for any wait."""
+    run = run_program(command, **options)
+    return run | {"seconds": run["processor_seconds"]}
+
+
+def _processor_seconds(pid):
+    try:
+        return sum(psutil.Process(pid).cpu_times()[:2])
+    except psutil.ZombieProcess:  # it ended just after printing, on a system that then forgets its times
+        return math.nan
 
 
 def call(function, *arguments, **options):
@@ -62,8 +78,8 @@ def medians(repeats, *measurements):
     ]
 
 
-def timed(function, *arguments):
+def timed(function, *arguments, clock=time.perf_counter):
     """The seconds that a call takes, and its result."""
-    started = time.perf_counter()
+    started = clock()
     result = function(*arguments)
-    return time.perf_counter() - started, result
+    return clock() - started, result

@@ -14,14 +14,14 @@ import corpora
 import seqlab
 from harness import table
 from harness.bench import PeerMissingError, peer_program
-from harness.processes import call, medians, run_program, timed
+from harness.processes import call, medians, run_peer, run_program, timed
 
 INTRODUCTION = """\
 CoNLL-2000 with the 19 chunking templates, a weight for every pair of attribute and label, and c2 = 0.5
-(CRF++'s `-c 1`) unless the row says otherwise. Every tool stops by its own default rule. Times are
-wall-clock, on one thread; seqlab's are medians of {repeats} runs. `seqlab train` and `crf_learn` are
-timed as whole processes, CRFsuite's L-BFGS by its training call alone. seqlab's objective is recomputed
-from the saved weights with NumPy."""
+(CRF++'s `-c 1`) unless the row says otherwise. Every tool stops by its own default rule. All run on one
+thread. The peers' times are processor seconds; seqlab's are wall-clock, and medians of {repeats} runs.
+`seqlab train` and `crf_learn` are timed as whole processes, CRFsuite's L-BFGS by its training call alone.
+seqlab's objective is recomputed from the saved weights with NumPy."""
 
 PICTURE = Path(__file__).resolve().parents[2] / "docs" / "objective.png"
 SEQLAB = [sys.executable, "-m", "seqlab"]
@@ -54,22 +54,22 @@ def chunk_f1(gold, predicted):
     return {"f1": corpora.f1(*([doc.spans for doc in corpora.read_columns(p)] for p in (gold, predicted)))}
 
 
-def tag_columns(bench, command):
+def tag_columns(bench, command, runner=run_program):
     """Times a command that is given ten copies of the test set, and scores what it prints."""
     gold, predicted = corpus(bench, "test", copies=10), bench.folder / "predicted.conll"
 
     def measure():
         with predicted.open("wb") as stream:
-            return run_program([*command, gold], stdout=stream)
+            return runner([*command, gold], stdout=stream)
 
     [run] = medians(bench.repeats, measure)
     return {"seconds": run["seconds"], "f1": call(chunk_f1, gold, predicted)["f1"]}
 
 
-def fit_and_predict(estimator, train, test, repeats):
-    fit_seconds, _ = timed(estimator.fit, *read_dicts(train))
+def fit_and_predict(estimator, train, test, repeats, clock=time.perf_counter):
+    fit_seconds, _ = timed(estimator.fit, *read_dicts(train), clock=clock)
     dicts, _ = read_dicts(test)
-    [predict] = medians(repeats, lambda: {"seconds": timed(estimator.predict, dicts)[0]})
+    [predict] = medians(repeats, lambda: {"seconds": timed(estimator.predict, dicts, clock=clock)[0]})
     return {"fit_seconds": fit_seconds, "predict_seconds": predict["seconds"]}
 
 
@@ -86,19 +86,19 @@ def crfsuite_fit(train, test, repeats, c1, c2):
         """Times the training call apart from the conversion of the dicts, which comes before it."""
 
         def train(self, *arguments, **options):
-            self.started = time.perf_counter()
+            self.started = time.process_time()
             super().train(*arguments, **options)
-            figures["seconds"] = time.perf_counter() - self.started
+            figures["seconds"] = time.process_time() - self.started
 
         def message(self, message):
             super().message(message)
             if len(self.logparser.iterations) > len(iteration_times):
-                iteration_times.append(time.perf_counter() - self.started)
+                iteration_times.append(time.process_time() - self.started)
 
     crf = sklearn_crfsuite.CRF(
         c1=c1, c2=c2, all_possible_states=True, all_possible_transitions=True, trainer_cls=TimedTrainer
     )
-    figures.update(fit_and_predict(crf, train, test, repeats))
+    figures.update(fit_and_predict(crf, train, test, repeats, time.process_time))
     iterations = crf.training_log_.iterations
     return figures | {
         "objective": iterations[-1]["loss"],
@@ -113,7 +113,7 @@ def crfsuite_job(c1, c2, bench):
 
 def crf_learn_job(bench):
     files = [template(bench), corpus(bench, "train"), bench.folder / "chunking.crfpp"]
-    run = run_program([peer_program("crf_learn"), "-c", "1", "-p", "1", *files])
+    run = run_peer([peer_program("crf_learn"), "-c", "1", "-p", "1", *files])
     curve = [
         (at, float(found[1])) for at, line in run.pop("lines") if (found := re.search(r" obj=(\S+)", line))
     ]
@@ -124,7 +124,7 @@ def crf_test_job(bench):
     command = [peer_program("crf_test"), "-m", bench.folder / "chunking.crfpp"]
     if "seconds" not in bench.peer("crf-learn"):
         raise PeerMissingError("it needs the model of `crf-learn`")
-    return tag_columns(bench, command)
+    return tag_columns(bench, command, run_peer)
 
 
 PEER_JOBS = {
