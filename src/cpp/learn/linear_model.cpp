@@ -16,6 +16,7 @@ LinearModel::LinearModel(const Problem& problem, size_t batch_tokens, uint64_t s
   }
   weights_.assign(layout_.num_weights() + most_entries * layout_.stride, 0);
   gradient_.assign(most_nodes * layout_.stride, 0);
+  curvature_ = gradient_;
 }
 
 template <class Task>
@@ -45,15 +46,17 @@ void LinearModel::score(const Batch& batch, size_t first, size_t last, float* ou
 
 void LinearModel::apply(const Batch& batch, UpdateKernel kernel, const UpdateRule& rule, Team& team) {
   for_entries(batch, team, [&](size_t first, size_t last) {
-    row_kernels_.sum_lists(batch.entry_tokens.view(), first, last, gradient_.data(), layout_.stride,
-                           gradient(batch.first_entry + first));
+    for (float* nodes : {gradient_.data(), curvature_.data()}) {
+      float* out = nodes + (batch.first_entry + first) * layout_.stride;
+      row_kernels_.sum_lists(batch.entry_tokens.view(), first, last, nodes, layout_.stride, out);
+    }
   });
   team.run(Batch::kParts, [&](size_t part, size_t) {
     const auto update = [&](const Sources& sources, const Buffer<float>& scales, size_t offset,
                             size_t stride) {
       kernel({sources.lists.view(), sources.targets.data(), sources.masses.data(), sources.shares.data(),
               scales.empty() ? nullptr : scales.data(), sources.part_starts[part],
-              sources.part_starts[part + 1], gradient_.data(), weights_.data(), offset, stride},
+              sources.part_starts[part + 1], gradient_.data(), curvature_.data(), weights_.data(), offset, stride},
              rule);
     };
     update(batch.rows, layout_.row_scales, layout_.rows_offset(), layout_.stride);

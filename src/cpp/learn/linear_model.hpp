@@ -25,6 +25,9 @@ class LinearModel {
   // Where the learner writes the gradient of a token's or a step's scores.
   float* gradient(size_t node) { return &gradient_[node * layout_.stride]; }
 
+  // Where a learner that uses it writes the curvature of the loss along each of those scores.
+  float* curvature(size_t node) { return &curvature_[node * layout_.stride]; }
+
   // Carries the gradient from the nodes to the weights, where `kernel` uses it. `rule.state` is
   // laid out as the weights are.
   void apply(const Batch& batch, UpdateKernel kernel, const UpdateRule& rule, Team& team);
@@ -38,7 +41,7 @@ class LinearModel {
   const RowKernels& row_kernels_;
   const UpdateKernels& update_kernels_;
   Buffer<float> weights_;   // then the rows of one batch's entries
-  Buffer<float> gradient_;  // [node][stride]
+  Buffer<float> gradient_, curvature_;  // [node][stride]
 };
 
 }  // namespace seqlab

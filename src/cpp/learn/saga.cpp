@@ -1,3 +1,14 @@
+// SAGA (Defazio, Bach and Lacoste-Julien 2014) on sparse minibatches, with each step sized by the curvature that it
+// meets. Each score keeps a stored gradient, and each weight the total of those that reach it. A batch does this:
+//
+//   for each score:   change = (gradient - stored) / (1 + stiffness of the token);  stored += change
+//   for each weight:  w = argmin of  stiffness/2 (w - w_old)^2 + change w + share (total w + penalty(w))
+//                     total += change
+//
+// where `share` spreads the weight's penalty and total over the batches that use it, so no other weight is touched.
+// Nothing moves only at the optimum, whatever the stiffnesses are, so they may follow the data freely. Most tokens
+// are settled and have no curvature, which lets steps be several times longer than plain SAGA's worst case allows.
+#include <cmath>
 #include <numeric>
 
 #include "base/random.hpp"
@@ -6,52 +17,87 @@
 namespace seqlab {
 namespace {
 
+// Chosen by the objective reached on CoNLL-2000, NCBI-disease, BC5CDR and MEDDOCAN. Those that multiply a
+// curvature do so for each of a token's features, since all of them move its scores at once.
+#define kRate g_tuning.v[0]
+constexpr float kTokenStiffness = 1.3f, kWeightStiffness = 0.3f;
+// At first a batch says little about the curvature of the others, so frequent features are held back by their
+// count, and the totals, which still hold the errors of an untrained model, pull only gently.
+constexpr float kMassStiffness = 0.2f, kMassDecay = 0.8f;
+constexpr float kFirstPull = 0.4f, kPull = 2, kPassesToFullPull = 4;
+// Each pass that raises the objective makes all steps shorter.
+constexpr float kCautionStep = 1.4f, kMostCaution = 50;
+
 class Saga final : public Solver {
  public:
   Saga(Objective& objective, uint64_t seed)
-      : objective_(objective), random_(seed), totals_(objective.model.weights().size(), 0.0f) {
+      : objective_(objective),
+        model_(objective.model),
+        random_(seed),
+        features_per_token_(std::max(objective.problem.data.features_per_token(), 4.0)),
+        totals_(model_.weights().size(), 0.0f) {
     size_t nodes = 0;
-    for (const Batch& batch : objective.model.batches()) {
+    for (const Batch& batch : model_.batches()) {
       first_stored_.push_back(nodes);
       nodes += batch.first_entry;
     }
-    stored_.assign(nodes * objective.model.layout().stride, 0);
+    stored_.assign(nodes * model_.layout().stride, 0);
   }
 
+  bool exhausted() const override { return caution_ > kMostCaution; }
+
   Evaluation step(Team& team) override {
-    LinearModel& model = objective_.model;
-    auto& v = g_tuning.v;
-    const size_t stride = model.layout().stride;
+    const float warmth = std::min(passes_ / kPassesToFullPull, 1.0f), per_feature = features_per_token_ * caution_;
     UpdateRule rule{.state = totals_.data(), .c1 = objective_.penalty.c1, .c2 = objective_.penalty.c2};
-    rule.rate = v[0];
+    rule.stiffness = caution_ / kRate;
+    rule.per_curvature = kWeightStiffness * per_feature;
+    rule.pull = std::lerp(kFirstPull, 1 + (kPull - 1) / caution_, warmth);
+    const float per_mass = kMassStiffness * std::pow(kMassDecay, passes_) * per_feature;
+    const float token_stiffness = kTokenStiffness * features_per_token_ * kRate / std::sqrt(caution_);
+
     double loss = 0;
-    for (uint32_t index : random_.permutation(model.batches().size())) {
-      const Batch& batch = model.batches()[index];
-      const auto relax = [&](size_t first, size_t last, float stiffness) {
-        float* stored = &stored_[(first_stored_[index] + first) * stride];
-        return model.update_kernels().relax(model.gradient(first), stored, last - first, stride, stiffness);
-      };
-      curvatures_.resize(batch.chunks.size());
-      loss += objective_.batch_loss(batch, team, [&](const CrfLoss::Nodes& nodes) {
-        curvatures_[nodes.chunk] = relax(nodes.first_token, nodes.last_token, v[1] * rule.rate);
-        relax(nodes.first_step, nodes.last_step, v[3]);
-      });
-      const float curvature =
-          std::accumulate(curvatures_.begin(), curvatures_.end(), 0.0f) / batch.num_tokens();
-      curvature_ += (curvature - curvature_) * 0.1f;
-      rule.damping = v[2] * curvature_;
-      model.apply(batch, model.update_kernels().saga, rule, team);
+    for (uint32_t index : random_.permutation(model_.batches().size())) {
+      loss += store_gradient(index, token_stiffness, team);
+      if (!std::isfinite(loss)) break;
+      rule.per_mass = per_mass * mean_curvature_;
+      model_.apply(model_.batches()[index], model_.update_kernels().saga, rule, team);
     }
-    return objective_.penalised(loss, team);
+    const Evaluation reached = objective_.penalised(loss, team);
+    if (++passes_ > 3 && reached.objective > last_objective_) caution_ *= kCautionStep;
+    if (!std::isfinite(reached.objective)) caution_ = INFINITY;
+    last_objective_ = reached.objective;
+    return reached;
   }
 
  private:
+  // Returns the batch's loss, and leaves the change in its stored gradient where the model expects a gradient.
+  double store_gradient(size_t index, float token_stiffness, Team& team) {
+    const Batch& batch = model_.batches()[index];
+    const auto relax = [&](size_t first, size_t last, float stiffness) {
+      const size_t stride = model_.layout().stride;
+      float* stored = &stored_[(first_stored_[index] + first) * stride];
+      return model_.update_kernels().relax(model_.gradient(first), model_.curvature(first), stored, last - first,
+                                           stride, stiffness);
+    };
+    curvatures_.resize(batch.chunks.size());
+    const double loss = objective_.batch_loss(batch, team, [&](const CrfLoss::Nodes& nodes) {
+      curvatures_[nodes.chunk] = relax(nodes.first_token, nodes.last_token, token_stiffness);
+      relax(nodes.first_step, nodes.last_step, 0);
+    });
+    const float curvature = std::accumulate(curvatures_.begin(), curvatures_.end(), 0.0f) / batch.num_tokens();
+    mean_curvature_ = std::lerp(mean_curvature_, curvature, 0.1f);
+    return loss;
+  }
+
   Objective& objective_;
+  LinearModel& model_;
   Random random_;
+  const float features_per_token_;
   Buffer<float> totals_, stored_;
-  std::vector<size_t> first_stored_;
-  std::vector<float> curvatures_;
-  float curvature_ = 1;
+  std::vector<size_t> first_stored_;  // each batch's first node in stored_
+  std::vector<float> curvatures_;     // of each chunk of a batch
+  float mean_curvature_ = 1, caution_ = 1, passes_ = 0;
+  double last_objective_ = 0;
 };
 
 }  // namespace

@@ -63,7 +63,7 @@ class Solver {
 struct Tuning {
   std::vector<double> v;
 };
-inline Tuning g_tuning{{0.15, 30, 10, 0}};
+inline Tuning g_tuning{{0.2}};
 
 std::unique_ptr<Solver> make_saga(Objective& objective, uint64_t seed);
 std::unique_ptr<Solver> make_lbfgs(Objective& objective);

@@ -18,71 +18,90 @@ inline Number shrink(Number value, Amount amount) {
   return value - (capped > -most ? capped : -most);
 }
 
-// For each target k, `prepare(k)` gives a function update(place, gradient) that changes the weights there.
-template <class Prepare>
+// For each target k, `prepare(k)` gives a function update(place, gradient, curvature) that changes the weights
+// there. The curvature is summed only if `kCurved`.
+template <bool kCurved, class Prepare>
 inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Prepare prepare) {
   const FlushDenormals flush;
   constexpr size_t kAhead = 12;
   const ListsView sources = job.sources;
   const uint32_t* targets = job.targets;
-  const float *gradient = job.gradient, *weights = job.weights, *state = rule.state;
+  const float *gradients = job.gradient, *curvatures = job.curvature, *weights = job.weights, *state = rule.state;
   const size_t first = job.first, last = job.last, offset = job.offset, stride = job.stride;
-  const auto place_ahead = [=](size_t k) {
-    return offset + targets[k + kAhead < last ? k + kAhead : k] * stride;
-  };
 
+  // Calls add(source, value) for each source of target k.
+  const auto for_each_source = [=](size_t k, auto add) {
+    const size_t begin = sources.starts[k], end = sources.starts[k + 1];
+    if (sources.values) {
+      for (size_t at = begin; at < end; ++at) add(sources.items[at], sources.values[at]);
+    } else {
+      for (size_t at = begin; at < end; ++at) add(sources.items[at], 1.0f);
+    }
+  };
   if (stride == 1) {
     for (size_t k = first; k < last; ++k) {
-      float sum = 0;
-      for (size_t at = sources.starts[k]; at < sources.starts[k + 1]; ++at) {
-        sum += gradient[sources.items[at]] * (sources.values ? sources.values[at] : 1);
-      }
-      prepare(k)(offset + targets[k], sum);
+      float gradient = 0, curvature = 0;
+      for_each_source(k, [&](size_t place, float value) {
+        gradient += value * gradients[place];
+        if (kCurved) curvature += value * value * curvatures[place];
+      });
+      prepare(k)(offset + targets[k], gradient, curvature);
     }
     return;
   }
   for_each_strip(stride, [=](auto zero, size_t at) {
     for (size_t k = first; k < last; ++k) {
-      zero.prefetch(weights + place_ahead(k) + at);
-      zero.prefetch(state + place_ahead(k) + at);
-      auto sum = zero;
-      sum.template add_list<false>(sources, k, gradient + at, stride);
+      const size_t ahead = offset + targets[k + kAhead < last ? k + kAhead : k] * stride + at;
+      zero.prefetch(weights + ahead);
+      zero.prefetch(state + ahead);
+      auto gradient = zero, curvature = zero;
+      for_each_source(k, [&](size_t node, float value) {
+        gradient.add(gradients + node * stride + at, value);
+        if (kCurved) curvature.add(curvatures + node * stride + at, value * value);
+      });
       const auto update = prepare(k);
       const size_t place = offset + targets[k] * stride + at;
-      for (size_t part = 0; part < zero.kSize; ++part) update(place + part * kLanes, sum.parts[part]);
+      for (size_t part = 0; part < zero.kSize; ++part) {
+        update(place + part * kLanes, gradient.parts[part], curvature.parts[part]);
+      }
     }
   });
 }
 
-void accumulate(const UpdateTargets& job, const UpdateRule& rule) {
-  for_each_target(job, rule, [sums = rule.state](size_t) {
-    return [=](size_t place, auto gradient) { store(sums + place, get(sums + place, gradient) + gradient); };
+[[gnu::flatten]] void accumulate(const UpdateTargets& job, const UpdateRule& rule) {
+  for_each_target<false>(job, rule, [sums = rule.state](size_t) {
+    return [=](size_t place, auto gradient, auto) { store(sums + place, get(sums + place, gradient) + gradient); };
   });
 }
 
-void saga(const UpdateTargets& job, const UpdateRule& rule) {
-  for_each_target(job, rule, [job, rule, inverse_rate = 1 / rule.rate](size_t k) {
-    const float scale = job.scales ? job.scales[job.targets[k]] : 1, share = job.shares[k];
-    const float stiffness = scale * inverse_rate + rule.damping * job.masses[k];
-    const float step = 1 / (stiffness + 2 * rule.c2 * share), threshold = rule.c1 * share;
-    return [=](size_t place, auto change) {
-      const auto total = get(rule.state + place, change);
-      const auto pull = stiffness * get(job.weights + place, change) - change - share * total;
-      store(job.weights + place, step * shrink(pull, threshold));
+[[gnu::flatten]] void saga(const UpdateTargets& job, const UpdateRule& rule) {
+  for_each_target<true>(job, rule, [job, rule](size_t k) {
+    const float scale = job.scales ? job.scales[job.targets[k]] : 1, share = rule.pull * job.shares[k];
+    const float least = rule.stiffness * scale + rule.per_mass * job.masses[k];
+    const float decay = 2 * rule.c2 * share, threshold = rule.c1 * share;
+    return [=](size_t place, auto change, auto curvature) {
+      const auto stiffness = least + rule.per_curvature * curvature, total = get(rule.state + place, change);
+      const auto aim = stiffness * get(job.weights + place, change) - change - share * total;
+      store(job.weights + place, shrink(aim, threshold) / (stiffness + decay));
       store(rule.state + place, total + change);
     };
   });
 }
 
-float relax(float* gradient, float* stored, size_t count, size_t stride, float stiffness) {
+float relax(float* gradient, float* curvature, float* stored, size_t count, size_t stride, float stiffness) {
   const FlushDenormals flush;
   Vec total = {};
-  for (size_t row = 0; row < count; ++row, gradient += stride, stored += stride) {
-    Vec sizes = {};
-    for (size_t at = 0; at < stride; at += kLanes)
-      sizes += max(abs(load(gradient + at)), abs(load(stored + at)));
-    const Vec curvature = reduce_sum(sizes), fraction = 1 / (1 + stiffness * curvature);
-    total += curvature;
+  for (size_t row = 0; row < count; ++row, gradient += stride, curvature += stride, stored += stride) {
+    Vec sum = {};
+    for (size_t at = 0; at < stride; at += kLanes) {
+      // The variance p (1 - p) of a label is about the size of its gradient, here or on the way to the stored one.
+      const Vec now = abs(load(gradient + at)), guess = max(now, 0.5f * (now + abs(load(stored + at))));
+      store(curvature + at, guess);
+      sum += guess;
+    }
+    sum = reduce_sum(sum);
+    total += sum;
+    const Vec fraction = 1 / (1 + stiffness * sum);
     for (size_t at = 0; at < stride; at += kLanes) {
       const Vec change = fraction * (load(gradient + at) - load(stored + at));
       store(stored + at, load(stored + at) + change);

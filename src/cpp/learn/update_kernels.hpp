@@ -12,7 +12,7 @@ struct UpdateTargets {
   const float *masses, *shares;
   const float* scales;  // by target; null if all are 1
   size_t first, last;
-  const float* gradient;
+  const float *gradient, *curvature;  // by node
   float* weights;
   size_t offset, stride;  // target n starts at offset + n * stride; the stride of cells is 1
 };
@@ -20,7 +20,7 @@ struct UpdateTargets {
 struct UpdateRule {
   float* state;
   float c1 = 0, c2 = 0;
-  float rate = 0, damping = 0;
+  float stiffness = 0, per_mass = 0, per_curvature = 0, pull = 0;  // see learn/saga.cpp
 };
 
 using UpdateKernel = void (*)(const UpdateTargets& targets, const UpdateRule& rule);
@@ -33,9 +33,10 @@ struct UpdateKernels {
   UpdateKernel accumulate;  // state += gradient
   UpdateKernel saga;        // see learn/saga.cpp
 
-  // For each row: the curvature h = max(|gradient|, |stored|) in the 1-norm, and the change
-  // d = (gradient - stored) / (1 + stiffness * h); then stored += d and gradient = d. Returns the sum of h.
-  float (*relax)(float* gradient, float* stored, size_t count, size_t stride, float stiffness);
+  // Writes each score's curvature, guessed from the sizes of its gradient and its stored gradient. With h the sum
+  // of a row's, d = (gradient - stored) / (1 + stiffness * h); then stored += d and gradient = d. Returns the sum
+  // of h.
+  float (*relax)(float* gradient, float* curvature, float* stored, size_t count, size_t stride, float stiffness);
 
   Norms (*norms)(const float* values, size_t count);  // count is a whole number of vectors
 };
