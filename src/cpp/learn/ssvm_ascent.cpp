@@ -19,6 +19,7 @@ struct Member {
 struct WorkingSet {
   std::vector<Member> members;
   std::vector<double> gram;  // [member][member]
+  bool settled = false;  // it had no members and no violator when last decoded
 
   bool holds(uint64_t key) const { return std::ranges::find(members, key, &Member::key) != members.end(); }
 
@@ -60,44 +61,50 @@ class DualAscent final : public SsvmSolver {
   std::span<const float> weights() const override { return mean_; }
 
   Bracket step(Team& team) override {
-    auto& v = g_ssvm.v;
-    const size_t passes = v[1], extra = v[2];
-    for (size_t pass = 0; pass < passes; ++pass) {
-      const double n = passes * (1 + extra);
-      sweep(true, 1 - pass * (1 + extra) / n, 1 / n, team);
-      for (size_t k = 1; k <= extra; ++k) sweep(false, 1 - (pass * (1 + extra) + k) / n, 1 / n, team);
+    const size_t kSweeps = g_ssvm.v[1];
+    for (size_t done = 0; done < kSweeps; ++done) {
+      sweep(current_, 1 - static_cast<double>(done) / kSweeps, 1.0 / kSweeps, team);
     }
     const double gain = take_mean(team);
-    const Bracket reached{objective_.primal(mean_, team), gain - objective_.half_square(mean_, team)};
-    negligible_ = v[3] * std::max(0.0, reached.primal - reached.dual) / sets_.size();
+    // This sweep's hinges give the primal, and its violators and updates serve the next iteration.
+    for (WorkingSet& set : sets_) set.settled = false;
+    sweep(mean_, 1, 0, team);
+    const double half_square = objective_.half_square(mean_, team);
+    const Bracket reached{half_square + objective_.total_hinge(), gain - half_square};
+    negligible_ = g_ssvm.v[3] * std::max(0.0, reached.primal - reached.dual) / sets_.size();
     return reached;
   }
 
  private:
-  // Threads decode a few sentences under the same weights. Their updates then follow one by one, each exact
-  // for the weights that the last one left, so the number of threads changes nothing.
-  void sweep(bool decoding, double time_left, double duration, Team& team) {
+  // Threads decode a batch of sentences under the same weights. One then updates the batch before it, a
+  // sentence at a time and each exactly, while the others turn the new violators into constraints, which
+  // needs no weights. So the number of threads changes nothing.
+  //
+  // The sweep takes up `duration` of the time that the mean covers, and starts with `time_left` of it to go.
+  void sweep(const Buffer<float>& decoded_with, double time_left, double duration, Team& team) {
     std::vector<uint32_t> order = random_.permutation(sets_.size());
-    std::erase_if(order, [&](uint32_t sentence) { return objective_.bounds[sentence] == 0; });
-    const size_t batch = std::clamp<size_t>(order.size() / 64, 1, g_ssvm.v[0]);
-    for (size_t first = 0; first < order.size(); first += batch) {
-      const size_t count = std::min(batch, order.size() - first);
-      if (decoding) {
-        objective_.use(current_.data());
-        team.run(count, [&](size_t at, size_t thread) { extend(order[first + at], thread); });
-      }
-      team.poll();
-      for (size_t at = first; at < first + count; ++at)
-        update(order[at], time_left - duration * at / order.size());
+    std::erase_if(order, [&](uint32_t at) { return objective_.bounds[at] == 0 || sets_[at].settled; });
+    const size_t size = order.size(), batch = std::clamp<size_t>(size / 64, 1, g_ssvm.v[0]);
+    for (size_t updated = 0, first = 0; updated < size;) {
+      const size_t count = std::min(batch, size - first);
+      objective_.use(decoded_with.data());
+      team.run(count, [&](size_t at, size_t thread) { objective_.decode(order[first + at], thread); });
+      team.run(1 + count, [&](size_t task, size_t thread) {
+        if (task > 0) return extend(order[first + task - 1], thread);
+        for (; updated < first; ++updated) update(order[updated], time_left - duration * updated / size);
+      });
+      first += count;
     }
   }
 
   void extend(size_t sentence, size_t thread) {
-    if (objective_.decode(sentence, thread) == 0) return;
-    const Relabelling violator = objective_.violator(sentence);
-    const uint64_t key = violator.key(objective_.problem);
     WorkingSet& set = sets_[sentence];
-    if (!set.holds(key)) set.add(objective_.constraint(violator, thread), key, objective_.maker(thread));
+    if (objective_.hinges[sentence] > 0) {
+      const Relabelling violator = objective_.violator(sentence);
+      const uint64_t key = violator.key(objective_.problem);
+      if (!set.holds(key)) set.add(objective_.constraint(violator, thread), key, objective_.maker(thread));
+    }
+    set.settled = set.members.empty();
   }
 
   void update(size_t sentence, double time_left) {
@@ -125,7 +132,10 @@ class DualAscent final : public SsvmSolver {
   // The mean of feasible points is feasible, and its primal is far lower than that of any one of them. Making
   // the weights anew from it keeps rounding errors out of the dual. Returns sum alpha loss.
   double take_mean(Team& team) {
-    std::ranges::fill(mean_, 0.0f);
+    constexpr size_t kParts = 16;
+    team.run(kParts, [&](size_t part, size_t) {
+      std::fill(mean_.begin() + mean_.size() * part / kParts, mean_.begin() + mean_.size() * (part + 1) / kParts, 0.0f);
+    });
     double gain = 0;
     for (WorkingSet& set : sets_) {
       for (Member& member : set.members) {

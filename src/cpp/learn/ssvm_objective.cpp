@@ -23,7 +23,7 @@ double SsvmObjective::decode(size_t sentence, size_t thread) {
   const size_t start = problem.data.sentence_start(sentence), size = problem.data.sentence_size(sentence);
   const std::span gold(&problem.labels[start], size);
   SentenceScorer::Scores& scores = workers_[thread].scores;
-  scorer.score(weights_, version_, sentence, scores);
+  scorer.score(weights_, sentence, scores);
   // With each gold label's score taken off its row, the sums stay small and so does their rounding.
   scorer.kernels.augment(gold.data(), size, costs_.data(), scorer.layout.stride, scores.emissions.data());
   const double gold_score = scorer.path_score(scores, gold);
@@ -49,7 +49,11 @@ double SsvmObjective::primal(std::span<const float> weights, Team& team) {
       if (bounds[at] > 0) decode(at, thread);
     }
   });
-  return std::inner_product(bounds.begin(), bounds.end(), hinges.begin(), half_square(weights, team));
+  return half_square(weights, team) + total_hinge();
+}
+
+double SsvmObjective::total_hinge() const {
+  return std::inner_product(bounds.begin(), bounds.end(), hinges.begin(), 0.0);
 }
 
 double SsvmObjective::half_square(std::span<const float> weights, Team& team) const {

@@ -15,7 +15,7 @@ class SsvmObjective {
   SsvmObjective(const Problem& problem, std::span<const float> costs, size_t threads);
 
   // Call it before decoding with weights that are new or have changed.
-  void use(const float* weights) { weights_ = weights, ++version_; }
+  void use(const float* weights) { weights_ = {weights, weights_.version + 1}; }
 
   // Loss-augmented Viterbi. Returns the sentence's hinge loss, and keeps the labels that reach it.
   double decode(size_t sentence, size_t thread);
@@ -23,6 +23,7 @@ class SsvmObjective {
 
   // Decodes every sentence that counts, and returns the objective.
   double primal(std::span<const float> weights, Team& team);
+  double total_hinge() const;  // of the sentences as last decoded
   double half_square(std::span<const float> weights, Team& team) const;
 
   Constraint constraint(const Relabelling& wrong, size_t thread) {
@@ -44,8 +45,7 @@ class SsvmObjective {
   Buffer<float> costs_;  // [gold][stride]
   std::vector<Label> violators_;
   std::vector<Worker> workers_;
-  const float* weights_ = nullptr;
-  uint64_t version_ = 0;
+  WeightsInUse weights_{};
 };
 
 // The optimum lies between the two.
@@ -67,7 +67,7 @@ class SsvmSolver {
 struct SsvmTuning {
   std::vector<double> v;
 };
-inline SsvmTuning g_ssvm{{16, 2, 1, 0.1, 4, 0.1, 0.5, 0.1, 20, 16, 10, 0, 0, 0}};
+inline SsvmTuning g_ssvm{{32, 3, 1, 0.1, 4, 0.1, 0.5, 0.1, 20, 16, 10, 0, 0, 0}};
 
 std::unique_ptr<SsvmSolver> make_dual_ascent(SsvmObjective& objective, uint64_t seed);
 std::unique_ptr<SsvmSolver> make_one_slack(SsvmObjective& objective, uint64_t seed);

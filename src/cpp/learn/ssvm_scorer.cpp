@@ -13,6 +13,11 @@ void append(uint32_t item, const Lists& source, const uint32_t& feature, Lists& 
   if (!source.values.empty()) to.values.push_back(source.value_of(feature));
 }
 
+void rescale(Buffer<float>& scores, float scale) {
+  if (scale == 1) return;
+  for (float& score : scores) score *= scale;
+}
+
 }  // namespace
 
 SentenceScorer::Places::Places(const Lists& features, size_t count, const Layout& layout) {
@@ -46,20 +51,21 @@ SentenceScorer::SentenceScorer(const Problem& given)
   }
 }
 
-void SentenceScorer::score(const float* weights, uint64_t version, size_t sentence, Scores& out) const {
+void SentenceScorer::score(WeightsInUse weights, size_t sentence, Scores& out) const {
   const Dataset& data = problem.data;
   const size_t start = data.sentence_start(sentence), size = data.sentence_size(sentence);
   const TokenRows lists{tokens_.rows.view(),
                         data.token_entries.size() ? data.token_entries.view() : ListsView{},
                         entries_.rows.view()};
   out.emissions.resize(size * layout.stride);
-  kernels.sum_tokens(lists, start, start + size, weights + layout.rows_offset(), layout.stride,
+  kernels.sum_tokens(lists, start, start + size, weights.values + layout.rows_offset(), layout.stride,
                      out.emissions.data());
   if (!layout.cell_labels.empty()) {
-    for (size_t t = 0; t < size; ++t) add_cells(weights, start + t, &out.emissions[t * layout.stride]);
+    for (size_t t = 0; t < size; ++t) add_cells(weights.values, start + t, &out.emissions[t * layout.stride]);
   }
   problem.add_fixed_emissions(sentence, out.emissions.data());
-  if (has_edges_ || std::exchange(out.version, version) != version) score_steps(weights, sentence, out);
+  rescale(out.emissions, weights.scale);
+  if (has_edges_ || std::exchange(out.version, weights.version) != weights.version) score_steps(weights, sentence, out);
 }
 
 void SentenceScorer::add_cells(const float* weights, size_t token, float* row) const {
@@ -71,11 +77,11 @@ void SentenceScorer::add_cells(const float* weights, size_t token, float* row) c
   }
 }
 
-void SentenceScorer::score_steps(const float* weights, size_t sentence, Scores& out) const {
+void SentenceScorer::score_steps(WeightsInUse weights, size_t sentence, Scores& out) const {
   const size_t matrix = layout.num_labels * layout.stride, start = problem.data.sentence_start(sentence);
   const size_t num_steps = has_edges_ ? problem.data.sentence_size(sentence) - 1 : 0;
   const size_t num_matrices = std::max<size_t>(num_steps, 1);
-  const float* rows = weights + layout.rows_offset();
+  const float* rows = weights.values + layout.rows_offset();
   out.steps.resize(num_matrices * matrix);
   for (size_t t = 1; t <= num_matrices; ++t) {
     float* step = &out.steps[(t - 1) * matrix];
@@ -89,6 +95,7 @@ void SentenceScorer::score_steps(const float* weights, size_t sentence, Scores& 
       add(rows + row * layout.stride, edge_rows_.value_of(row));
     if (!problem.fixed_edges.empty()) add(&problem.fixed_edges[(start + t) * matrix], 1);
   }
+  rescale(out.steps, weights.scale);
   out.transitions.assign(out.steps.data(), layout.num_labels, layout.stride, num_matrices);
 }
 

@@ -6,6 +6,12 @@
 
 namespace seqlab {
 
+struct WeightsInUse {
+  const float* values;
+  uint64_t version;  // above 0, and another whenever the values or the scale change
+  float scale = 1;   // multiplies all scores
+};
+
 class SentenceScorer {
  public:
   // One sentence's scores, fixed ones included. Keep one for each thread.
@@ -18,8 +24,7 @@ class SentenceScorer {
 
   explicit SentenceScorer(const Problem& problem);
 
-  // `version` is above 0, and must change whenever the weights do.
-  void score(const float* weights, uint64_t version, size_t sentence, Scores& out) const;
+  void score(WeightsInUse weights, size_t sentence, Scores& out) const;
 
   // The score of a path, which must be asked for before the chain overwrites the emissions.
   double path_score(const Scores& scores, std::span<const Label> path) const;
@@ -58,7 +63,7 @@ class SentenceScorer {
   };
 
   void add_cells(const float* weights, size_t token, float* row) const;
-  void score_steps(const float* weights, size_t sentence, Scores& out) const;
+  void score_steps(WeightsInUse weights, size_t sentence, Scores& out) const;
 
   Places tokens_, entries_;
   Lists edge_rows_;  // for each token, the first row of each of its edges

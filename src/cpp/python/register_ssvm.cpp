@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "learn/simplex_qp.hpp"
+#include "learn/ssvm_calibration.hpp"
 #include "learn/ssvm_objective.hpp"
 #include "python/weight_arrays.hpp"
 
@@ -30,6 +31,20 @@ class SsvmTrainer {
   }
 
   double primal() { return objective_.primal(solver_->weights(), team_); }
+
+  py::tuple judge(const Scheme& scheme, const Array<uint32_t>& sentences, float scale) {
+    const auto exists = [&](uint32_t sentence) { return sentence < objective_.bounds.size(); };
+    if (scheme.num_labels() != objective_.problem.num_labels || !std::ranges::all_of(view(sentences), exists)) {
+      throw py::value_error("the scheme or the sentences do not fit the problem");
+    }
+    JudgedSpans spans;
+    {
+      py::gil_scoped_release released;
+      spans = judge_spans(objective_.scorer, scheme, solver_->weights().data(), scale, view(sentences), team_);
+    }
+    return py::make_tuple(to_array(std::move(spans.sentences)), to_array(std::move(spans.confidences)),
+                          to_array(std::move(spans.right)));
+  }
 
   py::dict extract(float negligible) const {
     return extracted(objective_.scorer.layout, objective_.problem.data, solver_->weights().data(),
@@ -80,6 +95,7 @@ void register_ssvm(py::module_ module) {
       .def("admit", &SsvmTrainer::admit)
       .def("step", &SsvmTrainer::step, Released())
       .def("primal", &SsvmTrainer::primal, Released())
+      .def("judge", &SsvmTrainer::judge)
       .def("extract", &SsvmTrainer::extract);
 }
 

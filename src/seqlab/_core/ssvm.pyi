@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core.learn import Problem
+from seqlab._core.tagger import Scheme
 
 class SsvmTrainer:
     def __init__(
@@ -12,6 +13,9 @@ class SsvmTrainer:
     def admit(self, bounds: NDArray[np.float64], /) -> None: ...
     def step(self) -> tuple[float, float]: ...
     def primal(self) -> float: ...
+    def judge(
+        self, scheme: Scheme, sentences: NDArray[np.uint32], scale: float, /
+    ) -> tuple[NDArray[np.uint32], NDArray[np.float64], NDArray[np.uint8]]: ...
     def extract(self, negligible: float, /) -> dict[str, NDArray[Any]]: ...
 
 def solve_qp(

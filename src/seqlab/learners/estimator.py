@@ -58,6 +58,10 @@ class Estimator(Parameters, abc.ABC):
     def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
         """Learns the weights, and sets `objective_`, `converged_` and `history_`."""
 
+    def _chosen(self) -> dict[str, Any]:
+        """For a tagger's file: what `_solve` has settled from the data."""
+        return {}
+
     def fit(
         self: Self,
         X: Sequences,

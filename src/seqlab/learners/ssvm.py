@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import operator
 import time
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqlab._core import learn as _learn
 from seqlab._core import ssvm as _ssvm
 from seqlab.batching import checked_threads
 from seqlab.errors import DataError
+from seqlab.learners.calibration import USUAL_SCALE, fit_scale, held_out_sentences
 from seqlab.learners.costs import Costs, cost_matrix, plain_costs
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.iterating import Iteration, iterate
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
+from seqlab.models.linear import scaled
 
 SOLVERS = ("auto", "dual-ascent", "one-slack")
 _EXACT_TOLERANCE = 0.02
@@ -28,7 +33,23 @@ _NEGLIGIBLE = 0.001
 
 
 class SSVM(Estimator):
-    """Minimises |w|^2 / 2 + c / n times the sum of the n sequences' hinge losses, as SVM^hmm does."""
+    """Minimises |w|^2 / 2 + c / n times the sum of the n sequences' hinge losses, as SVM^hmm does.
+
+    c: by default n / 10. The value that was used is left in `c_`.
+    solver: "dual-ascent", which "auto" means, or the slower "one-slack", SVM^hmm's cutting-plane method.
+    tolerance: training stops once the duality gap is at most this fraction of the objective. The default is
+        0.02, or 0.3 with the built-in features, whose accuracy gains nothing from going further.
+    epsilon: training stops once the gap is at most c * epsilon, so it is in wrong tokens a sequence, as in
+        SVM^hmm. It replaces the default tolerance.
+    min_count, all_pairs: which features get weights, as in `CRF`.
+    costs: what each mistake costs, by default 1. Either `{(gold, predicted): cost}` or `{gold: {predicted:
+        cost}}`, with labels, types of span or "*", or a matrix [gold, predicted] in the model's label order.
+
+    `train` multiplies the weights by `scale_`, so that they give probabilities. `fit` does not.
+    """
+
+    c_: float
+    scale_: float
 
     def __init__(
         self,
@@ -76,6 +97,9 @@ class SSVM(Estimator):
             "costs": plain_costs(self.costs),
         }
 
+    def _chosen(self) -> dict[str, Any]:
+        return {"c": self.c_, "scale": self.scale_}
+
     def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
         self._check()
         started = time.perf_counter()
@@ -91,10 +115,13 @@ class SSVM(Estimator):
             checked_threads(threads),
         )
         weights = np.ones(count) if task.sentence_weights is None else task.sentence_weights
-        trainer.admit(weights.astype(np.float64) * (self.c_ / count))
+        bounds = weights.astype(np.float64) * (self.c_ / count)
+        # A change to an earlier model is on that model's scale, and scaling it alone would alter predictions.
+        self.scale_ = self._calibrate(trainer, task, bounds) if task.for_tagger and not task.earlier else 1.0
+        trainer.admit(bounds)
         arrays, self.objective_, self.converged_, self.history_ = iterate(
             self._iterations(trainer, task),
-            extract=lambda: trainer.extract(_NEGLIGIBLE if task.built_in else 0),
+            extract=lambda: scaled(trainer.extract(_NEGLIGIBLE if task.built_in else 0), self.scale_),
             objective=trainer.primal,
             max_iterations=self.max_iterations,
             dev_score=task.dev_score,
@@ -102,6 +129,19 @@ class SSVM(Estimator):
             started=started,
         )
         return arrays
+
+    def _calibrate(self, trainer: _ssvm.SsvmTrainer, task: Task, bounds: NDArray[np.float64]) -> float:
+        """Trains without some sentences and fits the scale to those. The real run goes on from there."""
+        held_out = held_out_sentences(bounds)
+        if len(held_out) == 0:
+            return USUAL_SCALE
+        without = bounds.copy()
+        without[held_out] = 0
+        trainer.admit(without)
+        for iteration in itertools.islice(self._iterations(trainer, task), self.max_iterations):
+            if iteration.converged:
+                break
+        return fit_scale(functools.partial(trainer.judge, task.labels.core), held_out)
 
     def _iterations(self, trainer: _ssvm.SsvmTrainer, task: Task) -> Iterator[Iteration]:
         tolerance = self.tolerance

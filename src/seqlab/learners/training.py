@@ -100,12 +100,12 @@ def train(
         **labels.settings(),
         "tokenizer": tokenizer.to_dict(),
         "features": described,
-        "training": {**estimator._settings(), "keep_rare": kept_rare, "seed": int(seed)},
     }
     unbroken = named("tokenizer", {"unbroken": privacy.unbroken_contexts(corpus, table, groups)})
 
     def tagger_with(arrays: Arrays) -> Tagger:
-        model = Model(settings, named("linear", arrays) | unbroken)
+        training = {**estimator._settings(), **estimator._chosen(), "keep_rare": kept_rare, "seed": int(seed)}
+        model = Model({**settings, "training": training}, named("linear", arrays) | unbroken)
         return Tagger(earlier.changed_by(model, labels) if earlier else model)
 
     task = Task(

@@ -114,6 +114,13 @@ def end_to_end(a: Sequence[NDArray[Any]], b: Sequence[NDArray[Any]]) -> list[NDA
     return [np.concatenate(pair) for pair in zip(a, b, strict=True)]
 
 
+def scaled(arrays: Arrays, scale: float) -> Arrays:
+    """The model whose scores are `scale` times as large."""
+    if scale == 1:
+        return arrays
+    return arrays | {name: arrays[name] * np.float32(scale) for name in ("dense", "sparse", "edges", "transitions")}
+
+
 def _find(sorted_keys: Keys, keys: Keys) -> tuple[NDArray[Any], NDArray[Any]]:
     """The positions in `keys` of those that `sorted_keys` has, and their positions there."""
     places = np.searchsorted(sorted_keys, keys)

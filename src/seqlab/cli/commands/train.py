@@ -12,38 +12,49 @@ from seqlab.cli.outputs import check_model_output, check_output
 
 _NOT_NEGATIVE = click.FloatRange(min=0)
 
-_LEARNER_OPTIONS = [
-    "c1",
-    "c2",
-    "solver",
-    "tolerance",
-    "max_iterations",
-    "min_count",
-    "all_pairs",
-    "label_weights",
-]
+_SHARED_OPTIONS = ["solver", "tolerance", "max_iterations", "min_count", "all_pairs"]
+_OWN_OPTIONS = {"crf": ["c1", "c2", "label_weights"], "ssvm": ["c", "costs"]}
 
 
 def _parse_weights(_: click.Context, __: click.Parameter, value: str | None) -> list[float] | None:
     return None if value is None else [_NOT_NEGATIVE(part) for part in value.split(",")]
 
 
-def _parse_label_weights(
-    _: click.Context, __: click.Parameter, values: tuple[str, ...]
-) -> dict[str, float] | None:
-    weights = {}
+def _parse_rules(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, float] | None:
+    rules = {}
     for rule in (rule for value in values for rule in value.split(",")):
-        label, _equals, weight = (part.strip() for part in rule.rpartition("="))
-        if not label or label in weights:
-            raise click.BadParameter(f"{rule!r} must be LABEL=X, once for each label")
-        weights[label] = click.FLOAT(weight)
-    return weights or None
+        name, _equals, number = (part.strip() for part in rule.rpartition("="))
+        if not name or name in rules:
+            raise click.BadParameter(f"{rule!r} must be {str(option.metavar).removesuffix(',...')}, once for each label")
+        rules[name] = click.FLOAT(number)
+    return rules or None
+
+
+def _parse_costs(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[tuple[str, ...], float] | None:
+    rules = _parse_rules(context, option, values) or {}
+    for name in rules:
+        if name.count("/") != 1:
+            raise click.BadParameter(f"{name!r} must be two labels with a slash between, as in Disease/O=2")
+    return {tuple(name.split("/")): cost for name, cost in rules.items()} or None
+
+
+def _learner(name: str, given: dict[str, Any]) -> seqlab.CRF | seqlab.SSVM:
+    """Takes the learners' options out of `given`."""
+    settings = {option: given.pop(option) for option in _SHARED_OPTIONS + _OWN_OPTIONS[name]}
+    for other in _OWN_OPTIONS.keys() - {name}:
+        for option in _OWN_OPTIONS[other]:
+            if given.pop(option) is not None:
+                raise click.UsageError(f"--{option.replace('_', '-')} goes with --learner {other}, not {name}")
+    kind = seqlab.CRF if name == "crf" else seqlab.SSVM
+    return kind(**{option: value for option, value in settings.items() if value is not None})
 
 
 @click.command("train")
 @click.argument("data", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
-@click.option("--learner", type=click.Choice(["crf"]), expose_value=False, help="The kind of model.")
+@click.option("--learner", type=click.Choice(list(_OWN_OPTIONS)), default="crf", show_default=True, help="The kind of model.")
 @click.option("--dev", metavar="DATA", help="Held-out data: stop when its F1 stops rising.")
 @click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
 @click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
@@ -55,7 +66,9 @@ def _parse_label_weights(
 @click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
 @click.option("--c1", type=_NOT_NEGATIVE, metavar="X", help="The L1 penalty, as in CRFsuite.")
 @click.option("--c2", type=_NOT_NEGATIVE, metavar="X", help="The L2 penalty, as in CRFsuite.")
-@click.option("--solver", metavar="NAME", help="saga, lbfgs or auto.  [default: auto]")
+@click.option("--c", type=click.FloatRange(min=0, min_open=True), metavar="X", help="The SSVM's C, as in SVM^hmm.")
+@click.option("--costs", multiple=True, callback=_parse_costs, metavar="GOLD/PREDICTED=X,...", help="What a mistake costs the SSVM. Each side is a label, a type or *.")
+@click.option("--solver", metavar="NAME", help="saga or lbfgs; for the SSVM, dual-ascent or one-slack.")
 @click.option(
     "--tolerance", type=_NOT_NEGATIVE, metavar="X", help="Stop this near the optimum, as a fraction."
 )
@@ -71,7 +84,7 @@ def _parse_label_weights(
 @click.option(
     "--label-weights",
     multiple=True,
-    callback=_parse_label_weights,
+    callback=_parse_rules,
     metavar="LABEL=X,...",
     help="How much a mistake on a label or a type counts.",
 )
@@ -83,6 +96,7 @@ def _parse_label_weights(
 def command(
     data: tuple[str, ...],
     output: str,
+    learner: str,
     dev: str | None,
     scheme: str | None,
     template: str | None,
@@ -105,8 +119,7 @@ def command(
         raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
     if weights is not None and len(weights) != len(data):
         raise click.UsageError(f"--weights needs one number for each DATA: {len(data)}, not {len(weights)}")
-    settings = {name: rest.pop(name) for name in _LEARNER_OPTIONS}
-    learner = seqlab.CRF(**{name: value for name, value in settings.items() if value is not None})
+    estimator = _learner(learner, rest)
     rule = None if tokenizer is None else seqlab.Tokenizer(tokenizer)
     check_model_output(output, inputs=data if dev is None else [*data, dev])
     for file in (start, template):
@@ -120,7 +133,7 @@ def command(
     parts = [read_all(data, reading)] if weights is None else [read_all([source], reading) for source in data]
     tagger = seqlab.train(
         [document for part in parts for document in part],
-        learner=learner,
+        learner=estimator,
         dev=None if dev is None else read_all([dev], rest),
         features=features,
         start=earlier,

@@ -1,0 +1,58 @@
+"""Finds the scale at which a structural SVM's scores can be read as log probabilities."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Sentences = NDArray[np.uint32]
+Judge = Callable[[Sentences, float], tuple[Sentences, NDArray[np.float64], NDArray[np.uint8]]]
+"""For each span that is found in these sentences at this scale: its sentence, confidence and rightness."""
+
+USUAL_SCALE = 2.0
+"""Serves where there is too little data to hold any out."""
+
+_FEWEST_SENTENCES = 50
+_SHARE = 8  # one sentence in this many is held out
+_RUNS = 4
+_STEP = 1.4  # between the scales that are tried
+_MOST_STEPS = 12
+_PRIOR = 1.0  # keeps the scale near the usual one when there are few spans
+
+
+def held_out_sentences(weights: NDArray[np.float64]) -> Sentences:
+    """A few long runs of the sentences that count, since one from a document that is learned is too easy.
+
+    Both halves of the data give the same places, because `train` may give every sentence twice.
+    """
+    counted = np.flatnonzero(weights).astype(np.uint32)
+    if len(counted) < _FEWEST_SENTENCES:
+        return counted[:0]
+    half = len(counted) // 2
+    run = np.arange(len(counted)) % half * (_SHARE * _RUNS) // half
+    return counted[run % _SHARE == _SHARE // 2]
+
+
+def fit_scale(judge: Judge, held_out: Sentences) -> float:
+    """Minimises the Brier score of the spans that are found: downhill in steps, and then by a parabola."""
+    sentences, scores = held_out, dict[int, float]()
+
+    def score(step: int) -> float:
+        nonlocal sentences
+        if step not in scores:
+            of_spans, confidences, right = judge(sentences, USUAL_SCALE * _STEP**step)
+            sentences = np.unique(of_spans)  # the scale changes no prediction, so the rest can be skipped
+            scores[step] = float(np.square(confidences - right).sum()) + _PRIOR * math.log(_STEP**step) ** 2
+        return scores[step]
+
+    step = 0
+    while abs(step) < _MOST_STEPS:
+        here, below, above = score(step), score(step - 1), score(step + 1)
+        if here <= min(below, above):
+            bend = below - 2 * here + above
+            return float(USUAL_SCALE * _STEP ** (step + ((below - above) / (2 * bend) if bend else 0)))
+        step += 1 if above < below else -1
+    return USUAL_SCALE * _STEP**step
