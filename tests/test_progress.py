@@ -3,9 +3,7 @@ import pytest
 from seqlab import progress
 
 
-@pytest.mark.parametrize(
-    ("enabled", "delay", "shown"), [(True, 0, True), (False, 0, False), (True, 1e9, False)]
-)
+@pytest.mark.parametrize(("enabled", "delay", "shown"), [(True, 0, True), (False, 0, False), (True, 1e9, False)])
 def test_a_bar_shows_only_when_wanted_and_the_work_is_long(monkeypatch, capsys, enabled, delay, shown):
     monkeypatch.setattr(progress, "DELAY_SECONDS", delay)
     with progress.progress_bar("Training", unit="passes", total=5, enabled=enabled) as bar:

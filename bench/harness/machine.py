@@ -21,8 +21,6 @@ def describe_machine():
     from seqlab import _core
 
     versions = [f"seqlab {seqlab.__version__}", f"Python {platform.python_version()}"]
-    versions += [
-        f"{name} {found.version}" for name in PACKAGES for found in metadata.distributions(name=name)
-    ]
+    versions += [f"{name} {found.version}" for name in PACKAGES for found in metadata.distributions(name=name)]
     hardware = f"{processor()} ({os.cpu_count()} cores, {_core.isa} kernels)"
     return f"Measured on {hardware}, {platform.system()}, with\n{', '.join(versions)}."

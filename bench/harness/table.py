@@ -38,13 +38,7 @@ def _row(what, ours, theirs, result, measured, unit, target):
     if target is not None:
         comparison, bound = target.split()
         wanted = f"{comparison} {unit(float(bound))}"
-        met = (
-            "–"
-            if math.isnan(measured)
-            else "yes"
-            if COMPARISONS[comparison](measured, float(bound))
-            else "**no**"
-        )
+        met = "–" if math.isnan(measured) else "yes" if COMPARISONS[comparison](measured, float(bound)) else "**no**"
     print(f"| {what} | {ours} | {theirs} | {result} | {wanted} | {met} |", flush=True)
 
 

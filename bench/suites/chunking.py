@@ -114,9 +114,7 @@ def crfsuite_job(c1, c2, bench):
 def crf_learn_job(bench):
     files = [template(bench), corpus(bench, "train"), bench.folder / "chunking.crfpp"]
     run = run_peer([peer_program("crf_learn"), "-c", "1", "-p", "1", *files])
-    curve = [
-        (at, float(found[1])) for at, line in run.pop("lines") if (found := re.search(r" obj=(\S+)", line))
-    ]
+    curve = [(at, float(found[1])) for at, line in run.pop("lines") if (found := re.search(r" obj=(\S+)", line))]
     return run | {"objective": curve[-1][1], "curve": curve}
 
 
@@ -151,9 +149,7 @@ def recompute_objective(model, train, c1=0, c2=0.5):
     label_numbers = {label: number for number, label in enumerate(tagger.labels)}
     sentences = [
         (
-            np.array(
-                [[attribute_numbers.setdefault(a, len(attribute_numbers)) for a in token] for token in x]
-            ),
+            np.array([[attribute_numbers.setdefault(a, len(attribute_numbers)) for a in token] for token in x]),
             np.array([label_numbers[label] for label in y]),
         )
         for x, y in chunking.read(train)
@@ -194,9 +190,7 @@ def draw_objectives(curves, path):
         axes.plot(*zip(*curve, strict=True), label=name, marker="o", markevery=[-1])
     lowest = min(objective for curve in curves.values() for _, objective in curve)
     axes.axhline(lowest, color="grey", linestyle=":", label=f"lowest reached, {lowest:,.1f}")
-    axes.set(
-        xscale="log", ylim=(0.95 * lowest, 2 * lowest), xlabel="seconds on one thread", ylabel="objective"
-    )
+    axes.set(xscale="log", ylim=(0.95 * lowest, 2 * lowest), xlabel="seconds on one thread", ylabel="objective")
     axes.set_title("Training a CRF on CoNLL-2000 chunking; a dot marks where each tool stops", fontsize=10)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)
@@ -211,17 +205,11 @@ def time_row(what, ours, theirs, target, key="seconds"):
 def report_standard_problem(bench):
     crfsuite, crf_learn, crf_test = map(bench.peer, ["crfsuite-l2", "crf-learn", "crf-test"])
     models = [bench.folder / f"chunking-{name}.seqlab" for name in ["one-thread", "two-threads", "tenfold"]]
-    one, two = medians(
-        bench.repeats, seqlab_training(bench, models[0]), seqlab_training(bench, models[1], threads=2)
-    )
+    one, two = medians(bench.repeats, seqlab_training(bench, models[0]), seqlab_training(bench, models[1], threads=2))
     objective = call(recompute_objective, models[0], corpus(bench, "train"))["objective"]
-    table.figure_row(
-        "Objective, beside CRFsuite", table.number, objective, crfsuite["objective"], target="≤ 7713"
-    )
+    table.figure_row("Objective, beside CRFsuite", table.number, objective, crfsuite["objective"], target="≤ 7713")
     table.figure_row("Objective, beside CRF++", table.number, objective, crf_learn["objective"])
-    tagging = tag_columns(
-        bench, [*SEQLAB, "tag", "-m", models[0], "--to", "conll", "--threads", "1", "--quiet"]
-    )
+    tagging = tag_columns(bench, [*SEQLAB, "tag", "-m", models[0], "--to", "conll", "--threads", "1", "--quiet"])
     table.figure_row("Test F1, beside CRF++", table.score, tagging["f1"], crf_test["f1"], target="≥ 93.7")
     time_row("Training, against dense CRFsuite", one, crfsuite, "≥ 40")
     time_row("Training, against `crf_learn`", one, crf_learn, "≥ 150")
@@ -237,9 +225,7 @@ def report_standard_problem(bench):
     [tenfold] = medians(bench.repeats, seqlab_training(bench, models[2], copies=10))
     what = "Training on ten copies of the corpus, against one"
     table.ratio_row(what, table.seconds, tenfold["seconds"], one["seconds"], target="≤ 12")
-    time_row(
-        "Tagging ten copies of the test set, whole process, against `crf_test`", tagging, crf_test, "≥ 15"
-    )
+    time_row("Tagging ten copies of the test set, whole process, against `crf_test`", tagging, crf_test, "≥ 15")
 
 
 def report_other_penalty(bench, job, c1, c2, *, excess, speedup):
@@ -249,9 +235,7 @@ def report_other_penalty(bench, job, c1, c2, *, excess, speedup):
     what = f"c1 = {c1}, c2 = {c2}, against dense CRFsuite"
     table.excess_row(f"{what}: objective", table.number, ours["objective"], peer["objective"], target=excess)
     if c1 > 0:
-        table.ratio_row(
-            f"{what}: non-zero weights", table.count, ours["non_zeros"], peer["non_zeros"], target="≤ 1.1"
-        )
+        table.ratio_row(f"{what}: non-zero weights", table.count, ours["non_zeros"], peer["non_zeros"], target="≤ 1.1")
     time_row(f"{what}: training", run, peer, speedup)
 
 

@@ -4,6 +4,7 @@ import filecmp
 import hashlib
 import statistics
 import sys
+import time
 from functools import partial
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from harness.processes import call, medians, run_program, timed
 
 INTRODUCTION = """\
 seqlab has its defaults and, like the peer, keeps rare words unless the row says otherwise. The peer is
-`bench/crfsuite_baseline.py`. Times are wall-clock, on one thread, in a fresh process and without its
-imports; seqlab's are medians of {repeats} runs. seqlab tags all of the text and the peer an evenly spread
+`bench/crfsuite_baseline.py`. Times are on one thread, in a fresh process and without its imports. The
+peer's are processor seconds; seqlab's are wall-clock, and medians of {repeats} runs.
+seqlab tags all of the text and the peer an evenly spread
 sample. Both speeds are characters a second, scaled by the peer's tokens per character in that sample."""
 
 
@@ -99,7 +101,9 @@ def peer_train(reader, train, dev, model):
     import crfsuite_baseline
 
     blanks = reader == "columns"
-    seconds, tagger = timed(crfsuite_baseline.train, read_gold(reader, train), str(model), blanks)
+    seconds, tagger = timed(
+        crfsuite_baseline.train, read_gold(reader, train), str(model), blanks, clock=time.process_time
+    )
     gold = list(read_gold(reader, dev))
     found = [crfsuite_baseline.tag(tagger, doc, blanks) for doc in gold]
     f1 = corpora.f1([doc.spans for doc in gold], found)
@@ -115,7 +119,7 @@ def peer_tag(model, paths, choose):
     docs = [corpora.Doc("", text, set()) for text in texts]
     tagger = pycrfsuite.Tagger()
     tagger.open(str(model))
-    seconds, _ = timed(lambda: [crfsuite_baseline.tag(tagger, doc, False) for doc in docs])
+    seconds, _ = timed(lambda: [crfsuite_baseline.tag(tagger, doc, False) for doc in docs], clock=time.process_time)
     return {"speed": speed(texts, seconds)}
 
 
@@ -222,16 +226,12 @@ def report_training(bench):
         table.sameness_row(f"{what}, the two model files", filecmp.cmp(*models, shallow=False))
         if name == "meddocan":
             report_footprint(corpus.title, one, peer)
-    report_footprint(
-        "MACCROBAT", call(seqlab_train, bench.corpus(*MACCROBAT), model_path(bench, "maccrobat")), {}
-    )
+    report_footprint("MACCROBAT", call(seqlab_train, bench.corpus(*MACCROBAT), model_path(bench, "maccrobat")), {})
 
 
 def report_footprint(title, ours, peer):
     for what, key, target in [("peak memory", "peak_mb", "< 500"), ("model size", "model_mb", "< 20")]:
-        table.figure_row(
-            f"Training on {title}, {what}", table.megabytes, ours[key], peer.get(key), target=target
-        )
+        table.figure_row(f"Training on {title}, {what}", table.megabytes, ours[key], peer.get(key), target=target)
 
 
 def report_accuracy(bench, *, private):

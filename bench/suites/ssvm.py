@@ -4,7 +4,7 @@ from functools import partial
 
 import chunking
 from harness.bench import PeerMissingError, peer_program
-from harness.processes import call, medians, run_program
+from harness.processes import call, medians, run_peer, run_program
 
 C = 893.6  # 0.1 for each sentence
 OTHER_CS = [89.36, 8936]
@@ -45,10 +45,10 @@ def peer_model(bench, c):
     return bench.folder / f"svm-hmm-{c}.model"
 
 
-def classify(bench, program, model, predictions):
+def classify(bench, program, model, predictions, runner=run_program):
     """The median figures of labelling the copies of the test set."""
     command = [*program, numbered_files(bench)[1], model, predictions]
-    [run] = medians(bench.repeats, partial(run_program, command))
+    [run] = medians(bench.repeats, partial(runner, command))
     return run
 
 
@@ -57,7 +57,7 @@ def classify(bench, program, model, predictions):
 
 def learn_job(c, bench):
     command = [peer_program("svm_hmm_learn"), "-c", str(c), numbered_files(bench)[0], peer_model(bench, c)]
-    run = run_program(command)
+    run = run_peer(command)
     del run["lines"]
     return run | {"primal": primal(bench, peer_model(bench, c), c)}
 
@@ -66,7 +66,7 @@ def classify_job(bench):
     program = [peer_program("svm_hmm_classify")]
     if "seconds" not in bench.peer(f"svm-hmm-learn-{C}"):
         raise PeerMissingError(f"it needs the model of `svm-hmm-learn-{C}`")
-    return classify(bench, program, peer_model(bench, C), bench.folder / "svm-hmm.predictions")
+    return classify(bench, program, peer_model(bench, C), bench.folder / "svm-hmm.predictions", run_peer)
 
 
 PEER_JOBS = {

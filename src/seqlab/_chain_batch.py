@@ -40,9 +40,7 @@ class Batch:
         )
         arrays = self._listed_emissions(emissions) if self.listed else [_scores(emissions, "emissions")]
         if arrays and arrays[0].ndim not in (2, 3):
-            raise DataError(
-                f"emissions must be [token, label] or [sequence, token, label], not {arrays[0].shape}"
-            )
+            raise DataError(f"emissions must be [token, label] or [sequence, token, label], not {arrays[0].shape}")
         self.stacked = not self.listed and arrays[0].ndim == 3
         self.num_labels: int = arrays[0].shape[-1] if arrays else 1
         if self.num_labels == 0:
@@ -128,8 +126,7 @@ class Batch:
             ]
         if self.listed and (shape := _scores(transitions, "transitions").shape) != square:
             raise DataError(
-                f"transitions must have the shape {square}, not {shape}, or be a list with an array for "
-                "each sequence"
+                f"transitions must have the shape {square}, not {shape}, or be a list with an array for each sequence"
             )
         return [checked(transitions, "transitions", self._shapes[0])]
 
@@ -165,9 +162,7 @@ class Batch:
             return 1 - np.eye(self.num_labels, dtype=np.float32)
         matrix = _shaped(_scores(cost, "cost"), "cost", (self.num_labels, self.num_labels))
         for gold, label in np.argwhere(~(abs(matrix) <= _MAX_COST)):
-            raise DataError(
-                f"cost[{gold}, {label}] is {matrix[gold, label]}; it must lie within ±{_MAX_COST}"
-            )
+            raise DataError(f"cost[{gold}, {label}] is {matrix[gold, label]}; it must lie within ±{_MAX_COST}")
         return matrix.astype(np.float32)
 
     def checked_spans(self, index: int, spans: Any) -> list[tuple[int, list[int], int | None]]:

@@ -20,9 +20,7 @@ def checked_threads(threads: int) -> int:
     return threads
 
 
-def batches(
-    items: Iterable[Item], size_of: Callable[[Item], int], threads: int
-) -> Iterator[tuple[Item, ...]]:
+def batches(items: Iterable[Item], size_of: Callable[[Item], int], threads: int) -> Iterator[tuple[Item, ...]]:
     """Batches start small, for a quick first result, and grow to about a million characters for each thread.
 
     If `items` raises, those that came before are still given.

@@ -79,9 +79,7 @@ class Span:
         return f"Span({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
 
 
-def _checked_fragments(
-    fragments: Iterable[Sequence[int]], start: int, end: int
-) -> tuple[tuple[int, int], ...]:
+def _checked_fragments(fragments: Iterable[Sequence[int]], start: int, end: int) -> tuple[tuple[int, int], ...]:
     pairs = tuple(sorted((operator.index(first), operator.index(last)) for first, last in fragments))
     if not pairs:
         return ()

@@ -14,7 +14,7 @@ class Features(NamedTuple):
     """A token sees the word and shape of this many tokens on each side."""
     detail_window: int = 0
     """It sees all the features, affixes and n-grams too, of this many on each side."""
-    affixes: int = 4
+    affixes: int = 5
     """The longest prefix and suffix."""
     ngrams: tuple[int, ...] = (3, 4)
     """The sizes of the character n-grams."""
@@ -47,14 +47,13 @@ class Features(NamedTuple):
         near, far = max(own, min(self.window, 1)), max(own, self.window)
         sizes = range(1, self.affixes + 1)
         return [
-            ("word", 0, own),
             ("lower", 0, far),
             ("shape", 0, own),
             ("short_shape", 0, far),
             ("length", 0, own),
             ("orthography", 0, own),
-            *(("prefix", size, own) for size in sizes),
-            *(("suffix", size, near if size == 3 else own) for size in sizes),
+            *(("prefix", size, near if size == 4 else own) for size in sizes),
+            *(("suffix", size, {3: far, 4: near}.get(size, own)) for size in sizes),
             *(("ngram", size, own) for size in self.ngrams),
         ]
 
@@ -63,10 +62,10 @@ class Features(NamedTuple):
         paired = self.pairs and self.window > 0
         conjunctions = []
         if paired:
-            conjunctions += [[("lower", -1), ("lower", 0)], [("lower", 0), ("lower", 1)]]
+            conjunctions += [[("suffix", -1), ("suffix", 0)], [("suffix", 0), ("suffix", 1)]]
             conjunctions.append([("short_shape", offset) for offset in (-1, 0, 1)])
         if spaced:
-            conjunctions.append([("spacing", 0), ("short_shape", 0)])
+            conjunctions += [[("spacing", 0), ("short_shape", 0)], [("first_word", 0), ("short_shape", 0)]]
         for column in (f"column{number}" for number in range(1, num_columns + 1)):
             conjunctions += [[(column, offset)] for offset in range(-self.window, self.window + 1)]
             conjunctions.append([("lower", 0), (column, 0)])

@@ -1,19 +1,25 @@
-"""File names, and writing files and folders whole or not at all."""
+"""File names, reading compressed files, and writing files and folders whole or not at all."""
 
 from __future__ import annotations
 
 import contextlib
 import errno
 import functools
+import io
 import os
 import stat
-from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+import sys
+from collections.abc import Generator, Iterator
+from typing import IO, BinaryIO, NamedTuple, cast
+
+from seqlab.document import Source
+from seqlab.errors import DataError
 
 StrPath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
 COMPRESSIONS = (".gz", ".xz")
+WHOLE = -1
 
 
 class FileName(NamedTuple):
@@ -31,6 +37,37 @@ def split_name(path: str) -> FileName:
     if not extension[1:2].isalpha():  # note.17 is not the same document as note.18
         stem, extension = stem + extension, ""
     return FileName(stem, extension.lower(), compression)
+
+
+def input_name(path: str) -> str:
+    return "standard input" if path == STANDARD_STREAM else path
+
+
+def read_blocks(path: str, block_bytes: int = 1 << 18) -> Generator[bytes, None, None]:
+    """The content of a file or of standard input, unpacked, in blocks of at most that size or else `WHOLE`."""
+    compression = split_name(path).compression
+    damage: tuple[type[Exception], ...] = ()
+    with contextlib.ExitStack() as stack:
+        stream: io.BufferedIOBase
+        if path == STANDARD_STREAM:
+            stream = sys.stdin.buffer  # type: ignore[assignment]
+        elif compression == ".gz":
+            import gzip
+            import zlib
+
+            stream = stack.enter_context(gzip.open(path))
+            damage = (EOFError, gzip.BadGzipFile, zlib.error)
+        elif compression == ".xz":
+            import lzma
+
+            stream, damage = stack.enter_context(lzma.open(path)), (EOFError, lzma.LZMAError)
+        else:
+            stream = stack.enter_context(open(path, "rb"))
+        with contextlib.suppress(*damage):
+            while data := stream.read() if block_bytes == WHOLE else stream.read1(block_bytes):
+                yield data
+            return
+    raise DataError(f"{Source(path)}: this is not a whole {compression} file; it is damaged, cut short or misnamed")
 
 
 def _draft_in(folder: str) -> str:
@@ -62,6 +99,31 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             os.unlink(draft)
+
+
+@contextlib.contextmanager
+def writing(path: str) -> Iterator[IO[bytes]]:
+    """As `replacing`, but it compresses if the name says so, and "-" is standard output."""
+    if path == STANDARD_STREAM:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    compression = split_name(path).compression
+    with replacing(path) as stream:
+        if compression == ".gz":
+            import gzip
+
+            # No name or time in the header, so that the same documents give the same bytes.
+            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as zipped:
+                yield cast(IO[bytes], zipped)
+        elif compression == ".xz":
+            import lzma
+
+            with lzma.open(stream, "wb") as packed:
+                yield packed
+        else:
+            yield stream
 
 
 @contextlib.contextmanager

@@ -27,9 +27,7 @@ class LabelSet:
                 f"there are {len(self.names):,} labels, past the limit of {_features.MAX_LABELS:,}; "
                 "check that the right column is read as the label"
             )
-        parsed = (
-            [self._parse(name) for name in self.names] if scheme != GIVEN else schemes.parse_all(self.names)
-        )
+        parsed = [self._parse(name) for name in self.names] if scheme != GIVEN else schemes.parse_all(self.names)
         self.types = tuple(dict.fromkeys(label.type for label in parsed if label.prefix != OUTSIDE))
         self.type_of_label = tuple(label.type for label in parsed)
         numbers = {name: number for number, name in enumerate(self.types)}

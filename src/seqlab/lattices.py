@@ -75,17 +75,13 @@ class Lattices:
         if given is None:
             return
         if isinstance(given, Mapping) or len(given := list(given)) != len(allowed):
-            raise DataError(
-                f"{option} must be a list with a dict or None for each of {len(allowed)} sequences"
-            )
+            raise DataError(f"{option} must be a list with a dict or None for each of {len(allowed)} sequences")
         for index, (by_position, rows) in enumerate(zip(given, allowed, strict=True)):
             if not isinstance(by_position, Mapping | None):
                 raise DataError(f"sequence {index}: {option} must be a dict from positions to labels")
             for position, labels in (by_position or {}).items():
                 if not isinstance(position, numbers.Integral):
-                    raise DataError(
-                        f"sequence {index}: {option}'s keys must be positions, which are integers"
-                    )
+                    raise DataError(f"sequence {index}: {option}'s keys must be positions, which are integers")
                 place = f"sequence {index}, token {position}"
                 if not 0 <= position < len(rows):
                     raise DataError(f"{place}: {option} names it, but there are {len(rows)} tokens")

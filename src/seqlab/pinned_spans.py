@@ -34,23 +34,17 @@ def tag_around(
     ends = ends[np.searchsorted(first[spans], ends) == np.searchsorted(stop[spans], ends, side="right")]
     scores = shaped(core.score_table(_features.Table(text, bounds, ends, (), True)), len(labels.names))
 
-    meaning = _Meaning(
-        np.array([kind or OUTSIDE for kind in labels.type_of_label], object), labels.core.joins()
-    )
+    meaning = _Meaning(np.array([kind or OUTSIDE for kind in labels.type_of_label], object), labels.core.joins())
     found = []
     for start, end, (emissions, transitions) in zip([0, *ends.tolist()], ends.tolist(), scores, strict=False):
         sentence = _Sentence(meaning, emissions, transitions)
         for at in range(np.searchsorted(stop, start, side="right"), np.searchsorted(first, end)):
-            sentence = sentence.with_span(
-                max(int(first[at]) - start, 0), min(int(stop[at]), end) - start, types[at]
-            )
+            sentence = sentence.with_span(max(int(first[at]) - start, 0), min(int(stop[at]), end) - start, types[at])
         try:
             chunks = list(sentence.best_chunks())
         except DataError:
             place = f"{bounds[start, 0]}-{bounds[end - 1, 1]}"
-            raise DataError(
-                f"the model's labels cannot spell the spans pinned in the sentence at {place}"
-            ) from None
+            raise DataError(f"the model's labels cannot spell the spans pinned in the sentence at {place}") from None
         for chunk in chunks:
             left, right = int(bounds[start + chunk[0], 0]), int(bounds[start + chunk[1] - 1, 1])
             chance = sentence.probability_of(chunk) if confidence else None
@@ -65,9 +59,7 @@ def _placed(
         if not isinstance(span, Span):
             raise TypeError(f"pinned must hold Span objects, not {type(span).__name__}")
         if span.end > size or span.fragments:
-            raise DataError(
-                f"the pinned span {span.start}-{span.end} must be continuous and lie inside the text"
-            )
+            raise DataError(f"the pinned span {span.start}-{span.end} must be continuous and lie inside the text")
         if span.label not in (*labels.types, OUTSIDE):
             raise DataError(
                 f"the pinned span {span.start}-{span.end} needs one of the labels {[*labels.types, OUTSIDE]}"
@@ -112,7 +104,5 @@ class _Sentence(NamedTuple):
                 yield first, stop, kind
 
     def probability_of(self, chunk: Chunk) -> float:
-        part, whole = (
-            chain.log_partition(s.emissions, s.transitions) for s in (self.with_span(*chunk), self)
-        )
+        part, whole = (chain.log_partition(s.emissions, s.transitions) for s in (self.with_span(*chunk), self))
         return probability(part, whole)

@@ -62,9 +62,7 @@ class Progress:
 
 
 @contextlib.contextmanager
-def progress_bar(
-    description: str, *, unit: str, total: int | None = None, enabled: bool
-) -> Iterator[Progress]:
+def progress_bar(description: str, *, unit: str, total: int | None = None, enabled: bool) -> Iterator[Progress]:
     """Yields a counter for one piece of work. `unit` is a plural, such as "documents"."""
     with contextlib.closing(Progress(description, unit, total, enabled)) as progress:
         yield progress

@@ -82,9 +82,7 @@ def scheme_of(labels: Collection[str]) -> str:
     return "bilou" if prefixes & {"L", "U"} else "bioes" if prefixes & {"E", "S", "M"} else "bio"
 
 
-def chunks_of(
-    labels: Sequence[str], sentence_ends: NDArray[np.uint32], *, strict: str | None = None
-) -> Chunks:
+def chunks_of(labels: Sequence[str], sentence_ends: NDArray[np.uint32], *, strict: str | None = None) -> Chunks:
     """The spans that labels spell, as conlleval and seqeval read them: a stray I starts a span.
 
     With `strict` naming a scheme, only the spans that are well formed in it.

@@ -19,9 +19,7 @@ _FEWEST_RUNS = 100
 _FEW_FILES = 20
 
 
-def split(
-    documents: Iterable[Document], *, test: float = 0.2, seed: int = 0
-) -> tuple[list[Document], list[Document]]:
+def split(documents: Iterable[Document], *, test: float = 0.2, seed: int = 0) -> tuple[list[Document], list[Document]]:
     """The documents to train on and those to test on, each in their order. `test` is the share to test on.
 
     A group stays on one side, and so do copies of a text that have no group. A few column files
@@ -40,9 +38,7 @@ def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.b
     """Which items to test on, given the unit that each belongs to. Neither side is left empty."""
     sizes = Counter(units)
     if len(sizes) < 2:
-        raise DataError(
-            f"a split needs two or more groups or different documents, but there are {len(sizes)}"
-        )
+        raise DataError(f"a split needs two or more groups or different documents, but there are {len(sizes)}")
     draw = random.Random(seed).random  # the one method that every Python promises to repeat
     order = sorted(sizes, key=lambda _: draw())
     chosen: set[Hashable] = set()
@@ -70,16 +66,12 @@ def _are_whole_corpora(documents: list[Document]) -> bool:
     return len(documents) == 1 or longest > _LONGEST_RUN
 
 
-def _split_sentences(
-    documents: list[Document], test: float, seed: int
-) -> tuple[list[Document], list[Document]]:
+def _split_sentences(documents: list[Document], test: float, seed: int) -> tuple[list[Document], list[Document]]:
     """Neighbouring sentences mostly share a document, so they go to one side in runs."""
     parts = [(document, document.tokens) for document in documents if document.tokens is not None]
     counts = [len(tokens.sentence_ends) for _, tokens in parts]
     run = min(max(sum(counts) // _FEWEST_RUNS, 1), _LONGEST_RUN)
-    held_out = _held_out(
-        [(part, n // run) for part, count in enumerate(counts) for n in range(count)], test, seed
-    )
+    held_out = _held_out([(part, n // run) for part, count in enumerate(counts) for n in range(count)], test, seed)
     train: list[Document] = []
     tested: list[Document] = []
     for (document, tokens), chosen in zip(parts, np.split(held_out, np.cumsum(counts)[:-1]), strict=True):

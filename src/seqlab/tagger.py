@@ -34,9 +34,7 @@ class Tagger:
     def __init__(self, model: Model) -> None:
         settings = model.settings
         if settings["kind"] != "tagger":
-            raise ModelError(
-                "this model is an estimator, which takes your own features and does not tag text"
-            )
+            raise ModelError("this model is an estimator, which takes your own features and does not tag text")
         self._model = model
         self._labels = LabelSet.from_settings(settings)
         self._tokenizer = Tokenizer.from_dict(settings["tokenizer"])
@@ -102,15 +100,12 @@ class Tagger:
         self._check_width(1)
         return tag_around(self._core, self._labels, text, pinned, confidence)
 
-    def tag_many(
-        self, texts: Iterable[str], *, threads: int = 1, confidence: bool = False
-    ) -> Iterator[list[Span]]:
+    def tag_many(self, texts: Iterable[str], *, threads: int = 1, confidence: bool = False) -> Iterator[list[Span]]:
         """The spans of each text, lazily and in order."""
         if isinstance(texts, str):
             raise TypeError("tag_many takes many texts; use tag for one")
         return itertools.chain.from_iterable(
-            self._core.tag_texts(batch, threads, confidence)
-            for batch in batches(texts, len, checked_threads(threads))
+            self._core.tag_texts(batch, threads, confidence) for batch in batches(texts, len, checked_threads(threads))
         )
 
     def tag_tokens(
@@ -162,9 +157,7 @@ class Tagger:
         emissions, transitions = [pair[0] for pair in scores], [pair[1] for pair in scores]
         return Lattices(self.labels, emissions, transitions, pinned, ruled_out, threads)
 
-    def annotate(
-        self, documents: Iterable[Document], *, threads: int = 1, confidence: bool = False
-    ) -> list[Document]:
+    def annotate(self, documents: Iterable[Document], *, threads: int = 1, confidence: bool = False) -> list[Document]:
         """Copies of the documents that hold the predicted spans in place of their own."""
         return list(self.iter_annotate(documents, threads=threads, confidence=confidence))
 
@@ -172,9 +165,7 @@ class Tagger:
         self, documents: Iterable[Document], *, threads: int = 1, confidence: bool = False
     ) -> Iterator[Document]:
         """As `annotate`, lazily."""
-        sized = batches(
-            checked_documents(documents), lambda document: len(document.text), checked_threads(threads)
-        )
+        sized = batches(checked_documents(documents), lambda document: len(document.text), checked_threads(threads))
         return itertools.chain.from_iterable(self._annotate(batch, threads, confidence) for batch in sized)
 
     def _annotate(self, documents: Sequence[Document], threads: int, confidence: bool) -> Iterator[Document]:
@@ -207,8 +198,7 @@ class Tagger:
         # The built-in features are also trained on words alone. A template's are not.
         if width < 1 + self._num_columns and (width > 1 or self._needs_columns):
             raise DataError(
-                f"the tokens have {width} columns, but the model reads {1 + self._num_columns}, "
-                "the word included"
+                f"the tokens have {width} columns, but the model reads {1 + self._num_columns}, the word included"
             )
 
     def save(self, path: StrPath) -> None:

@@ -42,9 +42,7 @@ class Template:
     def __init__(self, text: str, *, name: str = "the template") -> None:
         self._name = name
         rows = (row.lstrip("\ufeff").strip() for row in re.split(r"\r\n?|\n", text))
-        self.lines = tuple(
-            self._parse(number, row) for number, row in enumerate(rows, 1) if row and row[0] != "#"
-        )
+        self.lines = tuple(self._parse(number, row) for number, row in enumerate(rows, 1) if row and row[0] != "#")
         if not self.lines:
             raise DataError(f"{name} has no U or B line, such as U00:%x[0,0]")
 

@@ -32,9 +32,7 @@ def test_n_best_and_pins_under_bio():
     paths = chain.n_best(*scores, 10)
     assert len({tuple(path.labels) for path in paths}) == len(paths) == 5
     assert_allclose([np.exp(path.score - chain.log_partition(*scores)) for path in paths], 0.2, rtol=1e-6)
-    assert [path.labels.tolist() for path in chain.n_best(*scores, 10, pinned={1: INSIDE})] == [
-        [BEGIN, INSIDE]
-    ]
+    assert [path.labels.tolist() for path in chain.n_best(*scores, 10, pinned={1: INSIDE})] == [[BEGIN, INSIDE]]
     with pytest.raises(DataError, match="token 0: no path is left, because every label is ruled out"):
         chain.n_best(*scores, 10, pinned={0: INSIDE})
     assert chain.log_partition(*scores, pinned=[-1, -1]) == chain.log_partition(*scores)
@@ -55,9 +53,7 @@ def test_a_batch_gives_what_its_sequences_give_alone(function, per_token):
     matrices = cut(PER_TOKEN, 1) if per_token else [TRANSITIONS + index for index in range(4)]
     stacked_matrices = PER_TOKEN if per_token else np.stack([[matrix] * 5 for matrix in matrices])
     stacked = function(padded, stacked_matrices, lengths=LENGTHS, pinned=pinned, allowed=allowed)
-    listed = function(
-        cut(padded), matrices, pinned=[None, {}, [-1], {1: 2}], allowed=[None, *cut(allowed)[1:]]
-    )
+    listed = function(cut(padded), matrices, pinned=[None, {}, [-1], {1: 2}], allowed=[None, *cut(allowed)[1:]])
     assert isinstance(stacked, np.ndarray) and isinstance(listed, list)
     for index, length in enumerate(LENGTHS):
         alone = function(
@@ -104,9 +100,7 @@ LAYOUTS = {
     "columns first": np.asfortranarray,
     "reversed": lambda array: array[::-1, ::-1].copy()[::-1, ::-1],
     "every other": lambda array: np.repeat(array, 2, axis=1)[:, ::2],
-    "unaligned": lambda array: np.frombuffer(b"x" + array.tobytes(), array.dtype, offset=1).reshape(
-        array.shape
-    ),
+    "unaligned": lambda array: np.frombuffer(b"x" + array.tobytes(), array.dtype, offset=1).reshape(array.shape),
     "big-endian": lambda array: array.astype(">f4"),
     "lists": np.ndarray.tolist,
 }
@@ -122,9 +116,7 @@ def test_any_layout_gives_the_same_and_is_left_unchanged(layout):
 
 def test_threads_change_neither_results_nor_errors():
     emissions = np.random.default_rng(1).normal(size=(1500, 20, 3))
-    assert_array_equal(
-        chain.marginals(emissions, TRANSITIONS, threads=3), chain.marginals(emissions, TRANSITIONS)
-    )
+    assert_array_equal(chain.marginals(emissions, TRANSITIONS, threads=3), chain.marginals(emissions, TRANSITIONS))
     emissions[700:, 5, 1] = np.nan
     with pytest.raises(DataError, match="sequence 700, token 5"):
         chain.viterbi(emissions, TRANSITIONS, threads=3)

@@ -36,9 +36,7 @@ class Case(NamedTuple):
             path = backwards[::-1]
             score = sum(self.emissions[token, label] for token, label in enumerate(path))
             for token, pair in enumerate(itertools.pairwise(path)):
-                score += (
-                    self.transitions[pair] if self.transitions.ndim == 2 else self.transitions[token][pair]
-                )
+                score += self.transitions[pair] if self.transitions.ndim == 2 else self.transitions[token][pair]
             if score > -np.inf:
                 scores[path] = score
         return dict(sorted(scores.items(), key=lambda item: -item[1]))
@@ -73,9 +71,7 @@ def test_viterbi_finds_the_best_path_and_breaks_ties_low(module, case):
 @given(cases, st.sampled_from([1, 2, 7, 300]))
 def test_n_best_lists_distinct_paths_best_first(module, case, count):
     paths = case.paths()
-    found = [
-        (tuple(labels), score) for labels, score in module.n_best(case.emissions, case.transitions, count)
-    ]
+    found = [(tuple(labels), score) for labels, score in module.n_best(case.emissions, case.transitions, count)]
     assert [score for _, score in found] == list(paths.values())[:count]
     assert all(paths[labels] == score for labels, score in found)
     assert len(set(found)) == len(found)
@@ -92,9 +88,7 @@ def test_loss_augmented_maximises_score_plus_loss(module, case, hamming):
         path: score + sum(cost[pair] for pair in zip(gold, path, strict=True) if pair[0] != -1)
         for path, score in case.paths().items()
     }
-    labels, score = module.loss_augmented(
-        case.emissions, case.transitions, gold, cost=None if hamming else cost
-    )
+    labels, score = module.loss_augmented(case.emissions, case.transitions, gold, cost=None if hamming else cost)
     assert score == totals[tuple(labels)] == max(totals.values())
 
 
@@ -111,9 +105,7 @@ def test_sums_over_paths(module, case):
         tokens[range(num_tokens), path] += probability
         pairs[range(num_tokens - 1), path[:-1], path[1:]] += probability
     scores = case.emissions, case.transitions
-    assert_allclose(
-        module.log_partition(*scores), np.logaddexp.reduce(list(case.paths().values())), rtol=0, atol=1e-5
-    )
+    assert_allclose(module.log_partition(*scores), np.logaddexp.reduce(list(case.paths().values())), rtol=0, atol=1e-5)
     assert_allclose(module.marginals(*scores), tokens, atol=1e-5)
     assert_allclose(module.pair_marginals(*scores), pairs, atol=1e-5)
     assert_allclose(module.transition_counts(*scores), pairs.sum(axis=0), atol=1e-5)
@@ -147,9 +139,7 @@ def test_span_probability(module, case):
 @given(any_cases())
 def test_constraints_keep_the_right_paths_or_name_the_token_that_has_none(case):
     num_tokens, num_labels = case.emissions.shape
-    pinned = np.where(
-        case.random.random(num_tokens) < 0.3, case.random.integers(num_labels, size=num_tokens), -1
-    )
+    pinned = np.where(case.random.random(num_tokens) < 0.3, case.random.integers(num_labels, size=num_tokens), -1)
     allowed = case.random.random(case.emissions.shape) < 0.8
 
     def kept(length):
@@ -163,9 +153,9 @@ def test_constraints_keep_the_right_paths_or_name_the_token_that_has_none(case):
     def search():
         return chain.n_best(case.emissions, case.transitions, 300, pinned=pinned, allowed=allowed)
 
-    assert case._replace(
-        emissions=twin.constrain(case.emissions, pinned=pinned, allowed=allowed)
-    ).paths() == kept(num_tokens)
+    assert case._replace(emissions=twin.constrain(case.emissions, pinned=pinned, allowed=allowed)).paths() == kept(
+        num_tokens
+    )
     if kept(num_tokens):
         assert {tuple(labels): score for labels, score in search()} == kept(num_tokens)
     else:

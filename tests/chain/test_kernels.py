@@ -147,9 +147,5 @@ def test_a_million_tokens_keep_their_precision():
     assert_allclose(score, scores.max(axis=1).sum(), rtol=1e-6)
     assert_allclose(chain.log_partition(emissions, transitions), log_sums.sum(), rtol=1e-8)
     assert abs(chain.marginals(emissions, transitions) - expected).max() < 1e-5
-    assert_allclose(
-        chain.transition_counts(emissions, transitions), expected[:-1].T @ expected[1:], rtol=2e-4
-    )
-    assert np.flatnonzero(chain.n_best(emissions, transitions, 2)[1].labels != labels).tolist() == [
-        num_tokens - 2
-    ]
+    assert_allclose(chain.transition_counts(emissions, transitions), expected[:-1].T @ expected[1:], rtol=2e-4)
+    assert np.flatnonzero(chain.n_best(emissions, transitions, 2)[1].labels != labels).tolist() == [num_tokens - 2]

@@ -27,10 +27,7 @@ def test_scores(shell, arguments, precision, recall):
 
 
 def test_the_table_has_each_type_and_the_total(shell):
-    rows = [
-        line.split()
-        for line in shell.succeeds("eval", "gold.conll", "-", input=PREDICTED).stdout.splitlines()
-    ]
+    rows = [line.split() for line in shell.succeeds("eval", "gold.conll", "-", input=PREDICTED).stdout.splitlines()]
     assert ["LOC", "50.00", "50.00", "50.00", "2", "2", "1"] in rows
     assert ["overall", "50.00", "33.33", "40.00", "3", "2", "1"] in rows
 
@@ -55,9 +52,7 @@ def test_the_rules_that_trained_a_model_also_score_it(shell, notes):
     assert list(scores["labels"]) == ["finding"] and scores["f1"] > 0.8
 
 
-@pytest.mark.parametrize(
-    "arguments", [["gold.conll"], ["gold.conll", "predicted.conll", "-m", "m"], ["-", "-"]]
-)
+@pytest.mark.parametrize("arguments", [["gold.conll"], ["gold.conll", "predicted.conll", "-m", "m"], ["-", "-"]])
 def test_it_needs_one_source_of_predictions(shell, arguments):
     assert "PREDICTED" in shell.fails("eval", *arguments)
 

@@ -7,9 +7,7 @@ def test_groups_stay_together_and_the_seed_decides(shell):
     shell.write_records("all.jsonl", [{"text": f"note {n}", "group": f"p{n % 10}"} for n in range(40)])
     tested = []
     for seed in "001":
-        shell.succeeds(
-            *f"split all.jsonl --train a.jsonl --test b.jsonl --test-share 0.3 --seed {seed}".split()
-        )
+        shell.succeeds(*f"split all.jsonl --train a.jsonl --test b.jsonl --test-share 0.3 --seed {seed}".split())
         train, test = (seqlab.read(shell.folder / name) for name in ["a.jsonl", "b.jsonl"])
         assert (len(train), len(test)) == (28, 12)
         assert not {d.group for d in train} & {d.group for d in test}

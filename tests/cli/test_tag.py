@@ -18,9 +18,7 @@ def test_a_pipe_gets_json_lines(shell, model):
 
 def test_spans_and_confidences_are_the_librarys(shell, model, notes):
     texts = [note.text for note in seqlab.read(notes)]
-    expected = [
-        [span.to_dict() for span in spans] for spans in seqlab.load(model).tag_many(texts, confidence=True)
-    ]
+    expected = [[span.to_dict() for span in spans] for spans in seqlab.load(model).tag_many(texts, confidence=True)]
     records = shell.records("tag", "-m", model, notes, "--confidence", "--threads", "2")
     assert [record["spans"] for record in records] == expected
 
@@ -76,9 +74,7 @@ def test_labels_stay_text_on_a_terminal(shell, notes):
 
 
 def test_one_sentence_imports_nothing_heavy(shell, model):
-    imports = shell.succeeds(
-        "tag", "-m", model, "-", input=SENTENCE, env={"PYTHONPROFILEIMPORTTIME": "1"}
-    ).stderr
+    imports = shell.succeeds("tag", "-m", model, "-", input=SENTENCE, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "numpy" in imports and not re.search(r"tqdm|scipy|seqlab\.learners", imports)
 
 

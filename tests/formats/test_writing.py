@@ -58,9 +58,7 @@ def test_pubtator_holds_any_continuous_spans(tmp_path_factory, written):
 
 @pytest.mark.parametrize("format", ["conll", "conllu"])
 @settings(max_examples=60)
-@given(
-    written=st.lists(flat_documents(), max_size=3), scheme=st.sampled_from(["bio", "bioes", "bilou", "iob1"])
-)
+@given(written=st.lists(flat_documents(), max_size=3), scheme=st.sampled_from(["bio", "bioes", "bilou", "iob1"]))
 def test_columns_hold_any_flat_spans(tmp_path_factory, format, written, scheme):
     def content(document):
         return "".join(document.text.split()), [("".join(s.text.split()), s.label) for s in document.spans]

@@ -49,9 +49,7 @@ def probabilities(crf, tokens, keep=lambda path: True):
 
 def loss(crf, tokens, gold):
     paths = probabilities(crf, tokens).items()
-    return -math.log(
-        sum(p for path, p in paths if all(g in (None, a) for g, a in zip(gold, path, strict=True)))
-    )
+    return -math.log(sum(p for path, p in paths if all(g in (None, a) for g, a in zip(gold, path, strict=True))))
 
 
 @pytest.fixture(scope="module")
@@ -61,17 +59,12 @@ def crf():
 
 def test_the_objective_with_weights_and_unknown_labels():
     X, y = noisy_data(20)
-    y = [
-        [None if (index + at) % 4 == 0 else label for at, label in enumerate(gold)]
-        for index, gold in enumerate(y)
-    ]
+    y = [[None if (index + at) % 4 == 0 else label for at, label in enumerate(gold)] for index, gold in enumerate(y)]
     shares = [index % 3 for index in range(len(X))]
     crf = CRF(c1=0.3, c2=0.2).fit(X, y, sample_weight=shares)
     weights = np.array([*crf.state_features_.values(), *crf.transition_features_.values()])
     total = sum(share * loss(crf, tokens, gold) for share, tokens, gold in zip(shares, X, y, strict=True))
-    assert crf.objective_ == pytest.approx(
-        total + 0.3 * abs(weights).sum() + 0.2 * weights @ weights, rel=1e-4
-    )
+    assert crf.objective_ == pytest.approx(total + 0.3 * abs(weights).sum() + 0.2 * weights @ weights, rel=1e-4)
     assert crf.converged_
     assert crf.history_[-1]["objective"] == pytest.approx(crf.objective_, rel=1e-3)
 
@@ -87,10 +80,7 @@ def test_the_optimum_is_crfsuites(all_pairs, tmp_path):
     pycrfsuite = pytest.importorskip("pycrfsuite")
     X, y = noisy_data(30)
     X = [
-        [
-            {**token, "v": abs(token["v"]), f"up{ord(label)}": False}
-            for token, label in zip(*pair, strict=True)
-        ]
+        [{**token, "v": abs(token["v"]), f"up{ord(label)}": False} for token, label in zip(*pair, strict=True)]
         for pair in zip(X, y, strict=True)
     ]
     X[0][0] |= {"up65": True, "up66": True, "up67": True}
@@ -193,9 +183,7 @@ def test_the_ssvm_has_the_same_interface(crf):
     ssvm = SSVM(c=40).fit(X, y, sample_weight=[1] * 40, dev=(X, y), start=crf)
     loaded = seqlab.load(ssvm.to_bytes())
     assert (type(loaded), loaded.c) == (SSVM, 40)
-    assert loaded.predict(X) == [
-        list(max(paths, key=paths.get)) for paths in (path_scores(ssvm, x) for x in X)
-    ]
+    assert loaded.predict(X) == [list(max(paths, key=paths.get)) for paths in (path_scores(ssvm, x) for x in X)]
     with pytest.raises(ModelError, match="not a CRF"):
         CRF.load(ssvm.to_bytes())
 

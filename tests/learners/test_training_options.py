@@ -71,9 +71,7 @@ def test_the_loss_sums_over_unknown_labels(columns):
         emissions, steps = scores(tagger, words)
         every, agreeing = [], []
         for path in itertools.product(range(3), repeat=len(words)):
-            every.append(
-                emissions[range(len(path)), path].sum() + steps[range(len(steps)), path[:-1], path[1:]].sum()
-            )
+            every.append(emissions[range(len(path)), path].sum() + steps[range(len(steps)), path[:-1], path[1:]].sum())
             if all(label in ("?", tagger.labels[at]) for label, at in zip(labels, path, strict=True)):
                 agreeing.append(every[-1])
         expected += np.logaddexp.reduce(every) - np.logaddexp.reduce(agreeing)

@@ -12,9 +12,7 @@ def random_model(seed, num_labels, num_keys=6):
     """A model's arrays, and its weights for KEYS as [key, label] and [key, from, to]."""
     random = np.random.default_rng(seed)
     shuffled = random.permutation(len(KEYS))
-    dense, sparse, edged = (
-        sorted(shuffled[start : start + num_keys], key=lambda at: KEYS[at]) for start in (0, 6, 3)
-    )
+    dense, sparse, edged = (sorted(shuffled[start : start + num_keys], key=lambda at: KEYS[at]) for start in (0, 6, 3))
     table = np.zeros((len(KEYS), num_labels), np.float32)
     table[dense] = random.normal(size=(num_keys, num_labels))
     for at in sparse:

@@ -30,9 +30,7 @@ def test_annotations_count_as_given():
     assert (twice.gold, twice.predicted, twice.correct) == (2, 3, 2)
 
 
-@pytest.mark.parametrize(
-    ("criterion", "f1", "rule"), [("exact", 1, "conlleval"), ("seqeval-strict", 0, "IOB2")]
-)
+@pytest.mark.parametrize(("criterion", "f1", "rule"), [("exact", 1, "conlleval"), ("seqeval-strict", 0, "IOB2")])
 def test_the_rule_decides_a_stray_i_and_is_named(columns, criterion, f1, rule):
     result = evaluate(columns("gold", "B-X I-X"), columns("predicted", "I-X I-X"), criterion=criterion)
     assert result.f1 == f1 and rule in str(result) and result.to_dict()["criterion"] == criterion

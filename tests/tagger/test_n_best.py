@@ -52,9 +52,7 @@ def test_pinned_and_ruled_out_labels(blank):
         blank.tag_tokens([["a"], ["a", "b"]], pinned=[None, {0: "I-X"}])
 
 
-@pytest.mark.parametrize(
-    "pinned", [{2: "O"}, {-1: "O"}, {"Quorvin": "O"}, {0: "Quorvin"}, {0: []}, ["O", "O"]]
-)
+@pytest.mark.parametrize("pinned", [{2: "O"}, {-1: "O"}, {"Quorvin": "O"}, {0: "Quorvin"}, {0: []}, ["O", "O"]])
 def test_bad_pins(blank, pinned):
     with pytest.raises(DataError, match="sequence 0") as raised:
         blank.n_best(["a", "b"], 1, pinned=pinned)

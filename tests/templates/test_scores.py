@@ -46,9 +46,7 @@ def check_scores(text, sentences, num_labels=3):
         "tokenizer": Tokenizer().to_dict(),
         "features": Template(text).settings(mask_numbers=False),
     }
-    tagger = Tagger(
-        Model(described, named("linear", arrays) | {"tokenizer.unbroken": np.zeros(0, np.uint64)})
-    )
+    tagger = Tagger(Model(described, named("linear", arrays) | {"tokenizer.unbroken": np.zeros(0, np.uint64)}))
 
     def summed(tokens, size):
         return np.array([sum((weights.get(name, 0) for name in token), np.zeros(size)) for token in tokens])

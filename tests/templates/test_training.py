@@ -28,9 +28,7 @@ def test_every_expansion_gets_weights_and_labels_stay_as_written(documents):
     tagger = seqlab.train(documents, features=Template(TEXT), keep_rare=True, learner=CRF(c2=0.01))
     sentences = [[tuple(row.split()) for row in block.splitlines()] for block in ROWS.split("\n\n")]
     for kind, name in [("U", "dense_keys"), ("B", "edge_keys")]:
-        expanded = (
-            name for sentence in sentences for token in attributes(TEXT, sentence, kind) for name in token
-        )
+        expanded = (name for sentence in sentences for token in attributes(TEXT, sentence, kind) for name in token)
         assert stored(tagger, name) == keys(*expanded)
     loaded = seqlab.load(tagger.to_bytes())
     assert loaded.labels == ("B-NP", "I-NP", "O")
@@ -42,9 +40,7 @@ def test_a_scheme_converts_the_labels(documents):
     assert tagger.labels == ("B-NP", "E-NP", "O", "S-NP")
 
 
-@pytest.mark.parametrize(
-    ("line", "learned"), [("", False), ("B", True), ("B01:", True), ("B:%x[0,0]", False)]
-)
+@pytest.mark.parametrize(("line", "learned"), [("", False), ("B", True), ("B01:", True), ("B:%x[0,0]", False)])
 def test_only_a_b_line_without_cells_gives_transitions(documents, line, learned):
     tagger = seqlab.train(documents, features=Template(f"U:%x[0,0]\n{line}"), keep_rare=True)
     assert tagger._model.tensors["linear.transitions"].any() == learned
@@ -70,9 +66,7 @@ def test_the_privacy_rule():
     assert not stored(private) & rare and stored(private, "edge_keys") == keys("B2:fever", "B2:00000")
     assert not any(word in private.to_bytes() for word in (b"Quorvin", b"fever", b"Vole"))
     assert private.tag("saw fever 99999") == [Span(4, 9, "SIGN")]
-    assert np.array_equal(
-        *(private._core.scores([word], lambda width: None)[0] for word in ("99999", "00000"))
-    )
+    assert np.array_equal(*(private._core.scores([word], lambda width: None)[0] for word in ("99999", "00000")))
     assert stored(seqlab.train(notes, features=template, keep_rare=["SIGN"])) & rare == keys("U0:pyrexia")
     assert stored(seqlab.train(notes, features=template, keep_rare=True)) >= rare
 
@@ -97,9 +91,7 @@ def test_tagging_never_guesses_a_column(documents):
 def test_chunking_has_the_attributes_that_other_tools_count(corpus):
     runs = [[(row, 0)] for row in range(-2, 3)] + [[(row, 0), (row + 1, 0)] for row in (-1, 0)]
     runs += [[(row + at, 1) for at in range(size)] for size in (1, 2, 3) for row in range(-2, 4 - size)]
-    lines = (
-        f"U{n:02}:" + "/".join(f"%x[{row},{column}]" for row, column in run) for n, run in enumerate(runs)
-    )
+    lines = (f"U{n:02}:" + "/".join(f"%x[{row},{column}]" for row, column in run) for n, run in enumerate(runs))
     document = seqlab.read(corpus("conll2000/train.txt.xz"))[0]
     table = seqlab._core.features.Table(document.text, *document.tokens[:3], False)
     groups = np.zeros(len(document.tokens.bounds), np.uint32)

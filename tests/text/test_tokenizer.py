@@ -49,10 +49,7 @@ def test_mistakes_name_the_choices():
 
 def with_tokens(marked):
     """A document whose tokens are parted by blanks, or by bars where they touch."""
-    found = [
-        (match.start() - marked.count("|", 0, match.start()), match[0])
-        for match in re.finditer("[^ |]+", marked)
-    ]
+    found = [(match.start() - marked.count("|", 0, match.start()), match[0]) for match in re.finditer("[^ |]+", marked)]
     bounds = np.array([(start, start + len(word)) for start, word in found], np.uint32).reshape(-1, 2)
     return Document(marked.replace("|", ""), tokens=Tokens(bounds, np.array([len(bounds)], np.uint32)))
 

@@ -14,9 +14,7 @@ def describe(text):
     return [(KINDS[kind], chr(code)) for kind, code in zip(kinds.tolist(), folded.tolist(), strict=True)]
 
 
-@pytest.mark.skipif(
-    unicodedata.unidata_version != unicode_version, reason="this Python has other Unicode data"
-)
+@pytest.mark.skipif(unicodedata.unidata_version != unicode_version, reason="this Python has other Unicode data")
 def test_the_table_is_what_its_generator_would_write():
     # Above the first two planes the kinds come in long runs.
     text = "".join(map(chr, [*range(0x20000), *range(0x20000, sys.maxunicode, 31), sys.maxunicode]))

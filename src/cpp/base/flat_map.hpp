@@ -72,7 +72,8 @@ class FlatMap {
   void grow() {
     FlatMap larger(2 * size_);
     for (const Bucket& bucket : buckets_) {
-      for (size_t slot = 0; slot < kSlots && slot < bucket.size; ++slot) larger.place(bucket.keys[slot], bucket.values[slot]);
+      for (size_t slot = 0; slot < kSlots && slot < bucket.size; ++slot)
+        larger.place(bucket.keys[slot], bucket.values[slot]);
     }
     *this = std::move(larger);
   }

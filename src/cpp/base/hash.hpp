@@ -12,9 +12,7 @@ inline uint64_t multiply_fold(uint64_t a, uint64_t b) {
 }
 
 // The hash of an ordered pair of hashes or small numbers.
-inline uint64_t mix(uint64_t a, uint64_t b) {
-  return multiply_fold(a ^ 0x9e3779b97f4a7c15, b ^ 0xc2b2ae3d27d4eb4f);
-}
+inline uint64_t mix(uint64_t a, uint64_t b) { return multiply_fold(a ^ 0x9e3779b97f4a7c15, b ^ 0xc2b2ae3d27d4eb4f); }
 
 inline uint64_t hash_text(std::u32string_view text) {
   const size_t size = text.size();

@@ -15,8 +15,7 @@ Isa choose_isa() {
     if (!wanted || !*wanted || std::string(wanted) == isa_name(isa)) return isa;
     choices += std::string(choices.empty() ? "" : ", ") + isa_name(isa);
   }
-  throw std::invalid_argument(std::string("SEQLAB_ISA is '") + wanted + "', but this processor runs only " +
-                              choices);
+  throw std::invalid_argument(std::string("SEQLAB_ISA is '") + wanted + "', but this processor runs only " + choices);
 }
 
 }  // namespace

@@ -75,8 +75,8 @@ inline Vector reduce(Vector value, Combine combine) {
 #elif SEQLAB_LANES == 8
     const Vector partner = __builtin_shufflevector(value, value, SEQLAB_FOUR(0), SEQLAB_FOUR(4));
 #else
-    const Vector partner = __builtin_shufflevector(value, value, SEQLAB_FOUR(0), SEQLAB_FOUR(4),
-                                                   SEQLAB_FOUR(8), SEQLAB_FOUR(12));
+    const Vector partner =
+        __builtin_shufflevector(value, value, SEQLAB_FOUR(0), SEQLAB_FOUR(4), SEQLAB_FOUR(8), SEQLAB_FOUR(12));
 #endif
 #undef SEQLAB_FOUR
     return reduce<distance / 2>(combine(value, partner), combine);

@@ -20,9 +20,7 @@ struct alignas(64) Worker {
     return score;
   }
 
-  double sum_paths() {
-    return require_path(chain.run(reader.emissions(), sequence->num_tokens, reader.transitions()));
-  }
+  double sum_paths() { return require_path(chain.run(reader.emissions(), sequence->num_tokens, reader.transitions())); }
 
   // Calls fill(zeroed padded rows), and copies those rows to `out` without the padding.
   template <class Fill>
@@ -30,8 +28,7 @@ struct alignas(64) Worker {
     const size_t num_labels = reader.transitions().num_labels(), stride = reader.transitions().stride();
     rows.assign(num_rows * stride, 0);
     fill(rows.data());
-    for (size_t row = 0; row < num_rows; ++row)
-      std::copy_n(&rows[row * stride], num_labels, out + row * num_labels);
+    for (size_t row = 0; row < num_rows; ++row) std::copy_n(&rows[row * stride], num_labels, out + row * num_labels);
   }
 
   std::function<void()> poll;
@@ -109,8 +106,8 @@ void Batch::viterbi(int64_t* labels, double* scores) const {
 std::vector<std::vector<ScoredPath>> Batch::n_best(size_t count) const {
   std::vector<std::vector<ScoredPath>> paths(sequences.size());
   for_each_sequence(*this, [&](size_t index, Worker& worker) {
-    paths[index] = seqlab::n_best(worker.reader.emissions(), sequences[index].num_tokens,
-                                  worker.reader.transitions(), count, worker.poll);
+    paths[index] = seqlab::n_best(worker.reader.emissions(), sequences[index].num_tokens, worker.reader.transitions(),
+                                  count, worker.poll);
     if (paths[index].empty()) worker.reader.explain_no_path(sequences[index]);
   });
   return paths;
@@ -147,8 +144,7 @@ void Batch::transition_counts(float* out) const {
   });
 }
 
-std::vector<std::vector<double>> Batch::span_probabilities(
-    const std::vector<std::vector<SpanQuery>>& spans) const {
+std::vector<std::vector<double>> Batch::span_probabilities(const std::vector<std::vector<SpanQuery>>& spans) const {
   std::vector<std::vector<double>> probabilities(sequences.size());
   for_each_sequence(*this, [&](size_t index, Worker& worker) {
     worker.sum_paths();

@@ -13,8 +13,8 @@ double ForwardBackward::run(const float* emissions, size_t num_tokens, const Tra
   lattice_ = {memory, memory + size, memory + 2 * size, memory + 3 * size, num_tokens};
   scaled_ = true;
   if (num_tokens == 0) return 0;
-  const double log_partition = transitions.kernels().forward_backward(emissions, transitions.forward(),
-                                                                      transitions.backward(), lattice_);
+  const double log_partition =
+      transitions.kernels().forward_backward(emissions, transitions.forward(), transitions.backward(), lattice_);
   scaled_ = std::isfinite(log_partition);
   return scaled_ ? log_partition + transitions.log_scale(num_tokens)
                  : log_domain_.run(emissions, num_tokens, transitions);
@@ -35,12 +35,9 @@ double ForwardBackward::span_probability(size_t start, std::span<const Label> la
   if (!scaled_) return std::min(log_domain_.span_probability(start, labels, not_next), 1.0);
   const size_t stride = transitions_->stride(), end = start + labels.size();
   const float* factors = transitions_->forward().factors;
-  const auto beta = [&](size_t token) -> double {
-    return lattice_.beta[token * stride + labels[token - start]];
-  };
+  const auto beta = [&](size_t token) -> double { return lattice_.beta[token * stride + labels[token - start]]; };
   const auto step = [&](size_t token, size_t to) {
-    const double factor =
-        factors[(token - 1) * transitions_->matrix_step() + labels[token - 1 - start] * stride + to];
+    const double factor = factors[(token - 1) * transitions_->matrix_step() + labels[token - 1 - start] * stride + to];
     return factor * lattice_.onward[token * stride + to];
   };
 
@@ -51,8 +48,7 @@ double ForwardBackward::span_probability(size_t start, std::span<const Label> la
   if (not_next != kNoLabel && end < lattice_.num_tokens && probability > 0) {
     // Summed, because taking the one step away from 1 would round a small remainder to nothing.
     double others = 0;
-    for (size_t next = 0; next < transitions_->num_labels(); ++next)
-      others += next == not_next ? 0 : step(end, next);
+    for (size_t next = 0; next < transitions_->num_labels(); ++next) others += next == not_next ? 0 : step(end, next);
     probability *= others > 0 ? others / (others + step(end, not_next)) : 0;
   }
   return std::min(probability, 1.0);

@@ -21,8 +21,8 @@ struct Detour {
 
 }  // namespace
 
-std::vector<ScoredPath> n_best(const float* emissions, size_t num_tokens, const Transitions& transitions,
-                               size_t count, const std::function<void()>& poll) {
+std::vector<ScoredPath> n_best(const float* emissions, size_t num_tokens, const Transitions& transitions, size_t count,
+                               const std::function<void()>& poll) {
   const size_t num_labels = transitions.num_labels(), stride = transitions.stride();
   Buffer<float> lattice(emissions, emissions + num_tokens * stride);
   ScoredPath path{std::vector<Label>(num_tokens), 0};

@@ -17,8 +17,8 @@ constexpr const char* kScoreRule = " is NaN or above 1e36; scores must be finite
 bool usable(float score) { return score <= kMaxScore; }
 
 template <class Number>
-void copy_rows(const char* data, ptrdiff_t row_step, ptrdiff_t column_step, size_t num_rows,
-               size_t num_columns, float* out, size_t out_stride) {
+void copy_rows(const char* data, ptrdiff_t row_step, ptrdiff_t column_step, size_t num_rows, size_t num_columns,
+               float* out, size_t out_stride) {
   const auto copy = [&](ptrdiff_t step) {
     for (size_t row = 0; row < num_rows; ++row, data += row_step, out += out_stride) {
       for (size_t column = 0; column < num_columns; ++column) {
@@ -34,11 +34,11 @@ void copy_rows(const char* data, ptrdiff_t row_step, ptrdiff_t column_step, size
 }
 
 // Fills out[row][out_stride], whose padding must be set. Returns the place in it of the first unusable score.
-std::optional<size_t> read_matrix(const StridedScores& scores, size_t matrix, size_t num_rows,
-                                  size_t num_columns, float* out, size_t out_stride) {
+std::optional<size_t> read_matrix(const StridedScores& scores, size_t matrix, size_t num_rows, size_t num_columns,
+                                  float* out, size_t out_stride) {
   const char* data = scores.data + static_cast<ptrdiff_t>(matrix) * scores.strides[0];
-  (scores.doubles ? copy_rows<double> : copy_rows<float>)(data, scores.strides[1], scores.strides[2],
-                                                          num_rows, num_columns, out, out_stride);
+  (scores.doubles ? copy_rows<double> : copy_rows<float>)(data, scores.strides[1], scores.strides[2], num_rows,
+                                                          num_columns, out, out_stride);
   const size_t size = num_rows * out_stride;
   uint32_t any_unusable = 0;
   for (size_t at = 0; at < size; ++at) {
@@ -57,10 +57,8 @@ void SequenceReader::read(const Sequence& sequence) {
   read_transitions(sequence);
   const size_t stride = transitions_.stride();
   emissions_.assign(sequence.num_tokens * stride, 0);
-  if (const auto at =
-          read_matrix(sequence.emissions, 0, sequence.num_tokens, num_labels_, emissions(), stride)) {
-    throw DataError(at_token(*at / stride) + "the emission of label " + std::to_string(*at % stride) +
-                    kScoreRule);
+  if (const auto at = read_matrix(sequence.emissions, 0, sequence.num_tokens, num_labels_, emissions(), stride)) {
+    throw DataError(at_token(*at / stride) + "the emission of label " + std::to_string(*at % stride) + kScoreRule);
   }
   if (sequence.pinned || sequence.allowed || sequence.gold) constrain(sequence);
 }
@@ -71,11 +69,10 @@ void SequenceReader::read_transitions(const Sequence& sequence) {
   const size_t size = num_labels_ * num_labels_;
   matrices_.resize(num_matrices * size);
   for (size_t matrix = 0; matrix < num_matrices; ++matrix) {
-    if (const auto at = read_matrix(sequence.transitions, matrix, num_labels_, num_labels_,
-                                    &matrices_[matrix * size], num_labels_)) {
-      throw DataError(at_token(matrix + 1) + "the transition from label " +
-                      std::to_string(*at / num_labels_) + " to label " + std::to_string(*at % num_labels_) +
-                      kScoreRule);
+    if (const auto at = read_matrix(sequence.transitions, matrix, num_labels_, num_labels_, &matrices_[matrix * size],
+                                    num_labels_)) {
+      throw DataError(at_token(matrix + 1) + "the transition from label " + std::to_string(*at / num_labels_) +
+                      " to label " + std::to_string(*at % num_labels_) + kScoreRule);
     }
   }
   transitions_.assign(matrices_.data(), num_labels_, num_labels_, num_matrices);
@@ -85,8 +82,8 @@ void SequenceReader::read_transitions(const Sequence& sequence) {
 Label SequenceReader::checked_label(const int64_t* labels, size_t token, const char* name) const {
   const int64_t label = labels ? labels[token] : -1;
   if (label < -1 || label >= static_cast<int64_t>(num_labels_)) {
-    throw DataError(at_token(token) + "the " + name + " label is " + std::to_string(label) +
-                    "; give one from 0 to " + std::to_string(num_labels_ - 1) + ", or -1 for none");
+    throw DataError(at_token(token) + "the " + name + " label is " + std::to_string(label) + "; give one from 0 to " +
+                    std::to_string(num_labels_ - 1) + ", or -1 for none");
   }
   return label == -1 ? kNoLabel : static_cast<Label>(label);
 }
@@ -98,8 +95,7 @@ void SequenceReader::constrain(const Sequence& sequence) {
       for (size_t label = 0; label < num_labels_; ++label) row[label] += cost_[gold * num_labels_ + label];
     }
     if (const Label pinned = checked_label(sequence.pinned, token, "pinned"); pinned != kNoLabel) {
-      for (size_t label = 0; label < num_labels_; ++label)
-        row[label] = label == pinned ? row[label] : kImpossible;
+      for (size_t label = 0; label < num_labels_; ++label) row[label] = label == pinned ? row[label] : kImpossible;
     }
     for (size_t label = 0; sequence.allowed && label < num_labels_; ++label) {
       row[label] = sequence.allowed[token * num_labels_ + label] ? row[label] : kImpossible;

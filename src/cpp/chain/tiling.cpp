@@ -22,8 +22,8 @@ Tile Tiling::make_tile(size_t first_vector, size_t num_vectors) {
     }
     if (needed) rows_.push_back(row);
   }
-  return {static_cast<uint32_t>(first_vector), static_cast<uint32_t>(num_vectors),
-          static_cast<uint32_t>(first_row), static_cast<uint32_t>(rows_.size() - first_row)};
+  return {static_cast<uint32_t>(first_vector), static_cast<uint32_t>(num_vectors), static_cast<uint32_t>(first_row),
+          static_cast<uint32_t>(rows_.size() - first_row)};
 }
 
 void Tiling::assign(std::span<const uint8_t> allowed, size_t num_rows) {

@@ -17,9 +17,7 @@ struct KeyedSequences {
 
   size_t num_tokens() const { return token_starts.size() - 1; }
   size_t num_sequences() const { return sequence_starts.size() - 1; }
-  size_t sequence_size(size_t sequence) const {
-    return sequence_starts[sequence + 1] - sequence_starts[sequence];
-  }
+  size_t sequence_size(size_t sequence) const { return sequence_starts[sequence + 1] - sequence_starts[sequence]; }
 
   void clear() {
     keys.clear();

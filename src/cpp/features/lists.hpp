@@ -18,8 +18,7 @@ struct Lists {
 
   // Ends the list that the latest items belong to.
   void close() {
-    if (items.size() >= UINT32_MAX)
-      throw DataError("the data is past the limit of 4 billion features in use");
+    if (items.size() >= UINT32_MAX) throw DataError("the data is past the limit of 4 billion features in use");
     starts.push_back(static_cast<uint32_t>(items.size()));
   }
 

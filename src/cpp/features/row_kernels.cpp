@@ -5,8 +5,7 @@
 namespace seqlab {
 namespace {
 
-void sum_lists(const ListsView& given, size_t first, size_t last, const float* rows, size_t stride,
-               float* out) {
+void sum_lists(const ListsView& given, size_t first, size_t last, const float* rows, size_t stride, float* out) {
   const ListsView lists = given;
   for_each_strip(stride, [=](auto zero, size_t at) {
     for (size_t list = first; list < last; ++list) {
@@ -17,8 +16,7 @@ void sum_lists(const ListsView& given, size_t first, size_t last, const float* r
   });
 }
 
-void sum_windows(const uint32_t* words, size_t count, size_t width, const float* rows, size_t stride,
-                 float* out) {
+void sum_windows(const uint32_t* words, size_t count, size_t width, const float* rows, size_t stride, float* out) {
   for_each_strip(stride, [=](auto zero, size_t at) {
     for (size_t t = 0; t < count; ++t) {
       auto sum = zero;
@@ -28,8 +26,8 @@ void sum_windows(const uint32_t* words, size_t count, size_t width, const float*
   });
 }
 
-void add_rows(const uint32_t* sources, const uint32_t* targets, const float* values, size_t count,
-              const float* rows, size_t stride, float* out) {
+void add_rows(const uint32_t* sources, const uint32_t* targets, const float* values, size_t count, const float* rows,
+              size_t stride, float* out) {
   for_each_strip(stride, [=](auto zero, size_t at) {
     for (size_t k = 0; k < count; ++k) {
       auto sum = zero;

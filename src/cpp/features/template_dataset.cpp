@@ -14,8 +14,8 @@ uint32_t group_of(const TemplateLine& line, Groups sentence, int64_t t) {
 }
 
 // Adds a list for each token of the sentence. Those before token `first` are empty.
-void add_sentence(const std::vector<TemplateLine>& lines, const TemplateKeys& maker, Groups sentence,
-                  size_t first, Buffer<uint64_t>& keys, Vocabulary& vocabulary, Lists& lists) {
+void add_sentence(const std::vector<TemplateLine>& lines, const TemplateKeys& maker, Groups sentence, size_t first,
+                  Buffer<uint64_t>& keys, Vocabulary& vocabulary, Lists& lists) {
   if (lines.empty()) return;
   keys.clear();
   for (size_t t = first; t < sentence.size(); ++t) {

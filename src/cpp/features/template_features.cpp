@@ -6,8 +6,7 @@
 
 namespace seqlab {
 
-TemplateFeatures::TemplateFeatures(std::vector<TemplateLine> of_tokens, std::vector<TemplateLine> of_edges,
-                                   bool mask)
+TemplateFeatures::TemplateFeatures(std::vector<TemplateLine> of_tokens, std::vector<TemplateLine> of_edges, bool mask)
     : token_lines(std::move(of_tokens)), edge_lines(std::move(of_edges)), mask_numbers(mask) {
   std::set<uint32_t> read;
   for (const auto* lines : {&token_lines, &edge_lines}) {
@@ -25,8 +24,7 @@ TemplateFeatures::TemplateFeatures(std::vector<TemplateLine> of_tokens, std::vec
 
 void TemplateFeatures::check(const Table& table) const {
   if (table.columns.size() < width()) {
-    throw DataError("the tokens lack column " + std::to_string(columns.back()) +
-                    ", which the template reads");
+    throw DataError("the tokens lack column " + std::to_string(columns.back()) + ", which the template reads");
   }
 }
 

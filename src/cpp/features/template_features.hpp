@@ -27,8 +27,7 @@ struct TemplateFeatures final : FeatureSet {
   static constexpr size_t kMaxColumns = 1024;
 
   // Throws ModelError if a cell is out of range.
-  TemplateFeatures(std::vector<TemplateLine> token_lines, std::vector<TemplateLine> edge_lines,
-                   bool mask_numbers);
+  TemplateFeatures(std::vector<TemplateLine> token_lines, std::vector<TemplateLine> edge_lines, bool mask_numbers);
 
   Dataset dataset(const Table& corpus, Groups groups, Team& team) const override;
   std::unique_ptr<Scorer> scorer(const Weights& weights) const override;

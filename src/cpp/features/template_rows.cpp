@@ -21,8 +21,7 @@ void append_number(std::u32string& out, std::u32string_view before, size_t numbe
 
 }  // namespace
 
-std::u32string crfsuite_rows(const TemplateFeatures& features, const Table& table, size_t first,
-                             size_t last) {
+std::u32string crfsuite_rows(const TemplateFeatures& features, const Table& table, size_t first, size_t last) {
   features.check(table);
   std::u32string out;
   for (size_t sentence = first; sentence < last; ++sentence) {
@@ -53,8 +52,7 @@ std::u32string crfsuite_rows(const TemplateFeatures& features, const Table& tabl
   return out;
 }
 
-SvmHmmRows::SvmHmmRows(const TemplateFeatures& features, const Table& training, Team& team)
-    : features_(features) {
+SvmHmmRows::SvmHmmRows(const TemplateFeatures& features, const Table& training, Team& team) : features_(features) {
   const std::vector<uint32_t> groups(training.num_tokens(), Witness::kPublic);
   numbers_ = std::move(features.dataset(training, groups, team).features.numbers);
 }

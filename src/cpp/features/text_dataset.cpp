@@ -35,8 +35,7 @@ std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words,
     views.push_back(word ? describer.describe(words[lexicon.first_row[word]]) : set.kOutsideViews);
     const auto& features = word ? describer.features() : set.kOutsideFeatures;
     for (size_t slot = 0; slot < set.num_slots(); ++slot) {
-      set.for_each_in_slot(features, slot,
-                           [&](uint64_t key, bool) { dataset.features.numbers.prefetch(key); });
+      set.for_each_in_slot(features, slot, [&](uint64_t key, bool) { dataset.features.numbers.prefetch(key); });
     }
     for (size_t slot = 0; slot < set.num_slots(); ++slot) {
       set.for_each_in_slot(features, slot, [&](uint64_t key, bool from_text) {

@@ -106,8 +106,8 @@ void Weights::add_to(float* scores, Lookups& lookups) const {
   }
 
   for (size_t hit = 0; hit < num_sparse; ++hit) __builtin_prefetch(&cells_[sparse.sources[hit] - kSparse]);
-  kernels_->add_rows(dense.sources.data(), dense.targets.data(), valued ? dense.values.data() : nullptr,
-                     num_dense, dense_.data(), stride_, scores);
+  kernels_->add_rows(dense.sources.data(), dense.targets.data(), valued ? dense.values.data() : nullptr, num_dense,
+                     dense_.data(), stride_, scores);
   for (size_t hit = 0; hit < num_sparse; ++hit) {
     float* row = scores + sparse.targets[hit] * stride_;
     const float value = valued ? sparse.values[hit] : 1;

@@ -25,6 +25,11 @@ struct WeightArrays {
 
 template <class T>
 using Borrowed = std::span<const T>;
+template <class T>
+using Owned = Buffer<T>;
+
+// A list of a few cells takes less room than a row, but each cell costs as much time as a vector.
+inline bool worth_a_row(size_t num_cells, size_t num_labels) { return num_cells * 4 > num_labels; }
 
 // Requests to add the weights of a key to a row of scores. Answering many at once overlaps their cache
 // misses.

@@ -88,8 +88,7 @@ WordViews WordDescriber::describe(std::u32string_view word) {
 
 void WordDescriber::apply(const WordRule& rule) {
   const auto add = [&](uint64_t value) {
-    features_.push_back(
-        {mix(value, static_cast<uint64_t>(rule.kind)), rule.reach, rule.kind < WordKind::shape});
+    features_.push_back({mix(value, static_cast<uint64_t>(rule.kind)), rule.reach, rule.kind < WordKind::shape});
   };
   const std::u32string_view lower = lower_;
   switch (rule.kind) {

@@ -167,9 +167,8 @@ class Planner {
       const size_t tokens = entries_[entry].tokens, features = data_.entry_features[entry].size();
       if (tokens * features > tokens + features + 2) shared_.push_back(entry);
     }
-    std::ranges::sort(shared_, {}, [&](uint32_t entry) {
-      return uint64_t{data_.entry_features[entry].size()} << 32 | entry;
-    });
+    std::ranges::sort(shared_, {},
+                      [&](uint32_t entry) { return uint64_t{data_.entry_features[entry].size()} << 32 | entry; });
     for (uint32_t index = 0; index < shared_.size(); ++index) {
       EntryUse& use = entries_[shared_[index]];
       use.shared = index;
@@ -213,8 +212,7 @@ class Planner {
       });
     }
     for (const Batch::Chunk& chunk : batch.chunks) {
-      add_matrix({}, true,
-                 std::accumulate(&masses_[chunk.first_token], &masses_[chunk.last_token - 1] + 1, 0.0f));
+      add_matrix({}, true, std::accumulate(&masses_[chunk.first_token], &masses_[chunk.last_token - 1] + 1, 0.0f));
     }
   }
 
@@ -253,14 +251,12 @@ class Planner {
 
 void cut_into_chunks(const Dataset& data, size_t chunk_tokens, Batch& batch) {
   // The longest go first, so that threads run out of work at nearly the same time.
-  std::ranges::stable_sort(batch.sentences, std::greater{},
-                           [&](uint32_t at) { return data.sentence_size(at); });
+  std::ranges::stable_sort(batch.sentences, std::greater{}, [&](uint32_t at) { return data.sentence_size(at); });
   Batch::Chunk chunk{};
   for (uint32_t sentence : batch.sentences) {
     ++chunk.last_sentence;
     chunk.last_token += data.sentence_size(sentence);
-    if (chunk.last_token - chunk.first_token < chunk_tokens && chunk.last_sentence < batch.sentences.size())
-      continue;
+    if (chunk.last_token - chunk.first_token < chunk_tokens && chunk.last_sentence < batch.sentences.size()) continue;
     batch.chunks.push_back(chunk);
     chunk = {chunk.last_sentence, chunk.last_sentence, chunk.last_token, chunk.last_token};
   }
@@ -274,15 +270,14 @@ void share_out(std::vector<Batch>& batches, Sources Batch::* kind, size_t num_ta
   team.run(batches.size(), [&](size_t index, size_t) {
     Sources& sources = batches[index].*kind;
     sources.shares.resize(sources.targets.size());
-    std::ranges::transform(sources.targets, sources.shares.begin(),
-                           [&](uint32_t at) { return 1.0f / uses[at]; });
+    std::ranges::transform(sources.targets, sources.shares.begin(), [&](uint32_t at) { return 1.0f / uses[at]; });
   });
 }
 
 }  // namespace
 
-std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens,
-                                uint64_t seed, Team& team) {
+std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
+                                Team& team) {
   const Dataset& data = problem.data;
   // Each batch ends where an even division would put its end, so that the last is no smaller than the rest.
   const size_t wanted = std::max<size_t>(1, data.num_tokens() / batch_tokens);

@@ -15,10 +15,10 @@ namespace seqlab {
 
 // The lists for the gradient of one kind of weight, rows or cells.
 struct Sources {
-  Buffer<uint32_t> targets;  // the distinct rows or cells that the batch uses
-  Lists lists;               // for each target: nodes, or for cells node * stride + label
-  Buffer<float> masses;      // for each target: the sum of its squared values over the batch's tokens
-  Buffer<float> shares;      // for each target: 1 / the number of batches that use it
+  Buffer<uint32_t> targets;           // the distinct rows or cells that the batch uses
+  Lists lists;                        // for each target: nodes, or for cells node * stride + label
+  Buffer<float> masses;               // for each target: the sum of its squared values over the batch's tokens
+  Buffer<float> shares;               // for each target: 1 / the number of batches that use it
   std::vector<uint32_t> part_starts;  // the targets, cut into parts that share no cache line of weights
 };
 
@@ -45,11 +45,9 @@ struct Batch {
 };
 
 // Deals the shuffled sentences into batches of about `batch_tokens` tokens.
-std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens,
-                                uint64_t seed, Team& team);
+std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
+                                Team& team);
 
-inline bool has_edges(const Problem& problem) {
-  return problem.data.edges.size() > 0 || !problem.fixed_edges.empty();
-}
+inline bool has_edges(const Problem& problem) { return problem.data.edges.size() > 0 || !problem.fixed_edges.empty(); }
 
 }  // namespace seqlab

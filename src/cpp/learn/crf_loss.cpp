@@ -20,10 +20,8 @@ double CrfLoss::operator()(const Batch& batch, Team& team, const Hook& hook) {
   team.run(batch.chunks.size(), [&](size_t index, size_t thread) {
     const Batch::Chunk& chunk = batch.chunks[index];
     const bool edges = has_edges(problem_);
-    const size_t first_matrix = edges ? chunk.first_token : index,
-                 last_matrix = edges ? chunk.last_token : index + 1;
-    const Nodes nodes{index, chunk.first_token, chunk.last_token,
-                      batch.first_step + first_matrix * problem_.num_labels,
+    const size_t first_matrix = edges ? chunk.first_token : index, last_matrix = edges ? chunk.last_token : index + 1;
+    const Nodes nodes{index, chunk.first_token, chunk.last_token, batch.first_step + first_matrix * problem_.num_labels,
                       batch.first_step + last_matrix * problem_.num_labels};
     losses_[index] = chunk_loss(batch, nodes, scratch_[thread]);
     if (hook) hook(nodes);
@@ -52,16 +50,15 @@ double CrfLoss::chunk_loss(const Batch& batch, const Nodes& nodes, Scratch& scra
     if (edges) prepare_edges(batch, sentence, first_step, scratch);
     float* emissions = &scratch.emissions[done * stride];
     add_fixed_scores(sentence, emissions);
-    loss += sentence_loss(sentence, emissions, model_.gradient(nodes.first_token + done),
-                          model_.gradient(first_step), scratch);
+    loss += sentence_loss(sentence, emissions, model_.gradient(nodes.first_token + done), model_.gradient(first_step),
+                          scratch);
     done += size;
   }
   return loss;
 }
 
 void CrfLoss::prepare_edges(const Batch& batch, size_t sentence, size_t first_step, Scratch& scratch) const {
-  const size_t num_labels = problem_.num_labels, stride = model_.layout().stride,
-               matrix = num_labels * stride;
+  const size_t num_labels = problem_.num_labels, stride = model_.layout().stride, matrix = num_labels * stride;
   const size_t size = problem_.data.sentence_size(sentence), num_matrices = std::max<size_t>(size - 1, 1);
   scratch.steps.resize(num_matrices * matrix);
   model_.score(batch, first_step, first_step + num_matrices * num_labels, scratch.steps.data());

@@ -11,8 +11,7 @@ namespace {
 // For each of many things, how often it occurs and with which labels.
 class Tally {
  public:
-  Tally(size_t size, size_t num_labels)
-      : words_((num_labels + 63) / 64), counts_(size, 0), seen_(size * words_, 0) {}
+  Tally(size_t size, size_t num_labels) : words_((num_labels + 63) / 64), counts_(size, 0), seen_(size * words_, 0) {}
 
   uint64_t count(size_t item) const { return counts_[item]; }
 
@@ -65,8 +64,7 @@ void measure_scales(const Dataset& data, const Tally& tally, Layout& layout) {
   layout.cell_scales.assign(layout.cell_labels.size(), 1);
   for (size_t feature = 0; feature < squares.size(); ++feature) {
     const Layout::Place place = layout.features[feature];
-    const float scale =
-        squares[feature] > 0 ? std::clamp(squares[feature] / tally.count(feature), 1e-30, 1e30) : 1;
+    const float scale = squares[feature] > 0 ? std::clamp(squares[feature] / tally.count(feature), 1e-30, 1e30) : 1;
     if (place.has_row) layout.row_scales[place.first] = scale;
     if (place.num_cells) std::fill_n(&layout.cell_scales[place.first], place.num_cells, scale);
   }
@@ -81,8 +79,7 @@ Buffer<uint32_t> in_order_of_keys(const Buffer<uint64_t>& keys) {
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   for (uint32_t at = 0; at < keys.size(); ++at) order[starts[keys[at] >> shift]++] = at;
   for (size_t sorted = 1; sorted < order.size(); ++sorted) {
-    for (size_t at = sorted; at > 0 && keys[order[at]] < keys[order[at - 1]]; --at)
-      std::swap(order[at], order[at - 1]);
+    for (size_t at = sorted; at > 0 && keys[order[at]] < keys[order[at - 1]]; --at) std::swap(order[at], order[at - 1]);
   }
   return order;
 }
@@ -123,8 +120,7 @@ Layout::Layout(const Problem& problem)
     num_rows += num_labels;
   }
   if (num_weights() > INT32_MAX) {
-    throw DataError(
-        "the model would be past the limit of 2 billion weights; drop rare features with min_count");
+    throw DataError("the model would be past the limit of 2 billion weights; drop rare features with min_count");
   }
   if (!data.token_features.values.empty()) measure_scales(data, tally, *this);
 }
@@ -149,10 +145,8 @@ WeightArrays<Owned> Layout::extract(const Dataset& data, const float* weights, f
     const size_t first_cell = out.sparse.size();
     if (place.has_row) {
       const float* row = rows + size_t{place.first} * stride;
-      const size_t kept =
-          std::count_if(row, row + num_labels, [&](float w) { return std::abs(w) > negligible; });
-      // A list of a few cells takes less room than a row, but each cell costs as much time as a vector.
-      if (kept * 4 > num_labels) {
+      const size_t kept = std::count_if(row, row + num_labels, [&](float w) { return std::abs(w) > negligible; });
+      if (worth_a_row(kept, num_labels)) {
         out.dense_keys.push_back(data.features.keys[feature]);
         append_rows(out.dense, place.first, 1);
         continue;

@@ -7,9 +7,6 @@
 
 namespace seqlab {
 
-template <class T>
-using Owned = Buffer<T>;
-
 struct Layout {
   static constexpr uint32_t kNoRow = UINT32_MAX;
 

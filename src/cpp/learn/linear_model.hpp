@@ -40,7 +40,7 @@ class LinearModel {
   std::vector<Batch> batches_;
   const RowKernels& row_kernels_;
   const UpdateKernels& update_kernels_;
-  Buffer<float> weights_;   // then the rows of one batch's entries
+  Buffer<float> weights_;               // then the rows of one batch's entries
   Buffer<float> gradient_, curvature_;  // [node][stride]
 };
 

@@ -14,7 +14,7 @@ struct Problem {
   size_t num_labels;
   std::vector<Label> labels;            // for each token; kNoLabel where it is unknown
   std::vector<float> sentence_weights;  // empty if all are 1
-  std::vector<float> margins;  // for each label, the log of how much a mistake on it counts; or empty
+  std::vector<float> margins;           // for each label, the log of how much a mistake on it counts; or empty
 
   // Scores that are not learned: -inf for what a scheme forbids, or the scores of a model that is trained
   // further.

@@ -4,12 +4,8 @@
 
 namespace seqlab {
 
-Objective::Objective(const Problem& given, Penalty given_penalty, size_t batch_tokens, uint64_t seed,
-                     Team& team)
-    : problem(given),
-      penalty(given_penalty),
-      model(given, batch_tokens, seed, team),
-      batch_loss(given, model) {}
+Objective::Objective(const Problem& given, Penalty given_penalty, size_t batch_tokens, uint64_t seed, Team& team)
+    : problem(given), penalty(given_penalty), model(given, batch_tokens, seed, team), batch_loss(given, model) {}
 
 double Objective::loss(Team& team, float* gradient) {
   if (gradient) std::fill_n(gradient, model.weights().size(), 0.0f);
@@ -23,11 +19,10 @@ double Objective::loss(Team& team, float* gradient) {
 
 Evaluation Objective::penalised(double loss, Team& team) {
   const std::span<const float> weights = model.weights();
-  const auto [absolute, squared, nonzero] =
-      sum_over_blocks(weights.size(), team, [&](size_t first, size_t last) {
-        const Norms norms = model.update_kernels().norms(&weights[first], last - first);
-        return std::array{norms.absolute, norms.squared, norms.nonzero};
-      });
+  const auto [absolute, squared, nonzero] = sum_over_blocks(weights.size(), team, [&](size_t first, size_t last) {
+    const Norms norms = model.update_kernels().norms(&weights[first], last - first);
+    return std::array{norms.absolute, norms.squared, norms.nonzero};
+  });
   return {loss + penalty.c1 * absolute + penalty.c2 * squared, static_cast<size_t>(nonzero)};
 }
 

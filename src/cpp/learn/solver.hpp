@@ -38,9 +38,8 @@ template <class Task>
 auto sum_over_blocks(size_t size, Team& team, Task task) {
   constexpr size_t kBlock = 1 << 15;
   std::vector<decltype(task(0, 0))> sums((size + kBlock - 1) / kBlock);
-  team.run(sums.size(), [&](size_t block, size_t) {
-    sums[block] = task(block * kBlock, std::min(size, (block + 1) * kBlock));
-  });
+  team.run(sums.size(),
+           [&](size_t block, size_t) { sums[block] = task(block * kBlock, std::min(size, (block + 1) * kBlock)); });
   decltype(task(0, 0)) total{};
   for (const auto& sum : sums) {
     for (size_t at = 0; at < total.size(); ++at) total[at] += sum[at];

@@ -19,7 +19,7 @@ struct Member {
 struct WorkingSet {
   std::vector<Member> members;
   std::vector<double> gram;  // [member][member]
-  bool settled = false;  // it had no members and no violator when last decoded
+  bool settled = false;      // it had no members and no violator when last decoded
 
   bool holds(uint64_t key) const { return std::ranges::find(members, key, &Member::key) != members.end(); }
 

@@ -19,15 +19,12 @@ Constraint ConstraintMaker::make(const SentenceScorer& scorer, const float* cost
   const Problem& problem = scorer.problem;
   const Label* gold = problem.labels.data();
   const size_t stride = scorer.layout.stride;
-  const size_t start = problem.data.sentence_start(wrong.sentence),
-               end = problem.data.sentence_ends[wrong.sentence];
+  const size_t start = problem.data.sentence_start(wrong.sentence), end = problem.data.sentence_ends[wrong.sentence];
   const auto label_at = [&](size_t token) {
     return token >= wrong.first && token < wrong.last ? wrong.labels[token - wrong.first] : gold[token];
   };
   const auto with_sign = [&](float sign) {
-    return [this, sign](size_t index, float value) {
-      found_.push_back({static_cast<uint32_t>(index), sign * value});
-    };
+    return [this, sign](size_t index, float value) { found_.push_back({static_cast<uint32_t>(index), sign * value}); };
   };
 
   double loss = 0;
@@ -63,8 +60,7 @@ Constraint ConstraintMaker::make(const SentenceScorer& scorer, const float* cost
 size_t ConstraintMaker::slot_of(uint32_t index) const {
   size_t slot = index * 0x9e3779b97f4a7c15 >> shift_;
   // One test, which is rarely true, where asking first whether the slot is free would be a coin toss.
-  while (std::min(table_[slot].index ^ index, ~table_[slot].index) != 0)
-    slot = (slot + 1) & UINT64_MAX >> shift_;
+  while (std::min(table_[slot].index ^ index, ~table_[slot].index) != 0) slot = (slot + 1) & UINT64_MAX >> shift_;
   return slot;
 }
 

@@ -38,8 +38,7 @@ DetourCache::Numbers DetourCache::refresh(const std::vector<uint8_t>& wanted, Te
     if (detour.old_number != kNew) renumbered[detour.old_number] = at;
     losses_[at] = detour.constraint.loss;
     const bool opens = detour.place.first == objective_.problem.data.sentence_start(detour.place.sentence);
-    earlier_[at] =
-        std::ranges::lower_bound(detours_, detour.place.first + opens, {}, last_of) - detours_.begin();
+    earlier_[at] = std::ranges::lower_bound(detours_, detour.place.first + opens, {}, last_of) - detours_.begin();
   }
   return renumbered;
 }
@@ -87,8 +86,8 @@ void DetourCache::combine(const std::vector<double>& times, Buffer<float>& out, 
   team.poll();
 }
 
-void DetourCache::margins(const Buffer<float>& weights, const std::vector<uint8_t>& wanted,
-                          std::vector<double>& out, Team& team) const {
+void DetourCache::margins(const Buffer<float>& weights, const std::vector<uint8_t>& wanted, std::vector<double>& out,
+                          Team& team) const {
   out.resize(size());
   for_each_in(0, size(), team, [&](size_t at, size_t) {
     if (wanted.empty() || wanted[at]) out[at] = detours_[at].constraint.margin(weights.data());

@@ -40,8 +40,7 @@ class DetourCache {
   Numbers most_violated(Margin margin) {
     // best[k + 1] = max(best[k], best[earlier[k]] + violation[k]): weighted interval scheduling
     best_.assign(size() + 1, 0);
-    for (size_t k = 0; k < size(); ++k)
-      best_[k + 1] = std::max(best_[k], best_[earlier_[k]] + losses_[k] - margin(k));
+    for (size_t k = 0; k < size(); ++k) best_[k + 1] = std::max(best_[k], best_[earlier_[k]] + losses_[k] - margin(k));
     Numbers chosen;
     for (size_t k = size(); k-- > 0;) {
       if (best_[k + 1] == best_[k]) continue;

@@ -5,8 +5,7 @@
 namespace seqlab {
 namespace {
 
-void sum_tokens(const TokenRows& given, size_t first, size_t last, const float* rows, size_t stride,
-                float* out) {
+void sum_tokens(const TokenRows& given, size_t first, size_t last, const float* rows, size_t stride, float* out) {
   const TokenRows lists = given;
   for_each_strip(stride, [=](auto zero, size_t at) {
     for (size_t token = first; token < last; ++token) {
@@ -25,8 +24,7 @@ void sum_tokens(const TokenRows& given, size_t first, size_t last, const float* 
 void augment(const uint32_t* gold, size_t count, const float* costs, size_t stride, float* scores) {
   for (size_t t = 0; t < count; ++t, scores += stride) {
     const float own = scores[gold[t]], *cost = costs + gold[t] * stride;
-    for (size_t at = 0; at < stride; at += kLanes)
-      store(scores + at, load(scores + at) - own + load(cost + at));
+    for (size_t at = 0; at < stride; at += kLanes) store(scores + at, load(scores + at) - own + load(cost + at));
   }
 }
 

@@ -12,8 +12,7 @@ struct TokenRows {
 
 struct SsvmKernels {
   // out[token - first] = the sum of the token's rows, for each token in [first, last)
-  void (*sum_tokens)(const TokenRows& lists, size_t first, size_t last, const float* rows, size_t stride,
-                     float* out);
+  void (*sum_tokens)(const TokenRows& lists, size_t first, size_t last, const float* rows, size_t stride, float* out);
   // scores[t] += costs[gold[t]] - scores[t][gold[t]], for each t < count
   void (*augment)(const uint32_t* gold, size_t count, const float* costs, size_t stride, float* scores);
 };

@@ -27,13 +27,11 @@ double SsvmObjective::decode(size_t sentence, size_t thread) {
   // With each gold label's score taken off its row, the sums stay small and so does their rounding.
   scorer.kernels.augment(gold.data(), size, costs_.data(), scorer.layout.stride, scores.emissions.data());
   const double gold_score = scorer.path_score(scores, gold);
-  const double hinge =
-      viterbi(scores.emissions.data(), size, scores.transitions, &violators_[start]) - gold_score;
+  const double hinge = viterbi(scores.emissions.data(), size, scores.transitions, &violators_[start]) - gold_score;
   if (!std::isfinite(hinge)) {
     throw DataError("the scores overflow; c, the features' values or the weights of the data are too large");
   }
-  return hinges[sentence] =
-             std::equal(gold.begin(), gold.end(), &violators_[start]) ? 0 : std::max(hinge, 0.0);
+  return hinges[sentence] = std::equal(gold.begin(), gold.end(), &violators_[start]) ? 0 : std::max(hinge, 0.0);
 }
 
 Relabelling SsvmObjective::violator(size_t sentence) const {

@@ -18,9 +18,7 @@ double dot(const Buffer<float>& a, const Buffer<float>& b) {
 class OneSlack final : public SsvmSolver {
  public:
   OneSlack(SsvmObjective& objective, uint64_t seed)
-      : objective_(objective),
-        cache_(objective, seed),
-        weights_(objective.scorer.layout.num_weights(), 0.0f) {}
+      : objective_(objective), cache_(objective, seed), weights_(objective.scorer.layout.num_weights(), 0.0f) {}
 
   std::span<const float> weights() const override { return weights_; }
 
@@ -34,12 +32,11 @@ class OneSlack final : public SsvmSolver {
       move_centre();
       drop_idle_planes();
     }
-    for (size_t slot = 0; slot < centre_.size(); ++slot)
-      weights_[cache_.weight_indices()[slot]] = centre_[slot];
+    for (size_t slot = 0; slot < centre_.size(); ++slot) weights_[cache_.weight_indices()[slot]] = centre_[slot];
     const double primal = objective_.primal(weights_, team);
     if (g_ssvm.v[11])
-      fprintf(stderr, "detours %zu planes %zu slots %zu cached %f\n", cache_.size(), planes_.size(),
-              centre_.size(), cached_gap_);
+      fprintf(stderr, "detours %zu planes %zu slots %zu cached %f\n", cache_.size(), planes_.size(), centre_.size(),
+              cached_gap_);
     return {primal, dual_};
   }
 
@@ -103,8 +100,7 @@ class OneSlack final : public SsvmSolver {
     std::vector<double> gram(size * size), alphas(size);
     for (size_t row = 0; row < size; ++row) {
       alphas[row] = planes_[row].alpha;
-      for (size_t at = 0; at <= row; ++at)
-        gram[row * size + at] = gram[at * size + row] = planes_[row].products[at];
+      for (size_t at = 0; at <= row; ++at) gram[row * size + at] = gram[at * size + row] = planes_[row].products[at];
     }
     SimplexQp qp{gram.data(), size, 1, alphas, violations_};
     qp.solve(std::min(qp.gap(), cached_gap_) * 0.01, 100 * size);

@@ -27,8 +27,7 @@ SentenceScorer::Places::Places(const Lists& features, size_t count, const Layout
     for (const uint32_t& feature : features[list]) {
       const Layout::Place place = layout.features[feature];
       if (place.has_row) append(place.first, features, feature, rows);
-      for (uint32_t cell = 0; cell < place.num_cells; ++cell)
-        append(place.first + cell, features, feature, cells);
+      for (uint32_t cell = 0; cell < place.num_cells; ++cell) append(place.first + cell, features, feature, cells);
     }
     rows.close();
     if (!layout.cell_labels.empty()) cells.close();
@@ -54,8 +53,7 @@ SentenceScorer::SentenceScorer(const Problem& given)
 void SentenceScorer::score(WeightsInUse weights, size_t sentence, Scores& out) const {
   const Dataset& data = problem.data;
   const size_t start = data.sentence_start(sentence), size = data.sentence_size(sentence);
-  const TokenRows lists{tokens_.rows.view(),
-                        data.token_entries.size() ? data.token_entries.view() : ListsView{},
+  const TokenRows lists{tokens_.rows.view(), data.token_entries.size() ? data.token_entries.view() : ListsView{},
                         entries_.rows.view()};
   out.emissions.resize(size * layout.stride);
   kernels.sum_tokens(lists, start, start + size, weights.values + layout.rows_offset(), layout.stride,
@@ -91,8 +89,7 @@ void SentenceScorer::score_steps(WeightsInUse weights, size_t sentence, Scores& 
     std::copy_n(problem.fixed_transitions.data(), matrix, step);
     add(rows, 1);
     if (t > num_steps) break;
-    for (const uint32_t& row : edge_rows_[start + t])
-      add(rows + row * layout.stride, edge_rows_.value_of(row));
+    for (const uint32_t& row : edge_rows_[start + t]) add(rows + row * layout.stride, edge_rows_.value_of(row));
     if (!problem.fixed_edges.empty()) add(&problem.fixed_edges[(start + t) * matrix], 1);
   }
   rescale(out.steps, weights.scale);

@@ -53,8 +53,7 @@ bool is_number(py::handle value) {
 }
 
 void prefetch(const void* address, size_t lines) {
-  for (size_t line = 0; line < lines; ++line)
-    __builtin_prefetch(static_cast<const char*>(address) + 64 * line);
+  for (size_t line = 0; line < lines; ++line) __builtin_prefetch(static_cast<const char*>(address) + 64 * line);
 }
 
 // A token's contents are behind two pointers. Each call follows one more of them for the tokens to come.
@@ -66,8 +65,7 @@ void prefetch_tokens(std::span<PyObject* const> coming) {
   }
   if (coming.size() <= 1) return;
   if (PyList_Check(coming[1])) {
-    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(coming[1]); ++at)
-      prefetch(PyList_GET_ITEM(coming[1], at), 2);
+    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(coming[1]); ++at) prefetch(PyList_GET_ITEM(coming[1], at), 2);
   } else if (PyDict_Check(coming[1])) {
     PyObject* value;
     for (Py_ssize_t at = 0; PyDict_Next(coming[1], &at, nullptr, &value);) prefetch(value, 2);
@@ -146,8 +144,7 @@ void FeatureReader::read_sparse(py::handle matrix) {
   const Array<int64_t> starts(rows.attr("indptr")), columns(rows.attr("indices"));
   const Array<double> values(rows.attr("data"));
   const auto num_tokens = shape[0].cast<size_t>(), width = shape[1].cast<size_t>();
-  if (view(starts).size() != num_tokens + 1)
-    fail_sequence("the sparse matrix's indptr does not fit its shape");
+  if (view(starts).size() != num_tokens + 1) fail_sequence("the sparse matrix's indptr does not fit its shape");
   if (num_tokens) check_width(width);
   for (size_t token = 0; token < num_tokens; ++token) {
     const int64_t first = starts.data()[token], last = starts.data()[token + 1];
@@ -164,8 +161,7 @@ void FeatureReader::read_sparse(py::handle matrix) {
 }
 
 void FeatureReader::read_container(py::handle container, const Prefix& prefix) {
-  if (prefix.depth > kMaxDepth)
-    fail_token("its dicts are nested more than " + std::to_string(kMaxDepth) + " deep");
+  if (prefix.depth > kMaxDepth) fail_token("its dicts are nested more than " + std::to_string(kMaxDepth) + " deep");
   if (PyDict_Check(container.ptr())) return read_dict(container, prefix);
   if (is_list(container)) return read_names(container, prefix);
   read_unusual(container, prefix);
@@ -235,11 +231,9 @@ inline py::object FeatureReader::as_text(py::handle name, bool may_be_number) co
 }
 
 [[gnu::noinline]] py::object FeatureReader::converted_to_text(py::handle name, bool may_be_number) const {
-  if (PyBytes_Check(name.ptr()))
-    return checked(PyUnicode_FromEncodedObject(name.ptr(), "utf-8", "surrogateescape"));
+  if (PyBytes_Check(name.ptr())) return checked(PyUnicode_FromEncodedObject(name.ptr(), "utf-8", "surrogateescape"));
   if (!may_be_number) {
-    fail_token("a list of features must hold str, not " + type_of(name) +
-               "; give numbers in a dict or a NumPy array");
+    fail_token("a list of features must hold str, not " + type_of(name) + "; give numbers in a dict or a NumPy array");
   }
   if (!PyIndex_Check(name.ptr())) fail_token("a dict's keys must be str or int, not " + type_of(name));
   return checked(PyNumber_ToBase(name.ptr(), 10));
@@ -281,8 +275,8 @@ void FeatureReader::check_width(size_t width) {
              " are expected; all arrays must be as wide as the first one in training");
 }
 
-[[gnu::always_inline]] inline void FeatureReader::add(AttributeHash name, double value, py::handle text,
-                                                      size_t column, size_t parent) {
+[[gnu::always_inline]] inline void FeatureReader::add(AttributeHash name, double value, py::handle text, size_t column,
+                                                      size_t parent) {
   if (value != 1) {
     if (value == 0 && !options_.keep_zeros) return;
     if (!(std::abs(value) <= FLT_MAX)) fail_token("a value is NaN, infinite or too large for float32");
@@ -303,8 +297,7 @@ void FeatureReader::spell(const Piece& piece, std::vector<uint8_t>& text) const 
   }
   if (!piece.text) return append(std::to_string(piece.column));
   if (PyUnicode_IS_ASCII(piece.text.ptr())) {
-    return append(
-        {static_cast<const char*>(PyUnicode_DATA(piece.text.ptr())), BorrowedText(piece.text).size()});
+    return append({static_cast<const char*>(PyUnicode_DATA(piece.text.ptr())), BorrowedText(piece.text).size()});
   }
   append(py::bytes(checked(PyUnicode_AsEncodedString(piece.text.ptr(), "utf-8", "surrogatepass"))));
 }
@@ -315,8 +308,7 @@ void FeatureReader::fail_sequence(const std::string& fault) const {
 
 void FeatureReader::fail_token(const std::string& fault) const {
   const size_t token = batch_.num_tokens() - batch_.sequence_starts.back();
-  throw DataError("sequence " + std::to_string(num_read_) + ", token " + std::to_string(token) + ": " +
-                  fault);
+  throw DataError("sequence " + std::to_string(num_read_) + ", token " + std::to_string(token) + ": " + fault);
 }
 
 }  // namespace seqlab

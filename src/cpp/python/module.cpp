@@ -12,6 +12,7 @@ void register_estimator(py::module_ module);
 void register_features(py::module_ module);
 void register_learn(py::module_ module);
 void register_ssvm(py::module_ module);
+void register_svm_hmm(py::module_ module);
 void register_tagger(py::module_ module);
 void register_text(py::module_ module);
 
@@ -54,4 +55,5 @@ PYBIND11_MODULE(_core, module) {
   register_tagger(module.def_submodule("tagger"));
   register_learn(module.def_submodule("learn"));
   register_ssvm(module.def_submodule("ssvm"));
+  register_svm_hmm(module.def_submodule("svm_hmm"));
 }

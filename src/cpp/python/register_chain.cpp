@@ -34,19 +34,19 @@ const T* row_of(const std::optional<Array<T>>& array, size_t offset) {
 // A Batch, and the arrays that it borrows.
 class BoundBatch {
  public:
-  BoundBatch(std::vector<py::array> emissions, std::vector<py::array> transitions,
-             const std::vector<size_t>& lengths, std::vector<size_t> first_rows, size_t num_labels,
-             std::optional<Array<int64_t>> pinned, std::optional<Array<uint8_t>> allowed,
-             std::optional<Array<int64_t>> gold, std::optional<Array<float>> cost, size_t threads)
+  BoundBatch(std::vector<py::array> emissions, std::vector<py::array> transitions, const std::vector<size_t>& lengths,
+             std::vector<size_t> first_rows, size_t num_labels, std::optional<Array<int64_t>> pinned,
+             std::optional<Array<uint8_t>> allowed, std::optional<Array<int64_t>> gold,
+             std::optional<Array<float>> cost, size_t threads)
       : batch_{{}, std::move(first_rows), num_labels, row_of(cost, 0), threads, check_signals},
         borrowed_(py::make_tuple(emissions, transitions, pinned, allowed, gold, cost)) {
     batch_.sequences.reserve(lengths.size());
     for (size_t index = 0; index < lengths.size(); ++index) {
       const size_t row = batch_.first_rows[index];
       const bool per_token = transitions[transitions.size() == 1 ? 0 : index].ndim() > 2;
-      batch_.sequences.push_back({lengths[index], scores_of(index, emissions, 3),
-                                  scores_of(index, transitions, 4), per_token, row_of(pinned, row),
-                                  row_of(allowed, row * num_labels), row_of(gold, row)});
+      batch_.sequences.push_back({lengths[index], scores_of(index, emissions, 3), scores_of(index, transitions, 4),
+                                  per_token, row_of(pinned, row), row_of(allowed, row * num_labels),
+                                  row_of(gold, row)});
     }
   }
 
@@ -64,9 +64,8 @@ class BoundBatch {
 
 template <class... Outputs>
 auto filling(void (Batch::*method)(Outputs*...) const) {
-  return [method](const BoundBatch& batch, Array<Outputs>... outputs) {
-    batch.call(method, outputs.mutable_data()...);
-  };
+  return
+      [method](const BoundBatch& batch, Array<Outputs>... outputs) { batch.call(method, outputs.mutable_data()...); };
 }
 
 py::list n_best_paths(const BoundBatch& batch, size_t count) {
@@ -99,9 +98,9 @@ std::vector<std::vector<double>> span_probabilities(const BoundBatch& batch,
 
 void register_chain(py::module_ module) {
   py::class_<BoundBatch>(module, "Batch")
-      .def(py::init<std::vector<py::array>, std::vector<py::array>, const std::vector<size_t>&,
-                    std::vector<size_t>, size_t, std::optional<Array<int64_t>>, std::optional<Array<uint8_t>>,
-                    std::optional<Array<int64_t>>, std::optional<Array<float>>, size_t>())
+      .def(py::init<std::vector<py::array>, std::vector<py::array>, const std::vector<size_t>&, std::vector<size_t>,
+                    size_t, std::optional<Array<int64_t>>, std::optional<Array<uint8_t>>, std::optional<Array<int64_t>>,
+                    std::optional<Array<float>>, size_t>())
       .def("viterbi", filling(&Batch::viterbi))
       .def("n_best", n_best_paths)
       .def("log_partition", filling(&Batch::log_partition))

@@ -19,8 +19,7 @@ py::object owned(PyObject* object) {
 // The items of any sequence, borrowed.
 class Items {
  public:
-  explicit Items(py::handle sequence)
-      : owner_(owned(PySequence_Fast(sequence.ptr(), "expected a sequence"))) {}
+  explicit Items(py::handle sequence) : owner_(owned(PySequence_Fast(sequence.ptr(), "expected a sequence"))) {}
 
   size_t size() const { return PySequence_Fast_GET_SIZE(owner_.ptr()); }
   py::handle operator[](size_t index) const {
@@ -143,20 +142,17 @@ py::tuple join_words(py::handle words, const Numbers& sentence_ends) {
     }
     if (row != items.size()) throw DataError("the sentences must end at the last token");
   });
-  return py::make_tuple(text,
-                        to_array(std::move(bounds)).reshape({py::ssize_t(items.size()), py::ssize_t{2}}));
+  return py::make_tuple(text, to_array(std::move(bounds)).reshape({py::ssize_t(items.size()), py::ssize_t{2}}));
 }
 
-py::object join_rows(py::handle text, const Numbers& bounds, const Numbers& sentence_ends,
-                     py::handle columns) {
+py::object join_rows(py::handle text, const Numbers& bounds, const Numbers& sentence_ends, py::handle columns) {
   const BorrowedText words(text);
   const auto tokens = as_tokens(bounds);
   std::vector<Items> cells;
   for (py::handle column : columns) cells.emplace_back(column);
   for (const Token token : tokens) {
     check_within(token, words);
-    if (words.visit(
-            [&](auto chars) { return breaks_cell(chars.subspan(token.start, token.end - token.start)); })) {
+    if (words.visit([&](auto chars) { return breaks_cell(chars.subspan(token.start, token.end - token.start)); })) {
       return py::none();
     }
   }
@@ -197,14 +193,12 @@ py::tuple place(py::handle span_objects, const Numbers& bounds) {
     places[index] = {spans[index].attr(start).cast<uint32_t>(), spans[index].attr(end).cast<uint32_t>()};
   }
   const Placement placement = place_spans(places, as_tokens(bounds));
-  const auto array = [](const std::vector<uint32_t>& numbers) {
-    return Numbers(numbers.size(), numbers.data());
-  };
+  const auto array = [](const std::vector<uint32_t>& numbers) { return Numbers(numbers.size(), numbers.data()); };
   const auto list = [](const std::vector<uint32_t>& numbers) {
     return make_list(numbers.size(), [&](size_t index) { return py::int_(numbers[index]); });
   };
-  const py::list labels = make_list(placement.placed.size(),
-                                    [&](size_t index) { return spans[placement.placed[index]].attr(label); });
+  const py::list labels =
+      make_list(placement.placed.size(), [&](size_t index) { return spans[placement.placed[index]].attr(label); });
   return py::make_tuple(array(placement.first), array(placement.stop), labels, list(placement.widened),
                         list(placement.overlapped), list(placement.empty));
 }

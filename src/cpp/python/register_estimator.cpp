@@ -1,7 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "base/team.hpp"
-#include "features/dataset.hpp"
+#include "features/keyed_dataset.hpp"
 #include "python/feature_reader.hpp"
 #include "tagger/predictor.hpp"
 
@@ -10,34 +10,6 @@ namespace {
 
 // In features. Training's batches are used while the objects that they name are still in the cache.
 constexpr size_t kTrainingBatch = 1 << 11, kPredictionBatch = 1 << 16;
-
-// Adds the reader's batch to the dataset, and calls on_new(place in the batch) for each new feature.
-template <class OnNew>
-void append(const KeyedSequences& batch, Dataset& data, OnNew on_new) {
-  constexpr size_t kAhead = 16;
-  Lists& lists = data.token_features;
-  if (!batch.all_ones || !lists.values.empty()) {
-    lists.values.resize(lists.items.size(), 1);
-    lists.values.insert(lists.values.end(), batch.values.begin(), batch.values.end());
-  }
-  for (size_t token = 0; token < batch.num_tokens(); ++token) {
-    for (size_t at = batch.token_starts[token]; at < batch.token_starts[token + 1]; ++at) {
-      data.features.numbers.prefetch(batch.keys[std::min(at + kAhead, batch.keys.size() - 1)]);
-      const auto [number, is_new] = data.features.numbers.intern(batch.keys[at]);
-      lists.items.push_back(number);
-      if (!is_new) continue;
-      data.features.keys.push_back(batch.keys[at]);
-      data.features.witnesses.emplace_back(Witness{}).see(Witness::kPublic);
-      on_new(at);
-    }
-    lists.close();
-  }
-  if (lists.size() > INT32_MAX) throw DataError("the data is past the limit of 2 billion tokens");
-  for (size_t sequence = 0; sequence < batch.num_sequences(); ++sequence) {
-    if (const size_t size = batch.sequence_size(sequence))
-      data.sentence_ends.push_back(data.num_tokens() + size);
-  }
-}
 
 // The dataset, the size of each sequence, the width of any matrices, and the features' keys and names.
 py::tuple read_dataset(const py::iterable& sequences, bool keep_zeros) {
@@ -57,8 +29,8 @@ py::tuple read_dataset(const py::iterable& sequences, bool keep_zeros) {
     for (size_t at = 0; at < batch.num_sequences(); ++at) sizes.push_back(batch.sequence_size(at));
   }
   data.features.numbers = FlatMap();
-  const py::tuple named = py::make_tuple(to_array(data.features.keys), to_array(std::move(names)),
-                                         to_array(std::move(name_sizes)));
+  const py::tuple named =
+      py::make_tuple(to_array(data.features.keys), to_array(std::move(names)), to_array(std::move(name_sizes)));
   return py::make_tuple(std::move(data), sizes, reader.width(), named);
 }
 
@@ -82,9 +54,8 @@ class PythonPredictor {
 
   py::list emissions(const py::iterable& sequences, size_t threads) const {
     const size_t num_labels = predictor_.num_labels();
-    return run(sequences, threads, &Predictor::emissions, num_labels, [&](const float* scores, size_t size) {
-      return py::array_t<float>({size, num_labels}, scores);
-    });
+    return run(sequences, threads, &Predictor::emissions, num_labels,
+               [&](const float* scores, size_t size) { return py::array_t<float>({size, num_labels}, scores); });
   }
 
  private:
@@ -110,14 +81,12 @@ class PythonPredictor {
           try {
             (predictor_.*method)(batch, sequence, scratch[thread], found.data());
           } catch (const DataError& error) {
-            throw DataError("sequence " + std::to_string(reader.first_sequence() + sequence) + ", " +
-                            error.what());
+            throw DataError("sequence " + std::to_string(reader.first_sequence() + sequence) + ", " + error.what());
           }
         });
       }
       for (size_t at = 0; at < batch.num_sequences(); ++at) {
-        results.append(
-            convert(found.data() + batch.sequence_starts[at] * per_token, batch.sequence_size(at)));
+        results.append(convert(found.data() + batch.sequence_starts[at] * per_token, batch.sequence_size(at)));
       }
     }
     return results;

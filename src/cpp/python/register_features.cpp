@@ -13,19 +13,16 @@ std::shared_ptr<TextFeatures> make_text_features(
     const std::vector<std::tuple<uint8_t, uint32_t, uint32_t>>& word_rules,
     const std::vector<std::vector<std::pair<uint32_t, int32_t>>>& conjunctions, bool mask_numbers) {
   std::vector<WordRule> rules;
-  for (const auto& [kind, size, reach] : word_rules)
-    rules.push_back({static_cast<WordKind>(kind), size, reach});
+  for (const auto& [kind, size, reach] : word_rules) rules.push_back({static_cast<WordKind>(kind), size, reach});
   std::vector<Conjunction> readings;
   for (const auto& conjunction : conjunctions) {
     readings.emplace_back();
-    for (const auto& [view, offset] : conjunction)
-      readings.back().push_back({static_cast<View>(view), offset});
+    for (const auto& [view, offset] : conjunction) readings.back().push_back({static_cast<View>(view), offset});
   }
   return std::make_shared<TextFeatures>(std::move(rules), std::move(readings), mask_numbers);
 }
 
-using GivenLines =
-    std::vector<std::pair<std::u32string, std::vector<std::tuple<int32_t, uint32_t, std::u32string>>>>;
+using GivenLines = std::vector<std::pair<std::u32string, std::vector<std::tuple<int32_t, uint32_t, std::u32string>>>>;
 
 std::vector<TemplateLine> template_lines(const GivenLines& given) {
   std::vector<TemplateLine> lines;
@@ -36,10 +33,9 @@ std::vector<TemplateLine> template_lines(const GivenLines& given) {
   return lines;
 }
 
-std::shared_ptr<TemplateFeatures> make_template_features(const GivenLines& token_lines,
-                                                         const GivenLines& edge_lines, bool mask_numbers) {
-  return std::make_shared<TemplateFeatures>(template_lines(token_lines), template_lines(edge_lines),
-                                            mask_numbers);
+std::shared_ptr<TemplateFeatures> make_template_features(const GivenLines& token_lines, const GivenLines& edge_lines,
+                                                         bool mask_numbers) {
+  return std::make_shared<TemplateFeatures>(template_lines(token_lines), template_lines(edge_lines), mask_numbers);
 }
 
 py::array_t<uint64_t> attribute_keys(const py::iterable& attributes) {
@@ -78,8 +74,7 @@ SvmHmmRows make_svmhmm_rows(const TemplateFeatures& features, const Table& train
   return SvmHmmRows(features, training, team);
 }
 
-Dataset make_dataset(const FeatureSet& features, const Table& corpus, const Array<uint32_t>& groups,
-                     size_t threads) {
+Dataset make_dataset(const FeatureSet& features, const Table& corpus, const Array<uint32_t>& groups, size_t threads) {
   if (view(groups).size() != corpus.num_tokens()) throw py::value_error("each token needs a group");
   py::gil_scoped_release released;
   Team team(threads, check_signals);
@@ -89,17 +84,9 @@ Dataset make_dataset(const FeatureSet& features, const Table& corpus, const Arra
 }
 
 std::shared_ptr<Weights> make_weights(size_t num_labels, const py::dict& tensors) {
-  WeightArrays<Borrowed> arrays;
-  std::vector<py::object> held;
-  for_each_array(arrays, [&]<class T>(const char* name, std::span<const T>& array) {
-    if (!tensors.contains(name) || !Array<T>::check_(tensors[name])) {
-      throw ModelError(std::string("the model is damaged: its array '") + name +
-                       "' is missing or of the wrong type");
-    }
-    array = view(py::reinterpret_borrow<Array<T>>(held.emplace_back(tensors[name])));
-  });
+  const BorrowedArrays borrowed(tensors);
   py::gil_scoped_release released;
-  return std::make_shared<Weights>(num_labels, arrays);
+  return std::make_shared<Weights>(num_labels, borrowed.arrays);
 }
 
 py::array_t<uint64_t> break_contexts(const Table& table, const Array<uint32_t>& rows) {
@@ -128,11 +115,9 @@ void register_features(py::module_ module) {
   py::class_<Dataset>(module, "Dataset")
       .def_property_readonly("num_tokens", &Dataset::num_tokens)
       .def_property_readonly("num_sentences", &Dataset::num_sentences)
-      .def_property_readonly("num_keys",
-                             [](const Dataset& data) { return data.features.size() + data.edges.size(); })
-      .def_property_readonly(
-          "num_private_keys",
-          [](const Dataset& data) { return data.features.num_private() + data.edges.num_private(); })
+      .def_property_readonly("num_keys", [](const Dataset& data) { return data.features.size() + data.edges.size(); })
+      .def_property_readonly("num_private_keys",
+                             [](const Dataset& data) { return data.features.num_private() + data.edges.num_private(); })
       .def_property_readonly("features_per_token", &Dataset::features_per_token);
   py::class_<FeatureSet, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);
   py::class_<TextFeatures, FeatureSet, std::shared_ptr<TextFeatures>>(module, "TextFeatures")

@@ -11,8 +11,7 @@ namespace {
 template <class T>
 std::vector<T> copy_of(const Array<T>& array, size_t size, bool may_be_empty) {
   const std::span<const T> values = view(array);
-  if (values.size() != size && !(may_be_empty && values.empty()))
-    throw py::value_error("an array has the wrong size");
+  if (values.size() != size && !(may_be_empty && values.empty())) throw py::value_error("an array has the wrong size");
   return {values.begin(), values.end()};
 }
 
@@ -48,9 +47,7 @@ std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme,
 class CrfTrainer {
  public:
   CrfTrainer(const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed, size_t threads)
-      : seed_(seed),
-        team_(threads, check_signals),
-        objective_(problem, {c1, c2}, batch_tokens, seed, team_) {}
+      : seed_(seed), team_(threads, check_signals), objective_(problem, {c1, c2}, batch_tokens, seed, team_) {}
 
   size_t num_batches() const { return objective_.model.batches().size(); }
 
@@ -96,8 +93,7 @@ void register_learn(py::module_ module) {
   module.def("tune", [](std::vector<double> v) { g_tuning.v = v; });
   py::class_<Problem>(module, "Problem").def(py::init(&make_problem), py::keep_alive<1, 2>());
   py::class_<CrfTrainer>(module, "CrfTrainer")
-      .def(py::init([](const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed,
-                       size_t threads) {
+      .def(py::init([](const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed, size_t threads) {
              py::gil_scoped_release released;
              return std::make_unique<CrfTrainer>(problem, c1, c2, batch_tokens, seed, threads);
            }),

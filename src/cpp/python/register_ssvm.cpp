@@ -11,8 +11,7 @@ namespace {
 // One run of training, driven from Python an iteration at a time.
 class SsvmTrainer {
  public:
-  SsvmTrainer(const Problem& problem, std::span<const float> costs, bool one_slack, uint64_t seed,
-              size_t threads)
+  SsvmTrainer(const Problem& problem, std::span<const float> costs, bool one_slack, uint64_t seed, size_t threads)
       : team_(threads, check_signals),
         objective_(problem, costs, team_.size()),
         solver_(one_slack ? make_one_slack(objective_, seed) : make_dual_ascent(objective_, seed)) {}
@@ -47,8 +46,7 @@ class SsvmTrainer {
   }
 
   py::dict extract(float negligible) const {
-    return extracted(objective_.scorer.layout, objective_.problem.data, solver_->weights().data(),
-                     negligible);
+    return extracted(objective_.scorer.layout, objective_.problem.data, solver_->weights().data(), negligible);
   }
 
  private:
@@ -68,8 +66,7 @@ std::unique_ptr<SsvmTrainer> make_trainer(const Problem& problem, const Array<fl
 }
 
 py::array_t<double> solve_qp(const Array<double>& gram, const Array<double>& start,
-                             const Array<double>& start_violations, double bound, double tolerance,
-                             size_t max_steps) {
+                             const Array<double>& start_violations, double bound, double tolerance, size_t max_steps) {
   const size_t size = start.size();
   if (view(gram).size() != size * size || view(start_violations).size() != size) {
     throw py::value_error("an array has the wrong size");

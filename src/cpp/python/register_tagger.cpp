@@ -14,8 +14,7 @@ void run_on_workers(const Tagger& tagger, size_t count, size_t threads, Task tas
   Team team(std::min(threads, count), check_signals);
   std::vector<Tagger::Lease> workers;
   for (size_t thread = 0; thread < team.size(); ++thread) workers.push_back(tagger.lease());
-  team.run(count,
-           [&](size_t index, size_t thread) { task(*workers[thread], index, thread ? nullptr : &team); });
+  team.run(count, [&](size_t index, size_t thread) { task(*workers[thread], index, thread ? nullptr : &team); });
 }
 
 // A tagger with the Python objects that its results share.
@@ -36,14 +35,13 @@ class PythonTagger {
       size += borrowed[index].size() + 1;
       if (size >= kCharactersPerTask || index + 1 == borrowed.size()) starts.push_back(index + 1), size = 0;
     }
-    run_on_workers(
-        tagger_, starts.size() - 1, threads, [&](Tagger::Worker& worker, size_t run, Team* polled) {
-          for (size_t index = starts[run]; index < starts[run + 1]; ++index) {
-            borrowed[index].append_to(worker.new_text());
-            const Table& table = worker.split_text();
-            worker.tag(table, 0, table.sentence_ends.size(), {nullptr, &found[index], confidence}, polled);
-          }
-        });
+    run_on_workers(tagger_, starts.size() - 1, threads, [&](Tagger::Worker& worker, size_t run, Team* polled) {
+      for (size_t index = starts[run]; index < starts[run + 1]; ++index) {
+        borrowed[index].append_to(worker.new_text());
+        const Table& table = worker.split_text();
+        worker.tag(table, 0, table.sentence_ends.size(), {nullptr, &found[index], confidence}, polled);
+      }
+    });
     py::list results(found.size());
     for (size_t index = 0; index < found.size(); ++index) {
       results[index] = make_spans(texts[index], found[index], confidence);
@@ -60,8 +58,7 @@ class PythonTagger {
     return results;
   }
 
-  py::list tag_sentences(const py::iterable& sentences, size_t threads,
-                         const py::function& check_width) const {
+  py::list tag_sentences(const py::iterable& sentences, size_t threads, const py::function& check_width) const {
     std::vector<size_t> sizes;
     const Table table = table_of_sentences(sentences, sizes);
     if (table.num_tokens()) check_width(table.columns.size());
@@ -150,8 +147,7 @@ class PythonTagger {
     }
     run_on_workers(tagger_, tasks.size(), threads, [&](Tagger::Worker& worker, size_t index, Team* polled) {
       Task& task = tasks[index];
-      const Findings findings{tagged[task.table].labels.data(), confidence ? &task.spans : nullptr,
-                              confidence};
+      const Findings findings{tagged[task.table].labels.data(), confidence ? &task.spans : nullptr, confidence};
       worker.tag(*tables[task.table], task.first, task.last, findings, polled);
     });
     for (const Task& task : tasks) {
@@ -184,11 +180,9 @@ class PythonTagger {
   SpanMaker make_span_;
 };
 
-Scheme make_scheme(const std::vector<std::tuple<std::optional<uint32_t>, bool, bool>>& given,
-                   bool constrained) {
+Scheme make_scheme(const std::vector<std::tuple<std::optional<uint32_t>, bool, bool>>& given, bool constrained) {
   std::vector<Role> roles;
-  for (const auto& [type, opens, closes] : given)
-    roles.push_back({type.value_or(Role::kOutside), opens, closes});
+  for (const auto& [type, opens, closes] : given) roles.push_back({type.value_or(Role::kOutside), opens, closes});
   return Scheme(std::move(roles), constrained);
 }
 

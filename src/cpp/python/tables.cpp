@@ -6,8 +6,7 @@ namespace {
 void append_cell(py::handle cell, Column& column) {
   const uint32_t start = column.text.size();
   BorrowedText(cell).append_to(column.text);
-  if (column.text.size() > BorrowedText::kMaxSize)
-    throw DataError("a column is past 2,147,483,647 characters");
+  if (column.text.size() > BorrowedText::kMaxSize) throw DataError("a column is past 2,147,483,647 characters");
   column.tokens.push_back({start, static_cast<uint32_t>(column.text.size())});
 }
 
@@ -37,8 +36,7 @@ Table table_of_tokens(py::handle text, const Array<uint32_t>& bounds, const Arra
     throw DataError("a document's tokens must be in order and lie inside its text");
   }
   words.tokens.resize(offsets.size() / 2);
-  for (size_t row = 0; row < words.tokens.size(); ++row)
-    words.tokens[row] = {offsets[2 * row], offsets[2 * row + 1]};
+  for (size_t row = 0; row < words.tokens.size(); ++row) words.tokens[row] = {offsets[2 * row], offsets[2 * row + 1]};
 
   if (!std::ranges::is_sorted(ends) || (ends.empty() ? 0 : ends.back()) != table.num_tokens()) {
     throw DataError("a document's sentences must be in order and end at its last token");
@@ -47,8 +45,7 @@ Table table_of_tokens(py::handle text, const Array<uint32_t>& bounds, const Arra
 
   for (py::handle cells : columns) {
     const py::object items = items_of(cells, "a column must be a sequence of str");
-    if (each(items).size() != table.num_tokens())
-      throw DataError("a column must have one value for each token");
+    if (each(items).size() != table.num_tokens()) throw DataError("a column must have one value for each token");
     Column& column = table.columns.emplace_back();
     column.tokens.reserve(table.num_tokens());
     for (PyObject* cell : each(items)) append_cell(cell, column);
@@ -60,8 +57,7 @@ Table table_of_sentences(const py::iterable& sentences, std::vector<size_t>& siz
   Table table;
   table.spaced = false;
   for (py::handle sentence : sentences) {
-    const py::object tokens =
-        items_of(sentence, "each sentence must be a list of tokens, such as ['No', 'rash']");
+    const py::object tokens = items_of(sentence, "each sentence must be a list of tokens, such as ['No', 'rash']");
     size_t position = 0;
     for (PyObject* const& token : each(tokens)) {
       const auto place = [&] {
@@ -71,12 +67,11 @@ Table table_of_sentences(const py::iterable& sentences, std::vector<size_t>& siz
       const auto cells = has_columns ? each(py::reinterpret_borrow<py::object>(token)) : std::span(&token, 1);
       if (table.num_tokens() == 0 && !cells.empty()) table.columns.resize(cells.size());
       if (cells.size() != table.columns.size()) {
-        throw DataError(place() + " has " + std::to_string(cells.size()) +
-                        " columns, but the first token has " + std::to_string(table.columns.size()));
+        throw DataError(place() + " has " + std::to_string(cells.size()) + " columns, but the first token has " +
+                        std::to_string(table.columns.size()));
       }
       for (size_t column = 0; column < cells.size(); ++column) {
-        if (!PyUnicode_Check(cells[column]))
-          throw py::type_error(place() + " must be a str or a tuple of str");
+        if (!PyUnicode_Check(cells[column])) throw py::type_error(place() + " must be a str or a tuple of str");
         append_cell(cells[column], table.columns[column]);
       }
       ++position;

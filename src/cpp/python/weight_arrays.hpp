@@ -20,6 +20,24 @@ void for_each_array(Arrays& arrays, Visit visit) {
   visit("transitions", arrays.transitions);
 }
 
+// A model's arrays, readable without the GIL for as long as this lives.
+class BorrowedArrays {
+ public:
+  explicit BorrowedArrays(const py::dict& tensors) {
+    for_each_array(arrays, [&]<class T>(const char* name, std::span<const T>& array) {
+      if (!tensors.contains(name) || !Array<T>::check_(tensors[name])) {
+        throw ModelError(std::string("the model is damaged: its array '") + name + "' is missing or of the wrong type");
+      }
+      array = view(py::reinterpret_borrow<Array<T>>(held_.emplace_back(tensors[name])));
+    });
+  }
+
+  WeightArrays<Borrowed> arrays;
+
+ private:
+  std::vector<py::object> held_;
+};
+
 // Weights under training as a model's arrays, by name.
 inline py::dict extracted(const Layout& layout, const Dataset& data, const float* weights, float negligible) {
   WeightArrays<Owned> arrays;

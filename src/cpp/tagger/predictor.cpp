@@ -14,25 +14,17 @@ constexpr float kMaxEmission = 1e36f;  // leaves the chain room for its sums
 
 bool overflows(float score) { return !(std::abs(score) <= kMaxEmission); }
 
-void check(const Buffer<float>& emissions, size_t stride) {
+void check(const Buffer<float>& scores, size_t per_token, size_t first_token) {
   int faults = 0;
-  for (float score : emissions) faults |= overflows(score);
+  for (float score : scores) faults |= overflows(score);
   if (!faults) return;
-  const size_t token = (std::ranges::find_if(emissions, overflows) - emissions.begin()) / stride;
+  const size_t token = first_token + (std::ranges::find_if(scores, overflows) - scores.begin()) / per_token;
   throw DataError("token " + std::to_string(token) + ": its scores overflow; scale its values down");
 }
 
-}  // namespace
-
-Predictor::Predictor(std::shared_ptr<const Weights> weights) : weights_(std::move(weights)) {
-  transitions_.assign(weights_->transitions(), num_labels(), weights_->stride());
-}
-
-void Predictor::score(const KeyedSequences& batch, size_t sequence, Scratch& scratch) const {
-  const size_t size = batch.sequence_size(sequence);
-  const size_t* starts = &batch.token_starts[batch.sequence_starts[sequence]];
-  Lookups& lookups = scratch.lookups;
-  scratch.emissions.assign(size * weights_->stride(), 0);
+// Asks for the features of `size` tokens, whose keys begin at `starts`, calling answer() for a few at a time.
+template <class Answer>
+void look_up(const KeyedSequences& batch, const size_t* starts, size_t size, Lookups& lookups, Answer answer) {
   for (size_t first = 0, last = 1; last <= size; ++last) {
     if (starts[last] - starts[first] < kLookupsAtOnce && last < size) continue;
     const size_t from = starts[first], count = starts[last] - from;
@@ -44,9 +36,32 @@ void Predictor::score(const KeyedSequences& batch, size_t sequence, Scratch& scr
     for (; first < last; ++first) {
       std::fill_n(lookups.rows.data() + (starts[first] - from), starts[first + 1] - starts[first], first);
     }
-    weights_->add_to(scratch.emissions.data(), lookups);
+    answer();
   }
-  check(scratch.emissions, weights_->stride());
+}
+
+}  // namespace
+
+Predictor::Predictor(std::shared_ptr<const Weights> weights) : weights_(std::move(weights)) {
+  transitions_.assign(weights_->transitions(), num_labels(), weights_->stride());
+}
+
+const Transitions& Predictor::score(const KeyedSequences& batch, size_t sequence, Scratch& scratch) const {
+  const size_t size = batch.sequence_size(sequence), stride = weights_->stride();
+  const size_t* starts = &batch.token_starts[batch.sequence_starts[sequence]];
+  scratch.emissions.assign(size * stride, 0);
+  look_up(batch, starts, size, scratch.lookups, [&] { weights_->add_to(scratch.emissions.data(), scratch.lookups); });
+  check(scratch.emissions, stride, 0);
+  if (!weights_->has_edges() || size < 2) return transitions_;
+
+  const size_t matrix = num_labels() * stride;
+  scratch.steps.resize((size - 1) * matrix);
+  for (size_t t = 1; t < size; ++t) std::copy_n(weights_->transitions(), matrix, &scratch.steps[(t - 1) * matrix]);
+  look_up(batch, starts + 1, size - 1, scratch.lookups,
+          [&] { weights_->add_edges_to(scratch.steps.data(), scratch.lookups); });
+  check(scratch.steps, matrix, 1);
+  scratch.transitions.assign(scratch.steps.data(), num_labels(), stride, size - 1);
+  return scratch.transitions;
 }
 
 void Predictor::emissions(const KeyedSequences& batch, size_t sequence, Scratch& scratch,
@@ -58,12 +73,11 @@ void Predictor::emissions(const KeyedSequences& batch, size_t sequence, Scratch&
   }
 }
 
-void Predictor::labels(const KeyedSequences& batch, size_t sequence, Scratch& scratch,
-                       Label* by_token) const {
+void Predictor::labels(const KeyedSequences& batch, size_t sequence, Scratch& scratch, Label* by_token) const {
   const size_t size = batch.sequence_size(sequence);
   if (size == 0) return;
-  score(batch, sequence, scratch);
-  viterbi(scratch.emissions.data(), size, transitions_, by_token + batch.sequence_starts[sequence]);
+  const Transitions& transitions = score(batch, sequence, scratch);
+  viterbi(scratch.emissions.data(), size, transitions, by_token + batch.sequence_starts[sequence]);
 }
 
 }  // namespace seqlab

@@ -16,21 +16,24 @@ class Predictor {
   struct Scratch {
     Lookups lookups;
     Buffer<float> emissions;  // [token][stride]
+    Buffer<float> steps;      // with edges: [token - 1][from][stride]
+    Transitions transitions;
   };
 
   explicit Predictor(std::shared_ptr<const Weights> weights);
 
   size_t num_labels() const { return weights_->num_labels(); }
 
+  // Leaves a sequence's emissions in `scratch`, and returns its transitions. If the weights have edges, a
+  // token's features serve as the edges of the step into it too.
+  const Transitions& score(const KeyedSequences& batch, size_t sequence, Scratch& scratch) const;
+
   // Each writes one sequence's part of a result for the whole batch, and throws DataError if a score
   // overflows.
-  void emissions(const KeyedSequences& batch, size_t sequence, Scratch& scratch,
-                 float* by_token_and_label) const;
+  void emissions(const KeyedSequences& batch, size_t sequence, Scratch& scratch, float* by_token_and_label) const;
   void labels(const KeyedSequences& batch, size_t sequence, Scratch& scratch, Label* by_token) const;
 
  private:
-  void score(const KeyedSequences& batch, size_t sequence, Scratch& scratch) const;
-
   std::shared_ptr<const Weights> weights_;
   Transitions transitions_;
 };

@@ -7,8 +7,7 @@
 
 namespace seqlab {
 
-Scheme::Scheme(std::vector<Role> roles, bool constrained)
-    : roles_(std::move(roles)), constrained_(constrained) {
+Scheme::Scheme(std::vector<Role> roles, bool constrained) : roles_(std::move(roles)), constrained_(constrained) {
   const size_t stride = padded(num_labels());
   transitions.assign(num_labels() * stride, 0);
   first.assign(stride, 0);
@@ -23,9 +22,7 @@ Scheme::Scheme(std::vector<Role> roles, bool constrained)
 
   // Where a scheme has labels that end a span, every span must end in one.
   const bool marks_ends = std::ranges::any_of(roles_, [](Role role) { return role.closes && !role.opens; });
-  const auto may_start = [&](Label label) {
-    return roles_[label].type == Role::kOutside || roles_[label].opens;
-  };
+  const auto may_start = [&](Label label) { return roles_[label].type == Role::kOutside || roles_[label].opens; };
   const auto may_end = [&](Label label) {
     return roles_[label].type == Role::kOutside || roles_[label].closes || !marks_ends;
   };
@@ -33,8 +30,7 @@ Scheme::Scheme(std::vector<Role> roles, bool constrained)
     if (!may_start(from)) first[from] = kImpossible;
     if (!may_end(from)) last[from] = kImpossible;
     for (Label to = 0; to < num_labels(); ++to) {
-      if (!joins(from, to) && !(may_end(from) && may_start(to)))
-        transitions[from * stride + to] = kImpossible;
+      if (!joins(from, to) && !(may_end(from) && may_start(to))) transitions[from * stride + to] = kImpossible;
     }
   }
 }
@@ -53,8 +49,8 @@ double Scheme::span_probability(const ForwardBackward& chain, std::span<const La
 
 // By inclusion and exclusion: the paths that join [start, stop), less those that also join the token before
 // or the one after, plus those that join both.
-double Scheme::any_spelling_probability(const ForwardBackward& chain, size_t num_tokens, size_t start,
-                                        size_t stop, uint32_t type) const {
+double Scheme::any_spelling_probability(const ForwardBackward& chain, size_t num_tokens, size_t start, size_t stop,
+                                        uint32_t type) const {
   const std::vector<Label>& candidates = labels_of_type_[type];
   const auto inner = std::ranges::find_if(candidates, [&](Label label) { return joins(label, label); });
   const auto joined = [&](size_t from, size_t to) {

@@ -38,8 +38,7 @@ class Scheme {
   }
 
   // The summed probability of all paths that spell the span [start, stop) which `labels` spell.
-  double span_probability(const ForwardBackward& chain, std::span<const Label> labels, size_t start,
-                          size_t stop) const;
+  double span_probability(const ForwardBackward& chain, std::span<const Label> labels, size_t start, size_t stop) const;
 
  private:
   bool joins(Label from, Label to) const {

@@ -4,8 +4,8 @@
 
 namespace seqlab {
 
-Tagger::Tagger(std::shared_ptr<const FeatureSet> features, std::shared_ptr<const Weights> weights,
-               Scheme scheme, Tokenizer tokenizer, std::span<const uint64_t> unbroken)
+Tagger::Tagger(std::shared_ptr<const FeatureSet> features, std::shared_ptr<const Weights> weights, Scheme scheme,
+               Tokenizer tokenizer, std::span<const uint64_t> unbroken)
     : features_(std::move(features)),
       weights_(std::move(weights)),
       scheme_(std::move(scheme)),
@@ -42,8 +42,7 @@ void Tagger::Return::operator()(Worker* worker) const {
   delete worker;
 }
 
-Tagger::Worker::Worker(const Tagger& tagger)
-    : tagger_(tagger), scorer_(tagger.features_->scorer(*tagger.weights_)) {}
+Tagger::Worker::Worker(const Tagger& tagger) : tagger_(tagger), scorer_(tagger.features_->scorer(*tagger.weights_)) {}
 
 Text& Tagger::Worker::new_text() {
   table_.words().text.clear();
@@ -81,8 +80,7 @@ Tagger::Worker::Scores Tagger::Worker::score(const Table& table, size_t sentence
   return {emissions_, steps_};
 }
 
-void Tagger::Worker::tag(const Table& table, size_t first, size_t last, const Findings& findings,
-                         Team* polled) {
+void Tagger::Worker::tag(const Table& table, size_t first, size_t last, const Findings& findings, Team* polled) {
   const Weights& weights = *tagger_.weights_;
   for (size_t sentence = first; sentence < last; ++sentence) {
     if (polled && sentence % 64 == 63) polled->poll();

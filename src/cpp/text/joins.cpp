@@ -48,8 +48,7 @@ bool part_clitic(Chars text, Place at, TokenMap& map) {
     return std::ranges::equal(text.slice(at + 1, end), ending, {}, fold_case);
   };
   const bool negation = ends_in(U"t") && fold_case(text[at - 1]) == U'n';
-  if (!negation && !std::ranges::any_of(std::array{U"s", U"d", U"m", U"re", U"ve", U"ll"}, ends_in))
-    return false;
+  if (!negation && !std::ranges::any_of(std::array{U"s", U"d", U"m", U"re", U"ve", U"ll"}, ends_in)) return false;
   map.cut_before(at - negation);
   map.glue(at - negation, end);
   return true;
@@ -72,9 +71,7 @@ bool continues_run(Chars text, Place at) {
 Place join_address(Chars text, Place at, TokenMap& map) {
   const bool url = text[at] == U':' && text[at + 1] == U'/' && text[at + 2] == U'/';
   if (!(url || (text[at] == U'@' && text.alphanumeric(at + 1))) || !text.alphanumeric(at - 1)) return at;
-  const auto in_name = [&](Place place) {
-    return text.alphanumeric(place) || is_one_of(text[place], U"._+-");
-  };
+  const auto in_name = [&](Place place) { return text.alphanumeric(place) || is_one_of(text[place], U"._+-"); };
   Place start = at, end = at + 1;
   while (url ? text.alphanumeric(start - 1) : in_name(start - 1)) --start;
   while (in_name(end) || (url && is_one_of(text[end], U"/:?=&%#~@"))) ++end;

@@ -102,8 +102,7 @@ bool follows_list_number(Chars text, Place stop) {
 // The roles of the word before a full stop, by the lexicon or else by its form.
 unsigned roles_before(Chars text, Place stop) {
   const Place start = text.word_start(stop);
-  if (start == stop)
-    return text[stop - 1] == U'/' && fold_case(text[stop - 2]) == U'c' ? kConnective : 0;  // calle
+  if (start == stop) return text[stop - 1] == U'/' && fold_case(text[stop - 2]) == U'c' ? kConnective : 0;  // calle
   if (text[start - 1] == U'.' && is_inner_stop(text, start - 1)) {
     return roles_of(text.slice(text.word_start(start - 1), stop)) | kAbbreviation;
   }
@@ -188,8 +187,8 @@ bool line_ends(Chars text, Place stop, Gap gap) {
 
 // All of a break's context but whether a starter follows.
 uint64_t hash_ending(Chars text, Gap gap) {
-  uint64_t hash = mix(2 * count_line_breaks(text, gap) + (gap.start == gap.end),
-                      static_cast<uint64_t>(text.kind(gap.end)));
+  uint64_t hash =
+      mix(2 * count_line_breaks(text, gap) + (gap.start == gap.end), static_cast<uint64_t>(text.kind(gap.end)));
   Place at = gap.start - 1;
   for (; gap.start - at <= 4 && (text.kind(at) == CharKind::other || text.space(at)); --at) {
     hash = mix(hash, text[at]);

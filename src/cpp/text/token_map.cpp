@@ -127,8 +127,7 @@ void TokenMap::write(Buffer<Token>& tokens) const {
   for (const Block& block : blocks_) {
     const size_t num_ended = num_started - (earlier_inside >> 63);
     write_edges<&Token::start>(block.starts(), first, &tokens[num_started]);
-    write_edges<&Token::end>(behind(block.inside, earlier_inside) & ~block.continues, first,
-                             &tokens[num_ended]);
+    write_edges<&Token::end>(behind(block.inside, earlier_inside) & ~block.continues, first, &tokens[num_ended]);
     num_started += count_bits(block.starts());
     earlier_inside = block.inside;
     first += 64;

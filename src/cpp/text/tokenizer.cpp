@@ -8,9 +8,7 @@
 namespace seqlab {
 namespace {
 
-Gap gap_before(const Column& words, size_t row) {
-  return {words.tokens[row - 1].end, words.tokens[row].start};
-}
+Gap gap_before(const Column& words, size_t row) { return {words.tokens[row - 1].end, words.tokens[row].start}; }
 
 // The last blank in the later half of the longest sentence that can begin at `start`, or else its end.
 size_t forced_end(const Column& words, size_t start) {

@@ -30,9 +30,7 @@ extern const CharRecord kCharRecords[];
 extern const uint8_t kBlockOf[];   // for each 128 code points
 extern const uint8_t kRecordOf[];  // [block][128]
 
-inline const CharRecord& record(char32_t c) {
-  return kCharRecords[kRecordOf[kBlockOf[c >> 7] << 7 | (c & 127)]];
-}
+inline const CharRecord& record(char32_t c) { return kCharRecords[kRecordOf[kBlockOf[c >> 7] << 7 | (c & 127)]]; }
 
 inline constexpr auto kAsciiKinds = [] {
   std::array<CharKind, 128> kinds{};

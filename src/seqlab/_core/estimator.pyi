@@ -8,9 +8,7 @@ from seqlab._core.features import Dataset, Weights
 
 def read_dataset(
     sequences: Iterable[Any], keep_zeros: bool, /
-) -> tuple[
-    Dataset, list[int], int | None, tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint32]]
-]: ...
+) -> tuple[Dataset, list[int], int | None, tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint32]]]: ...
 
 class Predictor:
     def __init__(self, weights: Weights, labels: tuple[Any, ...], width: int | None, /) -> None: ...

@@ -14,7 +14,7 @@ import seqlab
 from seqlab.cli.terminal import escape, protect_standard_output
 
 # Each is the `command` of the module of that name in seqlab.cli.commands, imported only when it is wanted.
-COMMANDS = ["train", "tag", "eval", "convert", "split", "features", "demo"]
+COMMANDS = ["train", "tag", "eval", "convert", "split", "features", "demo", "svm_hmm_learn", "svm_hmm_classify"]
 
 _CLOSED_PIPE_STATUS = 141  # what a shell reports for a process that SIGPIPE ended
 
@@ -48,9 +48,7 @@ class _LazyGroup(click.Group):
             _end_by_interrupt()
 
 
-@click.group(
-    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
-)
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(seqlab.__version__, message="seqlab %(version)s")
 def group() -> None:
     """Train a tagger on annotated text, and find entities in raw text with it."""

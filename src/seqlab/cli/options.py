@@ -37,7 +37,7 @@ class NameIn(click.ParamType):  # type: ignore[type-arg]  # older clicks take no
 FORMAT = NameIn("seqlab.formats", "FORMATS")
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         for option in reversed(options):
             function = option(function)
@@ -50,9 +50,7 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _parse_relabel(
-    _: click.Context, __: click.Parameter, values: tuple[str, ...]
-) -> dict[str, str | None] | None:
+def _parse_relabel(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str | None] | None:
     mapping: dict[str, str | None] = {}
     for rule in (rule for value in values for rule in value.split(",")):
         old, equals, new = (part.strip() for part in rule.partition("="))
@@ -71,11 +69,9 @@ def _set_verbosity(ctx: click.Context, option: click.Parameter, given: bool) -> 
 
 
 # A command gathers these with **, and hands them to seqlab.read as they are.
-reading = _together(
+reading = together(
     click.option("--format", type=FORMAT, help="The input's format.  [default: told from its content]"),
-    click.option(
-        "--encoding", default="utf-8", show_default=True, metavar="NAME", help="The input's encoding."
-    ),
+    click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="The input's encoding."),
     click.option(
         "--label-column",
         metavar="COLUMN",
@@ -89,11 +85,11 @@ relabel = click.option(
     metavar="OLD=NEW,...",
     help="Rename or merge types. OLD= drops one, and * stands for all the rest.",
 )
-writing = _together(
+writing = together(
     click.option("--to", type=FORMAT, help="The output's format.  [default: told from its name]"),
     click.option("--scheme", type=NameIn("seqlab.schemes", "SCHEMES"), help="How columns spell spans."),
 )
-verbosity = _together(
+verbosity = together(
     *(
         click.option(*names, is_flag=True, expose_value=False, callback=_set_verbosity, help=text)
         for *names, text in [

@@ -14,28 +14,33 @@ from seqlab.files import split_name
 Identity = tuple[int, int]
 
 
-def check_output(output: str, *, inputs: Sequence[str], model: str | None = None) -> None:
-    """Refuses an output that cannot be written, or that is or holds something the command reads."""
+def check_output(output: str, *, inputs: Sequence[str] = (), files: Sequence[str | None] = ()) -> None:
+    """Refuses an output that cannot be written, or that is or holds something the command reads.
+
+    `inputs` are corpora, which may be folders. `files` are the rest, such as a model.
+    """
     if output != "-":
         _check_writable(output)
     written = _identity(sys.stdout.fileno() if output == "-" else output)
-    if written is not None and any(written == _identity(place) for place in _places_read(inputs, model)):
+    if written is not None and any(written == _identity(place) for place in _places_read(inputs, files)):
         name = "standard output" if output == "-" else output
         raise SeqlabError(f"writing to {name} would overwrite this command's input; choose another output")
 
 
-def check_model_output(output: str, *, inputs: Sequence[str]) -> None:
+def check_model_output(output: str, *, inputs: Sequence[str] = (), files: Sequence[str | None] = ()) -> None:
     if output == "-" or output.endswith(os.sep) or os.path.isdir(output):
         raise SeqlabError(f"{output} does not name a file; a model is one file, such as -o notes.seqlab")
-    check_output(output, inputs=inputs)
+    check_output(output, inputs=inputs, files=files)
 
 
-def _places_read(inputs: Sequence[str], model: str | None) -> Iterator[str | int]:
-    from seqlab.formats import input_files
-
-    if "-" in inputs:
+def _places_read(inputs: Sequence[str], files: Sequence[str | None]) -> Iterator[str | int]:
+    if "-" in [*inputs, *files]:
         yield sys.stdin.fileno()
-    for file in input_files(inputs) + ([] if model is None else [model]):
+    if inputs:
+        from seqlab.formats import input_files
+
+        files = [*input_files(inputs), *files]
+    for file in filter(None, files):
         yield file
         for name in (os.path.abspath(file), os.path.realpath(file)):
             if split_name(name).extension in (".txt", ".ann"):  # what writing a folder replaces

@@ -64,9 +64,7 @@ def _parse(file: Input) -> tuple[dict[str, _Entry], list[str]]:
         elif _OTHER.match(line):
             others.append(line)
         elif line:
-            raise file.error(
-                number, "this is no brat annotation; a span is T1, a tab, TYPE START END, a tab, its text"
-            )
+            raise file.error(number, "this is no brat annotation; a span is T1, a tab, TYPE START END, a tab, its text")
     return entries, others
 
 

@@ -57,14 +57,11 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
     for number, mark in enumerate(ids):
         part = slice(edges[number], edges[number + 1])
         text, tokens = tokens_of(words[part], starts_sentence[part], (), labels and labels[part])
-        own = "\n".join(
-            map(str.rstrip, lines[first_lines[number] - 1 : first_lines[number + 1] - 1])
-        ).rstrip()
+        own = "\n".join(map(str.rstrip, lines[first_lines[number] - 1 : first_lines[number + 1] - 1])).rstrip()
         group = _GROUP.search(own)
         yield Document(
             text,
-            id=(mark and (mark[1] or "").strip())
-            or (file.name if len(ids) == 1 else f"{file.name}-{number + 1}"),
+            id=(mark and (mark[1] or "").strip()) or (file.name if len(ids) == 1 else f"{file.name}-{number + 1}"),
             group=(group and group[1].strip()) or None,
             meta={"conllu": {"lines": own, "field": field, "plain": plain}},
             tokens=tokens,
@@ -157,9 +154,7 @@ def render(document: Document, job: Writing) -> list[str]:
         for fields, label in zip(rows, fitted_column(labels, document, job, unfit), strict=True):
             _set_label(fields, field, _EMPTY if plain and label == schemes.OUTSIDE else label)
 
-    body = [
-        line for line in map("\t".join, lines) if not _NEW_DOCUMENT.match(line) and not _GROUP.match(line)
-    ]
+    body = [line for line in map("\t".join, lines) if not _NEW_DOCUMENT.match(line) and not _GROUP.match(line)]
     return ["\n".join([*_heading(document, job), *body]).rstrip("\n") + "\n\n"]
 
 
@@ -191,7 +186,5 @@ def _set_label(fields: list[str], field: str, label: str) -> None:
     if field in _FIELDS:
         fields[_FIELDS.index(field)] = label
     else:
-        others = [
-            item for item in fields[-1].split("|") if item != _EMPTY and item.partition("=")[0] != field
-        ]
+        others = [item for item in fields[-1].split("|") if item != _EMPTY and item.partition("=")[0] != field]
         fields[-1] = "|".join([*others, f"{field}={label}"])

@@ -7,16 +7,14 @@ import contextlib
 import io
 import itertools
 import os
-import sys
 from collections.abc import Generator, Iterator
 
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.files import STANDARD_STREAM, split_name
+from seqlab.files import STANDARD_STREAM, WHOLE, input_name, read_blocks
 
 BOM = "\ufeff"
 _BLOCK_BYTES = 1 << 16
-_WHOLE = -1
 _HEAD_SIZE = 1 << 13
 
 
@@ -31,7 +29,7 @@ class Input:
         self._resumed: Iterator[str] | None = None
 
     def source(self, line: int | None = None, *, unmarked: bool = False) -> Source:
-        return Source("standard input" if self.path == STANDARD_STREAM else self.path, line, unmarked)
+        return Source(input_name(self.path), line, unmarked)
 
     def error(self, line: int | None, problem: str) -> DataError:
         return DataError(f"{self.source(line)}: {problem}")
@@ -51,7 +49,7 @@ class Input:
 
     def text(self) -> str:
         """The whole text, with its BOM and CRs."""
-        return "".join(filter(None, self._blocks(_WHOLE)))
+        return "".join(filter(None, self._blocks(WHOLE)))
 
     def normalised_text(self) -> str:
         """The whole text with no BOM and every line end as LF, for formats in which neither is content."""
@@ -80,7 +78,7 @@ class Input:
     def _decoded(self, block_bytes: int) -> Generator[str, None, None]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
         line, latest = 1, ""  # a block's lines are counted only if another follows, as most files are one
-        with contextlib.closing(self._bytes(block_bytes)) as blocks:
+        with contextlib.closing(read_blocks(self.path, block_bytes)) as blocks:
             for data in itertools.chain(blocks, [b""]):
                 try:
                     block = decoder.decode(data, final=not data)
@@ -96,33 +94,6 @@ class Input:
                 return
         # Raised out here, because the decoder's own error holds the note's bytes.
         raise self.error(line, f"this is not {self.encoding} text; name its encoding (encoding=, --encoding)")
-
-    def _bytes(self, block_bytes: int) -> Generator[bytes, None, None]:
-        compression = split_name(self.path).compression
-        damage: tuple[type[Exception], ...] = ()
-        with contextlib.ExitStack() as stack:
-            stream: io.BufferedIOBase
-            if self.path == STANDARD_STREAM:
-                stream = sys.stdin.buffer  # type: ignore[assignment]
-            elif compression == ".gz":
-                import gzip
-                import zlib
-
-                stream = stack.enter_context(gzip.open(self.path))
-                damage = (EOFError, gzip.BadGzipFile, zlib.error)
-            elif compression == ".xz":
-                import lzma
-
-                stream, damage = stack.enter_context(lzma.open(self.path)), (EOFError, lzma.LZMAError)
-            else:
-                stream = stack.enter_context(open(self.path, "rb"))
-            with contextlib.suppress(*damage):
-                while data := stream.read() if block_bytes == _WHOLE else stream.read1(block_bytes):
-                    yield data
-                return
-        raise self.error(
-            None, f"this is not a whole {compression} file; it is damaged, cut short or misnamed"
-        )
 
 
 def _normalised(text: str) -> str:

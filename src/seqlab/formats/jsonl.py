@@ -38,9 +38,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
         except DataError as error:
             problem = str(error)
         except json.JSONDecodeError as error:
-            problem = (
-                f"invalid JSON at character {error.pos + 1} ({error.msg}); write one object on each line"
-            )
+            problem = f"invalid JSON at character {error.pos + 1} ({error.msg}); write one object on each line"
         except (ValueError, RecursionError):
             problem = "the JSON is nested too deeply or holds too long a number"
         else:
@@ -53,14 +51,10 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
 
 
 def _foreign_spans(unknown: dict[str, Any]) -> str | None:
-    return next(
-        (k for k, v in unknown.items() if k.lower() in _OTHER_TOOLS_KEYS and isinstance(v, list)), None
-    )
+    return next((k for k, v in unknown.items() if k.lower() in _OTHER_TOOLS_KEYS and isinstance(v, list)), None)
 
 
-def _pop(
-    record: dict[str, Any], key: str, kinds: tuple[type, ...], what: str, *, needed: bool = False
-) -> Any:
+def _pop(record: dict[str, Any], key: str, kinds: tuple[type, ...], what: str, *, needed: bool = False) -> Any:
     value = record.pop(key, None)
     if type(value) is float and float not in kinds and value.is_integer():  # as data frames write them
         value = int(value)
@@ -137,13 +131,10 @@ def _tokens(fields: dict[str, Any], text_size: int) -> Tokens:
     further = fields.get("columns", [])
     labels: Any = fields.get("labels")
     if not isinstance(further, list) or not all(
-        is_list_of(column, str) and len(column) == len(pairs)
-        for column in further + [labels] * (labels is not None)
+        is_list_of(column, str) and len(column) == len(pairs) for column in further + [labels] * (labels is not None)
     ):
         raise DataError('"labels" and each of "columns" must hold one string for each token')
-    return Tokens(
-        np.array(edges, np.uint32).reshape(-1, 2), np.array(ends, np.uint32), tuple(further), labels
-    )
+    return Tokens(np.array(edges, np.uint32).reshape(-1, 2), np.array(ends, np.uint32), tuple(further), labels)
 
 
 def _rises(numbers: Any, limit: int) -> bool:
@@ -166,13 +157,9 @@ def render(document: Document, job: Writing) -> list[str]:
     try:
         line = json.dumps(record, ensure_ascii=not is_unicode, default=_plain_value)
     except (TypeError, ValueError) as error:
-        raise DataError(
-            f"{document.place}: its meta or attributes cannot be written as JSON: {error}"
-        ) from None
+        raise DataError(f"{document.place}: its meta or attributes cannot be written as JSON: {error}") from None
     if not document.text.isascii() and (pair := _SURROGATE_PAIR.search(document.text)):
-        raise DataError(
-            f"{document.place}: JSON would join the two surrogates at offset {pair.start()} into one"
-        )
+        raise DataError(f"{document.place}: JSON would join the two surrogates at offset {pair.start()} into one")
     if not line.isascii() or "\x7f" in line:
         line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
     return [line + "\n"]

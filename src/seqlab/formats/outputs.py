@@ -2,43 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
-import sys
 import unicodedata
-from collections.abc import Iterator
-from typing import IO, cast
 
 from seqlab.document import printable
-from seqlab.files import STANDARD_STREAM, replacing, split_name
 
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _LONGEST_NAME = 200  # bytes, leaving room for a number and an extension
 _DEVICE_NAMES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
-
-
-@contextlib.contextmanager
-def opened(path: str) -> Iterator[IO[bytes]]:
-    if path == STANDARD_STREAM:
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    compression = split_name(path).compression
-    with replacing(path) as stream:
-        if compression == ".gz":
-            import gzip
-
-            # No name or time in the header, so that the same documents give the same bytes.
-            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as zipped:
-                yield cast(IO[bytes], zipped)
-        elif compression == ".xz":
-            import lzma
-
-            with lzma.open(stream, "wb") as packed:
-                yield packed
-        else:
-            yield stream
 
 
 def for_terminal(content: str) -> str:

@@ -64,9 +64,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
         logger.warning("%s: taken for a heading, not a document", file.source(number))
 
 
-def _document(
-    file: Input, line: int, id: str, title: str, abstract: str | None, entries: list[_Line]
-) -> Document:
+def _document(file: Input, line: int, id: str, title: str, abstract: str | None, entries: list[_Line]) -> Document:
     as_written = title, abstract
     trimmed = title.rstrip(), abstract and abstract.rstrip()  # the offsets do not count an editor's blanks
     errors = []
@@ -80,9 +78,7 @@ def _document(
     raise file.error(*max(errors))
 
 
-def _annotations(
-    id: str, text: str, entries: list[_Line]
-) -> tuple[list[Span], list[list[str]], _Line | None]:
+def _annotations(id: str, text: str, entries: list[_Line]) -> tuple[list[Span], list[list[str]], _Line | None]:
     """The spans and relations, or the first line that is wrong and why."""
     mentions, labels, relations = [], [], []
     offsets: list[int] = []

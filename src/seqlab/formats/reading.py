@@ -39,9 +39,7 @@ def read(
     ones: None drops a type, and the key "*" stands for all others. `label_column` is the label's column,
     counted from 0 or back from -1; a CoNLL-U field's name; or "none" for columns that hold no label.
     """
-    return list(
-        iter_read(source, format=format, encoding=encoding, relabel=relabel, label_column=label_column)
-    )
+    return list(iter_read(source, format=format, encoding=encoding, relabel=relabel, label_column=label_column))
 
 
 def _checked_column(column: int | str | None) -> int | str | None:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 
 from seqlab.document import Document, checked_documents, printable
 from seqlab.errors import DataError
-from seqlab.files import STANDARD_STREAM, StrPath, replacing_folder, split_name
+from seqlab.files import STANDARD_STREAM, StrPath, replacing_folder, split_name, writing
 from seqlab.formats.discovery import check_encoding
 from seqlab.formats.meta import loses_meta
-from seqlab.formats.outputs import FileStems, for_terminal, opened
+from seqlab.formats.outputs import FileStems, for_terminal
 from seqlab.formats.registry import FORMATS, Format, Writing, format_for_name, format_named
 from seqlab.schemes import scheme_named
 
@@ -96,7 +96,7 @@ def _write_file(rendered: _Rendered, path: str, format: Format, job: Writing) ->
     if path.endswith(os.sep) or (path != STANDARD_STREAM and os.path.isdir(path)):
         raise DataError(f"{printable(path)}: {format.name} is written as one file, so name a file")
     encoder = codecs.getincrementalencoder(job.encoding)()
-    with opened(path) as stream:
+    with writing(path) as stream:
         is_terminal = path == STANDARD_STREAM and stream.isatty()
         for document, (content,) in rendered:
             if format.files and job.number > 1:
@@ -115,9 +115,7 @@ def _write_folder(rendered: _Rendered, path: str, format: Format, job: Writing) 
                 job.losses.add("documents whose id is taken or is no safe file name, renamed", document)
             for extension, content in zip(format.files, contents, strict=True):
                 with open(os.path.join(draft, stem + extension), "xb") as stream:
-                    stream.write(
-                        _encoded(codecs.getincrementalencoder(job.encoding)(), content, document, job)
-                    )
+                    stream.write(_encoded(codecs.getincrementalencoder(job.encoding)(), content, document, job))
         _refuse_strangers(path, set(os.listdir(draft)))
 
 

@@ -71,10 +71,7 @@ class Corpus(NamedTuple):
 
 def gather(documents: Sequence[Document], tokenizer: Tokenizer) -> Corpus:
     """Splits the documents that have no tokens of their own, and reports the spans that do not fit."""
-    split = [
-        tokenizer.split(document.text) if document.tokens is None else document.tokens
-        for document in documents
-    ]
+    split = [tokenizer.split(document.text) if document.tokens is None else document.tokens for document in documents]
     aligned = [align(document, tokens.bounds) for document, tokens in zip(documents, split, strict=True)]
     log_misfits(zip(documents, aligned, strict=True))
     sizes = [len(tokens.bounds) for tokens in split]
@@ -132,8 +129,7 @@ def _columns(documents: Sequence[Document], split: Sequence[Tokens]) -> tuple[li
     for document, tokens in zip(documents, split, strict=True):
         if 0 < len(tokens.columns) < width:
             raise DataError(
-                f"{document.place} has {len(tokens.columns)} columns between word and label, "
-                f"but others have {width}"
+                f"{document.place} has {len(tokens.columns)} columns between word and label, but others have {width}"
             )
     return tuple(
         _chained([tokens.columns[at] if tokens.columns else [""] * len(tokens.bounds) for tokens in split])

@@ -81,14 +81,11 @@ class CRF(Estimator):
             "max_iterations": int(self.max_iterations),
             "min_count": int(self.min_count),
             "all_pairs": None if self.all_pairs is None else bool(self.all_pairs),
-            "label_weights": {label: float(weight) for label, weight in (self.label_weights or {}).items()}
-            or None,
+            "label_weights": {label: float(weight) for label, weight in (self.label_weights or {}).items()} or None,
         }
 
     def _trainer(self, task: Task, threads: int, seed: int) -> _learn.CrfTrainer:
-        problem = make_problem(
-            task, self.min_count, self.all_pairs, _margins(self.label_weights, task.labels)
-        )
+        problem = make_problem(task, self.min_count, self.all_pairs, _margins(self.label_weights, task.labels))
         batch_tokens = min(max(task.dataset.num_tokens // 192, 128), 1024)
         return _learn.CrfTrainer(
             problem, self.c1, self.c2, batch_tokens, operator.index(seed) % 2**64, checked_threads(threads)

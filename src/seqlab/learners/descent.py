@@ -37,6 +37,4 @@ def descend(trainer: _learn.CrfTrainer, solver: str, tolerance: float) -> Iterat
             # With no penalty the optimum of separable data is 0, which no relative test would ever reach.
             close = remaining_fall(objectives, _WINDOW[name]) <= tolerance * max(objective, 1e-2)
             done = (exhausted or close) if name == "lbfgs" else (close and not exhausted)
-            yield Iteration(
-                {"solver": name, "objective": objective, "nonzero": nonzero}, done, _PATIENCE[name]
-            )
+            yield Iteration({"solver": name, "objective": objective, "nonzero": nonzero}, done, _PATIENCE[name])

@@ -59,9 +59,7 @@ def svmhmm_file(
     _log.info("The labels, from 1: %s", " ".join(map(printable, names)))
     labels = given_labels(corpus, scheme)
     if unseen := sorted(set(labels) - set(names)):
-        _log.warning(
-            "Labels that the training data lacks are written as 0: %s", " ".join(map(printable, unseen))
-        )
+        _log.warning("Labels that the training data lacks are written as 0: %s", " ".join(map(printable, unseen)))
 
     writer = _features.SvmHmmRows(template.core(mask_numbers=False), numbered.table(template.num_columns))
     table = corpus.table(template.num_columns, [numbers.get(label, "0") for label in labels])

@@ -71,9 +71,7 @@ def sequence_weights(given: ArrayLike, sizes: Sequence[int]) -> NDArray[np.float
     if weights.shape != (len(sizes),) or weights.dtype.kind not in "biuf":
         raise DataError(f"sample_weight must have one number for each of the {len(sizes):,} sequences")
     for index in np.flatnonzero(~((weights >= 0) & (weights <= np.finfo(np.float32).max))):
-        raise DataError(
-            f"sequence {index}: its weight must be a finite number, 0 or more, not {weights[index]}"
-        )
+        raise DataError(f"sequence {index}: its weight must be a finite number, 0 or more, not {weights[index]}")
     kept = weights[np.asarray(sizes) > 0].astype(np.float32)
     if not kept.any():
         raise DataError("there is nothing to train on: every sequence has the weight 0")

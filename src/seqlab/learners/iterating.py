@@ -49,9 +49,7 @@ def iterate(
     with progress_bar("Training", unit="passes", enabled=progress) as bar:
         while not converged and len(history) < max_iterations:
             record, converged, patience = next(iterations)
-            history.append(
-                {"iteration": len(history) + 1, "seconds": time.perf_counter() - started, **record}
-            )
+            history.append({"iteration": len(history) + 1, "seconds": time.perf_counter() - started, **record})
             bar.update(note=f"objective {record['objective']:,.1f}")
             if dev_score is None or not math.isfinite(record["objective"]):
                 continue
@@ -65,9 +63,7 @@ def iterate(
                 break
         else:
             if not converged and max_iterations:
-                _log.warning(
-                    "Training stopped at its limit of %d iterations, before converging", max_iterations
-                )
+                _log.warning("Training stopped at its limit of %d iterations, before converging", max_iterations)
 
     if best is not None:
         _log.info(

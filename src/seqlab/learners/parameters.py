@@ -28,9 +28,7 @@ class Parameters:
         names = self._defaults()
         for name in params:
             if name not in names:
-                raise ValueError(
-                    f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(names)}"
-                )
+                raise ValueError(f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(names)}")
         for name, value in params.items():
             setattr(self, name, value)
         return self

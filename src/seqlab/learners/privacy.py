@@ -54,9 +54,7 @@ def token_groups(documents: Sequence[Document], corpus: Corpus, keep_rare: bool 
     return groups
 
 
-def _split_into_runs(
-    documents: Sequence[Document], of_document: list[int], corpus: Corpus, groups: Numbers
-) -> int:
+def _split_into_runs(documents: Sequence[Document], of_document: list[int], corpus: Corpus, groups: Numbers) -> int:
     """Lets runs of sentences stand in for the documents of a few long files. Returns how many groups that adds."""
     unmarked = {
         group: index

@@ -59,9 +59,7 @@ def solve_cutting_plane_qp(
 
 def _check(gram: NDArray[np.float64], offsets: NDArray[np.float64], c: float, tolerance: float) -> None:
     if offsets.ndim != 1 or gram.shape != (len(offsets), len(offsets)):
-        raise DataError(
-            f"n offsets need an n by n Gram matrix; the shapes are {offsets.shape} and {gram.shape}"
-        )
+        raise DataError(f"n offsets need an n by n Gram matrix; the shapes are {offsets.shape} and {gram.shape}")
     if not (np.isfinite(gram).all() and np.isfinite(offsets).all()):
         raise DataError("the Gram matrix and the offsets must be finite")
     if not 0 < c < math.inf:
@@ -70,9 +68,7 @@ def _check(gram: NDArray[np.float64], offsets: NDArray[np.float64], c: float, to
         raise ValueError(f"tolerance must be 0 or more, not {tolerance}")
     noise = _ROUNDING * np.abs(gram).max(initial=0)
     if (np.abs(gram - gram.T) > noise).any() or (np.linalg.eigvalsh(gram) < -noise * len(gram)).any():
-        raise DataError(
-            "the Gram matrix must be symmetric and positive semidefinite, as planes @ planes.T is"
-        )
+        raise DataError("the Gram matrix must be symmetric and positive semidefinite, as planes @ planes.T is")
 
 
 def _feasible(start: ArrayLike, size: int, c: float) -> NDArray[np.float64]:

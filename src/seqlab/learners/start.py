@@ -41,9 +41,7 @@ class Start:
                 earlier,
             )
         if weaker != (earlier or False):
-            _log.warning(
-                "The new model keeps rare words (keep_rare=%r) that the one it starts from did not", asked
-            )
+            _log.warning("The new model keeps rare words (keep_rare=%r) that the one it starts from did not", asked)
         return weaker
 
     def weights(self, labels: LabelSet) -> _features.Weights:

@@ -53,9 +53,7 @@ def given_labels(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = 
             scheme = None
     if written is not None and scheme is None:
         return written if corpus.unknown is None else partial.hide(written, corpus.unknown)
-    return partial.spelled(
-        corpus, _checked(scheme or ("plain" if _is_plain(corpus) else "bio"), corpus, earlier)
-    )
+    return partial.spelled(corpus, _checked(scheme or ("plain" if _is_plain(corpus) else "bio"), corpus, earlier))
 
 
 def _checked(scheme: str, corpus: Corpus, earlier: LabelSet | None) -> str:

@@ -65,9 +65,7 @@ def train(
     estimator = _estimator(learner)
     checked_threads(threads)
     if start is not None and (features, scheme, tokenizer) != (None, None, None):
-        raise ValueError(
-            "the features, scheme and tokeniser come from the model to start from; leave them out"
-        )
+        raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
     earlier = None if start is None else Start(start)
     documents = list(checked_documents(documents))
     tokenizer = earlier.tokenizer if earlier else tokenizer or Tokenizer.matching(documents)
@@ -148,9 +146,7 @@ def _described(
         )
     described = source.features(mask_numbers=mask_numbers)
     if described["kind"] == "template":
-        Template(described["template"], name="the template of the model to start from").check_columns(
-            documents
-        )
+        Template(described["template"], name="the template of the model to start from").check_columns(documents)
     elif 0 < num_columns < described["columns"]:
         raise DataError(
             f"the data has {num_columns} columns between word and label, "
@@ -164,9 +160,7 @@ def _sentence_weights(weights: Iterable[float], corpus: Corpus) -> NDArray[np.fl
     if given.shape != corpus.document_ends.shape:
         raise DataError(f"there are {len(corpus.document_ends)} documents but {given.size} weights")
     for index in np.flatnonzero(~((given >= 0) & (given < 1e30))):
-        raise DataError(
-            f"the weight of document {index} must be a finite number, 0 or more, not {given[index]}"
-        )
+        raise DataError(f"the weight of document {index} must be a finite number, 0 or more, not {given[index]}")
     of_sentences = corpus.for_sentences(given).astype(np.float32)
     if not of_sentences.any():
         raise DataError("there is nothing to learn: every document has the weight 0")

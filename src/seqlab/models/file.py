@@ -38,9 +38,7 @@ class Model(NamedTuple):
 
     def component(self, name: str) -> Arrays:
         prefix = f"{name}."
-        return {
-            key.removeprefix(prefix): array for key, array in self.tensors.items() if key.startswith(prefix)
-        }
+        return {key.removeprefix(prefix): array for key, array in self.tensors.items() if key.startswith(prefix)}
 
     def to_bytes(self) -> bytes:
         import safetensors.numpy
@@ -105,8 +103,7 @@ def _parse(content: memoryview) -> Model:
     version, checksum = settings.pop("format"), settings.pop("checksum")
     if version != FORMAT_VERSION:
         raise ModelError(
-            f"the model has format version {int(version)}, but this seqlab reads {FORMAT_VERSION}; "
-            "upgrade seqlab"
+            f"the model has format version {int(version)}, but this seqlab reads {FORMAT_VERSION}; upgrade seqlab"
         )
     model = Model(settings, _tensors(header, content[8 + size :]))
     if model._checksum() != checksum:

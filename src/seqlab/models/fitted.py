@@ -63,9 +63,7 @@ class Fitted:
     @functools.cached_property
     def state_features(self) -> dict[tuple[str, Label], float]:
         cells, names = linear.nonzero_cells(self.arrays, len(self.labels)), self.names.strings()
-        places = zip(
-            np.searchsorted(self.names.keys, cells.keys).tolist(), cells.labels.tolist(), strict=True
-        )
+        places = zip(np.searchsorted(self.names.keys, cells.keys).tolist(), cells.labels.tolist(), strict=True)
         pairs = ((names[feature], self.labels[label]) for feature, label in places)
         return dict(zip(pairs, cells.weights.tolist(), strict=True))
 

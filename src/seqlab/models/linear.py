@@ -14,6 +14,8 @@ from seqlab.models.file import Arrays
 Keys = NDArray[np.uint64]
 Floats = NDArray[np.float32]
 
+_WEIGHTS = ("dense", "sparse", "edges", "transitions")
+
 
 class Cells(NamedTuple):
     """Single weights, each with its feature's key and its label's number."""
@@ -118,7 +120,11 @@ def scaled(arrays: Arrays, scale: float) -> Arrays:
     """The model whose scores are `scale` times as large."""
     if scale == 1:
         return arrays
-    return arrays | {name: arrays[name] * np.float32(scale) for name in ("dense", "sparse", "edges", "transitions")}
+    return arrays | {name: arrays[name] * np.float32(scale) for name in _WEIGHTS}
+
+
+def squared_norm(arrays: Arrays) -> float:
+    return sum(float(np.square(arrays[name]).sum(dtype=np.float64)) for name in _WEIGHTS)
 
 
 def _find(sorted_keys: Keys, keys: Keys) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -16,9 +16,7 @@ from seqlab.chain import Path
 Floats = NDArray[np.float64]
 
 
-def constrain(
-    emissions: ArrayLike, *, pinned: ArrayLike | None = None, allowed: ArrayLike | None = None
-) -> Floats:
+def constrain(emissions: ArrayLike, *, pinned: ArrayLike | None = None, allowed: ArrayLike | None = None) -> Floats:
     scores = np.array(emissions, np.float64)
     if pinned is not None:
         pins = np.asarray(pinned)[:, None]

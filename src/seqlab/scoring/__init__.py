@@ -13,9 +13,7 @@ from seqlab.scoring.scores import Evaluation, Score
 __all__ = ["CRITERIA", "Evaluation", "Score", "evaluate"]
 
 
-def evaluate(
-    gold: Iterable[Document], predicted: Iterable[Document], *, criterion: str = "exact"
-) -> Evaluation:
+def evaluate(gold: Iterable[Document], predicted: Iterable[Document], *, criterion: str = "exact") -> Evaluation:
     """Scores the predicted spans against the gold ones, micro-averaged and by label.
 
     Both sides must hold the same texts, in any order. `criterion` is one of CRITERIA.

@@ -12,9 +12,7 @@ from seqlab.errors import DataError
 _NAMED = 3
 
 
-def pair_documents(
-    gold: Iterable[Document], predicted: Iterable[Document]
-) -> list[tuple[Document, Document]]:
+def pair_documents(gold: Iterable[Document], predicted: Iterable[Document]) -> list[tuple[Document, Document]]:
     """Pairs documents of the same text: by id where they can, else in order, as ids may be file names."""
     gold, predicted = list(checked_documents(gold)), list(checked_documents(predicted))
     if not gold and not predicted:

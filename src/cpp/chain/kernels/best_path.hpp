@@ -42,16 +42,15 @@ struct PrunedRows : WideRows {
   SEQLAB_INLINE void multiply(const float* row, const float* matrix, Emit emit) const {
     const Vec to_beat = splat(row[0]);
     for (size_t word = 0; word < num_words(); ++word) {
-      contenders[word] = label_bits(*this, word * kWordBits,
-                                    [&](size_t at) { return load(row + at) + load(gains + at) >= to_beat; });
+      contenders[word] =
+          label_bits(*this, word * kWordBits, [&](size_t at) { return load(row + at) + load(gains + at) >= to_beat; });
     }
     for_each_tile([&](Tile tile, size_t number, auto width) SEQLAB_INLINE {
       constexpr size_t kVectors = decltype(width)::value;
       const size_t offset = tile.first_vector * kLanes;
       TileSums<Ring, kVectors> best;
       for (size_t word = 0; word < num_words(); ++word) {
-        for (uint64_t bits = contenders[word] & layout.row_bits[number * num_words() + word]; bits;
-             bits &= bits - 1) {
+        for (uint64_t bits = contenders[word] & layout.row_bits[number * num_words() + word]; bits; bits &= bits - 1) {
           const size_t label = word * kWordBits + __builtin_ctzll(bits);
           best.add(row[label], matrix + offset + label * stride());
         }
@@ -65,8 +64,7 @@ struct PrunedRows : WideRows {
 // lattice[t][j] = emissions[t][j] + max_i (lattice[t - 1][i] + scores[i][j]). Sets `leaders` to each row's
 // best label, and returns what it took off the rows.
 template <class Rows>
-double fill_lattice(const Rows rows, float* row, size_t num_tokens, const TiledMatrices& forward,
-                    uint32_t* leaders) {
+double fill_lattice(const Rows rows, float* row, size_t num_tokens, const TiledMatrices& forward, uint32_t* leaders) {
   const size_t stride = rows.stride(), step = forward.step;
   const float* matrix = forward.scores;
   double taken_off = 0;
@@ -113,8 +111,8 @@ void trace_back(const Rows rows, const float* lattice, size_t num_tokens, const 
     // Counts down, in each lane, the labels that score as high.
     IntVec as_high{};
     for (size_t at = 0; at < stride; at += kLanes) as_high += score(at) >= leading;
-    if (__builtin_expect(
-            lane_bits(as_high) == 1u << next % kLanes && !lane_bits(as_high + 1) && next < num_labels, true))
+    if (__builtin_expect(lane_bits(as_high) == 1u << next % kLanes && !lane_bits(as_high + 1) && next < num_labels,
+                         true))
       continue;
     Vec highest = score(0);
     for (size_t at = kLanes; at < stride; at += kLanes) highest = max(highest, score(at));
@@ -128,17 +126,13 @@ template <size_t vectors>
 NarrowRows<vectors> pruned(NarrowRows<vectors> rows, const float*, uint64_t*) {
   return rows;
 }
-PrunedRows pruned(WideRows rows, const float* gains, uint64_t* contenders) {
-  return {rows, gains, contenders};
-}
+PrunedRows pruned(WideRows rows, const float* gains, uint64_t* contenders) { return {rows, gains, contenders}; }
 
-double best_path(float* emissions, size_t num_tokens, const TiledMatrices& forward,
-                 const TiledMatrices& backward, const float* gains, uint32_t* path) {
-  auto* contenders =
-      static_cast<uint64_t*>(__builtin_alloca((forward.stride / kWordBits + 1) * sizeof(uint64_t)));
+double best_path(float* emissions, size_t num_tokens, const TiledMatrices& forward, const TiledMatrices& backward,
+                 const float* gains, uint32_t* path) {
+  auto* contenders = static_cast<uint64_t*>(__builtin_alloca((forward.stride / kWordBits + 1) * sizeof(uint64_t)));
   return with_rows(forward, [&](auto rows) {
-    const double taken_off =
-        fill_lattice(pruned(rows, gains, contenders), emissions, num_tokens, forward, path);
+    const double taken_off = fill_lattice(pruned(rows, gains, contenders), emissions, num_tokens, forward, path);
     trace_back(rows, emissions, num_tokens, backward, path);
     return taken_off + emissions[(num_tokens - 1) * rows.stride() + path[num_tokens - 1]];
   });

@@ -21,8 +21,8 @@ void marginals(const ScaledLattice& lattice, size_t stride, float* out) {
 // hold.
 template <size_t vectors>
 __attribute__((noinline)) void add_tile(const Tile tile, const TiledMatrices& forward, const float* alpha,
-                                        const float* onward, size_t num_tokens, const float* factors,
-                                        float weight, float* out) {
+                                        const float* onward, size_t num_tokens, const float* factors, float weight,
+                                        float* out) {
   constexpr size_t kRows = vectors <= 2 ? 5 : vectors == 3 ? 3 : 2;
   const size_t stride = count_vectors(forward.num_labels) * kLanes, offset = tile.first_vector * kLanes;
   const uint32_t* labels = forward.rows + tile.first_row;
@@ -30,16 +30,14 @@ __attribute__((noinline)) void add_tile(const Tile tile, const TiledMatrices& fo
     // The last block is filled up with repeats, whose sums are dropped.
     size_t from[kRows];
 #pragma GCC unroll 8
-    for (size_t row = 0; row < kRows; ++row)
-      from[row] = labels[first + row < tile.num_rows ? first + row : first];
+    for (size_t row = 0; row < kRows; ++row) from[row] = labels[first + row < tile.num_rows ? first + row : first];
     Vec sums[kRows][vectors] = {};
     for (size_t token = 0; token < num_tokens; ++token) {
       const float *before = alpha + token * stride, *after = onward + token * stride + offset;
 #pragma GCC unroll 8
       for (size_t vector = 0; vector < vectors; ++vector) {
 #pragma GCC unroll 8
-        for (size_t row = 0; row < kRows; ++row)
-          sums[row][vector] += before[from[row]] * load(after + vector * kLanes);
+        for (size_t row = 0; row < kRows; ++row) sums[row][vector] += before[from[row]] * load(after + vector * kLanes);
       }
     }
 #pragma GCC unroll 8
@@ -63,9 +61,9 @@ void add_pair_marginals(const ScaledLattice& lattice, const TiledMatrices& forwa
     const size_t num_left = lattice.num_tokens - token, row = token * forward.stride;
     const float* factors = forward.factors + (token - 1) * forward.step;
     rows.for_each_tile([&](Tile tile, size_t, auto width) {
-      add_tile<decltype(width)::value>(tile, forward, lattice.alpha + row - forward.stride,
-                                       lattice.onward + row, num_left < at_once ? num_left : at_once, factors,
-                                       weight, out + (token - 1) * out_step);
+      add_tile<decltype(width)::value>(tile, forward, lattice.alpha + row - forward.stride, lattice.onward + row,
+                                       num_left < at_once ? num_left : at_once, factors, weight,
+                                       out + (token - 1) * out_step);
     });
   }
 }

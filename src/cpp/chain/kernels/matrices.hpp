@@ -44,8 +44,7 @@ SEQLAB_INLINE inline void transpose_block(Vec* block) {
     for (size_t row = 0; row < kLanes; ++row) {
       if (row & distance) continue;
       const Vec upper = block[row], lower = block[row + distance];
-      block[row] =
-          __builtin_shufflevector(upper, lower, (lanes & distance ? kLanes + lanes - distance : lanes)...);
+      block[row] = __builtin_shufflevector(upper, lower, (lanes & distance ? kLanes + lanes - distance : lanes)...);
       block[row + distance] =
           __builtin_shufflevector(upper, lower, (lanes & distance ? kLanes + lanes : lanes + distance)...);
     }

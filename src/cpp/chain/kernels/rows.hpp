@@ -68,8 +68,8 @@ struct NarrowRows {
       const Vec value = splat(row[label]);
 #pragma GCC unroll 4
       for (size_t vector = 0; vector < vectors; ++vector) {
-        const Vec term = padding ? splat(Ring::kZero)
-                                 : Ring::times(value, load(matrix + label * stride() + vector * kLanes));
+        const Vec term =
+            padding ? splat(Ring::kZero) : Ring::times(value, load(matrix + label * stride() + vector * kLanes));
         Vec& sum = sums[label % kSums][vector];
         sum = label < kSums ? term : Ring::plus(sum, term);
       }
@@ -112,8 +112,7 @@ struct WideRows {
   SEQLAB_INLINE void for_each_tile(Use use) const {
     for (size_t number = 0; number < layout.num_tiles; ++number) {
       const Tile tile = layout.tiles[number];
-      with_constant<kMaxTileVectors>(tile.num_vectors,
-                                     [&](auto width) SEQLAB_INLINE { use(tile, number, width); });
+      with_constant<kMaxTileVectors>(tile.num_vectors, [&](auto width) SEQLAB_INLINE { use(tile, number, width); });
     }
   }
 

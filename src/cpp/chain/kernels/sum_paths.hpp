@@ -47,8 +47,7 @@ double run_forward(const Rows rows, const TiledMatrices& forward, const ScaledLa
   const float* matrix = forward.factors;
   const auto exponentiate_row = [&](size_t token) SEQLAB_INLINE {
     float* row = lattice.onward + token * stride;
-    for (size_t at = 0; token < lattice.num_tokens && at < stride; at += kLanes)
-      store(row + at, exp(load(row + at)));
+    for (size_t at = 0; token < lattice.num_tokens && at < stride; at += kLanes) store(row + at, exp(load(row + at)));
   };
   for (size_t token = 0; token < kLookAhead + 1; ++token) exponentiate_row(token);
   for (size_t at = 0; at < stride; at += kLanes) store(lattice.alpha + at, load(lattice.onward + at));
@@ -82,8 +81,7 @@ float run_backward(const Rows rows, const TiledMatrices& backward, const ScaledL
   size_t token = lattice.num_tokens - 1;
   Vec highest{};
   const auto set_beta = [&](size_t at, Vec beta) SEQLAB_INLINE {
-    const Vec scale = splat(lattice.scales[token]),
-              emitted = load(lattice.onward + token * stride + at) * scale;
+    const Vec scale = splat(lattice.scales[token]), emitted = load(lattice.onward + token * stride + at) * scale;
     store(lattice.beta + token * stride + at, beta);
     store(lattice.onward + token * stride + at, beta * emitted + floor * emitted);
     highest = max(beta * scale, highest);
@@ -97,11 +95,9 @@ float run_backward(const Rows rows, const TiledMatrices& backward, const ScaledL
   const Vec total = sum_row([&](size_t at) { return load(lattice.alpha + at); });
   for (size_t at = 0; at < stride; at += kLanes) set_beta(at, 1 / total);
   for (size_t num_done = 1; token-- > 0; ++num_done) {
-    rows.template multiply<SumProduct>(lattice.onward + (token + 1) * stride, factors + token * step,
-                                       set_beta);
+    rows.template multiply<SumProduct>(lattice.onward + (token + 1) * stride, factors + token * step, set_beta);
     if (num_done % kRebalanceEvery) continue;
-    const Vec correction =
-        1 / sum_row([&](size_t at) { return load(lattice.alpha + at) * load(lattice.beta + at); });
+    const Vec correction = 1 / sum_row([&](size_t at) { return load(lattice.alpha + at) * load(lattice.beta + at); });
     for (size_t at = token * stride; at < (token + 1) * stride; at += kLanes) {
       store(lattice.beta + at, load(lattice.beta + at) * correction);
       store(lattice.onward + at, load(lattice.onward + at) * correction);
@@ -114,8 +110,7 @@ double sum_paths(const float* emissions, const TiledMatrices& forward, const Til
                  const ScaledLattice& lattice) {
   const FlushDenormals flush;
   const double log_scale = with_rows(forward, [&](auto rows) {
-    const double taken_off =
-        lower_rows(rows, emissions, lattice.num_tokens, forward.num_labels, lattice.onward);
+    const double taken_off = lower_rows(rows, emissions, lattice.num_tokens, forward.num_labels, lattice.onward);
     return taken_off - run_forward(rows, forward, lattice);
   });
   const double total = with_rows(backward, [&](auto rows) { return run_backward(rows, backward, lattice); });

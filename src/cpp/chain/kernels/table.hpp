@@ -49,15 +49,15 @@ struct ChainKernels {
   void (*find_gains)(const float* scores, size_t num_labels, float* out);
 
   // These two need a token or more. `forward` has a row for each source and `backward` one for each target.
-  double (*viterbi)(float* emissions, size_t num_tokens, const TiledMatrices& forward,
-                    const TiledMatrices& backward, const float* gains, uint32_t* path);
+  double (*viterbi)(float* emissions, size_t num_tokens, const TiledMatrices& forward, const TiledMatrices& backward,
+                    const float* gains, uint32_t* path);
   // Returns log Z without the matrices' highest scores, or NaN if underflow may have changed the result.
-  double (*forward_backward)(const float* emissions, const TiledMatrices& forward,
-                             const TiledMatrices& backward, const ScaledLattice& lattice);
+  double (*forward_backward)(const float* emissions, const TiledMatrices& forward, const TiledMatrices& backward,
+                             const ScaledLattice& lattice);
 
   void (*marginals)(const ScaledLattice& lattice, size_t stride, float* out);
-  void (*add_pair_marginals)(const ScaledLattice& lattice, const TiledMatrices& forward, float weight,
-                             float* out, size_t out_step);
+  void (*add_pair_marginals)(const ScaledLattice& lattice, const TiledMatrices& forward, float weight, float* out,
+                             size_t out_step);
 };
 
 }  // namespace seqlab

@@ -27,9 +27,7 @@ def command(threads: int) -> None:
     started = time.perf_counter()
     tagger = train(notes, threads=threads)
     seconds = time.perf_counter() - started
-    click.echo(
-        f"Trained in {seconds:.2f} s on {len(notes)} clinical notes, which are invented and model-labelled."
-    )
+    click.echo(f"Trained in {seconds:.2f} s on {len(notes)} clinical notes, which are invented and model-labelled.")
     click.echo("Here is a note that the model has not seen, with each entity's type and probability:\n")
     highlight.show(tagger.annotate([seqlab.Document(NEW_NOTE)], confidence=True), tagger.types)
     click.echo("\nWith your own notes:\n  seqlab train DATA -o my.seqlab\n  seqlab tag -m my.seqlab note.txt")

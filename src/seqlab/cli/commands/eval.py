@@ -48,11 +48,9 @@ def command(
         raise click.UsageError("give either PREDICTED or -m MODEL")
     if gold == predicted == "-":
         raise click.UsageError("only one of GOLD and PREDICTED can be standard input")
-    predicted_reading = {
-        name: reading.pop(f"predicted_{name}") for name in ["format", "encoding", "label_column"]
-    }
+    predicted_reading = {name: reading.pop(f"predicted_{name}") for name in ["format", "encoding", "label_column"]}
     predicted_sources = [] if predicted is None else [predicted]
-    check_output("-", inputs=[gold, *predicted_sources], model=model)
+    check_output("-", inputs=[gold, *predicted_sources], files=[model])
 
     tagger = None if model is None else seqlab.Tagger.load(model)
     expected = read_all([gold], reading)

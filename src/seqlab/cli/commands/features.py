@@ -9,6 +9,7 @@ import seqlab
 from seqlab.cli import options
 from seqlab.cli.inputs import read_all
 from seqlab.cli.outputs import check_output
+from seqlab.files import writing
 
 
 @click.command("features")
@@ -22,9 +23,7 @@ from seqlab.cli.outputs import check_output
     metavar="DATA",
     help="When DATA is a test set: the training data, whose feature and label numbers it must share.",
 )
-@click.option(
-    "--scheme", type=click.Choice(["bio", "bioes"]), help="Convert the labels.  [default: as written]"
-)
+@click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="Convert the labels.  [default: as written]")
 @options.reading
 @options.relabel
 @options.verbosity
@@ -42,10 +41,10 @@ def command(
     DATA is files or folders, or - for standard input. The privacy rule does not apply: a file for CRFsuite
     holds every word of the text.
     """
-    from seqlab.formats.outputs import for_terminal, opened
+    from seqlab.formats.outputs import for_terminal
     from seqlab.learners.feature_files import crfsuite_file, svmhmm_file
 
-    check_output(output, inputs=[*data, *training], model=template)
+    check_output(output, inputs=[*data, *training], files=[template])
     lines = seqlab.Template.read(template)
     pieces = (crfsuite_file if to == "crfsuite" else svmhmm_file)(
         read_all(data, reading),
@@ -54,6 +53,6 @@ def command(
         scheme=scheme,
     )
     is_shown = output == "-" and sys.stdout.isatty()
-    with opened(output) as stream:
+    with writing(output) as stream:
         for piece in pieces:
             stream.write(for_terminal(piece.decode()).encode() if is_shown else piece)

@@ -75,7 +75,5 @@ def _format_of(source: str, reading: dict[str, Any]) -> str:
     from seqlab.formats.discovery import find_inputs
 
     if source == "-" or Path(source).is_fifo():
-        raise click.UsageError(
-            "give --to: a pipe can be read only once, and the output's name tells no format"
-        )
+        raise click.UsageError("give --to: a pipe can be read only once, and the output's name tells no format")
     return find_inputs(source, None, reading["encoding"])[0][1].name

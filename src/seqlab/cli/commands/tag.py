@@ -40,7 +40,7 @@ def command(
 
     if to is None and (output.endswith(os.sep) or os.path.isdir(output)):
         raise click.UsageError("to write a folder, give its format: --to brat")
-    check_output(output, inputs=inputs, model=model)
+    check_output(output, inputs=inputs, files=[model])
     tagger = seqlab.Tagger.load(model)
     documents = seqlab.iter_read(inputs, **reading)
     with document_bar("Tagging", output=output) as bar:

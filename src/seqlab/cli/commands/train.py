@@ -8,7 +8,7 @@ import seqlab
 from seqlab.cli import options
 from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import bars_wanted, logger
-from seqlab.cli.outputs import check_model_output, check_output
+from seqlab.cli.outputs import check_model_output
 
 _NOT_NEGATIVE = click.FloatRange(min=0)
 
@@ -25,7 +25,9 @@ def _parse_rules(_: click.Context, option: click.Parameter, values: tuple[str, .
     for rule in (rule for value in values for rule in value.split(",")):
         name, _equals, number = (part.strip() for part in rule.rpartition("="))
         if not name or name in rules:
-            raise click.BadParameter(f"{rule!r} must be {str(option.metavar).removesuffix(',...')}, once for each label")
+            raise click.BadParameter(
+                f"{rule!r} must be {str(option.metavar).removesuffix(',...')}, once for each label"
+            )
         rules[name] = click.FLOAT(number)
     return rules or None
 
@@ -54,7 +56,9 @@ def _learner(name: str, given: dict[str, Any]) -> seqlab.CRF | seqlab.SSVM:
 @click.command("train")
 @click.argument("data", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
-@click.option("--learner", type=click.Choice(list(_OWN_OPTIONS)), default="crf", show_default=True, help="The kind of model.")
+@click.option(
+    "--learner", type=click.Choice(list(_OWN_OPTIONS)), default="crf", show_default=True, help="The kind of model."
+)
 @click.option("--dev", metavar="DATA", help="Held-out data: stop when its F1 stops rising.")
 @click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
 @click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
@@ -67,14 +71,16 @@ def _learner(name: str, given: dict[str, Any]) -> seqlab.CRF | seqlab.SSVM:
 @click.option("--c1", type=_NOT_NEGATIVE, metavar="X", help="The L1 penalty, as in CRFsuite.")
 @click.option("--c2", type=_NOT_NEGATIVE, metavar="X", help="The L2 penalty, as in CRFsuite.")
 @click.option("--c", type=click.FloatRange(min=0, min_open=True), metavar="X", help="The SSVM's C, as in SVM^hmm.")
-@click.option("--costs", multiple=True, callback=_parse_costs, metavar="GOLD/PREDICTED=X,...", help="What a mistake costs the SSVM. Each side is a label, a type or *.")
+@click.option(
+    "--costs",
+    multiple=True,
+    callback=_parse_costs,
+    metavar="GOLD/PREDICTED=X,...",
+    help="What a mistake costs the SSVM. Each side is a label, a type or *.",
+)
 @click.option("--solver", metavar="NAME", help="saga or lbfgs; for the SSVM, dual-ascent or one-slack.")
-@click.option(
-    "--tolerance", type=_NOT_NEGATIVE, metavar="X", help="Stop this near the optimum, as a fraction."
-)
-@click.option(
-    "--max-iterations", type=click.IntRange(min=0), metavar="N", help="Stop here, converged or not."
-)
+@click.option("--tolerance", type=_NOT_NEGATIVE, metavar="X", help="Stop this near the optimum, as a fraction.")
+@click.option("--max-iterations", type=click.IntRange(min=0), metavar="N", help="Stop here, converged or not.")
 @click.option("--min-count", type=click.IntRange(min=0), metavar="N", help="Drop features that are rarer.")
 @click.option(
     "--all-pairs/--seen-pairs",
@@ -121,9 +127,7 @@ def command(
         raise click.UsageError(f"--weights needs one number for each DATA: {len(data)}, not {len(weights)}")
     estimator = _learner(learner, rest)
     rule = None if tokenizer is None else seqlab.Tokenizer(tokenizer)
-    check_model_output(output, inputs=data if dev is None else [*data, dev])
-    for file in (start, template):
-        check_output(output, inputs=(), model=file)
+    check_model_output(output, inputs=data if dev is None else [*data, dev], files=[start, template])
     features = None if template is None else seqlab.Template.read(template)
     earlier = None if start is None else seqlab.Tagger.load(start)
     reading = rest

@@ -1,0 +1,78 @@
+#include "features/keyed_dataset.hpp"
+#include "python/weight_arrays.hpp"
+#include "svm_hmm/classifier.hpp"
+#include "svm_hmm/weight_line.hpp"
+
+namespace seqlab {
+namespace {
+
+using namespace svm_hmm;
+
+DataSummary read_all(DataReader reader, const py::iterable& blocks) {
+  for (py::handle block : blocks) {
+    const std::string_view bytes = block.cast<py::bytes>();
+    py::gil_scoped_release released;
+    reader.read(bytes);
+  }
+  py::gil_scoped_release released;
+  return reader.finish();
+}
+
+py::tuple read_training_set(const py::iterable& blocks, bool edges) {
+  Dataset data;
+  std::vector<Label> labels;
+  const auto add = [&](const Examples& examples) {
+    append(examples.features, data, [](size_t) {});
+    labels.insert(labels.end(), examples.labels.begin(), examples.labels.end());
+  };
+  const DataSummary summary = read_all({true, add}, blocks);
+  data.features.numbers = FlatMap();
+  if (edges) data.edges = data.features, data.token_edges = data.token_features;
+  return py::make_tuple(std::move(data), to_array(std::move(labels)), summary);
+}
+
+std::shared_ptr<Weights> read_model(std::string line, Shape shape) {
+  py::gil_scoped_release released;
+  const WeightArrays<Owned> a = read_weights(std::move(line), shape);
+  return std::make_shared<Weights>(
+      shape.num_labels, WeightArrays<Borrowed>{a.dense_keys, a.dense, a.sparse_keys, a.sparse_sizes, a.sparse_labels,
+                                               a.sparse, a.edge_keys, a.edges, a.transitions});
+}
+
+py::bytes write_model(const py::dict& tensors, Shape shape) {
+  const BorrowedArrays borrowed(tensors);
+  return write_weights(borrowed.arrays, shape);
+}
+
+py::tuple classify(std::shared_ptr<Weights> weights, const py::iterable& blocks) {
+  Classifier classifier(std::move(weights));
+  const DataSummary summary =
+      read_all({false, [&](const Examples& examples) { classifier.classify(examples); }}, blocks);
+  return py::make_tuple(py::bytes(classifier.predictions), classifier.wrong_tokens, classifier.wrong_sequences,
+                        summary);
+}
+
+}  // namespace
+
+void register_svm_hmm(py::module_ module) {
+  module.attr("MAX_FEATURE") = kMaxFeature;
+  py::class_<DataSummary>(module, "DataSummary")
+      .def_readonly("sequences", &DataSummary::sequences)
+      .def_readonly("tokens", &DataSummary::tokens)
+      .def_readonly("highest_label", &DataSummary::highest_label)
+      .def_readonly("highest_feature", &DataSummary::highest_feature)
+      .def_readonly("line_of_highest_feature", &DataSummary::line_of_highest_feature);
+  py::class_<Shape>(module, "Shape")
+      .def(py::init<uint64_t, uint64_t, bool, bool>())
+      .def_readonly("num_features", &Shape::num_features)
+      .def_readonly("num_labels", &Shape::num_labels)
+      .def_readonly("transitions", &Shape::transitions)
+      .def_readonly("edges", &Shape::edges)
+      .def_property_readonly("dimension", &Shape::dimension);
+  module.def("read_training_set", read_training_set);
+  module.def("read_weights", read_model);
+  module.def("write_weights", write_model);
+  module.def("classify", classify);
+}
+
+}  // namespace seqlab

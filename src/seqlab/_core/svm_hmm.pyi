@@ -1,0 +1,29 @@
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core.features import Dataset, Weights
+
+MAX_FEATURE: int
+
+class DataSummary:
+    sequences: int
+    tokens: int
+    highest_label: int
+    highest_feature: int
+    line_of_highest_feature: int
+
+class Shape:
+    num_features: int
+    num_labels: int
+    transitions: bool
+    edges: bool
+    dimension: int
+    def __init__(self, num_features: int, num_labels: int, transitions: bool, edges: bool, /) -> None: ...
+
+def read_training_set(blocks: Iterable[bytes], edges: bool, /) -> tuple[Dataset, NDArray[np.uint32], DataSummary]: ...
+def read_weights(line: bytes, shape: Shape, /) -> Weights: ...
+def write_weights(arrays: dict[str, NDArray[Any]], shape: Shape, /) -> bytes: ...
+def classify(weights: Weights, blocks: Iterable[bytes], /) -> tuple[bytes, int, int, DataSummary]: ...

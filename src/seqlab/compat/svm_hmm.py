@@ -1,0 +1,130 @@
+"""SVM^hmm's data and model files. Labelling imports no NumPy, which would take longer than most jobs."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from seqlab._core import features as _features
+from seqlab._core import svm_hmm as _svm_hmm
+from seqlab.document import Source
+from seqlab.errors import DataError, ModelError
+from seqlab.files import WHOLE, input_name, read_blocks
+
+if TYPE_CHECKING:
+    from seqlab.learners.task import Task
+    from seqlab.models.file import Arrays
+
+_MAX_DIMENSION = 2**31 - 2  # SVM^hmm holds a weight's number in 32 bits
+_TITLE = "SVM-HMM Version V3.10"
+_HEADER = """\
+{title}
+0 # kernel type
+3 # kernel parameter -d
+1 # kernel parameter -g
+1 # kernel parameter -s
+1 # kernel parameter -r
+empty# kernel parameter -u
+{highest_index} # highest feature index
+{shape.num_features} # number of emission features
+{shape.num_labels} # number of classes
+{shape.transitions:d} # HMM order of transitions
+{shape.edges:d} # HMM order of emissions
+1 # loss function
+2 # number of support vectors plus 1
+0 # threshold b
+"""
+_WEIGHTS_LINE = _HEADER.count("\n") + 1
+
+
+class TrainingSet(NamedTuple):
+    task: Task
+    shape: _svm_hmm.Shape
+    summary: _svm_hmm.DataSummary
+
+
+class Classified(NamedTuple):
+    predictions: bytes
+    """A line with a label's number for each token."""
+    wrong_tokens: int
+    wrong_sequences: int
+    summary: _svm_hmm.DataSummary
+
+
+def read_training_set(path: str, *, transitions: bool, edges: bool) -> TrainingSet:
+    from seqlab.labels import GIVEN, LabelSet
+    from seqlab.learners.task import Task
+
+    with _reading(path) as blocks:
+        dataset, codes, summary = _svm_hmm.read_training_set(blocks, edges)
+    _check_not_empty(path, summary)
+    shape = _svm_hmm.Shape(summary.highest_feature, summary.highest_label, transitions, edges)
+    if shape.dimension > _MAX_DIMENSION:
+        raise DataError(
+            f"{Source(input_name(path), summary.line_of_highest_feature)}: feature {shape.num_features:,} with "
+            f"{shape.num_labels} labels is past the model format's limit of 2 billion weights; "
+            "number the features from 1 with no gaps"
+        )
+    labels = LabelSet(map(str, range(1, shape.num_labels + 1)), GIVEN)
+    return TrainingSet(Task(dataset, labels, codes, learn_transitions=transitions), shape, summary)
+
+
+def classify(weights: _features.Weights, path: str) -> Classified:
+    with _reading(path) as blocks:
+        classified = Classified(*_svm_hmm.classify(weights, blocks))
+    _check_not_empty(path, classified.summary)
+    return classified
+
+
+@contextlib.contextmanager
+def _reading(path: str) -> Iterator[Iterator[bytes]]:
+    with contextlib.closing(read_blocks(path)) as blocks:
+        try:
+            yield blocks
+        except DataError as error:
+            if not str(error).startswith("line "):
+                raise
+            raise DataError(f"{Source(input_name(path))}:{str(error).removeprefix('line ')}") from None
+
+
+def _check_not_empty(path: str, summary: _svm_hmm.DataSummary) -> None:
+    if not summary.tokens:
+        raise DataError(f"{Source(input_name(path))}: there are no examples")
+
+
+def model_file(arrays: Arrays, shape: _svm_hmm.Shape) -> bytes:
+    header = _HEADER.format(title=_TITLE, highest_index=shape.dimension + 1, shape=shape)
+    return header.encode() + _svm_hmm.write_weights(arrays, shape)
+
+
+def read_model(path: str) -> _features.Weights:
+    lines = b"".join(read_blocks(path, WHOLE)).removeprefix(codecs.BOM_UTF8).split(b"\n", _WEIGHTS_LINE - 1)
+
+    def damaged(line: int, problem: str) -> ModelError:
+        return ModelError(f"{Source(input_name(path), line)}: {problem}")
+
+    def number(line: int, what: str, lowest: int, highest: int) -> int:
+        field = lines[line - 1].partition(b"#")[0].strip()
+        if not (field.isdigit() and len(field) < 20 and lowest <= int(field) <= highest):
+            allowed = f"{lowest:,}" if lowest == highest else f"from {lowest:,} to {highest:,}"
+            raise damaged(line, f"{what} must be {allowed}")
+        return int(field)
+
+    if lines[0].strip() != _TITLE.encode():
+        raise damaged(1, f"this is not a model of SVM^hmm, which begins with {_TITLE!r}")
+    if len(lines) < _WEIGHTS_LINE:
+        raise damaged(len(lines), "the model is cut short; copy it again")
+    number(2, "the kernel type (-t)", 0, 0)
+    num_features = number(9, "the number of features", 0, _svm_hmm.MAX_FEATURE)
+    num_labels = number(10, "the number of labels", 1, _features.MAX_LABELS)
+    transitions = number(11, "the order of transitions (--t)", 0, 1)
+    edges = number(12, "the order of emissions (--e)", 0, transitions)
+    shape = _svm_hmm.Shape(num_features, num_labels, bool(transitions), bool(edges))
+    number(8, "given lines 9 to 12, the highest index", shape.dimension + 1, shape.dimension + 1)
+    number(14, "the number of vectors plus 1", 2, 2)
+    try:
+        return _svm_hmm.read_weights(lines.pop(), shape)
+    except ModelError as error:
+        raise damaged(_WEIGHTS_LINE, str(error)) from None
