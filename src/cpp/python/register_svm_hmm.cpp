@@ -31,9 +31,10 @@ py::tuple read_training_set(const py::iterable& blocks, bool edges) {
   return py::make_tuple(std::move(data), to_array(std::move(labels)), summary);
 }
 
-std::shared_ptr<Weights> read_model(std::string line, Shape shape) {
+std::shared_ptr<Weights> read_model(const py::bytes& file, size_t offset, Shape shape) {
+  const std::string_view line = std::string_view(file).substr(offset);
   py::gil_scoped_release released;
-  const WeightArrays<Owned> a = read_weights(std::move(line), shape);
+  const WeightArrays<Owned> a = read_weights(line, shape);
   return std::make_shared<Weights>(
       shape.num_labels, WeightArrays<Borrowed>{a.dense_keys, a.dense, a.sparse_keys, a.sparse_sizes, a.sparse_labels,
                                                a.sparse, a.edge_keys, a.edges, a.transitions});

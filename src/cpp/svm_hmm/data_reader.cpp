@@ -28,7 +28,7 @@ void DataReader::read(std::string_view block) {
   text_ += block.substr(0, last_end + 1);
   text_.append(Cursor::kPadding, '\0');
   for (Cursor cursor{text_.data(), &text_[text_.size() - Cursor::kPadding]}; cursor.at < cursor.end; ++line_) {
-    skip_name(cursor, "\xef\xbb\xbf");
+    if (std::memcmp(cursor.at, "\xef\xbb\xbf", 3) == 0) cursor.at += 3;
     if (cursor.next_field()) read_token(cursor);
     while (*cursor.at != '\n' && *cursor.at != '\r') ++cursor.at;
     cursor.skip('\r');
@@ -75,8 +75,12 @@ void DataReader::read_token(Cursor& given) {
 }
 
 Label DataReader::read_label(Cursor& cursor) {
-  float label;
-  if (!cursor.real(label) || label != std::floor(label) || label < 0) {
+  Cursor digits = cursor;
+  uint64_t number = 0;
+  const bool is_plain = digits.integer(number) && digits.at_boundary();
+  float label = number;
+  if (is_plain) cursor = digits;
+  if (!(is_plain || cursor.real(label)) || label != std::floor(label) || label < 0) {
     const bool wide = cursor.at[0] == '\0' || cursor.at[0] == '\xff' || cursor.at[0] == '\xfe';
     fail(wide ? "this is not ASCII or UTF-8 text; save it in one of those"
               : "a line must begin with its label, a whole number, and then a blank; a comment begins with #");

@@ -56,7 +56,7 @@ struct Cursor {
 
   // A finite number that fills the rest of the field.
   bool real(float& value) {
-    if (at[0] == '1' && at[1] == ' ') return value = 1, ++at;
+    if (at[0] == '1' && (at[1] == ' ' || at[1] == '\n')) return value = 1, ++at;
     skip('+');
     double wide = NAN;
     at = std::from_chars(at, end, wide).ptr;

@@ -15,10 +15,10 @@ struct Cell {
 
 // Calls use(index, weight) in order of index.
 template <class Use>
-void for_each_weight(std::string& line, uint64_t dimension, Use use) {
-  line += '\n';
-  line.append(Cursor::kPadding, '\0');
-  Cursor cursor{line.data(), &line[line.size() - Cursor::kPadding]};
+void for_each_weight(std::string_view line, uint64_t dimension, Use use) {
+  Buffer<char> text(line.size() + 1 + Cursor::kPadding);
+  std::fill_n(std::copy(line.begin(), line.end(), text.data()), 1 + Cursor::kPadding, '\n');
+  Cursor cursor{text.data(), &text[line.size() + 1]};
   float factor, weight;
   if (!cursor.next_field() || !cursor.real(factor)) throw ModelError("the weights are missing");
   for (uint64_t last = 0, index; cursor.next_field(); last = index) {
@@ -38,7 +38,7 @@ void add_cells(Buffer<Cell>& cells, size_t num_labels, WeightArrays<Owned>& out)
   struct Feature {
     uint32_t number, size, next;
   };
-  FlatMap places;
+  FlatMap places(cells.size() / 4);
   Buffer<Feature> features;
   for (size_t at = 0; at < cells.size(); ++at) {
     places.prefetch(key_of(cells[std::min(at + 16, cells.size() - 1)].feature));
@@ -69,7 +69,7 @@ void add_cells(Buffer<Cell>& cells, size_t num_labels, WeightArrays<Owned>& out)
 
 }  // namespace
 
-WeightArrays<Owned> read_weights(std::string line, Shape shape) {
+WeightArrays<Owned> read_weights(std::string_view line, Shape shape) {
   const size_t num_labels = shape.num_labels, num_pairs = num_labels * num_labels;
   WeightArrays<Owned> out;
   out.transitions.assign(num_pairs, 0);

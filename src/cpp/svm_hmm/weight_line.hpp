@@ -19,7 +19,7 @@ struct Shape {
 };
 
 // Throws ModelError if the line is damaged.
-WeightArrays<Owned> read_weights(std::string line, Shape shape);
+WeightArrays<Owned> read_weights(std::string_view line, Shape shape);
 
 std::string write_weights(const WeightArrays<Borrowed>& arrays, Shape shape);
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from seqlab.models.file import Arrays
 
 _MAX_DIMENSION = 2**31 - 2  # SVM^hmm holds a weight's number in 32 bits
+_LONGEST_HEADER = 1 << 14
 _TITLE = "SVM-HMM Version V3.10"
 _HEADER = """\
 {title}
@@ -100,7 +101,8 @@ def model_file(arrays: Arrays, shape: _svm_hmm.Shape) -> bytes:
 
 
 def read_model(path: str) -> _features.Weights:
-    lines = b"".join(read_blocks(path, WHOLE)).removeprefix(codecs.BOM_UTF8).split(b"\n", _WEIGHTS_LINE - 1)
+    content = b"".join(read_blocks(path, WHOLE)).removeprefix(codecs.BOM_UTF8)
+    lines = content[:_LONGEST_HEADER].splitlines(keepends=True)[:_WEIGHTS_LINE] or [b""]
 
     def damaged(line: int, problem: str) -> ModelError:
         return ModelError(f"{Source(input_name(path), line)}: {problem}")
@@ -125,6 +127,6 @@ def read_model(path: str) -> _features.Weights:
     number(8, "given lines 9 to 12, the highest index", shape.dimension + 1, shape.dimension + 1)
     number(14, "the number of vectors plus 1", 2, 2)
     try:
-        return _svm_hmm.read_weights(lines.pop(), shape)
+        return _svm_hmm.read_weights(content, sum(map(len, lines[:-1])), shape)
     except ModelError as error:
         raise damaged(_WEIGHTS_LINE, str(error)) from None
