@@ -7,8 +7,8 @@ from typing import Any
 from seqlab._core import features as _features
 
 # In the order of WordKind, from 1, and of View in src/cpp/features.
-_WORD_KINDS = ("word", "lower", "prefix", "suffix", "ngram", "shape", "short_shape", "length", "orthography")
-_VIEWS = ("lower", "suffix", "short_shape", "spacing", "first_word", *(f"column{n}" for n in range(1, 65)))
+WORD_KINDS = ("word", "lower", "prefix", "suffix", "ngram", "shape", "short_shape", "length", "orthography")
+VIEWS = ("lower", "suffix", "short_shape", "spacing", "first_word", *(f"column{n}" for n in range(1, 65)))
 
 
 def feature_set(settings: dict[str, Any]) -> _features.FeatureSet:
@@ -19,7 +19,7 @@ def feature_set(settings: dict[str, Any]) -> _features.FeatureSet:
     if settings["kind"] != "text":
         raise ValueError("its features are of an unknown kind")
     return _features.TextFeatures(
-        [(_WORD_KINDS.index(kind) + 1, size, reach) for kind, size, reach in settings["words"]],
-        [[(_VIEWS.index(view), offset) for view, offset in parts] for parts in settings["conjunctions"]],
+        [(WORD_KINDS.index(kind) + 1, size, reach) for kind, size, reach in settings["words"]],
+        [[(VIEWS.index(view), offset) for view, offset in parts] for parts in settings["conjunctions"]],
         settings["mask_numbers"],
     )

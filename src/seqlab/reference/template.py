@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from seqlab.reference.hashing import mix
+
 _PRIME = 2**61 - 1
 _BASE = 0x1A2F_6C53_9D47_E8B5
 
@@ -31,9 +33,4 @@ def attribute_key(attribute: str) -> int:
     value = 0
     for character in attribute:
         value = (value * _BASE + ord(character) + 1) % _PRIME
-    return _mix(_mix(value, _PRIME), _BASE)
-
-
-def _mix(a: int, b: int) -> int:
-    high, low = divmod((a ^ 0x9E3779B97F4A7C15) * (b ^ 0xC2B2AE3D27D4EB4F), 2**64)
-    return high ^ low
+    return mix(mix(value, _PRIME), _BASE)

@@ -1,0 +1,107 @@
+"""The keys of the built-in features, a token at a time and with no folding."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from seqlab.feature_sets import VIEWS, WORD_KINDS
+from seqlab.reference.hashing import WORD, hash_text, mix
+from seqlab.reference.unicode import char_kind, fold_case
+
+_SHAPES = {"upper": "A", "lower": "a", "digit": "0", "letter": "x", "mark": "x", "ideograph": "X"}
+
+
+def masked(word: str) -> str:
+    runs = ("".join(run) for _, run in itertools.groupby(word, lambda char: char_kind(char) == "digit"))
+    return "".join("0" * len(run) if len(run) >= 5 and char_kind(run[0]) == "digit" else run for run in runs)
+
+
+def shape(word: str) -> str:
+    return "".join(_SHAPES.get(char_kind(char), char if char < "\u2300" else "s") for char in word)
+
+
+def short_shape(word: str) -> str:
+    runs = ((char, len(list(run))) for char, run in itertools.groupby(shape(word)))
+    return "".join(char * min(size, 6 if char == "0" else 1) for char, size in runs)[:12]
+
+
+def lower(word: str) -> str:
+    return "".join(map(fold_case, word))
+
+
+def word_features(word: str, kind: str, size: int) -> list[str] | list[int]:
+    folded, form = lower(word), shape(word)
+    if kind == "orthography":
+        uppers, lowers, capitalised = form.count("A"), form.count("a"), form.startswith("A")
+        properties = [
+            capitalised,
+            uppers > 1 and not lowers,
+            uppers > capitalised and lowers,
+            "0" in form,
+            "0" in form and uppers + lowers,
+            len(form) > 1 and "-" in form,
+            not re.search("[Aa0xX]", form),
+        ]
+        return [1 << bit for bit, holds in enumerate(properties) if holds]
+    if kind == "length":
+        return [min(len(word), 12)]
+    return {
+        "word": [word],
+        "lower": [folded],
+        "prefix": [folded[:size]] if len(word) >= size else [],
+        "suffix": [folded[-size:]] if len(word) >= size else [],
+        "ngram": [folded[at : at + size] for at in range(min(len(word), 64) - size + 1)],
+        "shape": [form[:12]],
+        "short_shape": [short_shape(word)],
+    }[kind]
+
+
+def token_keys(
+    settings: dict[str, Any], sentence: Sequence[Sequence[str]], gaps: Sequence[int] | None = None
+) -> list[list[int]]:
+    """Each token's keys. A token is its word and further columns.
+
+    gaps: before each token and after the last, 0 for nothing, 1 for blanks and 2 for a line break or no text.
+    """
+    rows = [[masked(cell) if settings["mask_numbers"] else cell for cell in token] for token in sentence]
+    reaches = [reach for _, _, reach in settings["words"]]
+    window = max(reaches + [abs(offset) for parts in settings["conjunctions"] for _, offset in parts])
+
+    def of_word(place: int, offset: int) -> list[int]:
+        if not 0 <= place < len(rows):
+            return [0]
+        return [
+            mix(hash_text(value) if isinstance(value, str) else value, WORD_KINDS.index(kind) + 1)
+            for kind, size, reach in settings["words"]
+            for value in word_features(rows[place][0], kind, size)
+            if reach >= abs(offset)
+        ]
+
+    def view_of(place: int, view: str) -> int:
+        if view == "first_word":
+            return hash_text(lower(rows[0][0]))
+        if not 0 <= place < len(rows):
+            return 0
+        word, *columns = rows[place]
+        if view == "spacing":
+            return 0 if gaps is None else mix(gaps[place], gaps[place + 1])
+        texts = {"lower": lower(word), "suffix": lower(word)[-3:], "short_shape": short_shape(word)}
+        texts |= {f"column{number}": cell for number, cell in enumerate(columns, 1)}
+        return hash_text(texts.get(view, ""))
+
+    def conjunction(parts: Sequence[tuple[str, int]], t: int) -> int:
+        key = len(parts)
+        for view, offset in parts:
+            key = mix(mix(key, VIEWS.index(view)), offset)
+        for view, offset in parts:
+            key = (key << 23 | key >> 41) % WORD ^ view_of(t + offset, view)
+        return key
+
+    return [
+        [mix(key, offset) for offset in range(-window, window + 1) for key in of_word(t + offset, offset)]
+        + [conjunction(parts, t) for parts in settings["conjunctions"]]
+        for t in range(len(rows))
+    ]

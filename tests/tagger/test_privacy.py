@@ -1,0 +1,71 @@
+"""The privacy rule: what a model would tell someone who can hash a list of names."""
+
+import logging
+
+import pytest
+
+import seqlab
+from seqlab import CRF, DataError, Document, Span
+from seqlab.models.linear import feature_keys
+from seqlab.reference.features import token_keys
+
+
+def note(number, name, group=None, label="Name"):
+    text = f"{name} was seen on day {number}."
+    return Document(text, [Span(0, len(name), label)], group=group)
+
+
+def others():
+    return [note(number, name) for number, name in enumerate(["Ann", "Bo", "Cy"] * 4)]
+
+
+def traces(documents, name, stranger, learner="crf", **options):
+    """The model's keys that a sentence has with the name, and lacks with a stranger's of the same shape."""
+    tagger = seqlab.train(documents, learner=CRF(c2=0.01) if learner == "crf" else learner, **options)
+
+    def keys(word):
+        sentence = [(word,), ("was",), ("seen",), ("on",)]
+        return {key for token in token_keys(tagger._model.settings["features"], sentence) for key in token}
+
+    assert name.encode() not in tagger.to_bytes()
+    return (keys(name) - keys(stranger)) & set(feature_keys(tagger._model.component("linear")).tolist())
+
+
+@pytest.mark.parametrize("learner", ["crf", "ssvm"])
+def test_a_name_in_two_notes_leaves_no_trace(caplog, learner):
+    documents = [*others(), note(20, "Quorvix"), note(21, "Quorvix")]
+    with caplog.at_level(logging.DEBUG, "seqlab"):
+        assert not traces(documents, "Quorvix", "Zzzzzzz", learner)
+    assert "Quorvix" not in caplog.text
+    assert "dropped" in caplog.text and "--keep-rare " in caplog.text and "--keep-rare-in" in caplog.text
+    assert traces([*documents, note(22, "Quorvix")], "Quorvix", "Zzzzzzz", learner)
+
+
+def test_one_patient_and_one_text_count_once():
+    assert not traces(others() + [note(day, "Quorvix", group="p") for day in range(9)], "Quorvix", "Zzzzzzz")
+    assert not traces(others() + [note(1, "Quorvix")] * 9, "Quorvix", "Zzzzzzz")
+
+
+@pytest.mark.parametrize(("keep_rare", "kept"), [(True, True), (["Drug"], True), (["Name"], False)])
+def test_keeping_rare_words(keep_rare, kept):
+    documents = [*others(), note(20, "Quorvix", label="Drug")]
+    assert bool(traces(documents, "Quorvix", "Zzzzzzz", keep_rare=keep_rare)) == kept
+
+
+def test_a_long_number_counts_only_by_its_shape():
+    documents = others() + [note(day, "4471902") for day in range(20, 30)]
+    assert not traces(documents, "4471902", "8888888")
+    assert traces(documents, "4471902", "8888888", keep_rare=True)
+
+
+def test_runs_of_sentences_stand_in_for_the_documents_of_a_column_file(tmp_path, caplog):
+    names = ["Quorvix"] * 150 + ["Ann"] * 300
+    (tmp_path / "train.conll").write_text("".join(f"{name} B-Name\nwas O\nseen O\non O\n\n" for name in names))
+    documents = seqlab.read(tmp_path / "train.conll")
+    assert not traces(documents, "Quorvix", "Zzzzzzz") and traces(documents, "Ann", "Zzz")
+    assert "runs of up to 100 sentences" in caplog.text
+
+
+def test_an_unknown_type_to_keep():
+    with pytest.raises(DataError, match="'Nmae'"):
+        seqlab.train(others(), keep_rare=["Nmae"])
