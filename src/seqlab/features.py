@@ -19,7 +19,7 @@ class Features(NamedTuple):
     ngrams: tuple[int, ...] = (3, 4)
     """The sizes of the character n-grams."""
     pairs: bool = True
-    """Pairs of neighbouring words, and runs of shapes."""
+    """Pairs of neighbouring words and of their endings, and runs of shapes."""
     columns: bool = True
     """The further token columns, where the data has them."""
 
@@ -47,6 +47,7 @@ class Features(NamedTuple):
         near, far = max(own, min(self.window, 1)), max(own, self.window)
         sizes = range(1, self.affixes + 1)
         return [
+            ("word", 0, own),
             ("lower", 0, far),
             ("shape", 0, own),
             ("short_shape", 0, far),
@@ -62,7 +63,7 @@ class Features(NamedTuple):
         paired = self.pairs and self.window > 0
         conjunctions = []
         if paired:
-            conjunctions += [[("suffix", -1), ("suffix", 0)], [("suffix", 0), ("suffix", 1)]]
+            conjunctions += [[(view, at), (view, at + 1)] for view in ("lower", "suffix") for at in (-1, 0)]
             conjunctions.append([("short_shape", offset) for offset in (-1, 0, 1)])
         if spaced:
             conjunctions += [[("spacing", 0), ("short_shape", 0)], [("first_word", 0), ("short_shape", 0)]]

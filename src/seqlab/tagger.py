@@ -198,7 +198,8 @@ class Tagger:
         # The built-in features are also trained on words alone. A template's are not.
         if width < 1 + self._num_columns and (width > 1 or self._needs_columns):
             raise DataError(
-                f"the tokens have {width} columns, but the model reads {1 + self._num_columns}, the word included"
+                f"the tokens have {width} columns, but the model reads {1 + self._num_columns}, the word included; "
+                "if a file's last column is no label, read it with --label-column none"
             )
 
     def save(self, path: StrPath) -> None:

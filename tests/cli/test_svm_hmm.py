@@ -42,7 +42,9 @@ def path_scores(model, x):
         pairs = [None] + [(before + 1) * L + label + 1 for before, label in itertools.pairwise(path)]
         return sum(
             t * w.get(pair, 0)
-            + sum(value * w.get(E + F * run + f, 0) for f, value in enumerate(row, 1) for run in (label + 1, pair) if run)
+            + sum(
+                value * w.get(E + F * run + f, 0) for f, value in enumerate(row, 1) for run in (label + 1, pair) if run
+            )
             for row, label, pair in zip(x, path, pairs, strict=True)
         )
 
@@ -109,7 +111,9 @@ def test_default_names_and_the_report(shell):
     assert shell.succeeds("svm_hmm_learn", "-v", "0", "-c", "50", "--b", "9", "-p", "1", "data").stdout == ""
     report = shell.succeeds("svm_hmm_classify", "--b", "2", "test", "svm_struct_model").stdout
     assert (shell.folder / "svm_predictions").read_text() == "1\n2\n2\n"
-    assert "Zero/one-error on test set: 50.00% (1 correct, 1 incorrect, 2 total)\nAverage loss per token: 0.3333" in report
+    assert (
+        "Zero/one-error on test set: 50.00% (1 correct, 1 incorrect, 2 total)\nAverage loss per token: 0.3333" in report
+    )
 
 
 def test_files_as_people_save_them(shell):
@@ -156,7 +160,23 @@ def test_a_bad_line_is_named_and_not_quoted(shell, line, message):
 
 
 @pytest.mark.parametrize(
-    "flags", ["-c 0", "-c nan", "-e -1", "--t 2", "--e 2", "--t 0 --e 1", "-w 9", "-p 2", "-o 1", "-t 2", "-f 5", "-# 9", "-h 9", "-z"]
+    "flags",
+    [
+        "-c 0",
+        "-c nan",
+        "-e -1",
+        "--t 2",
+        "--e 2",
+        "--t 0 --e 1",
+        "-w 9",
+        "-p 2",
+        "-o 1",
+        "-t 2",
+        "-f 5",
+        "-# 9",
+        "-h 9",
+        "-z",
+    ],
 )
 def test_what_is_lacking_is_refused_by_name(shell, flags):
     shell.write("data", DATA)

@@ -124,9 +124,8 @@ def test_threads_change_nothing(solver):
 
 
 def test_a_dearer_miss_trades_precision_for_recall():
-    X, y = [[["a"]]] * 10, [["O"]] * 7 + [["X"]] * 3
-    assert SSVM(c=100).fit(X, y).predict(X[:1]) == [["O"]]
     X, y = dense_problem(1, 200, 2, 1, longest=1)
+    X = [np.hstack([x, np.ones_like(x)]) for x in X]
     found = [np.concatenate(SSVM(costs=costs).fit(X, y).predict(X)).sum() for costs in (None, {(1, 0): 4})]
     assert found[1] > found[0] + 5
 

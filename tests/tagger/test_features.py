@@ -77,7 +77,11 @@ def test_the_hash(text):
 
 
 def test_keys_are_part_of_the_model_format():
-    assert [core.hash_text(text) for text in ["", "rash", "hepatitis"]] == [5409413007639982580, 9092439819098779222, 6802985493772104376]
+    assert [core.hash_text(text) for text in ["", "rash", "hepatitis"]] == [
+        5409413007639982580,
+        9092439819098779222,
+        6802985493772104376,
+    ]
 
 
 def test_the_hash_has_no_collision_among_a_million_near_neighbours():

@@ -102,7 +102,7 @@ def test_no_label_sequence_is_invalid(trained, notes):
 
 
 def test_a_break_inside_an_entity_is_remembered():
-    text = "Seen at Hosp. Central today. Seen at home."
+    text = "Seen at Nnal. Central today. Seen at home."
     assert len(seqlab.Tokenizer().sentences(text)) == 3
     tagger = seqlab.train([Document(text, [Span(8, 21, "Place")])] * 5, keep_rare=True)
     assert places(seqlab.load(tagger.to_bytes()).tag(text)) == [(8, 21, "Place")]

@@ -2,9 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace seqlab {
 namespace {
+
+// A sum of products of doubles that is this large has lost nothing to underflow, and needs no logarithms.
+constexpr double kSoundSum = 1e-250;
+// The scaled way loses as much of a probability.
+constexpr double kNegligible = 1e-14;
 
 // Subtracts the maximum and returns it.
 double lower_to_zero(std::span<double> scores) {
@@ -34,7 +40,10 @@ double LogDomainChain::run(const float* emissions, size_t num_tokens, const Tran
   if (num_tokens == 0) return 0;
   sources_.resize(num_labels_);
   log_alpha_.assign(num_tokens * num_labels_, kImpossible);
-  marginals_.assign(num_tokens * num_labels_, 0);
+  for (auto* values : {&alpha_, &sums_, &marginals_}) values->assign(num_tokens * num_labels_, 0);
+  factors_.resize(num_labels_ * num_labels_);
+  highest_.resize(num_labels_);
+  factors_of_.assign(num_labels_, nullptr);
   const double log_scale = forward(emissions);
   if (!(log_scale > kImpossible)) return log_scale;
   const auto last_marginals = std::span(marginals_).last(num_labels_);
@@ -44,7 +53,32 @@ double LogDomainChain::run(const float* emissions, size_t num_tokens, const Tran
   return log_partition;
 }
 
-double LogDomainChain::weigh_sources(size_t token, size_t to) const {
+const double* LogDomainChain::factors_into(size_t token, size_t to) const {
+  const float* into = transitions_->scores_into(token, to);
+  const std::span factors(&factors_[to * num_labels_], num_labels_);
+  if (std::exchange(factors_of_[to], into) != into) {
+    std::copy_n(into, num_labels_, factors.begin());
+    highest_[to] = lower_to_zero(factors);
+    for (double& factor : factors) factor = factor == kImpossible ? 0 : std::exp(factor);
+  }
+  return factors.data();
+}
+
+double LogDomainChain::log_incoming(size_t token, size_t to) {
+  const double *factors = factors_into(token, to), *before = &alpha_[(token - 1) * num_labels_];
+  const double sum = sums_[token * num_labels_ + to] =
+      std::transform_reduce(before, before + num_labels_, factors, 0.0);
+  return sum >= kSoundSum ? std::log(sum) + highest_[to] : weigh_in_logs(token, to);
+}
+
+void LogDomainChain::weigh_sources(size_t token, size_t to) const {
+  const double sum = sums_[token * num_labels_ + to];
+  if (!(sum >= kSoundSum)) return void(weigh_in_logs(token, to));
+  const double *factors = factors_into(token, to), *before = &alpha_[(token - 1) * num_labels_], share = 1 / sum;
+  for (size_t from = 0; from < num_labels_; ++from) sources_[from] = before[from] * factors[from] * share;
+}
+
+double LogDomainChain::weigh_in_logs(size_t token, size_t to) const {
   const double* before = &log_alpha_[(token - 1) * num_labels_];
   const float* into = transitions_->scores_into(token, to);
   for (size_t from = 0; from < num_labels_; ++from) sources_[from] = before[from] + into[from];
@@ -60,13 +94,14 @@ double LogDomainChain::forward(const float* emissions) {
     const std::span row(&log_alpha_[token * num_labels_], num_labels_);
     std::copy_n(emissions + token * transitions_->stride(), num_labels_, row.begin());
     for (size_t to = 0; token > 0 && to < num_labels_; ++to) {
-      incoming[to] = row[to] == kImpossible ? 0 : weigh_sources(token, to);
+      incoming[to] = row[to] == kImpossible ? 0 : log_incoming(token, to);
       if (incoming[to] == kImpossible) row[to] = kImpossible;
     }
     // First, or a huge emission that the reachable labels share would round their incoming scores away.
     log_scale += lower_to_zero(row);
     for (size_t to = 0; to < num_labels_; ++to) row[to] += incoming[to];
     log_scale += lower_to_zero(row);
+    std::ranges::transform(row, &alpha_[token * num_labels_], [](double score) { return std::exp(score); });
   }
   return log_scale;
 }
@@ -79,7 +114,7 @@ void LogDomainChain::backward() {
     double* before = &marginals_[(token - 1) * num_labels_];
     for (size_t to = 0; to < num_labels_; ++to) {
       const double marginal = marginals_[token * num_labels_ + to];
-      if (marginal == 0) continue;
+      if (marginal < kNegligible / num_labels_) continue;
       weigh_sources(token, to);
       for (size_t from = 0; from < num_labels_; ++from) before[from] += marginal * sources_[from];
     }
@@ -99,7 +134,7 @@ void LogDomainChain::add_pair_marginals(float weight, float* out, size_t out_ste
     float* matrix = out + (token - 1) * out_step;
     for (size_t to = 0; to < num_labels_; ++to) {
       const double marginal = marginals_[token * num_labels_ + to];
-      if (marginal == 0) continue;
+      if (marginal < kNegligible / num_labels_) continue;
       weigh_sources(token, to);
       for (size_t from = 0; from < num_labels_; ++from) {
         matrix[from * transitions_->stride() + to] += weight * marginal * sources_[from];

@@ -32,14 +32,17 @@ class Lbfgs final : public Solver {
 
   Evaluation step(Team& team) override {
     team_ = &team;
-    if (!std::exchange(started_, true)) current_ = evaluate();
+    if (!std::exchange(started_, true)) start();
     // Rounding can spoil the history, so a search that fails is tried once more without it.
     if (!search() && (pairs_.empty() || (pairs_.clear(), !search()))) exhausted_ = true;
     return current_;
   }
 
  private:
-  static constexpr size_t kPairs = 6, kTrials = 40;
+  static constexpr size_t kTrials = 40;
+
+  // A long memory costs little where there are few weights, and those are often dense, correlated features.
+  size_t most_pairs() const { return std::clamp<size_t>((1 << 19) / weights_.size(), 6, 64); }
 
   struct Pair {
     Buffer<float> move, change;  // of the weights, and of the gradient
@@ -81,6 +84,17 @@ class Lbfgs final : public Solver {
     return objective_.penalised(loss, *team_);
   }
 
+  // A solver that gave up may have left weights that are worse than none.
+  void start() {
+    if (std::ranges::any_of(weights_, [](float weight) { return weight != 0; })) {
+      std::ranges::copy(weights_, direction_.begin());
+      const double given = objective_.penalised(objective_.loss(*team_), *team_).objective;
+      std::ranges::fill(weights_, 0.0f);
+      if (given < objective_.loss(*team_)) std::ranges::copy(direction_, weights_.begin());
+    }
+    current_ = evaluate();
+  }
+
   // The two-loop recursion. Returns the objective's slope along the direction.
   double choose_direction() {
     float* d = direction_.data();
@@ -113,7 +127,7 @@ class Lbfgs final : public Solver {
   bool search() {
     if (!(choose_direction() < 0)) return false;
     Pair pair;
-    if (pairs_.size() == kPairs) pair = std::move(pairs_.front()), pairs_.pop_front();
+    if (pairs_.size() == most_pairs()) pair = std::move(pairs_.front()), pairs_.pop_front();
     Buffer<float>&old_weights = pair.move, &old_gradient = pair.change;
     old_weights.assign(weights_.begin(), weights_.end());
     old_gradient = gradient_;

@@ -19,8 +19,7 @@ namespace {
 
 // Chosen by the objective reached on CoNLL-2000, NCBI-disease, BC5CDR and MEDDOCAN. Those that multiply a
 // curvature do so for each of a token's features, since all of them move its scores at once.
-#define kRate g_tuning.v[0]
-constexpr float kTokenStiffness = 1.3f, kWeightStiffness = 0.3f;
+constexpr float kRate = 0.2f, kTokenStiffness = 1.3f, kWeightStiffness = 0.3f;
 // At first a batch says little about the curvature of the others, so frequent features are held back by their
 // count, and the totals, which still hold the errors of an untrained model, pull only gently.
 constexpr float kMassStiffness = 0.2f, kMassDecay = 0.8f;

@@ -59,11 +59,6 @@ class Solver {
   virtual bool exhausted() const { return false; }
 };
 
-struct Tuning {
-  std::vector<double> v;
-};
-inline Tuning g_tuning{{0.2}};
-
 std::unique_ptr<Solver> make_saga(Objective& objective, uint64_t seed);
 std::unique_ptr<Solver> make_lbfgs(Objective& objective);
 

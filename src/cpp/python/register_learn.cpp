@@ -53,10 +53,13 @@ class CrfTrainer {
 
   // The new solver starts from the weights that the last one left.
   void start(const std::string& name) {
-    solver_.reset();
+    stop();
     if (name == "saga") solver_ = make_saga(objective_, seed_);
     if (name == "lbfgs") solver_ = make_lbfgs(objective_);
   }
+
+  // Frees the solver's memory.
+  void stop() { solver_.reset(); }
 
   std::tuple<double, size_t, bool> step() {
     if (!solver_) throw py::value_error("no solver has been started");
@@ -90,7 +93,6 @@ class CrfTrainer {
 void register_learn(py::module_ module) {
   using Released = py::call_guard<py::gil_scoped_release>;
   module.attr("UNKNOWN") = kNoLabel;
-  module.def("tune", [](std::vector<double> v) { g_tuning.v = v; });
   py::class_<Problem>(module, "Problem").def(py::init(&make_problem), py::keep_alive<1, 2>());
   py::class_<CrfTrainer>(module, "CrfTrainer")
       .def(py::init([](const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed, size_t threads) {
@@ -100,6 +102,7 @@ void register_learn(py::module_ module) {
            py::keep_alive<1, 2>())
       .def_property_readonly("num_batches", &CrfTrainer::num_batches)
       .def("start", &CrfTrainer::start, Released())
+      .def("stop", &CrfTrainer::stop, Released())
       .def("step", &CrfTrainer::step, Released())
       .def("objective", &CrfTrainer::objective, Released())
       .def("loss_and_gradient", &CrfTrainer::loss_and_gradient)

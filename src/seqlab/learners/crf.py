@@ -15,7 +15,7 @@ from seqlab._core import learn as _learn
 from seqlab.batching import checked_threads
 from seqlab.errors import DataError
 from seqlab.labels import LabelSet
-from seqlab.learners.descent import SOLVERS, descend
+from seqlab.learners.descent import SOLVERS, Descent
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.iterating import iterate
 from seqlab.learners.problem import make_problem
@@ -39,6 +39,8 @@ class CRF(Estimator):
         default all do, except the rare ones among the built-in features.
     label_weights: how much a mistake on a token of each label, or of each type of span, counts. The default is 1.
     """
+
+    _built_in_defaults = (("c2", 0.25),)
 
     def __init__(
         self,
@@ -81,7 +83,8 @@ class CRF(Estimator):
             "max_iterations": int(self.max_iterations),
             "min_count": int(self.min_count),
             "all_pairs": None if self.all_pairs is None else bool(self.all_pairs),
-            "label_weights": {label: float(weight) for label, weight in (self.label_weights or {}).items()} or None,
+            "label_weights": {str(label): float(weight) for label, weight in (self.label_weights or {}).items()}
+            or None,
         }
 
     def _trainer(self, task: Task, threads: int, seed: int) -> _learn.CrfTrainer:
@@ -96,10 +99,14 @@ class CRF(Estimator):
         started = time.perf_counter()
         usual_tolerance = _BUILT_IN_TOLERANCE if task.built_in else _EXACT_TOLERANCE
         trainer = self._trainer(task, threads, seed)
+        descent = Descent(trainer, averaged=task.built_in and self.c1 == 0)  # a mean has no exact zeros
+        few_weights = 8 * trainer.weights.size <= task.dataset.num_tokens * task.dataset.features_per_token
+        tolerance = usual_tolerance if self.tolerance is None else self.tolerance
         arrays, self.objective_, self.converged_, self.history_ = iterate(
-            descend(trainer, self.solver, usual_tolerance if self.tolerance is None else self.tolerance),
-            extract=lambda: trainer.extract(_NEGLIGIBLE if task.built_in else 0),
-            objective=trainer.objective,
+            descent.iterations(self.solver, tolerance, few_weights=few_weights),
+            extract=lambda: descent.extract(_NEGLIGIBLE if task.built_in else 0),
+            objective=descent.objective,
+            finish=trainer.stop,
             max_iterations=self.max_iterations,
             dev_score=task.dev_score,
             progress=progress,
@@ -111,10 +118,11 @@ class CRF(Estimator):
 def _margins(weights: Mapping[str, float] | None, labels: LabelSet) -> NDArray[np.float32]:
     if not weights:
         return np.zeros(0, np.float32)
-    for name, weight in weights.items():
+    named = {str(name): weight for name, weight in weights.items()}
+    for name, weight in named.items():
         if name not in labels.names and name not in labels.types:
             raise DataError(f"label_weights names {name!r}, which is no label or type of the data")
         if not 0 < weight < math.inf:
             raise DataError(f"the weight of the label {name!r} must be a finite number above 0, not {weight}")
     of_labels = zip(labels.names, labels.type_of_label, strict=True)
-    return np.log([weights.get(name, weights.get(kind, 1.0)) for name, kind in of_labels]).astype(np.float32)
+    return np.log([named.get(name, named.get(kind, 1.0)) for name, kind in of_labels]).astype(np.float32)

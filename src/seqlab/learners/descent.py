@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from seqlab._core import learn as _learn
 from seqlab.learners.iterating import Iteration
+from seqlab.models.file import Arrays
 
 SOLVERS = ("auto", "saga", "lbfgs")
 _FEW_BATCHES = 16  # with fewer, a stochastic solver has nothing to gain
+_SLOW = 30  # passes
 _PATIENCE = {"saga": 5, "lbfgs": 15}  # iterations with no better score on the dev set
-_WINDOW = {"saga": 2, "lbfgs": 10}  # iterations over which progress is measured
 
 
 def remaining_fall(objectives: Sequence[float], window: int) -> float:
@@ -24,17 +29,63 @@ def remaining_fall(objectives: Sequence[float], window: int) -> float:
     return max(latest, earlier / 8) * max(0.5, ratio / (1 - ratio))
 
 
-def descend(trainer: _learn.CrfTrainer, solver: str, tolerance: float) -> Iterator[Iteration]:
-    """L-BFGS takes over where SAGA gives up."""
-    stochastic = solver == "saga" or (solver == "auto" and trainer.num_batches >= _FEW_BATCHES)
-    for name in ("saga", "lbfgs") if stochastic else ("lbfgs",):
-        trainer.start(name)
+class Descent:
+    """With `averaged`, SAGA's answer is a mean of its latest passes, which is steadier when it is stopped early."""
+
+    def __init__(self, trainer: _learn.CrfTrainer, *, averaged: bool) -> None:
+        self._trainer = trainer
+        self._averaged = averaged
+        self._mean: NDArray[np.float32] | None = None
+
+    def iterations(self, solver: str, tolerance: float, *, few_weights: bool) -> Iterator[Iteration]:
+        """L-BFGS takes over where SAGA gives up, and where SAGA is slow and there are `few_weights` to hold."""
+        if solver == "saga" or (solver == "auto" and self._trainer.num_batches >= _FEW_BATCHES):
+            for passes, (iteration, exhausted) in enumerate(self._run("saga", tolerance), 1):
+                if self._averaged:
+                    self._add_to_mean(passes)
+                yield iteration._replace(converged=iteration.converged and not exhausted)
+                if exhausted or (few_weights and solver == "auto" and passes == _SLOW):
+                    break
+        self._mean = None
+        for iteration, exhausted in self._run("lbfgs", tolerance):
+            yield iteration._replace(converged=iteration.converged or exhausted)
+
+    def _run(self, name: str, tolerance: float) -> Iterator[tuple[Iteration, bool]]:
+        self._trainer.start(name)
         objectives: list[float] = []
-        exhausted = False
-        while not exhausted:
-            objective, nonzero, exhausted = trainer.step()
+        shortest = 2 if name == "saga" and self._trainer.num_batches >= _FEW_BATCHES else 10
+        while True:
+            objective, nonzero, exhausted = self._trainer.step()
             objectives.append(objective)
+            # The longer a run, the slower its end, and the more iterations it takes to see progress through noise.
+            fall = remaining_fall(objectives, max(shortest, len(objectives) // 5))
             # With no penalty the optimum of separable data is 0, which no relative test would ever reach.
-            close = remaining_fall(objectives, _WINDOW[name]) <= tolerance * max(objective, 1e-2)
-            done = (exhausted or close) if name == "lbfgs" else (close and not exhausted)
-            yield Iteration({"solver": name, "objective": objective, "nonzero": nonzero}, done, _PATIENCE[name])
+            close = fall <= tolerance * max(objective, 1e-2)
+            record = {"solver": name, "objective": objective, "nonzero": nonzero}
+            yield Iteration(record, close, _PATIENCE[name]), exhausted
+
+    def _add_to_mean(self, passes: int) -> None:
+        if self._mean is None:
+            self._mean = np.zeros_like(self._trainer.weights)
+        self._mean *= (passes - 1) / 5  # pass n counts as n to the fourth
+        self._mean += self._trainer.weights
+        self._mean *= 5 / (passes + 4)
+
+    @contextlib.contextmanager
+    def _answer(self) -> Iterator[_learn.CrfTrainer]:
+        """The trainer, holding the weights that are the answer so far."""
+        if self._mean is None:
+            yield self._trainer
+            return
+        weights = self._trainer.weights
+        latest, weights[:] = weights.copy(), self._mean
+        yield self._trainer
+        weights[:] = latest
+
+    def objective(self) -> float:
+        with self._answer() as trainer:
+            return trainer.objective()
+
+    def extract(self, negligible: float) -> Arrays:
+        with self._answer() as trainer:
+            return trainer.extract(negligible)

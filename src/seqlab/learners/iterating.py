@@ -39,9 +39,10 @@ def iterate(
     dev_score: Callable[[Arrays], float] | None,
     progress: bool,
     started: float,
+    finish: Callable[[], None] = lambda: None,
 ) -> Outcome:
     """`extract` and `objective` describe the solver's present weights. `started` is the `time.perf_counter()`
-    from which the history counts its seconds.
+    from which the history counts its seconds. `finish` is called after the last iteration.
     """
     history: list[dict[str, Any]] = []
     best: Outcome | None = None
@@ -65,6 +66,7 @@ def iterate(
             if not converged and max_iterations:
                 _log.warning("Training stopped at its limit of %d iterations, before converging", max_iterations)
 
+    finish()
     if best is not None:
         _log.info(
             "Kept iteration %d of %d, which scored %.4f on the dev set",

@@ -1,7 +1,24 @@
 """The learners by the names that `train` and model files use."""
 
+from typing import Any
+
+from seqlab.features import Features
 from seqlab.learners.crf import CRF
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.ssvm import SSVM
+from seqlab.tagger import Tagger
+from seqlab.template import Template
 
 LEARNERS: dict[str, type[Estimator]] = {"crf": CRF, "ssvm": SSVM}
+
+
+def by_name(name: str, source: Features | Template | Tagger | None, **settings: Any) -> Estimator:
+    """A learner with the defaults that suit these features, or those of a tagger that is trained further."""
+    if not isinstance(name, str) or name not in LEARNERS:
+        raise ValueError(f"there is no learner {name!r}; choose from {', '.join(LEARNERS)}")
+    if isinstance(source, Tagger):
+        built_in = source._model.settings["features"]["kind"] == "text"
+    else:
+        built_in = not isinstance(source, Template)
+    kind = LEARNERS[name]
+    return kind(**dict(kind._built_in_defaults if built_in else ()) | settings)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import features as _features
-from seqlab.files import StrPath
 from seqlab.labels import LabelSet
 from seqlab.models import linear
 from seqlab.models.file import Arrays, Model, named
@@ -18,8 +17,7 @@ _log = logging.getLogger("seqlab")
 
 
 class Start:
-    def __init__(self, source: Tagger | StrPath) -> None:
-        tagger = source if isinstance(source, Tagger) else Tagger.load(source)
+    def __init__(self, tagger: Tagger) -> None:
         self._model = tagger._model
         self.labels = LabelSet.from_settings(self._model.settings)
         self.tokenizer = tagger.tokenizer

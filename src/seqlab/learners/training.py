@@ -19,7 +19,7 @@ from seqlab.learners import privacy, targets
 from seqlab.learners.corpus import Corpus, gather
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.partial import gather_partly_labelled
-from seqlab.learners.registry import LEARNERS
+from seqlab.learners.registry import by_name
 from seqlab.learners.start import Start
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays, Model, named
@@ -49,7 +49,7 @@ def train(
     """Trains a tagger. The same documents, settings and seed give the same model, whatever the thread count.
 
     learner: "crf" or "ssvm", or a `CRF` or `SSVM` with settings of your own, on which training leaves
-        `objective_` and `history_`.
+        `objective_` and `history_`. With the built-in features, "crf" means `CRF(c2=0.25)`.
     features: options for the built-in features, or a `Template` in their place.
     scheme: "bioes" (the default) or "bio". Labels with no scheme, such as parts of speech, stay as they are,
         and so do all labels under a template unless a scheme is given.
@@ -62,11 +62,13 @@ def train(
     keep_rare: True turns the privacy rule off, for public text. A list of types keeps rare words inside their
         spans.
     """
-    estimator = _estimator(learner)
     checked_threads(threads)
     if start is not None and (features, scheme, tokenizer) != (None, None, None):
         raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
-    earlier = None if start is None else Start(start)
+    base = start if start is None or isinstance(start, Tagger) else Tagger.load(start)
+    estimator = learner if isinstance(learner, Estimator) else by_name(learner, base or features)
+    estimator._check()
+    earlier = None if base is None else Start(base)
     documents = list(checked_documents(documents))
     tokenizer = earlier.tokenizer if earlier else tokenizer or Tokenizer.matching(documents)
     if unknown_label is None:
@@ -118,15 +120,6 @@ def train(
         dev_score=None if dev is None else _dev_score(dev, unknown_label, tagger_with, threads),
     )
     return tagger_with(estimator._solve(task, threads=threads, seed=seed, progress=progress))
-
-
-def _estimator(learner: str | Estimator) -> Estimator:
-    if isinstance(learner, str) and learner in LEARNERS:
-        return LEARNERS[learner]()
-    if not isinstance(learner, Estimator):
-        raise ValueError(f"there is no learner {learner!r}; choose from {', '.join(LEARNERS)}")
-    learner._check()
-    return learner
 
 
 def _described(

@@ -94,9 +94,7 @@ def command(
         stream.write(svm_hmm.model_file(arrays, shape))
 
     for step in learner.history_:
-        say(
-            f"Iter {step['iteration']}: (Primal={step['primal']:.4f}, Dual={step['dual']:.4f}, CEps={step['gap'] / c:.4f})"
-        )
+        say("Iter {iteration}: (Primal={primal:.4f}, Dual={dual:.4f}, CEps={:.4f})".format(step["gap"] / c, **step))
     last = learner.history_[-1]
     square = squared_norm(arrays)
     say(f"Final epsilon on KKT-Conditions: {last['gap'] / c:.5f}")

@@ -42,15 +42,14 @@ def _parse_costs(
     return {tuple(name.split("/")): cost for name, cost in rules.items()} or None
 
 
-def _learner(name: str, given: dict[str, Any]) -> seqlab.CRF | seqlab.SSVM:
+def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     """Takes the learners' options out of `given`."""
     settings = {option: given.pop(option) for option in _SHARED_OPTIONS + _OWN_OPTIONS[name]}
     for other in _OWN_OPTIONS.keys() - {name}:
         for option in _OWN_OPTIONS[other]:
             if given.pop(option) is not None:
                 raise click.UsageError(f"--{option.replace('_', '-')} goes with --learner {other}, not {name}")
-    kind = seqlab.CRF if name == "crf" else seqlab.SSVM
-    return kind(**{option: value for option, value in settings.items() if value is not None})
+    return {option: value for option, value in settings.items() if value is not None}
 
 
 @click.command("train")
@@ -69,7 +68,9 @@ def _learner(name: str, given: dict[str, Any]) -> seqlab.CRF | seqlab.SSVM:
 @click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text.")
 @click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
 @click.option("--c1", type=_NOT_NEGATIVE, metavar="X", help="The L1 penalty, as in CRFsuite.")
-@click.option("--c2", type=_NOT_NEGATIVE, metavar="X", help="The L2 penalty, as in CRFsuite.")
+@click.option(
+    "--c2", type=_NOT_NEGATIVE, metavar="X", help="The L2 penalty, as in CRFsuite.  [default: 0.25; 1 with a template]"
+)
 @click.option("--c", type=click.FloatRange(min=0, min_open=True), metavar="X", help="The SSVM's C, as in SVM^hmm.")
 @click.option(
     "--costs",
@@ -121,15 +122,19 @@ def command(
     DATA is files or folders, or - for standard input. The defaults need no tuning. Because a rare word may
     be a patient's name, the model keeps only words seen in three or more documents or groups.
     """
+    from seqlab.learners.registry import by_name
+
     if keep_rare and keep_rare_in is not None:
         raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
     if weights is not None and len(weights) != len(data):
         raise click.UsageError(f"--weights needs one number for each DATA: {len(data)}, not {len(weights)}")
-    estimator = _learner(learner, rest)
+    settings = _learner_settings(learner, rest)
     rule = None if tokenizer is None else seqlab.Tokenizer(tokenizer)
     check_model_output(output, inputs=data if dev is None else [*data, dev], files=[start, template])
     features = None if template is None else seqlab.Template.read(template)
     earlier = None if start is None else seqlab.Tagger.load(start)
+    estimator = by_name(learner, earlier or features, **settings)
+    estimator._check()
     reading = rest
     if unknown_label is not None:
         # A rule lets the label stand among B and I labels, and shields it from the rule for all the rest.
