@@ -30,6 +30,15 @@ struct Dataset {
     for (uint32_t entry : token_entries.items) total += entry_features[entry].size();
     return static_cast<double>(total) / std::max<size_t>(num_tokens(), 1);
   }
+
+  // The mean over tokens of the sum of their squared values.
+  double squared_norm_per_token() const {
+    double beyond_ones = 0;
+    for (const Lists* lists : {&token_features, &token_edges}) {
+      for (double value : lists->values) beyond_ones += value * value - 1;
+    }
+    return features_per_token() + beyond_ones / std::max<size_t>(num_tokens(), 1);
+  }
 };
 
 // For each token of a corpus, its group, or Witness::kPublic where its text may be kept however rare it is.

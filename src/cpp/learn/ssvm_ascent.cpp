@@ -9,6 +9,14 @@
 namespace seqlab {
 namespace {
 
+// Chosen by the time to a given primal on CoNLL-2000.
+constexpr size_t kSweeps = 3;        // between two measurements of the gap
+constexpr size_t kMostInBatch = 32;  // sentences
+// A sentence's QP ends once this much of its gap is left, or after so many steps for each member.
+constexpr double kGapLeft = 0.1;
+constexpr size_t kStepsForEach = 4;
+constexpr double kNegligibleShare = 0.1;  // of the mean gap of a sentence
+
 struct Member {
   Constraint constraint;
   uint64_t key;
@@ -22,6 +30,13 @@ struct WorkingSet {
   bool settled = false;      // it had no members and no violator when last decoded
 
   bool holds(uint64_t key) const { return std::ranges::find(members, key, &Member::key) != members.end(); }
+
+  void prefetch() const {
+    for (const Member& member : members) {
+      const std::vector<Term>& terms = member.constraint.terms;
+      for (size_t at = 0; at < std::min<size_t>(terms.size(), 32); at += 8) __builtin_prefetch(&terms[at]);
+    }
+  }
 
   void add(Constraint constraint, uint64_t key, const ConstraintMaker& maker) {
     const size_t last = members.size(), size = last + 1;
@@ -37,6 +52,7 @@ struct WorkingSet {
 
   template <class Idle>
   void drop(Idle idle) {
+    if (std::ranges::none_of(members, idle)) return;
     const size_t size = members.size();
     size_t kept = 0;
     for (size_t row = 0; row < size; ++row) {
@@ -61,7 +77,6 @@ class DualAscent final : public SsvmSolver {
   std::span<const float> weights() const override { return mean_; }
 
   Bracket step(Team& team) override {
-    const size_t kSweeps = g_ssvm.v[1];
     for (size_t done = 0; done < kSweeps; ++done) {
       sweep(current_, 1 - static_cast<double>(done) / kSweeps, 1.0 / kSweeps, team);
     }
@@ -71,7 +86,7 @@ class DualAscent final : public SsvmSolver {
     sweep(mean_, 1, 0, team);
     const double half_square = objective_.half_square(mean_, team);
     const Bracket reached{half_square + objective_.total_hinge(), gain - half_square};
-    negligible_ = g_ssvm.v[3] * std::max(0.0, reached.primal - reached.dual) / sets_.size();
+    negligible_ = kNegligibleShare * std::max(0.0, reached.primal - reached.dual) / sets_.size();
     return reached;
   }
 
@@ -84,14 +99,18 @@ class DualAscent final : public SsvmSolver {
   void sweep(const Buffer<float>& decoded_with, double time_left, double duration, Team& team) {
     std::vector<uint32_t> order = random_.permutation(sets_.size());
     std::erase_if(order, [&](uint32_t at) { return objective_.bounds[at] == 0 || sets_[at].settled; });
-    const size_t size = order.size(), batch = std::clamp<size_t>(size / 64, 1, g_ssvm.v[0]);
+    const size_t size = order.size(), batch = std::clamp<size_t>(size / 64, 1, kMostInBatch);
     for (size_t updated = 0, first = 0; updated < size;) {
       const size_t count = std::min(batch, size - first);
+      for (size_t at = first; at < first + count; ++at) __builtin_prefetch(sets_[order[at]].members.data());
       objective_.use(decoded_with.data());
       team.run(count, [&](size_t at, size_t thread) { objective_.decode(order[first + at], thread); });
       team.run(1 + count, [&](size_t task, size_t thread) {
         if (task > 0) return extend(order[first + task - 1], thread);
-        for (; updated < first; ++updated) update(order[updated], time_left - duration * updated / size);
+        for (; updated < first; ++updated) {
+          if (updated + 1 < first) sets_[order[updated + 1]].prefetch();
+          update(order[updated], time_left - duration * updated / size);
+        }
       });
       first += count;
     }
@@ -118,7 +137,7 @@ class DualAscent final : public SsvmSolver {
       violations_[at] = set.members[at].constraint.violation(current_.data());
     }
     SimplexQp qp{set.gram.data(), size, objective_.bounds[sentence], alphas_, violations_};
-    qp.solve(std::max(negligible_, qp.gap() * g_ssvm.v[5]), g_ssvm.v[4] * size);
+    qp.solve(std::max(negligible_, qp.gap() * kGapLeft), kStepsForEach * size);
     for (size_t at = 0; at < size; ++at) {
       Member& member = set.members[at];
       const double change = alphas_[at] - member.alpha;
@@ -127,6 +146,7 @@ class DualAscent final : public SsvmSolver {
       member.alpha = alphas_[at];
       member.mean_alpha += change * time_left;
     }
+    set.drop([](const Member& member) { return member.alpha == 0 && member.mean_alpha == 0; });
   }
 
   // The mean of feasible points is feasible, and its primal is far lower than that of any one of them. Making

@@ -47,7 +47,7 @@ DetourCache::Numbers DetourCache::refresh(const std::vector<uint8_t>& wanted, Te
 // valid plane, so each pass may add only so many tokens, from sentences taken at random.
 void DetourCache::find_new() {
   const Problem& problem = objective_.problem;
-  const size_t budget = problem.data.num_tokens() / g_ssvm.v[9] + 256;
+  const size_t budget = problem.data.num_tokens() / 16 + 256;
   FlatMap known(size());
   for (const Detour& detour : detours_) known.intern(detour.key);
   size_t added = 0;

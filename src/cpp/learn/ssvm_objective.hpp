@@ -64,11 +64,6 @@ class SsvmSolver {
   virtual std::span<const float> weights() const = 0;
 };
 
-struct SsvmTuning {
-  std::vector<double> v;
-};
-inline SsvmTuning g_ssvm{{32, 3, 1, 0.1, 4, 0.1, 0.5, 0.1, 20, 16, 10, 0, 0, 0}};
-
 std::unique_ptr<SsvmSolver> make_dual_ascent(SsvmObjective& objective, uint64_t seed);
 std::unique_ptr<SsvmSolver> make_one_slack(SsvmObjective& objective, uint64_t seed);
 

@@ -11,6 +11,10 @@
 namespace seqlab {
 namespace {
 
+constexpr size_t kCutsForEachPass = 10;  // from the cache, between two decodings of the whole data
+constexpr size_t kIdleCuts = 20;         // after which a plane that holds no mass is dropped
+constexpr double kAhead = 0.1;           // where planes are cut, on the way from the centre to the target
+
 double dot(const Buffer<float>& a, const Buffer<float>& b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0, std::plus{}, std::multiplies<double>{});
 }
@@ -25,8 +29,8 @@ class OneSlack final : public SsvmSolver {
   Bracket step(Team& team) override {
     if (cuts_ == 0) objective_.primal(weights_, team);
     refresh_cache(team);
-    for (size_t cut = 0; cut < g_ssvm.v[10]; ++cut) {
-      const double ahead = cut == 0 ? 0 : g_ssvm.v[7];
+    for (size_t cut = 0; cut < kCutsForEachPass; ++cut) {
+      const double ahead = cut == 0 ? 0 : kAhead;
       add_plane(cache_.most_violated([&](size_t detour) { return margin_at(ahead, detour); }), team);
       solve_qp(team);
       move_centre();
@@ -34,9 +38,6 @@ class OneSlack final : public SsvmSolver {
     }
     for (size_t slot = 0; slot < centre_.size(); ++slot) weights_[cache_.weight_indices()[slot]] = centre_[slot];
     const double primal = objective_.primal(weights_, team);
-    if (g_ssvm.v[11])
-      fprintf(stderr, "detours %zu planes %zu slots %zu cached %f\n", cache_.size(), planes_.size(), centre_.size(),
-              cached_gap_);
     return {primal, dual_};
   }
 
@@ -159,7 +160,7 @@ class OneSlack final : public SsvmSolver {
 
   void drop_idle_planes() {
     for (size_t at = planes_.size(); at-- > 0;) {
-      if (cuts_ - planes_[at].last_used < g_ssvm.v[8]) continue;
+      if (cuts_ - planes_[at].last_used < kIdleCuts) continue;
       planes_.erase(planes_.begin() + at);
       for (size_t later = at; later < planes_.size(); ++later) {
         planes_[later].products.erase(planes_[later].products.begin() + at);

@@ -22,14 +22,18 @@ class SsvmTrainer {
       throw py::value_error("there must be a bound for each sentence, and only one of 0 may change");
     }
     std::ranges::copy(view(bounds), objective_.bounds.begin());
+    primal_.reset();
   }
 
   std::pair<double, double> step() {
     const Bracket reached = solver_->step(team_);
+    primal_ = reached.primal;
     return {reached.primal, reached.dual};
   }
 
-  double primal() { return objective_.primal(solver_->weights(), team_); }
+  double primal() { return primal_ ? *primal_ : objective_.primal(solver_->weights(), team_); }
+
+  double norm() { return std::sqrt(2 * objective_.half_square(solver_->weights(), team_)); }
 
   py::tuple judge(const Scheme& scheme, const Array<uint32_t>& sentences, float scale) {
     const auto exists = [&](uint32_t sentence) { return sentence < objective_.bounds.size(); };
@@ -53,6 +57,7 @@ class SsvmTrainer {
   Team team_;
   SsvmObjective objective_;
   std::unique_ptr<SsvmSolver> solver_;
+  std::optional<double> primal_;
 };
 
 std::unique_ptr<SsvmTrainer> make_trainer(const Problem& problem, const Array<float>& costs, bool one_slack,
@@ -86,12 +91,12 @@ py::array_t<double> solve_qp(const Array<double>& gram, const Array<double>& sta
 void register_ssvm(py::module_ module) {
   using Released = py::call_guard<py::gil_scoped_release>;
   module.def("solve_qp", solve_qp);
-  module.def("tune", [](size_t at, double v) { g_ssvm.v[at] = v; });
   py::class_<SsvmTrainer>(module, "SsvmTrainer")
       .def(py::init(&make_trainer), py::keep_alive<1, 2>())
       .def("admit", &SsvmTrainer::admit)
       .def("step", &SsvmTrainer::step, Released())
       .def("primal", &SsvmTrainer::primal, Released())
+      .def("norm", &SsvmTrainer::norm, Released())
       .def("judge", &SsvmTrainer::judge)
       .def("extract", &SsvmTrainer::extract);
 }

@@ -12,9 +12,7 @@ Sentences = NDArray[np.uint32]
 Judge = Callable[[Sentences, float], tuple[Sentences, NDArray[np.float64], NDArray[np.uint8]]]
 """For each span that is found in these sentences at this scale: its sentence, confidence and rightness."""
 
-USUAL_SCALE = 2.0
-"""Serves where there is too little data to hold any out."""
-
+_USUAL_SCALE = 2.0  # is the answer where there is too little data to hold any out
 _FEWEST_SENTENCES = 50
 _SHARE = 8  # one sentence in this many is held out
 _RUNS = 4
@@ -43,7 +41,7 @@ def fit_scale(judge: Judge, held_out: Sentences) -> float:
     def score(step: int) -> float:
         nonlocal sentences
         if step not in scores:
-            of_spans, confidences, right = judge(sentences, USUAL_SCALE * _STEP**step)
+            of_spans, confidences, right = judge(sentences, _USUAL_SCALE * _STEP**step)
             sentences = np.unique(of_spans)  # the scale changes no prediction, so the rest can be skipped
             scores[step] = float(np.square(confidences - right).sum()) + _PRIOR * math.log(_STEP**step) ** 2
         return scores[step]
@@ -53,6 +51,6 @@ def fit_scale(judge: Judge, held_out: Sentences) -> float:
         here, below, above = score(step), score(step - 1), score(step + 1)
         if here <= min(below, above):
             bend = below - 2 * here + above
-            return float(USUAL_SCALE * _STEP ** (step + ((below - above) / (2 * bend) if bend else 0)))
+            return float(_USUAL_SCALE * _STEP ** (step + ((below - above) / (2 * bend) if bend else 0)))
         step += 1 if above < below else -1
-    return USUAL_SCALE * _STEP**step
+    return _USUAL_SCALE * _STEP**step

@@ -16,7 +16,7 @@ from seqlab._core import learn as _learn
 from seqlab._core import ssvm as _ssvm
 from seqlab.batching import checked_threads
 from seqlab.errors import DataError
-from seqlab.learners.calibration import USUAL_SCALE, fit_scale, held_out_sentences
+from seqlab.learners.calibration import fit_scale, held_out_sentences
 from seqlab.learners.costs import Costs, cost_matrix, plain_costs
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.iterating import Iteration, iterate
@@ -27,29 +27,29 @@ from seqlab.models.linear import scaled
 
 SOLVERS = ("auto", "dual-ascent", "one-slack")
 _EXACT_TOLERANCE = 0.02
-_BUILT_IN_TOLERANCE = 0.3
-_C_A_SENTENCE = 0.1
+_BUILT_IN_TOLERANCE = 0.7
+_C_TIMES_SQUARED_NORM = 3.0  # for each sentence
+_FEW_LABELS = 16  # a row for these is one vector, and costs no more than a list
 _NEGLIGIBLE = 0.001
 
 
 class SSVM(Estimator):
     """Minimises |w|^2 / 2 + c / n times the sum of the n sequences' hinge losses, as SVM^hmm does.
 
-    c: by default n / 10. The value that was used is left in `c_`.
+    c: by default 3 n divided by the mean squared norm of a token's features. `c_` holds the value that was used.
     solver: "dual-ascent", which "auto" means, or the slower "one-slack", SVM^hmm's cutting-plane method.
     tolerance: training stops once the duality gap is at most this fraction of the objective. The default is
-        0.02, or 0.3 with the built-in features, whose accuracy gains nothing from going further.
+        0.02, or 0.7 with the built-in features, whose accuracy gains nothing from going further.
     epsilon: training stops once the gap is at most c * epsilon, so it is in wrong tokens a sequence, as in
         SVM^hmm. It replaces the default tolerance.
     min_count, all_pairs: which features get weights, as in `CRF`.
     costs: what each mistake costs, by default 1. Either `{(gold, predicted): cost}` or `{gold: {predicted:
         cost}}`, with labels, types of span or "*", or a matrix [gold, predicted] in the model's label order.
 
-    `train` multiplies the weights by `scale_`, so that they give probabilities. `fit` does not.
+    `train` scales the weights so that they give probabilities. `fit` does not.
     """
 
     c_: float
-    scale_: float
 
     def __init__(
         self,
@@ -98,7 +98,7 @@ class SSVM(Estimator):
         }
 
     def _chosen(self) -> dict[str, Any]:
-        return {"c": self.c_, "scale": self.scale_}
+        return {"c": self.c_}
 
     def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
         self._check()
@@ -106,9 +106,12 @@ class SSVM(Estimator):
         if (task.codes == _learn.UNKNOWN).any():
             raise DataError("an SSVM cannot learn from unknown labels; label every token, or train a CRF")
         count = task.dataset.num_sentences
-        self.c_ = _C_A_SENTENCE * count if self.c is None else float(self.c)
+        # A transition adds 1 to each token's squared norm.
+        usual_c = _C_TIMES_SQUARED_NORM * count / (task.dataset.squared_norm_per_token + 1)
+        self.c_ = usual_c if self.c is None else float(self.c)
+        all_pairs = True if self.all_pairs is None and len(task.labels.names) <= _FEW_LABELS else self.all_pairs
         trainer = _ssvm.SsvmTrainer(
-            make_problem(task, self.min_count, self.all_pairs),
+            make_problem(task, self.min_count, all_pairs),
             cost_matrix(self.costs, task.labels),
             self.solver == "one-slack",
             operator.index(seed) % 2**64,
@@ -117,11 +120,16 @@ class SSVM(Estimator):
         weights = np.ones(count) if task.sentence_weights is None else task.sentence_weights
         bounds = weights.astype(np.float64) * (self.c_ / count)
         # A change to an earlier model is on that model's scale, and scaling it alone would alter predictions.
-        self.scale_ = self._calibrate(trainer, task, bounds) if task.for_tagger and not task.earlier else 1.0
+        norm = self._calibrate(trainer, task, bounds) if task.for_tagger and not task.earlier else None
         trainer.admit(bounds)
+
+        def extract() -> Arrays:
+            scale = 1.0 if norm is None else norm / (trainer.norm() or 1)
+            return scaled(trainer.extract(_NEGLIGIBLE if task.built_in else 0), scale)
+
         arrays, self.objective_, self.converged_, self.history_ = iterate(
             self._iterations(trainer, task),
-            extract=lambda: scaled(trainer.extract(_NEGLIGIBLE if task.built_in else 0), self.scale_),
+            extract=extract,
             objective=trainer.primal,
             max_iterations=self.max_iterations,
             dev_score=task.dev_score,
@@ -131,17 +139,18 @@ class SSVM(Estimator):
         return arrays
 
     def _calibrate(self, trainer: _ssvm.SsvmTrainer, task: Task, bounds: NDArray[np.float64]) -> float:
-        """Trains without some sentences and fits the scale to those. The real run goes on from there."""
+        """The norm at which weights give probabilities, on sentences that they were trained without.
+
+        The real run goes on from those weights, whose margins then grow with their norm.
+        """
         held_out = held_out_sentences(bounds)
-        if len(held_out) == 0:
-            return USUAL_SCALE
         without = bounds.copy()
         without[held_out] = 0
         trainer.admit(without)
         for iteration in itertools.islice(self._iterations(trainer, task), self.max_iterations):
             if iteration.converged:
                 break
-        return fit_scale(functools.partial(trainer.judge, task.labels.core), held_out)
+        return fit_scale(functools.partial(trainer.judge, task.labels.core), held_out) * trainer.norm()
 
     def _iterations(self, trainer: _ssvm.SsvmTrainer, task: Task) -> Iterator[Iteration]:
         tolerance = self.tolerance
