@@ -39,6 +39,7 @@ class Bench:
         self._run_peers = run_peers
         self._peer_results = {}
         self._notes = []
+        self._reused = {}
 
     def corpus(self, packed, member=None):
         """The unpacked path of a .xz file, or of a file or folder in a .tar.xz."""
@@ -60,7 +61,7 @@ class Bench:
         if self.result_path(name).exists():
             saved = json.loads(self.result_path(name).read_text())
             elsewhere = "" if saved["processor"] == processor() else f" on {saved['processor']}"
-            self.note(f"`{name}` was measured earlier: {saved['date']}{elsewhere}.")
+            self._reused.setdefault(f"{saved['date'][:10]}{elsewhere}", []).append(f"`{name}`")
             return saved["figures"]
         if not self._run_peers:
             return {}
@@ -80,6 +81,8 @@ class Bench:
         self._notes.append(text)
 
     def print_notes(self):
+        self._notes += [f"Saved results of {when}: {', '.join(names)}." for when, names in self._reused.items()]
+        self._reused.clear()
         if self._notes:
             print("\n" + "\n".join(f"- {note}" for note in self._notes), flush=True)
         self._notes.clear()

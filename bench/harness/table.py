@@ -13,6 +13,7 @@ def _unit(pattern):
 number = _unit("{:,.1f}")
 count = _unit("{:,.0f}")
 score = _unit("{:.2f}")
+fraction = _unit("{:.4f}")
 points = _unit("{:+.2f}")
 excess = _unit("{:+.2%}")
 megabytes = _unit("{:,.1f} MB")

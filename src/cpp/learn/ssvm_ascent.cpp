@@ -1,6 +1,7 @@
 // Dual coordinate ascent, a sentence at a time (Balamurugan and others, 2011). Each sentence keeps a working
 // set of wrong labellings, among which it shares out at most its bound: w = sum alpha psi.
 #include <algorithm>
+#include <cmath>
 
 #include "base/random.hpp"
 #include "learn/simplex_qp.hpp"
@@ -15,7 +16,8 @@ constexpr size_t kMostInBatch = 32;  // sentences
 // A sentence's QP ends once this much of its gap is left, or after so many steps for each member.
 constexpr double kGapLeft = 0.1;
 constexpr size_t kStepsForEach = 4;
-constexpr double kNegligibleShare = 0.1;  // of the mean gap of a sentence
+// As shares of the mean gap of a sentence: below these, it is not decoded and not updated.
+constexpr double kWorthAVisit = 0.5, kNegligibleShare = 0.1;
 
 struct Member {
   Constraint constraint;
@@ -27,7 +29,7 @@ struct Member {
 struct WorkingSet {
   std::vector<Member> members;
   std::vector<double> gram;  // [member][member]
-  bool settled = false;      // it had no members and no violator when last decoded
+  double gap = INFINITY;     // when it was last decoded
 
   bool holds(uint64_t key) const { return std::ranges::find(members, key, &Member::key) != members.end(); }
 
@@ -78,12 +80,11 @@ class DualAscent final : public SsvmSolver {
 
   Bracket step(Team& team) override {
     for (size_t done = 0; done < kSweeps; ++done) {
-      sweep(current_, 1 - static_cast<double>(done) / kSweeps, 1.0 / kSweeps, team);
+      sweep(current_, worth_a_visit(), 1 - static_cast<double>(done) / kSweeps, 1.0 / kSweeps, team);
     }
     const double gain = take_mean(team);
     // This sweep's hinges give the primal, and its violators and updates serve the next iteration.
-    for (WorkingSet& set : sets_) set.settled = false;
-    sweep(mean_, 1, 0, team);
+    sweep(mean_, -INFINITY, 1, 0, team);
     const double half_square = objective_.half_square(mean_, team);
     const Bracket reached{half_square + objective_.total_hinge(), gain - half_square};
     negligible_ = kNegligibleShare * std::max(0.0, reached.primal - reached.dual) / sets_.size();
@@ -91,14 +92,21 @@ class DualAscent final : public SsvmSolver {
   }
 
  private:
+  // The gap above which a sentence is decoded again before the next measurement.
+  double worth_a_visit() const {
+    double total = 0;
+    for (const WorkingSet& set : sets_) total += std::isfinite(set.gap) ? set.gap : 0;
+    return kWorthAVisit * total / sets_.size();
+  }
+
   // Threads decode a batch of sentences under the same weights. One then updates the batch before it, a
   // sentence at a time and each exactly, while the others turn the new violators into constraints, which
   // needs no weights. So the number of threads changes nothing.
   //
   // The sweep takes up `duration` of the time that the mean covers, and starts with `time_left` of it to go.
-  void sweep(const Buffer<float>& decoded_with, double time_left, double duration, Team& team) {
+  void sweep(const Buffer<float>& decoded_with, double least_gap, double time_left, double duration, Team& team) {
     std::vector<uint32_t> order = random_.permutation(sets_.size());
-    std::erase_if(order, [&](uint32_t at) { return objective_.bounds[at] == 0 || sets_[at].settled; });
+    std::erase_if(order, [&](uint32_t at) { return objective_.bounds[at] == 0 || sets_[at].gap <= least_gap; });
     const size_t size = order.size(), batch = std::clamp<size_t>(size / 64, 1, kMostInBatch);
     for (size_t updated = 0, first = 0; updated < size;) {
       const size_t count = std::min(batch, size - first);
@@ -123,12 +131,12 @@ class DualAscent final : public SsvmSolver {
       const uint64_t key = violator.key(objective_.problem);
       if (!set.holds(key)) set.add(objective_.constraint(violator, thread), key, objective_.maker(thread));
     }
-    set.settled = set.members.empty();
   }
 
   void update(size_t sentence, double time_left) {
     WorkingSet& set = sets_[sentence];
     const size_t size = set.members.size();
+    set.gap = 0;
     if (size == 0) return;
     alphas_.resize(size);
     violations_.resize(size);
@@ -137,7 +145,8 @@ class DualAscent final : public SsvmSolver {
       violations_[at] = set.members[at].constraint.violation(current_.data());
     }
     SimplexQp qp{set.gram.data(), size, objective_.bounds[sentence], alphas_, violations_};
-    qp.solve(std::max(negligible_, qp.gap() * kGapLeft), kStepsForEach * size);
+    set.gap = qp.gap();
+    qp.solve(std::max(negligible_, set.gap * kGapLeft), kStepsForEach * size);
     for (size_t at = 0; at < size; ++at) {
       Member& member = set.members[at];
       const double change = alphas_[at] - member.alpha;

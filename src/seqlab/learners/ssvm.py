@@ -28,7 +28,7 @@ from seqlab.models.linear import scaled
 SOLVERS = ("auto", "dual-ascent", "one-slack")
 _EXACT_TOLERANCE = 0.02
 _BUILT_IN_TOLERANCE = 0.7
-_C_TIMES_SQUARED_NORM = 3.0  # for each sentence
+_C_TIMES_SQUARED_NORM = 4.0  # for each sentence
 _FEW_LABELS = 16  # a row for these is one vector, and costs no more than a list
 _NEGLIGIBLE = 0.001
 
@@ -36,7 +36,7 @@ _NEGLIGIBLE = 0.001
 class SSVM(Estimator):
     """Minimises |w|^2 / 2 + c / n times the sum of the n sequences' hinge losses, as SVM^hmm does.
 
-    c: by default 3 n divided by the mean squared norm of a token's features. `c_` holds the value that was used.
+    c: by default 4 n divided by the mean squared norm of a token's features. `c_` holds the value that was used.
     solver: "dual-ascent", which "auto" means, or the slower "one-slack", SVM^hmm's cutting-plane method.
     tolerance: training stops once the duality gap is at most this fraction of the objective. The default is
         0.02, or 0.7 with the built-in features, whose accuracy gains nothing from going further.
@@ -147,8 +147,9 @@ class SSVM(Estimator):
         without = bounds.copy()
         without[held_out] = 0
         trainer.admit(without)
+        enough = 0.9 if task.built_in else 0.3  # a rough model tells the scale as well as an exact one
         for iteration in itertools.islice(self._iterations(trainer, task), self.max_iterations):
-            if iteration.converged:
+            if iteration.converged or iteration.record["gap"] <= enough * iteration.record["primal"]:
                 break
         return fit_scale(functools.partial(trainer.judge, task.labels.core), held_out) * trainer.norm()
 
