@@ -2,6 +2,7 @@
 
 import filecmp
 import hashlib
+import logging
 import statistics
 import sys
 import time
@@ -16,9 +17,9 @@ from harness.processes import call, medians, run_program, timed
 INTRODUCTION = """\
 seqlab has its defaults and, like the peer, keeps rare words unless the row says otherwise. The peer is
 `bench/crfsuite_baseline.py`. Times are on one thread, in a fresh process and without its imports. The
-peer's are processor seconds; seqlab's are wall-clock, and medians of {repeats} runs.
-seqlab tags all of the text and the peer an evenly spread
-sample. Both speeds are characters a second, scaled by the peer's tokens per character in that sample."""
+peer's are processor seconds; seqlab's are wall-clock, and medians of {repeats} runs. seqlab tags all of the text
+and the peer an evenly spread sample. Both speeds are characters a second, scaled by
+the peer's tokens per character in that sample."""
 
 
 class Corpus(NamedTuple):
@@ -145,6 +146,8 @@ PEER_JOBS = {
 
 def seqlab_train(data, model, *, keep_rare=True, **options):
     from seqlab import read, train
+
+    logging.disable(logging.WARNING)  # of the spans that do not fit the tokens
 
     seconds, _ = timed(lambda: train(read(data), keep_rare=keep_rare, **options).save(model))
     return {"seconds": seconds, "model_mb": model.stat().st_size / 1e6}

@@ -1,6 +1,7 @@
 // Threads for one job. A team lives only as long as its job, so none is left over to break a fork.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -27,6 +28,22 @@ class Team {
       (*static_cast<std::remove_reference_t<Task>*>(context))(index, thread);
     };
     run_erased(count, call, const_cast<void*>(static_cast<const void*>(&task)));
+  }
+
+  // The same for at most 64 tasks, but each thread starts on the share that it had last time, whose data its
+  // cache still holds.
+  template <class Task>
+  void run_in_shares(size_t count, Task&& task) {
+    alignas(64) std::atomic<uint64_t> taken = 0;
+    run(std::min(size(), count), [&](size_t, size_t thread) {
+      const size_t first = count * thread / size(), own = count * (thread + 1) / size() - first;
+      for (size_t step = 0; step < count; ++step) {
+        // Others' shares are taken from the far end.
+        const size_t index = (step < own ? first + step : first + count - 1 - (step - own)) % count;
+        const uint64_t bit = uint64_t{1} << index;
+        if (!(taken.fetch_or(bit, std::memory_order_relaxed) & bit)) task(index, thread);
+      }
+    });
   }
 
   // For long loops on the calling thread. Cheap enough to call once a sentence.

@@ -291,10 +291,13 @@ std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, si
     dealt += data.sentence_size(sentence);
   }
 
+  // Each chunk has a gradient for the transitions, which costs as much as num_labels tokens.
+  const size_t chunk_tokens =
+      std::max({size_t{48}, layout.num_labels, std::min(2 * layout.num_labels, batch_tokens / 6)});
   std::vector<std::unique_ptr<Planner>> planners(team.size());
   team.run(batches.size(), [&](size_t index, size_t thread) {
     if (!planners[thread]) planners[thread] = std::make_unique<Planner>(problem, layout);
-    cut_into_chunks(data, std::max<size_t>({48, layout.num_labels, batch_tokens / 24}), batches[index]);
+    cut_into_chunks(data, chunk_tokens, batches[index]);
     planners[thread]->plan(batches[index]);
   });
   share_out(batches, &Batch::rows, layout.num_rows, team);

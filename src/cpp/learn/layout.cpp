@@ -140,13 +140,33 @@ WeightArrays<Owned> Layout::extract(const Dataset& data, const float* weights, f
   };
 
   append_rows(out.transitions, 0, num_labels);
-  for (uint32_t feature : in_order_of_keys(data.features.keys)) {
+  // Counted in the order of memory, so that the rows which are empty are not fetched again.
+  Buffer<uint16_t> kept_in_row(num_rows);
+  size_t num_dense = 0;
+  for (size_t row = 0; row < num_rows; ++row) {
+    uint32_t kept = 0;
+    for (size_t label = 0; label < num_labels; ++label) kept += std::abs(rows[row * stride + label]) > negligible;
+    kept_in_row[row] = kept;
+    num_dense += worth_a_row(kept, num_labels);
+  }
+  out.dense.reserve(num_dense * num_labels);
+
+  const Buffer<uint32_t> order = in_order_of_keys(data.features.keys);
+  for (size_t at = 0; at < order.size(); ++at) {
+    const auto ahead = [&](size_t steps) { return order[std::min(at + steps, order.size() - 1)]; };
+    __builtin_prefetch(&features[ahead(24)]);
+    __builtin_prefetch(&data.features.keys[ahead(24)]);
+    if (const Place next = features[ahead(12)]; next.has_row) {
+      const float* row = rows + size_t{next.first} * stride * (kept_in_row[next.first] > 0);
+      __builtin_prefetch(row);
+      __builtin_prefetch(row + num_labels - 1);
+    }
+    const uint32_t feature = order[at];
     const Place place = features[feature];
     const size_t first_cell = out.sparse.size();
-    if (place.has_row) {
+    if (place.has_row && kept_in_row[place.first] > 0) {
       const float* row = rows + size_t{place.first} * stride;
-      const size_t kept = std::count_if(row, row + num_labels, [&](float w) { return std::abs(w) > negligible; });
-      if (worth_a_row(kept, num_labels)) {
+      if (worth_a_row(kept_in_row[place.first], num_labels)) {
         out.dense_keys.push_back(data.features.keys[feature]);
         append_rows(out.dense, place.first, 1);
         continue;

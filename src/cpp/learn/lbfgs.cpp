@@ -49,25 +49,9 @@ class Lbfgs final : public Solver {
     double product, alpha;
   };
 
-  // The sum of term(i) over all weights.
-  template <class Term>
-  double sum(Term term) {
-    return sum_over_blocks(weights_.size(), *team_, [&](size_t first, size_t last) {
-      double lanes[4] = {};
-      for (size_t i = first; i < last; i += 4) {
-        for (size_t lane = 0; lane < 4; ++lane) lanes[lane] += term(i + lane);
-      }
-      return std::array{lanes[0] + lanes[1] + lanes[2] + lanes[3]};
-    })[0];
-  }
-
-  template <class Change>
-  void each(Change change) {
-    sum_over_blocks(weights_.size(), *team_, [&](size_t first, size_t last) {
-      for (size_t i = first; i < last; ++i) change(i);
-      return std::array<double, 0>{};
-    });
-  }
+  // Over all weights.
+  double sum(auto term) { return sum_terms(weights_.size(), *team_, term); }
+  void each(auto change) { for_blocks(weights_.size(), *team_, change); }
 
   float inverse_scale(size_t i) const { return inverse_scales_.empty() ? 1 : inverse_scales_[i]; }
 

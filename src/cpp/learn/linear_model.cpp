@@ -51,7 +51,7 @@ void LinearModel::apply(const Batch& batch, UpdateKernel kernel, const UpdateRul
       row_kernels_.sum_lists(batch.entry_tokens.view(), first, last, nodes, layout_.stride, out);
     }
   });
-  team.run(Batch::kParts, [&](size_t part, size_t) {
+  team.run_in_shares(Batch::kParts, [&](size_t part, size_t) {
     const auto update = [&](const Sources& sources, const Buffer<float>& scales, size_t offset, size_t stride) {
       kernel({sources.lists.view(), sources.targets.data(), sources.masses.data(), sources.shares.data(),
               scales.empty() ? nullptr : scales.data(), sources.part_starts[part], sources.part_starts[part + 1],

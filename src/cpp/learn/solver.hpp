@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "learn/blocks.hpp"
 #include "learn/crf_loss.hpp"
 
 namespace seqlab {
@@ -32,20 +33,6 @@ class Objective {
   LinearModel model;
   CrfLoss batch_loss;
 };
-
-// Calls task(first, last) on blocks of a long vector and adds up what it returns, in a fixed order.
-template <class Task>
-auto sum_over_blocks(size_t size, Team& team, Task task) {
-  constexpr size_t kBlock = 1 << 15;
-  std::vector<decltype(task(0, 0))> sums((size + kBlock - 1) / kBlock);
-  team.run(sums.size(),
-           [&](size_t block, size_t) { sums[block] = task(block * kBlock, std::min(size, (block + 1) * kBlock)); });
-  decltype(task(0, 0)) total{};
-  for (const auto& sum : sums) {
-    for (size_t at = 0; at < total.size(); ++at) total[at] += sum[at];
-  }
-  return total;
-}
 
 class Solver {
  public:

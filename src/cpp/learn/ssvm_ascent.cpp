@@ -34,10 +34,7 @@ struct WorkingSet {
   bool holds(uint64_t key) const { return std::ranges::find(members, key, &Member::key) != members.end(); }
 
   void prefetch() const {
-    for (const Member& member : members) {
-      const std::vector<Term>& terms = member.constraint.terms;
-      for (size_t at = 0; at < std::min<size_t>(terms.size(), 32); at += 8) __builtin_prefetch(&terms[at]);
-    }
+    for (const Member& member : members) member.constraint.prefetch();
   }
 
   void add(Constraint constraint, uint64_t key, const ConstraintMaker& maker) {
@@ -126,6 +123,7 @@ class DualAscent final : public SsvmSolver {
 
   void extend(size_t sentence, size_t thread) {
     WorkingSet& set = sets_[sentence];
+    set.prefetch();
     if (objective_.hinges[sentence] > 0) {
       const Relabelling violator = objective_.violator(sentence);
       const uint64_t key = violator.key(objective_.problem);

@@ -15,6 +15,10 @@ struct Constraint {
   std::vector<Term> terms;  // psi, with no index twice
   double loss = 0;          // the cost of the mistakes, and what they gain in fixed scores
 
+  void prefetch() const {
+    for (size_t at = 0; at < std::min<size_t>(terms.size(), 48); at += 8) __builtin_prefetch(&terms[at]);
+  }
+
   double violation(const float* weights) const { return loss - margin(weights); }
 
   double margin(const float* weights) const {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "learn/blocks.hpp"
+
 namespace seqlab {
 namespace {
 
@@ -78,19 +80,23 @@ void DetourCache::adopt(Detour& detour) {
   }
 }
 
-void DetourCache::combine(const std::vector<double>& times, Buffer<float>& out, Team& team) const {
-  out.assign(weight_indices_.size(), 0);
-  for (size_t at = 0; at < size(); ++at) {
-    if (times[at] != 0) detours_[at].constraint.add_to(out.data(), times[at]);
-  }
-  team.poll();
+// Each half of the detours has a sum of its own, however many threads there are. More would cost more to add up.
+void DetourCache::combine(const std::vector<double>& times, Buffer<float>& out, Team& team) {
+  team.run_in_shares(2, [&](size_t half, size_t) {
+    Buffer<float>& sum = half ? second_half_ : out;
+    sum.assign(weight_indices_.size(), 0);
+    for (size_t at = size() * half / 2; at < size() * (half + 1) / 2; ++at) {
+      if (times[at] != 0) detours_[at].constraint.add_to(sum.data(), times[at]);
+    }
+  });
+  for_blocks(out.size(), team, [&](size_t at) { out[at] += second_half_[at]; });
 }
 
-void DetourCache::margins(const Buffer<float>& weights, const std::vector<uint8_t>& wanted, std::vector<double>& out,
-                          Team& team) const {
+void DetourCache::margins(const Buffer<float>& weights, std::vector<double>& out, Team& team) const {
   out.resize(size());
   for_each_in(0, size(), team, [&](size_t at, size_t) {
-    if (wanted.empty() || wanted[at]) out[at] = detours_[at].constraint.margin(weights.data());
+    detours_[std::min(at + 4, size() - 1)].constraint.prefetch();
+    out[at] = detours_[at].constraint.margin(weights.data());
   });
 }
 

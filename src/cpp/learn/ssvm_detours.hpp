@@ -29,11 +29,10 @@ class DetourCache {
   Numbers refresh(const std::vector<uint8_t>& wanted, Team& team);
 
   // out = the sum of times[detour] psi
-  void combine(const std::vector<double>& times, Buffer<float>& out, Team& team) const;
+  void combine(const std::vector<double>& times, Buffer<float>& out, Team& team);
 
-  // out[detour] = weights . psi, for those that are `wanted`, or all if that is empty.
-  void margins(const Buffer<float>& weights, const std::vector<uint8_t>& wanted, std::vector<double>& out,
-               Team& team) const;
+  // out[detour] = weights . psi
+  void margins(const Buffer<float>& weights, std::vector<double>& out, Team& team) const;
 
   // The most violated labelling of the whole data that the cache can spell, given each detour's margin.
   template <class Margin>
@@ -68,6 +67,7 @@ class DetourCache {
   Numbers earlier_;  // for each detour, how many end soon enough to go with it
   FlatMap slots_;    // the inverse of weight_indices_
   Numbers weight_indices_;
+  Buffer<float> second_half_;
 };
 
 }  // namespace seqlab

@@ -6,7 +6,8 @@
 
 #include "base/isa.hpp"
 #include "chain/viterbi.hpp"
-#include "learn/solver.hpp"
+#include "learn/blocks.hpp"
+#include "learn/update_kernels.hpp"
 
 namespace seqlab {
 

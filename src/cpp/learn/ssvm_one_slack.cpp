@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "learn/blocks.hpp"
 #include "learn/simplex_qp.hpp"
 #include "learn/ssvm_detours.hpp"
 
@@ -15,8 +16,8 @@ constexpr size_t kCutsForEachPass = 10;  // from the cache, between two decoding
 constexpr size_t kIdleCuts = 20;         // after which a plane that holds no mass is dropped
 constexpr double kAhead = 0.1;           // where planes are cut, on the way from the centre to the target
 
-double dot(const Buffer<float>& a, const Buffer<float>& b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0, std::plus{}, std::multiplies<double>{});
+double dot(const Buffer<float>& a, const Buffer<float>& b, Team& team) {
+  return sum_terms(a.size(), team, [&](size_t at) { return double{a[at]} * b[at]; });
 }
 
 class OneSlack final : public SsvmSolver {
@@ -33,7 +34,7 @@ class OneSlack final : public SsvmSolver {
       const double ahead = cut == 0 ? 0 : kAhead;
       add_plane(cache_.most_violated([&](size_t detour) { return margin_at(ahead, detour); }), team);
       solve_qp(team);
-      move_centre();
+      move_centre(team);
       drop_idle_planes();
     }
     for (size_t slot = 0; slot < centre_.size(); ++slot) weights_[cache_.weight_indices()[slot]] = centre_[slot];
@@ -75,8 +76,8 @@ class OneSlack final : public SsvmSolver {
     }
     centre_.resize(cache_.weight_indices().size(), 0);
     target_.resize(centre_.size(), 0);
-    cache_.margins(centre_, {}, centre_margins_, team);
-    cache_.margins(target_, {}, target_margins_, team);
+    cache_.margins(centre_, centre_margins_, team);
+    cache_.margins(target_, target_margins_, team);
   }
 
   void add_plane(DetourCache::Numbers detours, Team& team) {
@@ -85,7 +86,7 @@ class OneSlack final : public SsvmSolver {
     for (uint32_t detour : detours) times_[detour] = 1, loss += cache_.loss(detour);
     planes_.push_back({std::move(detours), loss, 0, ++cuts_, {}});
     cache_.combine(times_, normal_, team);
-    cache_.margins(normal_, {}, times_, team);
+    cache_.margins(normal_, times_, team);
     std::vector<double>& products = planes_.back().products;
     products.resize(planes_.size());
     violations_.resize(planes_.size());
@@ -117,13 +118,13 @@ class OneSlack final : public SsvmSolver {
       for (uint32_t detour : plane.detours) times_[detour] += plane.alpha;
     }
     cache_.combine(times_, target_, team);
-    cache_.margins(target_, {}, target_margins_, team);
-    dual_ = gain - dot(target_, target_) / 2;
+    cache_.margins(target_, target_margins_, team);
+    dual_ = gain - dot(target_, target_, team) / 2;
   }
 
   // Minimises |centre + k direction|^2 / 2 + hinge(k) for k in [0, 1]. The cached hinge is convex and
   // piecewise linear, so its tangents on either side of the minimum say where to look next.
-  void move_centre() {
+  void move_centre(Team& team) {
     struct Tangent {
       double intercept, slope;
     };
@@ -136,8 +137,8 @@ class OneSlack final : public SsvmSolver {
       return line;
     };
     Buffer<float>& direction = normal_;
-    std::ranges::transform(target_, centre_, direction.begin(), std::minus{});
-    const double along = dot(centre_, direction), square = dot(direction, direction);
+    for_blocks(centre_.size(), team, [&](size_t slot) { direction[slot] = target_[slot] - centre_[slot]; });
+    const double along = dot(centre_, direction, team), square = dot(direction, direction, team);
     if (square == 0) return;
     const auto lowest_on = [&](Tangent line) { return std::clamp(-(along + line.slope) / square, 0.0, 1.0); };
 
@@ -153,8 +154,8 @@ class OneSlack final : public SsvmSolver {
       if (line.slope == left.slope || line.slope == right.slope) break;
       (lowest_on(line) > k ? left : right) = line;
     }
-    cached_gap_ = std::max(0.0, best_value + dot(centre_, centre_) / 2 - dual_);
-    for (size_t slot = 0; slot < centre_.size(); ++slot) centre_[slot] += best_k * direction[slot];
+    cached_gap_ = std::max(0.0, best_value + dot(centre_, centre_, team) / 2 - dual_);
+    for_blocks(centre_.size(), team, [&, k = float(best_k)](size_t slot) { centre_[slot] += k * direction[slot]; });
     for (size_t at = 0; at < cache_.size(); ++at) centre_margins_[at] = margin_at(best_k, at);
   }
 

@@ -1,6 +1,7 @@
 #include "svm_hmm/weight_line.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/errors.hpp"
 #include "svm_hmm/fields.hpp"
@@ -67,6 +68,18 @@ void add_cells(Buffer<Cell>& cells, size_t num_labels, WeightArrays<Owned>& out)
   }
 }
 
+// A radix sort: comparing takes longer than all the rest of writing a model.
+void sort_by_high_half(Buffer<uint64_t>& items) {
+  constexpr int kBits = 11, kMask = (1 << kBits) - 1;
+  Buffer<uint64_t> dealt(items.size());
+  for (int shift = 32; shift < 64; shift += kBits, items.swap(dealt)) {
+    std::vector<size_t> starts(kMask + 2);
+    for (uint64_t item : items) ++starts[(item >> shift & kMask) + 1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (uint64_t item : items) dealt[starts[item >> shift & kMask]++] = item;
+  }
+}
+
 }  // namespace
 
 WeightArrays<Owned> read_weights(std::string_view line, Shape shape) {
@@ -121,9 +134,10 @@ std::string write_weights(const WeightArrays<Borrowed>& arrays, Shape shape) {
       add_feature(arrays.edge_keys[edge], num_labels + 1 + pair, arrays.edges[edge * num_pairs + pair]);
     }
   }
-  std::ranges::sort(found);
+  sort_by_high_half(found);
 
   std::string line = "1 ";
+  line.reserve(found.size() * 24 + 4);
   for (uint64_t item : found) {
     char field[48], *end = std::to_chars(field, field + 16, item >> 32).ptr;
     *end++ = ':';

@@ -30,6 +30,7 @@ _EXACT_TOLERANCE = 0.02
 _BUILT_IN_TOLERANCE = 0.7
 _C_TIMES_SQUARED_NORM = 4.0  # for each sentence
 _FEW_LABELS = 16  # a row for these is one vector, and costs no more than a list
+_ROUGHER = 1.25  # the gap of the run that calibrates; a much rougher model would misjudge the scale
 _NEGLIGIBLE = 0.001
 
 
@@ -39,7 +40,7 @@ class SSVM(Estimator):
     c: by default 4 n divided by the mean squared norm of a token's features. `c_` holds the value that was used.
     solver: "dual-ascent", which "auto" means, or the slower "one-slack", SVM^hmm's cutting-plane method.
     tolerance: training stops once the duality gap is at most this fraction of the objective. The default is
-        0.02, or 0.7 with the built-in features, whose accuracy gains nothing from going further.
+        0.02, or up to 0.7 with the built-in features, whose accuracy gains nothing from going further.
     epsilon: training stops once the gap is at most c * epsilon, so it is in wrong tokens a sequence, as in
         SVM^hmm. It replaces the default tolerance.
     min_count, all_pairs: which features get weights, as in `CRF`.
@@ -147,18 +148,19 @@ class SSVM(Estimator):
         without = bounds.copy()
         without[held_out] = 0
         trainer.admit(without)
-        enough = 0.9 if task.built_in else 0.3  # a rough model tells the scale as well as an exact one
-        for iteration in itertools.islice(self._iterations(trainer, task), self.max_iterations):
-            if iteration.converged or iteration.record["gap"] <= enough * iteration.record["primal"]:
+        for iteration in itertools.islice(self._iterations(trainer, task, _ROUGHER), self.max_iterations):
+            if iteration.converged:
                 break
         return fit_scale(functools.partial(trainer.judge, task.labels.core), held_out) * trainer.norm()
 
-    def _iterations(self, trainer: _ssvm.SsvmTrainer, task: Task) -> Iterator[Iteration]:
+    def _iterations(self, trainer: _ssvm.SsvmTrainer, task: Task, leeway: float = 1) -> Iterator[Iteration]:
         tolerance = self.tolerance
         if tolerance is None and self.epsilon is None:
-            tolerance = _BUILT_IN_TOLERANCE if task.built_in else _EXACT_TOLERANCE
+            # With many labels the first iterations are far from telling them apart.
+            rough = _BUILT_IN_TOLERANCE * min(1, _FEW_LABELS / len(task.labels.names))
+            tolerance = rough if task.built_in else _EXACT_TOLERANCE
         while True:
             primal, dual = trainer.step()
             gap = primal - dual
-            close = gap <= max((tolerance or 0) * primal, (self.epsilon or 0) * self.c_)
+            close = gap <= leeway * max((tolerance or 0) * primal, (self.epsilon or 0) * self.c_)
             yield Iteration({"objective": primal, "primal": primal, "dual": dual, "gap": gap}, close, 5)
