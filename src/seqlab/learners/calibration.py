@@ -31,7 +31,7 @@ def held_out_sentences(weights: NDArray[np.float64]) -> Sentences:
         return counted[:0]
     half = len(counted) // 2
     run = np.arange(len(counted)) % half * (_SHARE * _RUNS) // half
-    return counted[run % _SHARE == _SHARE // 2]
+    return np.extract(run % _SHARE == _SHARE // 2, counted)
 
 
 def fit_scale(judge: Judge, held_out: Sentences) -> float:
