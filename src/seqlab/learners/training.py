@@ -102,6 +102,7 @@ def train(
         "features": described,
     }
     unbroken = named("tokenizer", {"unbroken": privacy.unbroken_contexts(corpus, table, groups)})
+    del table  # its copy of the text is large
 
     def tagger_with(arrays: Arrays) -> Tagger:
         training = {**estimator._settings(), **estimator._chosen(), "keep_rare": kept_rare, "seed": int(seed)}
