@@ -7,7 +7,7 @@ from seqlab.document import Document, Span
 from seqlab.errors import DataError, ModelError, SeqlabError
 
 if TYPE_CHECKING:
-    from seqlab import chain
+    from seqlab import chain, words
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
     from seqlab.learners import CRF, SSVM, train
@@ -38,6 +38,7 @@ __all__ = [
     "read",
     "split",
     "train",
+    "words",
     "write",
 ]
 
@@ -56,6 +57,7 @@ _HOMES = {
     "read": "formats",
     "split": "splitting",
     "train": "learners",
+    "words": "words",
     "write": "formats",
 }
 

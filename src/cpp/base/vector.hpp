@@ -48,6 +48,16 @@ inline Vec exp(Vec x) {
   return x < -86.9f ? Vec{} : series * reinterpret_cast<Vec>(reinterpret_cast<Bits>(rounded) << 23);
 }
 
+// With a relative error under 3e-7, for normal x above 0.
+inline Vec log(Vec x) {
+  // x = 2^n m, with m between the square roots of 1/2 and 2, and log m = 2 atanh((m - 1) / (m + 1)).
+  const IntVec n = (reinterpret_cast<IntVec>(x) - 0x3f3504f3) >> 23;
+  const Vec m = reinterpret_cast<Vec>(reinterpret_cast<IntVec>(x) - n * (1 << 23));
+  const Vec z = (m - 1) / (m + 1), square = z * z;
+  const Vec series = 2 + square * (0.666667763f + square * (0.399775416f + square * 0.298717277f));
+  return __builtin_convertvector(n, Vec) * 0.693147181f + z * series;
+}
+
 // The sign bit of each lane, the first lane lowest. A comparison sets it where it holds.
 inline uint32_t lane_bits(IntVec holds) {
 #if defined(__x86_64__) && SEQLAB_LANES == 4

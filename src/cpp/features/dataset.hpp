@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "features/lists.hpp"
+#include "rows/lists.hpp"
 #include "features/vocabulary.hpp"
 
 namespace seqlab {

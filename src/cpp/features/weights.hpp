@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/flat_map.hpp"
-#include "features/row_kernels.hpp"
+#include "rows/row_kernels.hpp"
 
 namespace seqlab {
 

@@ -8,7 +8,6 @@
 namespace seqlab {
 namespace {
 
-constexpr size_t kLongNumber = 5;     // digits; years and doses are shorter
 constexpr size_t kLongestShape = 12;  // characters
 constexpr size_t kLongestWord = 64;   // n-grams stop here, so that no word has a great many features
 
@@ -62,22 +61,11 @@ std::u32string_view last(std::u32string_view text, size_t size) {
 
 }  // namespace
 
-void mask_long_numbers(std::u32string& word) {
-  for (size_t end = 0, run = 0; end <= word.size(); ++end) {
-    if (end < word.size() && char_kind(word[end]) == CharKind::digit) {
-      ++run;
-      continue;
-    }
-    if (run >= kLongNumber) std::fill_n(word.begin() + (end - run), run, U'0');
-    run = 0;
-  }
-}
-
 WordViews WordDescriber::describe(std::u32string_view word) {
   word_ = word;
   if (mask_numbers_) mask_long_numbers(word_);
-  lower_ = shape_ = word_;
-  std::ranges::transform(word_, lower_.begin(), [](char32_t character) { return fold_case(character); });
+  fold_case(word_, lower_);
+  shape_ = word_;
   std::ranges::transform(word_, shape_.begin(), shape_of);
   shorten(shape_, short_shape_);
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "text/folding.hpp"
+
 namespace seqlab {
 
 // The numbers are part of the keys in saved models.
@@ -35,9 +37,6 @@ struct WordFeature {
 struct WordViews {
   uint64_t lower, suffix, short_shape;
 };
-
-// Writes each long run of digits as zeros, so that it counts only by its shape.
-void mask_long_numbers(std::u32string& word);
 
 // Serves one thread.
 class WordDescriber {

@@ -1,6 +1,6 @@
 #include "learn/ssvm_kernels.hpp"
 
-#include "features/row_sums.hpp"
+#include "rows/row_sums.hpp"
 
 namespace seqlab {
 namespace {

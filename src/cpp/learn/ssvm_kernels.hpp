@@ -1,7 +1,7 @@
 // The structural SVM's inner loops.
 #pragma once
 
-#include "features/row_kernels.hpp"
+#include "rows/row_kernels.hpp"
 
 namespace seqlab {
 

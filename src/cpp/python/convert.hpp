@@ -31,6 +31,13 @@ py::array_t<typename Vector::value_type> to_array(Vector values) {
   return py::array_t<typename Vector::value_type>(owned->size(), owned->data(), owner);
 }
 
+// Lone surrogates are allowed.
+inline py::str to_str(std::u32string_view characters) {
+  PyObject* text = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, characters.data(), characters.size());
+  if (!text) throw py::error_already_set();
+  return py::reinterpret_steal<py::str>(text);
+}
+
 // The characters of a str, readable without the GIL for as long as the str lives.
 class BorrowedText {
  public:

@@ -15,6 +15,7 @@ void register_ssvm(py::module_ module);
 void register_svm_hmm(py::module_ module);
 void register_tagger(py::module_ module);
 void register_text(py::module_ module);
+void register_words(py::module_ module);
 
 namespace {
 
@@ -50,6 +51,7 @@ PYBIND11_MODULE(_core, module) {
   register_chain(module.def_submodule("chain"));
   register_columns(module.def_submodule("columns"));
   register_text(module.def_submodule("text"));
+  register_words(module.def_submodule("words"));
   register_features(module.def_submodule("features"));
   register_estimator(module.def_submodule("estimator"));
   register_tagger(module.def_submodule("tagger"));

@@ -55,9 +55,7 @@ py::str rows_of(const Table& table, size_t first, size_t last, Write write) {
     py::gil_scoped_release released;
     rows = write();
   }
-  PyObject* text = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, rows.data(), rows.size());
-  if (!text) throw py::error_already_set();
-  return py::reinterpret_steal<py::str>(text);
+  return to_str(rows);
 }
 
 py::str rows_for_crfsuite(const TemplateFeatures& features, const Table& table, size_t first, size_t last) {

@@ -49,7 +49,7 @@ class Input:
 
     def text(self) -> str:
         """The whole text, with its BOM and CRs."""
-        return "".join(filter(None, self._blocks(WHOLE)))
+        return "".join(filter(None, self.blocks(WHOLE)))
 
     def normalised_text(self) -> str:
         """The whole text with no BOM and every line end as LF, for formats in which neither is content."""
@@ -60,7 +60,7 @@ class Input:
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         number = 1
         unfinished: list[str] = []
-        for block in self._blocks(_BLOCK_BYTES):
+        for block in self.blocks():
             *finished, rest = newlines.decode(block).split("\n")
             if finished:
                 finished[0] = "".join([*unfinished, finished[0]])
@@ -72,7 +72,8 @@ class Input:
             unfinished.append(rest)
         yield number, "".join(unfinished).removeprefix(BOM)
 
-    def _blocks(self, block_bytes: int) -> Iterator[str]:
+    def blocks(self, block_bytes: int = _BLOCK_BYTES) -> Iterator[str]:
+        """The text as `text` gives it, a piece at a time."""
         return self._resumed or self._decoded(block_bytes)
 
     def _decoded(self, block_bytes: int) -> Generator[str, None, None]:

@@ -11,11 +11,8 @@ from numpy.typing import NDArray
 from seqlab._core import features as _features
 from seqlab.document import Document
 from seqlab.errors import DataError
+from seqlab.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, say_runs_stand_in
 from seqlab.learners.corpus import Corpus, Numbers
-
-MIN_GROUPS = 3  # the core's Witness counts to the same number
-RUN_SENTENCES = 100
-FEW_FILES = 10
 
 _log = logging.getLogger("seqlab")
 
@@ -73,10 +70,7 @@ def _split_into_runs(documents: Sequence[Document], of_document: list[int], corp
             groups[starts[0] : end] = free + np.repeat(np.arange(len(starts)), np.diff(starts, append=end))
             free += len(starts)
     if free > first_free:
-        _log.warning(
-            "The files mark no documents, so runs of up to %d sentences stand in for them under the privacy rule",
-            RUN_SENTENCES,
-        )
+        say_runs_stand_in()
     return free - first_free
 
 

@@ -5,7 +5,7 @@
 
 #include "base/buffer.hpp"
 #include "base/errors.hpp"
-#include "features/row_kernels.hpp"
+#include "rows/row_kernels.hpp"
 
 namespace seqlab {
 

@@ -1,6 +1,6 @@
-#include "features/row_kernels.hpp"
+#include "rows/row_kernels.hpp"
 
-#include "features/row_sums.hpp"
+#include "rows/row_sums.hpp"
 
 namespace seqlab {
 namespace {

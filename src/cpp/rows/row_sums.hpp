@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vector.hpp"
-#include "features/row_kernels.hpp"
+#include "rows/row_kernels.hpp"
 
 namespace seqlab {
 namespace {

@@ -1,0 +1,120 @@
+#include <pybind11/stl.h>
+
+#include "python/convert.hpp"
+#include "words/brown.hpp"
+#include "words/neighbour_counts.hpp"
+#include "words/random_indexing.hpp"
+
+namespace seqlab {
+namespace {
+
+// Runs job(team) without the GIL.
+template <class Job>
+auto on_threads(size_t threads, Job job) {
+  py::gil_scoped_release released;
+  Team team(threads, check_signals);
+  return job(team);
+}
+
+void add_pieces(WordStreamBuilder& builder, const std::vector<std::pair<py::str, uint32_t>>& given, size_t threads) {
+  std::vector<WordStreamBuilder::Piece> pieces;
+  for (const auto& [text, document] : given) {
+    pieces.push_back({[borrowed = BorrowedText(text)](Text& out) { borrowed.append_to(out); }, document});
+  }
+  on_threads(std::min(threads, pieces.size()), [&](Team& team) { builder.add(pieces, team); });
+}
+
+WordStream finish(WordStreamBuilder& builder, uint32_t min_count, bool is_private, bool by_runs, size_t threads) {
+  const Grouping grouping = !is_private ? Grouping::none : by_runs ? Grouping::runs : Grouping::documents;
+  return on_threads(threads, [&](Team& team) { return builder.finish(min_count, grouping, team); });
+}
+
+py::list words_of(const WordStream& stream) {
+  py::list words;
+  for (const std::u32string& word : stream.words) words.append(to_str(word));
+  return words;
+}
+
+// A read-only property that shows one of the stream's arrays.
+template <class Member>
+auto shown(Member WordStream::* member) {
+  return [member](py::object self) {
+    const Member& values = self.cast<const WordStream&>().*member;
+    py::array_t<uint32_t> array(values.size(), values.data(), self);
+    array.attr("setflags")(false);
+    return array;
+  };
+}
+
+py::list neighbour_counts(const WordStream& stream, const std::vector<std::vector<std::pair<int32_t, uint32_t>>>& given,
+                          size_t threads) {
+  std::vector<std::vector<Offset>> windows;
+  for (const auto& window : given) {
+    windows.emplace_back();
+    for (const auto& [offset, weight] : window) windows.back().push_back({offset, std::max(weight, 1u)});
+  }
+  py::list matrices;
+  for (NeighbourCounts& matrix : on_threads(threads, [&](Team& team) { return count_neighbours(stream, windows, team); })) {
+    matrices.append(py::make_tuple(to_array(std::move(matrix.counts)), to_array(std::move(matrix.words)),
+                                   to_array(std::move(matrix.starts))));
+  }
+  return matrices;
+}
+
+py::tuple cluster(const WordStream& stream, size_t num_classes, size_t passes, size_t threads) {
+  if (num_classes < 1 || num_classes > std::min(stream.words.size(), BrownClusters::kMaxClasses)) {
+    throw py::value_error("the number of classes is out of range");
+  }
+  BrownClusters found = on_threads(threads, [&](Team& team) { return brown(stream, num_classes, passes, team); });
+  return py::make_tuple(found.classes, found.merges);
+}
+
+py::tuple random_thesaurus(const Array<float>& values, const Array<uint32_t>& contexts, const Array<uint32_t>& starts,
+                           size_t num_contexts, size_t dimension, size_t non_zeros, size_t count, uint64_t seed,
+                           size_t threads) {
+  const size_t size = view(values).size();
+  if (view(contexts).size() != size || view(starts).empty() || view(starts).back() != size ||
+      !std::ranges::is_sorted(view(starts)) || (size && std::ranges::max(view(contexts)) >= num_contexts) ||
+      non_zeros > dimension || non_zeros == 0 || count == 0) {
+    throw py::value_error("the weights or the sizes are not valid");
+  }
+  const ListsView weights{starts.data(), contexts.data(), values.data(), size};
+  Buffer<float> vectors;
+  Neighbours found = on_threads(threads, [&](Team& team) {
+    return nearest(index_randomly(weights, view(starts).size() - 1, {num_contexts, dimension, non_zeros}, seed, vectors, team), count, team);
+  });
+  return py::make_tuple(to_array(std::move(vectors)), to_array(std::move(found.words)), to_array(std::move(found.cosines)));
+}
+
+py::tuple nearest_of(const Array<float>& vectors, size_t count, size_t threads) {
+  if (vectors.ndim() != 2 || count == 0) throw py::value_error("the vectors must be a matrix");
+  FactoredVectors given{view(vectors), static_cast<size_t>(vectors.shape(1)), {}, {}};
+  Neighbours found = on_threads(threads, [&, num_words = static_cast<size_t>(vectors.shape(0))](Team& team) {
+    for (size_t word = 0; word < num_words; ++word) given.add_as_axes(word);
+    return nearest(given, count, team);
+  });
+  return py::make_tuple(to_array(std::move(found.words)), to_array(std::move(found.cosines)));
+}
+
+}  // namespace
+
+void register_words(py::module_ module) {
+  module.attr("MAX_CLASSES") = BrownClusters::kMaxClasses;
+  module.attr("NO_NEIGHBOUR") = Neighbours::kNone;
+  py::class_<WordStream>(module, "WordStream")
+      .def("words", words_of)
+      .def_property_readonly("counts", shown(&WordStream::counts))
+      .def_property_readonly("tokens", shown(&WordStream::tokens))
+      .def_property_readonly("sentence_ends", shown(&WordStream::sentence_ends))
+      .def_readonly("num_private", &WordStream::num_private);
+  py::class_<WordStreamBuilder>(module, "WordStreamBuilder")
+      .def(py::init<std::optional<Tokenizer>, bool>())
+      .def("add", add_pieces)
+      .def("finish", finish);
+  module.def("neighbour_counts", neighbour_counts);
+  module.def("brown", cluster);
+  module.def("random_thesaurus", random_thesaurus);
+  module.def("nearest", nearest_of);
+}
+
+}  // namespace seqlab

@@ -1,0 +1,89 @@
+"""Brown clusters, and wcluster's `paths` files."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from seqlab._core import words as _words
+from seqlab.batching import checked_threads
+from seqlab.files import StrPath
+from seqlab.words import word_files
+from seqlab.words.plain_text import Texts, plain_text
+
+_LONGEST_PATH = _words.MAX_CLASSES
+
+
+class Clusters(Mapping[str, str]):
+    """Each word's path of 0s and 1s down a tree. The words of a class share one.
+
+    private: whether every word has passed the privacy rule.
+    """
+
+    def __init__(self, paths: Mapping[str, str], counts: Mapping[str, int] | None = None, *, private: bool = False) -> None:
+        self._paths = dict(paths)
+        self.counts = dict.fromkeys(paths, 1) | dict(counts or {})
+        self.private = private
+
+    def __getitem__(self, word: str) -> str:
+        return self._paths[word]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def __repr__(self) -> str:
+        return f"<Clusters: {len(self):,} words in {len(set(self._paths.values())):,} classes>"
+
+    def save(self, path: StrPath) -> None:
+        """Writes a line of path, word and count for each word, parted by tabs."""
+        words = sorted(self._paths, key=self._paths.__getitem__)
+        counts = (word_files.marked(self.counts[word], self.private and word is words[0]) for word in words)
+        word_files.write_lines(path, (f"{self[word]}\t{word}\t{count}" for word, count in zip(words, counts, strict=True)))
+
+    @classmethod
+    def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Clusters:
+        file = word_files.opened(path, encoding)
+        paths, counts, private, first = dict[str, str](), dict[str, int](), False, True
+        for number, fields in word_files.rows(file):
+            bits, word, count = [*fields, "1", ""][:3]
+            if not (2 <= len(fields) <= 3 and 0 < len(bits) <= _LONGEST_PATH and not bits.strip("01") and count.isdecimal()):
+                if first and not bits[:1].isdigit():  # a title or a header
+                    first = False
+                    continue
+                raise file.error(number, "a line must hold a path of 0s and 1s, a word and a count, parted by tabs")
+            private, first = private if paths else word_files.is_marked(count), False
+            if paths.setdefault(word, bits) != bits:
+                raise file.error(number, "this word stands in two clusters")
+            counts[word] = int(count[:18])
+        if not paths:
+            raise file.error(None, "there are no clusters; each line must hold a path, a word and a count")
+        return cls(paths, counts, private=private)
+
+
+def brown(
+    texts: Texts, *, clusters: int = 1000, passes: int = 2, threads: int = 1, progress: bool = False, **reading: Any
+) -> Clusters:
+    """Puts words in classes that keep the mutual information of adjacent words high, and the classes in a tree.
+
+    clusters: the number of classes, or of words if there are fewer.
+    passes: how often each word may move to a better class once all have one.
+    reading: the options of `PlainText`, such as `min_count` and `keep_rare`.
+    """
+    if not 1 <= operator.index(clusters) <= _words.MAX_CLASSES:
+        raise ValueError(f"clusters must be from 1 to {_words.MAX_CLASSES:,}, not {clusters}")
+    if operator.index(passes) < 0:
+        raise ValueError(f"passes must be 0 or more, not {passes}")
+    text = plain_text(texts, reading, checked_threads(threads), progress)
+    classes, merges = _words.brown(text.core, min(clusters, len(text.words)), passes, threads)
+    paths = {0: "" if merges else "0"}
+    for kept, joined in reversed(merges):
+        paths[kept], paths[joined] = paths[kept] + "0", paths[kept] + "1"
+    return Clusters(
+        dict(zip(text.words, map(paths.__getitem__, classes), strict=True)),
+        dict(zip(text.words, text.core.counts.tolist(), strict=True)),
+        private=text.private,
+    )

@@ -1,0 +1,190 @@
+"""Word vectors: word2vec through gensim, and the files of word2vec, GloVe and fastText."""
+
+from __future__ import annotations
+
+import codecs
+import importlib
+import io
+import itertools
+import operator
+import os
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seqlab.batching import checked_threads
+from seqlab.document import Source
+from seqlab.errors import DataError, SeqlabError
+from seqlab.files import WHOLE, StrPath, read_blocks, split_name, writing
+from seqlab.progress import Progress, progress_bar
+from seqlab.words import word_files
+from seqlab.words.contexts import Floats
+from seqlab.words.plain_text import PlainText, Texts, plain_text
+
+_MAX_DIMENSION = 20_000
+
+
+class Vectors(Mapping[str, Floats]):
+    """Each word's row of `matrix`. Of a word that stands twice, the first row counts.
+
+    private: whether every word has passed the privacy rule.
+    """
+
+    def __init__(self, words: Sequence[str], matrix: ArrayLike, *, private: bool = False) -> None:
+        given = np.asarray(matrix, np.float32)
+        if given.ndim != 2 or len(given) != len(words) or not given.size or not np.isfinite(given).all():
+            raise DataError("the vectors must be a matrix of finite numbers, with a row for each word")
+        firsts: dict[str, int] = {}
+        for place, word in enumerate(words):
+            firsts.setdefault(word, place)
+        self.words = list(firsts)
+        self.matrix = given if len(firsts) == len(words) else given[list(firsts.values())]
+        self.private = private
+        self._places = {word: place for place, word in enumerate(firsts)}
+
+    def __getitem__(self, word: str) -> Floats:
+        return np.asarray(self.matrix[self._places[word]])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __repr__(self) -> str:
+        return f"<Vectors of {len(self):,} words in {self.matrix.shape[1]} dimensions>"
+
+    def save(self, path: StrPath) -> None:
+        """Writes word2vec's text format, or its binary one if the name ends in .bin."""
+        header = f"{word_files.marked(len(self), self.private)} {self.matrix.shape[1]}"
+        if split_name(os.fspath(path)).extension != ".bin":
+            pattern = " %.9g" * self.matrix.shape[1]
+            lines = (word + pattern % tuple(row.tolist()) for word, row in self.items())
+            return word_files.write_lines(path, itertools.chain([header], lines))
+        with writing(os.fspath(path)) as stream:
+            stream.write(f"{header}\n".encode())
+            for word, row in self.items():
+                stream.write(word.encode(errors="backslashreplace") + b" " + row.astype("<f4").tobytes() + b"\n")
+
+    @classmethod
+    def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Vectors:
+        """word2vec's text or binary format, GloVe's, or fastText's .vec. Words that were cut short are mended."""
+        name = os.fspath(path)
+        content = b"".join(read_blocks(name, WHOLE)).removeprefix(codecs.BOM_UTF8).lstrip()
+        first_line = content[: max(content.find(b"\n"), 0) or None][: 40 * _MAX_DIMENSION].split()
+        has_header = len(first_line) == 2 and all(field.isdigit() and len(field) < 12 for field in first_line)
+        count, dimension = map(int, first_line) if has_header else (None, len(first_line) - 1)
+        if not 0 < dimension <= _MAX_DIMENSION:
+            raise DataError(f"{Source(name, 1)}: a vector must be a word and 1 to {_MAX_DIMENSION:,} numbers, parted by blanks")
+        start = content.find(b"\n") + 1 or len(content) if has_header else 0
+        is_binary = has_header and _is_binary(content[start : start + 4096], name)
+        words, values = (_binary_rows if is_binary else _text_rows)(content, start, dimension, name)
+        if not words or count not in (None, len(words)):
+            promised = "" if count is None else f", but its first line promises {count:,}; it may be cut short"
+            raise DataError(f"{Source(name)}: the file holds {len(words):,} vectors{promised}")
+        return cls(
+            [word.decode(encoding, "replace") for word in words],
+            np.frombuffer(values, "<f4").reshape(-1, dimension),
+            private=has_header and word_files.is_marked(first_line[0].decode()),
+        )
+
+
+def _is_binary(head: bytes, name: str) -> bool:
+    """Text has no control characters but its tabs and line ends, and ends each row with a number."""
+    if split_name(name).extension == ".bin" and not head.isascii():
+        return True
+    last_field = head.lstrip().split(b"\n")[0].split()[-1:]
+    return any(byte < 9 or 13 < byte < 32 for byte in head) or not b"".join(last_field).isascii()
+
+
+def _text_rows(content: bytes, start: int, dimension: int, name: str) -> tuple[list[bytes], bytearray]:
+    words, values, lines = [], bytearray(), io.BytesIO(content)
+    lines.seek(start)
+    for number, line in enumerate(lines, 2 if start else 1):
+        if not (fields := line.split()):
+            continue
+        # A word may hold blanks, but one that ends in a number is a row that is too long.
+        word, row = fields[:-dimension], _numbers(fields[-dimension:])
+        if not word or row is None or (len(word) > 1 and b"." in word[-1] and _numbers(word[-1:]) is not None):
+            raise DataError(f"{Source(name, number)}: this is not a word and {dimension} finite numbers, as other lines are")
+        words.append(b" ".join(word))
+        values += row.tobytes()
+    return words, values
+
+
+def _numbers(fields: list[bytes]) -> Floats | None:
+    try:
+        row = np.array(list(map(float, fields)))
+    except ValueError:
+        return None
+    return row.astype("<f4") if np.abs(row).max() < 3e38 else None
+
+
+def _binary_rows(content: bytes, start: int, dimension: int, name: str) -> tuple[list[bytes], bytearray]:
+    words, values = list[bytes](), bytearray()
+    while content[start : start + 2].strip():
+        blank = content.find(b" ", start)
+        row = content[blank + 1 : blank + 1 + 4 * dimension]
+        if blank < 0 or len(row) < 4 * dimension or not np.isfinite(np.frombuffer(row, "<f4")).all():
+            raise DataError(f"{Source(name)}: vector {len(words) + 1:,} is cut short or damaged")
+        words.append(content[start:blank].lstrip(b"\n"))
+        values += row
+        start = blank + 1 + len(row)
+    return words, values
+
+
+class _Sentences:
+    """The text as gensim takes it, any number of times."""
+
+    def __init__(self, text: PlainText, bar: Progress) -> None:
+        self._text, self._bar = text, bar
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words = np.array([*self._text.words, ""], object)  # gensim skips a word that it was not told of
+        for start, end in itertools.pairwise([0, *self._text.core.sentence_ends.tolist()]):
+            yield words[self._text.core.tokens[start:end]].tolist()
+            self._bar.update()
+
+
+def vectors(
+    texts: Texts,
+    *,
+    dimension: int = 50,
+    window: int = 5,
+    epochs: int = 5,
+    skip_gram: bool = True,
+    seed: int = 0,
+    threads: int = 1,
+    progress: bool = False,
+    **reading: Any,
+) -> Vectors:
+    """Trains word2vec with gensim. Only on one thread does the same seed give the same vectors.
+
+    skip_gram: False trains the faster continuous bag of words.
+    reading: the options of `PlainText`, such as `min_count` and `keep_rare`.
+    """
+    for name, size, most in (("dimension", dimension, _MAX_DIMENSION), ("window", window, 100), ("epochs", epochs, 10_000)):
+        if not 1 <= operator.index(size) <= most:
+            raise ValueError(f"{name} must be from 1 to {most:,}, not {size}")
+    try:
+        gensim = importlib.import_module("gensim.models")
+    except ImportError:
+        raise SeqlabError("word2vec needs gensim; install it with: pip install gensim") from None
+    text = plain_text(texts, reading, checked_threads(threads), progress)
+    model = gensim.Word2Vec(
+        vector_size=dimension,
+        window=window,
+        sg=int(skip_gram),
+        min_count=1,
+        seed=operator.index(seed) % 2**32,
+        workers=threads,
+        hashfxn=lambda word: zlib.crc32(word.encode(errors="surrogatepass")),
+    )
+    model.build_vocab_from_freq(dict(zip(text.words, text.core.counts.tolist(), strict=True)))
+    count = len(text.core.sentence_ends)
+    with progress_bar("Training", unit="sentences", total=count * epochs, enabled=progress) as bar:
+        model.train(_Sentences(text, bar), total_examples=count, epochs=epochs)
+    return Vectors(text.words, model.wv[text.words], private=text.private)

@@ -1,0 +1,137 @@
+"""A thesaurus: each word's nearest words by the contexts that they share."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import words as _words
+from seqlab.batching import checked_threads
+from seqlab.files import StrPath
+from seqlab.words import contexts, word_files
+from seqlab.words.contexts import Floats
+from seqlab.words.plain_text import Texts, plain_text
+
+METHODS = ("random-indexing", "hal", "cca")
+NO_NEIGHBOUR = _words.NO_NEIGHBOUR
+_PRIVATE = "# Every word has passed seqlab's privacy rule."
+_MOST_NEIGHBOURS = 1000
+
+
+class Thesaurus(Mapping[str, list[str]]):
+    """Each word's neighbours, nearest first.
+
+    neighbours: [word, rank], as places in `words`. A short row ends in NO_NEIGHBOUR.
+    vectors, cosines: [word, dimension] and [word, rank]. A file keeps neither.
+    private: whether every word has passed the privacy rule.
+    """
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        neighbours: NDArray[np.uint32],
+        *,
+        vectors: Floats | None = None,
+        cosines: Floats | None = None,
+        private: bool = False,
+    ) -> None:
+        self.words = list(words)
+        self.neighbours = neighbours
+        self.vectors = vectors
+        self.cosines = cosines
+        self.private = private
+        self._places = {word: place for place, word in enumerate(words)}
+
+    def __getitem__(self, word: str) -> list[str]:
+        return [self.words[place] for place in self.neighbours[self._places[word]].tolist() if place != NO_NEIGHBOUR]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __repr__(self) -> str:
+        return f"<Thesaurus of {len(self):,} words>"
+
+    def save(self, path: StrPath) -> None:
+        """Writes a line for each word: itself and then its neighbours, parted by tabs."""
+        word_files.write_lines(path, [_PRIVATE] * self.private + ["\t".join([word, *self[word]]) for word in self])
+
+    @classmethod
+    def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Thesaurus:
+        file = word_files.opened(path, encoding)
+        places, rows, private = dict[str, int](), dict[int, list[int]](), False
+        for number, fields in word_files.rows(file):
+            if not rows and " ".join(fields) == _PRIVATE:
+                private = True
+                continue
+            own, *others = (places.setdefault(word, len(places)) for word in fields if word)
+            if own in rows:
+                raise file.error(number, "this word has a line already; a line is a word and then its neighbours")
+            if len(others) > _MOST_NEIGHBOURS:
+                raise file.error(number, f"the line is past the limit of {_MOST_NEIGHBOURS:,} neighbours")
+            rows[own] = others
+        if not any(rows.values()):
+            raise file.error(None, "there are no neighbours; a line is a word and its neighbours, parted by tabs")
+        neighbours = np.full((len(places), max(map(len, rows.values()))), NO_NEIGHBOUR, np.uint32)
+        for own, others in rows.items():
+            neighbours[own, : len(others)] = others
+        return cls(list(places), neighbours, private=private)
+
+
+def thesaurus(
+    texts: Texts,
+    *,
+    method: str = "random-indexing",
+    neighbours: int = 20,
+    dimension: int | None = None,
+    window: int = 2,
+    non_zeros: int = 4,
+    weighting: str = "ppmi",
+    seed: int = 0,
+    threads: int = 1,
+    progress: bool = False,
+    **reading: Any,
+) -> Thesaurus:
+    """Gives each word a vector from the words around it, and finds its nearest by cosine, exactly.
+
+    method: "random-indexing", or "hal" or "cca", which reduce their counts by SVD.
+    dimension: of the vectors; by default 1,000 for random indexing and 100 for the others.
+    window: how many words on each side are context.
+    non_zeros: how many 1s and -1s a context's index vector has.
+    weighting: "ppmi" or "log" of the counts. CCA has its own.
+    reading: the options of `PlainText`, such as `min_count` and `keep_rare`.
+    """
+    for name, value, choices in (("method", method, METHODS), ("weighting", weighting, contexts.WEIGHTINGS)):
+        if value not in choices:
+            raise ValueError(f"there is no {name} {value!r}; choose from {', '.join(choices)}")
+    if dimension is None:
+        dimension = 1000 if method == "random-indexing" else 100
+    sizes = [("neighbours", neighbours, _MOST_NEIGHBOURS), ("dimension", dimension, 20_000), ("window", window, 20)]
+    for name, size, most in sizes + [("non_zeros", non_zeros, min(dimension, 100))] * (method == "random-indexing"):
+        if not 1 <= operator.index(size) <= most:
+            raise ValueError(f"{name} must be from 1 to {most:,}, not {size}")
+    text, seed = plain_text(texts, reading, checked_threads(threads), progress), operator.index(seed) % 2**64
+    size = len(text.words)
+
+    if method == "random-indexing":
+        [counts] = contexts.counted(text, [[(offset, 1) for offset in range(-window, window + 1) if offset]], threads)
+        counts = contexts.weighted(counts, weighting)
+        vectors, nearest, cosines = _words.random_thesaurus(*counts, size + 1, dimension, non_zeros, neighbours, seed, threads)
+    else:
+        is_hal = method == "hal"
+        matrices = contexts.hal(text, window, weighting, threads) if is_hal else contexts.cca(text, window, threads)
+        vectors = contexts.reduced(matrices, dimension, seed, scaled=is_hal)
+        nearest, cosines = _words.nearest(vectors, neighbours, threads)
+    return Thesaurus(
+        text.words,
+        nearest.reshape(size, -1),
+        vectors=vectors.reshape(size, -1),
+        cosines=cosines.reshape(size, -1),
+        private=text.private,
+    )

@@ -1,0 +1,158 @@
+"""Plain text, read once as a stream of word numbers."""
+
+from __future__ import annotations
+
+import logging
+import operator
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+from seqlab._core import words as _words
+from seqlab.batching import batches, checked_threads
+from seqlab.document import Document
+from seqlab.errors import DataError
+from seqlab.formats.discovery import find_inputs
+from seqlab.formats.registry import Reading
+from seqlab.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, say_runs_stand_in
+from seqlab.progress import progress_bar
+from seqlab.tokenizer import Tokenizer
+
+Texts: TypeAlias = "str | os.PathLike[str] | Iterable[str | Document | os.PathLike[str]] | PlainText"
+"""One path; or any mixture of texts, documents and `pathlib.Path`s of files or folders."""
+
+_PIECE_SIZE = 1 << 19  # characters
+_LONGEST_PATH = 1024
+
+_log = logging.getLogger("seqlab")
+
+
+class _Piece(NamedTuple):
+    text: str
+    group: int
+    unmarked: bool
+
+
+class PlainText:
+    """The words of some texts, in order. It takes four bytes a word, and serves any number of representations.
+
+    min_count: words that occur less often are left out.
+    tokenizer: its tokens are case-folded. The default is the clinical rule.
+    whitespace: words are whatever white space parts, and keep their case. With `min_count=1` all are kept.
+    keep_rare: turns off the privacy rule, which keeps only words that are in three or more documents or groups.
+    format, encoding: of the files.
+    """
+
+    def __init__(
+        self,
+        texts: Texts,
+        *,
+        min_count: int = 5,
+        tokenizer: Tokenizer | None = None,
+        whitespace: bool = False,
+        keep_rare: bool = False,
+        format: str | None = None,
+        encoding: str = "utf-8",
+        threads: int = 1,
+        progress: bool = False,
+    ) -> None:
+        if not 1 <= operator.index(min_count) < 2**31:
+            raise ValueError(f"min_count must be 1 or more, not {min_count}")
+        if whitespace and tokenizer is not None:
+            raise ValueError("give a tokenizer or whitespace=True, not both")
+        if isinstance(texts, PlainText):
+            raise TypeError("this text has been read already")
+        self.private = not keep_rare and not (whitespace and min_count == 1)
+        builder = _words.WordStreamBuilder(None if whitespace else (tokenizer or Tokenizer()).core, self.private)
+        groups, all_unmarked = set(), True
+        pieces = _pieces(texts, format or ("text" if whitespace else None), encoding)
+        with progress_bar("Reading", unit="characters", enabled=progress) as bar:
+            for batch in batches(pieces, lambda piece: len(piece.text) // 4, checked_threads(threads)):
+                builder.add([(piece.text, piece.group) for piece in batch], threads)
+                groups.update(piece.group for piece in batch[: None if len(groups) < FEW_FILES else 0])
+                all_unmarked &= all(piece.unmarked for piece in batch)
+                bar.update(sum(len(piece.text) for piece in batch))
+        by_runs = all_unmarked and len(groups) < FEW_FILES
+        self.core = builder.finish(min_count, self.private, by_runs, threads)
+        self.words = self.core.words()
+        """By falling count."""
+        if self.private and by_runs and len(self.core.sentence_ends) > RUN_SENTENCES * len(groups):
+            say_runs_stand_in()
+
+    def checked(self) -> PlainText:
+        """Raises DataError if no word is left to represent."""
+        if not len(self.core.tokens):
+            raise DataError("the plain text holds no words")
+        dropped = (
+            f"The privacy rule dropped {self.core.num_private:,} words of the plain text, those seen in fewer than "
+            f"{MIN_GROUPS} patients or documents. For public text, keep them with --keep-rare (keep_rare=True)"
+        )
+        if not self.words:
+            rare = "every word of the plain text is too rare; give more text, or lower --min-count (min_count=)"
+            raise DataError(f"no word is left. {dropped}" if self.core.num_private else rare)
+        if self.core.num_private:
+            _log.info("%s", dropped)
+        return self
+
+
+def plain_text(texts: Texts, options: dict[str, Any], threads: int, progress: bool) -> PlainText:
+    if not isinstance(texts, PlainText):
+        return PlainText(texts, threads=threads, progress=progress, **options).checked()
+    if options:
+        raise ValueError(f"{min(options)} cannot change a text that has been read; give it to PlainText")
+    return texts if texts.words else texts.checked()
+
+
+def _pieces(texts: Any, format: str | None, encoding: str) -> Iterator[_Piece]:
+    if isinstance(texts, str | os.PathLike):
+        if isinstance(texts, str) and (len(texts) > _LONGEST_PATH or (" " in texts and not os.path.exists(texts))):
+            raise DataError("a lone string is taken for a path, and there is no such file; put a text in a list")
+        yield from _of_files(texts, format, encoding)
+        return
+    for number, item in enumerate(texts):
+        if isinstance(item, os.PathLike):
+            yield from _of_files(item, format, encoding)
+        elif isinstance(item, Document):
+            yield from _of_document(item)
+        elif not isinstance(item, str):
+            raise TypeError(f"text {number} must be a str, a Document or a Path, not {type(item).__name__}")
+        elif number == 0 and len(item) < _LONGEST_PATH and "." in item and os.path.isfile(item):
+            raise DataError("strings in a list are taken for texts, but the first names a file; use pathlib.Path")
+        else:
+            yield from _cut([item], _group_of(item), True)
+
+
+def _of_files(path: Any, format: str | None, encoding: str) -> Iterator[_Piece]:
+    for file, found in find_inputs(path, format, encoding):
+        if found.name == "text":
+            group = _group_of(file.head())
+            yield from _cut(file.blocks(_PIECE_SIZE), group, True)
+        else:
+            for document in found.codec.read(file, Reading(None, {})):
+                yield from _of_document(document)
+
+
+def _of_document(document: Document) -> Iterator[_Piece]:
+    unmarked = document.group is None and document.source is not None and document.source.unmarked
+    group = _group_of(document.text if document.group is None else f"group {document.group}")
+    return _cut([document.text], group, unmarked)
+
+
+def _group_of(text: str) -> int:
+    """Copies of one text are one witness."""
+    return zlib.crc32(text.encode(errors="surrogatepass")) >> 1
+
+
+def _cut(blocks: Iterable[str], group: int, unmarked: bool) -> Iterator[_Piece]:
+    """Pieces that end at a line break, or failing that at a blank."""
+    rest = ""
+    for block in blocks:
+        rest, start = rest + block, 0
+        while len(rest) - start > _PIECE_SIZE:
+            limit = start + _PIECE_SIZE
+            end = rest.rfind("\n", start, limit) + 1 or rest.rfind(" ", start, limit) + 1 or limit
+            yield _Piece(rest[start:end], group, unmarked)
+            start = end
+        rest = rest[start:]
+    yield _Piece(rest, group, unmarked)
