@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from seqlab.reference.unicode import char_kind, fold_case
+from seqlab.reference.unicode import char_kind, composite, fold_case
 
 BLOCK = 128
 OUTPUT = Path(__file__).parents[1] / "src/cpp/text/unicode_table.inc"
@@ -30,6 +30,17 @@ def array(declaration: str, items: Iterable[object]) -> str:
     return "\n".join([f"const {declaration}[] = {{", *(line.replace(" ", "") for line in lines), "};\n"])
 
 
+def compositions() -> list[tuple[int, int, int]]:
+    """Each pair that composes, and its composite. Hangul is left to arithmetic."""
+    found = []
+    for char in map(chr, [*range(0xAC00), *range(0xD7A4, sys.maxunicode + 1)]):
+        *start, last = unicodedata.normalize("NFD", char)
+        first = unicodedata.normalize("NFC", "".join(start))
+        if len(first) == 1 and composite(first, last) == char:
+            found.append((ord(first), ord(last), ord(char)))
+    return sorted(found)
+
+
 def main() -> None:
     chars = map(chr, range(sys.maxunicode + 1))
     records, codes = number((char_kind(char), ord(fold_case(char)) - ord(char)) for char in chars)
@@ -40,6 +51,7 @@ def main() -> None:
         + array("CharRecord kCharRecords", (f"{{{kind},{shift}}}" for kind, shift in records))
         + array("uint8_t kBlockOf", block_of)
         + array("uint8_t kRecordOf", (code for block in blocks for code in block))
+        + array("Composition kCompositions", (f"{{{a},{b},{c}}}" for a, b, c in compositions()))
     )
 
 

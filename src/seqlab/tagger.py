@@ -104,8 +104,17 @@ class Tagger:
         """The spans of each text, lazily and in order."""
         if isinstance(texts, str):
             raise TypeError("tag_many takes many texts; use tag for one")
+        numbers = itertools.count()
+
+        def size_of(text: str) -> int:
+            number = next(numbers)
+            if not isinstance(text, str):
+                raise TypeError(f"text {number} must be a str, not {type(text).__name__}")
+            return len(text)
+
         return itertools.chain.from_iterable(
-            self._core.tag_texts(batch, threads, confidence) for batch in batches(texts, len, checked_threads(threads))
+            self._core.tag_texts(batch, threads, confidence)
+            for batch in batches(texts, size_of, checked_threads(threads))
         )
 
     def tag_tokens(
@@ -169,6 +178,7 @@ class Tagger:
         return itertools.chain.from_iterable(self._annotate(batch, threads, confidence) for batch in sized)
 
     def _annotate(self, documents: Sequence[Document], threads: int, confidence: bool) -> Iterator[Document]:
+        documents = [self._with_last_column(document) for document in documents]
         texts = tuple(document.text for document in documents if document.tokens is None)
         tables = [self._table(document) for document in documents if document.tokens is not None]
         found = iter(self._core.tag_texts(texts, threads, confidence))
@@ -183,6 +193,16 @@ class Tagger:
                 for span, probability in zip(tagged.spans, confidences, strict=True):
                     span.confidence = probability
             yield tagged
+
+    def _with_last_column(self, document: Document) -> Document:
+        """A file that lacks just one column, and ends in one that is not like our labels, has no labels."""
+        tokens = document.tokens
+        if tokens is None or tokens.labels is None or len(tokens.columns) + 1 != self._num_columns:
+            return document
+        ours = {*self.labels, *self.types}
+        if 2 * sum(label in ours or label[2:] in ours for label in tokens.labels) >= len(tokens.labels):
+            return document
+        return document.replace(spans=(), tokens=tokens._replace(columns=(*tokens.columns, tokens.labels), labels=None))
 
     def _table(self, document: Document) -> _features.Table:
         tokens = document.tokens

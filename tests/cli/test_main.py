@@ -19,7 +19,7 @@ def test_help_lists_every_command_without_importing_numpy(shell):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_help(shell, command):
-    assert shell.succeeds(command, "-h").stdout.startswith(f"Usage: seqlab {command} ")
+    assert shell.succeeds(command, "--help").stdout.startswith(f"Usage: seqlab {command} ")
 
 
 def test_version(shell):

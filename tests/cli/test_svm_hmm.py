@@ -122,7 +122,7 @@ def test_files_as_people_save_them(shell):
         "\ufeff" + DATA.replace("\n", "\r\n"),
         DATA.replace("\n", "\r").upper(),
         "# title\n\n" + DATA.replace(" ", "\t").replace("\n", " \n\n").rstrip(),
-        DATA.replace(":1\n", ":+1.0e0 7:0\n").replace("2 qid:2", "2.0 qid:2 sid:3 cost:2").replace(" 7:0", ""),
+        DATA.replace(":1\n", ":+1.0e0\n").replace("2 qid:2", "2.0 sid:3 qid:2 cost:2 1:1e-400"),
     ]
     (shell.folder / "data.gz").write_bytes(gzip.compress(DATA.encode()))
     models = set()

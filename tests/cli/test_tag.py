@@ -81,3 +81,16 @@ def test_one_sentence_imports_nothing_heavy(shell, model):
 def test_a_damaged_model_gets_one_message(shell, model):
     (shell.folder / "cut.seqlab").write_bytes(Path(model).read_bytes()[:100])
     assert "cut.seqlab" in shell.fails("tag", "-m", "cut.seqlab", "-", input=SENTENCE)
+
+
+def test_plain_labels_stay_plain_on_raw_text(shell):
+    shell.write("train.conll", "She PRON\nsleeps VERB\n\n" * 9)
+    shell.succeeds("train", "train.conll", "--keep-rare", "-o", "pos")
+    assert (
+        "She\tPRON\nsleeps\tVERB\n"
+        in shell.succeeds("tag", "-m", "pos", "-", "--to", "conll", input="She sleeps").stdout
+    )
+
+
+def test_an_instruction_set_that_cannot_run(shell, model):
+    assert "SEQLAB_ISA" in shell.fails("tag", "-m", model, "-", input="a", env={"SEQLAB_ISA": "other"})

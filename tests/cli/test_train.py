@@ -11,10 +11,10 @@ import seqlab
         ("--keep-rare-in problem,test", {"keep_rare": ["problem", "test"]}),
         ("--tokenizer liu2017", {"tokenizer": seqlab.Tokenizer("liu2017")}),
         ("--c1 0.1 --c2 0.2 --max-iterations 3", {"learner": seqlab.CRF(c1=0.1, c2=0.2, max_iterations=3)}),
-        ("--solver lbfgs --tolerance 0.05", {"learner": seqlab.CRF(solver="lbfgs", tolerance=0.05)}),
+        ("--solver lbfgs --tolerance 0.05", {"learner": seqlab.CRF(c2=0.25, solver="lbfgs", tolerance=0.05)}),
         (
             "--min-count 2 --seen-pairs --label-weights problem=3,O=0.5",
-            {"learner": seqlab.CRF(min_count=2, all_pairs=False, label_weights={"problem": 3, "O": 0.5})},
+            {"learner": seqlab.CRF(c2=0.25, min_count=2, all_pairs=False, label_weights={"problem": 3, "O": 0.5})},
         ),
     ],
 )

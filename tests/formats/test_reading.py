@@ -123,3 +123,10 @@ def test_relabel_merges_and_drops_without_joining_neighbours(saved, caplog):
     (document,) = read(path, relabel={"Z": None, "W": "W", "Typo": "X", "*": "T"})
     assert document.tokens.labels == ["B-T", "B-T", "O", "B-W"]
     assert "do not have: 'Typo'" in caplog.text
+
+
+def test_notes_are_not_taken_for_columns(saved):
+    with pytest.raises(DataError, match="columns or plain text"):
+        read(saved("note.txt", "Takes vitamin D\nBlood type O\nHas hepatitis B\n"))
+    with pytest.raises(DataError, match="sentences, not labels"):
+        read(saved("notes.tsv", "n1\tShe has chest pain\nn2\tHe has no rash\n"))

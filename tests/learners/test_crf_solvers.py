@@ -101,3 +101,20 @@ def test_stopping_early_is_said(caplog):
     with caplog.at_level(logging.WARNING, "seqlab"):
         crf = CRF(max_iterations=2).fit(*dense_problem(0, 50, 3, 2))
     assert not crf.converged_ and "before converging" in caplog.text
+
+
+@pytest.mark.parametrize("outlier", [9999, 1e6])
+@pytest.mark.parametrize("cells", [slice(1), slice(None)])
+def test_an_outlier_is_no_reason_to_stop(outlier, cells):
+    X, y = dense_problem(0, 900, 3, 4)
+    without = CRF().fit(X[1:], y[1:]).objective_
+    X[0][0, cells] = outlier
+    best = min(CRF().fit(X, [[label, *y[0][1:]], *y[1:]]).objective_ for label in range(3))
+    assert without < best < without + 25  # one label suits the outlier, and costs no more than a usual sentence
+
+
+def test_l1_on_features_that_are_far_from_centred():
+    X, y = dense_problem(0, 900, 3, 4)
+    X = [np.hstack([x + 100, np.ones((len(x), 1))]) for x in X]
+    exact = CRF(c1=1, c2=0, solver="lbfgs", tolerance=0, max_iterations=3000).fit(X, y)
+    assert CRF(c1=1, c2=0).fit(X, y).objective_ == pytest.approx(exact.objective_, rel=0.005)

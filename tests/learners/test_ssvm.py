@@ -155,3 +155,27 @@ def test_bad_settings(options):
 def test_unknown_labels_are_refused():
     with pytest.raises(DataError, match="unknown labels"):
         SSVM().fit([[["a"], ["b"]]], [["A", None]])
+
+
+@pytest.mark.parametrize("solver", ["auto", "one-slack"])
+def test_a_huge_c_converges(solver):
+    clashing = SSVM(c=100, solver=solver).fit([[{"a": 100}]] * 3, [["A"], ["A"], ["B"]])
+    assert clashing.converged_ and clashing.objective_ == pytest.approx(200 / 3, rel=0.021)
+    assert SSVM(c=1e5, solver=solver).fit([[["a"], ["b"]]] * 20, [["A", "B"]] * 20).converged_
+    X, y = dense_problem(0, 60, 3, 8, longest=15)
+    noisy = SSVM(c=10, solver=solver).fit([1000 * x for x in X], [gold[::-1] for gold in y])
+    assert noisy.converged_ and len(noisy.history_) < 150
+
+
+def test_the_qp_on_nearly_dependent_planes():
+    random = np.random.default_rng(0)
+    planes = 100 * random.normal(size=(40, 8))
+    assert solve_cutting_plane_qp(planes @ planes.T, random.random(40), 10, tolerance=1e-6).converged
+
+
+def test_the_chosen_c_is_saved_and_no_outlier_sets_it():
+    X, y = dense_problem(0, 50, 3, 8)
+    usual = SSVM().fit(X, y)
+    assert seqlab.load(usual.to_bytes()).c_ == usual.c_
+    X[3][0, 0] = 1e6
+    assert SSVM().fit(X, y).c_ > usual.c_ / 5

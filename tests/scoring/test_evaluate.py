@@ -77,3 +77,10 @@ def test_wrong_arguments():
         evaluate([Document("a")], [Document("a")], criterion="fuzzy")
     with pytest.raises(TypeError, match="expected Documents"):
         evaluate([Document("a")], [[Span(0, 1, "X")]])
+
+
+@pytest.mark.parametrize(("gold_type", "warning"), [(None, "no spans"), ("Y", "types that the gold lacks")])
+def test_sides_that_cannot_match_are_warned_of(caplog, gold_type, warning):
+    gold, predicted = ([Span(at, at + 1, kind) for at in range(30) if kind] for kind in (gold_type, "X"))
+    assert evaluate([Document("a" * 30, gold)], [Document("a" * 30, predicted)]).f1 == 0
+    assert warning in caplog.text

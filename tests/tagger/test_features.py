@@ -14,7 +14,24 @@ from seqlab.models.linear import feature_keys
 from seqlab.reference.features import token_keys
 from seqlab.reference.hashing import hash_text
 
-PIECES = ["a", "ß", "B", "É", "7", "1234", "٣", "-", "药", "😀", "\0", "itis", "x" * 62]
+PIECES = [
+    "a",
+    "ß",
+    "B",
+    "É",
+    "7",
+    "1234",
+    "٣",
+    "-",
+    "药",
+    "😀",
+    "\0",
+    "itis",
+    "\u0301",
+    "e\u0323\u0302",
+    "\u1112\u1161\u11ab",
+    "x" * 62,
+]
 WORDS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map("".join)
 SENTENCES = st.lists(st.tuples(WORDS, WORDS), min_size=1, max_size=5)
 FEATURES = st.builds(

@@ -69,3 +69,10 @@ def test_runs_of_sentences_stand_in_for_the_documents_of_a_column_file(tmp_path,
 def test_an_unknown_type_to_keep():
     with pytest.raises(DataError, match="'Nmae'"):
         seqlab.train(others(), keep_rare=["Nmae"])
+
+
+@pytest.mark.parametrize("rows", [["1 Mr", "2 Quorvin", "3 has", "4 pain"], [f"NN word{n}" for n in range(60)]])
+def test_words_do_not_become_labels(tmp_path, rows):
+    (tmp_path / "train.conll").write_text("\n".join(rows))
+    with pytest.raises(DataError, match="may be words"):
+        seqlab.train(seqlab.read(tmp_path / "train.conll"))

@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -162,3 +163,24 @@ assert not {"scipy", "click", "tqdm", "logging", "seqlab.learners", "seqlab.form
 """
     result = python(code, tmp_path / "model")
     assert result.stdout == result.stderr == b""
+
+
+def test_decomposed_accents_count_as_composed():
+    text = "José vive en España con Åsa y 한글"
+    tagger = seqlab.train([Document(text, [Span(13, 19, "Place")]), Document("Ana vive en casa")] * 3, keep_rare=True)
+    words = text.split()
+    apart = [unicodedata.normalize("NFD", word) for word in words]
+    assert apart != words and (tagger.marginals(apart) == tagger.marginals(words)).all()
+
+
+def test_a_text_that_is_no_string_is_numbered(trained):
+    with pytest.raises(TypeError, match="text 1 must be a str, not float"):
+        list(trained.tag_many(["a", float("nan")]))
+
+
+def test_the_last_column_of_an_unlabelled_file_is_read(tmp_path):
+    (tmp_path / "train.conll").write_text("a N B-X\n\na V O\n\n" * 20)
+    (tmp_path / "new.conll").write_text("a N\n\na V\n\n")
+    tagger = seqlab.train(seqlab.read(tmp_path / "train.conll"), keep_rare=True)
+    [tagged] = tagger.annotate(seqlab.read(tmp_path / "new.conll"))
+    assert places(tagged.spans) == [(0, 1, "X")] and list(tagged.tokens.columns[0]) == ["N", "V"]

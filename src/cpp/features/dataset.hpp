@@ -2,13 +2,36 @@
 // word before me is 'acute'". An entry has features too, which all the tokens that have the entry share.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <span>
 #include <vector>
 
-#include "rows/lists.hpp"
 #include "features/vocabulary.hpp"
+#include "rows/lists.hpp"
 
 namespace seqlab {
+
+// The size of some values.
+class ValueScale {
+ public:
+  void add(double value) {
+    if (value == 0) return;
+    ++count_;
+    squares_ += value * value;
+    if (value != 1) logs_ += std::log(value * value);
+    largest_ = std::max(largest_, std::abs(value));
+  }
+
+  // Their mean square, unless a few outliers put that far above the geometric mean.
+  double typical_square() const {
+    return count_ ? std::clamp(std::min(squares_ / count_, 8 * std::exp(logs_ / count_)), 1e-30, 1e30) : 1;
+  }
+  double largest() const { return largest_; }
+
+ private:
+  double count_ = 0, squares_ = 0, logs_ = 0, largest_ = 0;
+};
 
 struct Dataset {
   std::vector<uint32_t> sentence_ends;  // no sentence is empty
@@ -31,13 +54,10 @@ struct Dataset {
     return static_cast<double>(total) / std::max<size_t>(num_tokens(), 1);
   }
 
-  // The mean over tokens of the sum of their squared values.
-  double squared_norm_per_token() const {
-    double beyond_ones = 0;
-    for (const Lists* lists : {&token_features, &token_edges}) {
-      for (double value : lists->values) beyond_ones += value * value - 1;
-    }
-    return features_per_token() + beyond_ones / std::max<size_t>(num_tokens(), 1);
+  ValueScale value_scale() const {
+    ValueScale scale;
+    for (float value : token_features.values) scale.add(value);
+    return scale;
   }
 };
 

@@ -24,6 +24,15 @@ inline Gap gap_before(const Column& words, size_t row) {
   return size <= blanks ? static_cast<Gap>(size) : wide_gap(words, from, from + size);
 }
 
+// Tokens that came without their text are taken to have been spaced as in print.
+Gap usual_gap(const Column& words, size_t start, size_t end, size_t row) {
+  if (row == start || row == end) return kBlank;
+  const auto is_among = [](std::u32string_view word, std::u32string_view marks) {
+    return word.size() == 1 && word[0] < U'a' && marks.find(word[0]) != marks.npos;
+  };
+  return is_among(words[row - 1], U"([-/") || is_among(words[row], U".,;:?!)]%-/'") ? kGlued : kBlank;
+}
+
 }  // namespace
 
 TextFeatures::TextFeatures(std::vector<WordRule> rules, std::vector<Conjunction> readings, bool mask)
@@ -34,6 +43,7 @@ TextFeatures::TextFeatures(std::vector<WordRule> rules, std::vector<Conjunction>
     for (const auto [view, offset] : conjunction) {
       name = mix(mix(name, static_cast<uint64_t>(view)), offset);
       window = std::max<size_t>(window, std::abs(int64_t{offset}));
+      reads_spacing |= view == View::spacing;
       if (view < View::column) continue;
       num_columns = std::max(num_columns, static_cast<size_t>(view) - static_cast<size_t>(View::column) + 1);
     }
@@ -60,11 +70,14 @@ void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t 
 
   const size_t from = std::max(start + window, first) - window, to = std::min(end, last + window);
   const auto place = [&](size_t row) { return row + window - first; };
-  if (table.spaced && !table.words().text.empty()) {
+  if (features_.reads_spacing && !table.words().text.empty()) {
+    const auto gap = [&](size_t row) {
+      return table.spaced ? gap_before(table.words(), row) : usual_gap(table.words(), start, end, row);
+    };
     uint64_t* spacing = values(View::spacing);
-    Gap before = gap_before(table.words(), from);
+    Gap before = gap(from);
     for (size_t row = from; row < to; ++row) {
-      const Gap after = gap_before(table.words(), row + 1);
+      const Gap after = gap(row + 1);
       spacing[place(row)] = mix(before, after);
       before = after;
     }

@@ -55,6 +55,7 @@ struct TextFeatures final : FeatureSet {
   std::vector<uint64_t> conjunction_names;
   size_t window = 0;
   size_t num_columns = 0;
+  bool reads_spacing = false;
 };
 
 // Makes the keys of the conjunctions for a stretch of a sentence. Serves one thread.

@@ -62,7 +62,7 @@ std::u32string_view last(std::u32string_view text, size_t size) {
 }  // namespace
 
 WordViews WordDescriber::describe(std::u32string_view word) {
-  word_ = word;
+  compose(word_ = word);
   if (mask_numbers_) mask_long_numbers(word_);
   fold_case(word_, lower_);
   shape_ = word_;

@@ -54,17 +54,15 @@ Tally tally_features(const Problem& problem) {
   return features;
 }
 
-void measure_scales(const Dataset& data, const Tally& tally, Layout& layout) {
-  std::vector<double> squares(data.features.size());
+void measure_scales(const Dataset& data, Layout& layout) {
+  std::vector<ValueScale> squares(data.features.size());
   const Lists& lists = data.token_features;
-  for (size_t at = 0; at < lists.items.size(); ++at) {
-    squares[lists.items[at]] += double{lists.values[at]} * lists.values[at];
-  }
+  for (size_t at = 0; at < lists.items.size(); ++at) squares[lists.items[at]].add(lists.values[at]);
   layout.row_scales.assign(layout.num_rows, 1);
   layout.cell_scales.assign(layout.cell_labels.size(), 1);
   for (size_t feature = 0; feature < squares.size(); ++feature) {
     const Layout::Place place = layout.features[feature];
-    const float scale = squares[feature] > 0 ? std::clamp(squares[feature] / tally.count(feature), 1e-30, 1e30) : 1;
+    const float scale = squares[feature].typical_square();
     if (place.has_row) layout.row_scales[place.first] = scale;
     if (place.num_cells) std::fill_n(&layout.cell_scales[place.first], place.num_cells, scale);
   }
@@ -122,7 +120,7 @@ Layout::Layout(const Problem& problem)
   if (num_weights() > INT32_MAX) {
     throw DataError("the model would be past the limit of 2 billion weights; drop rare features with min_count");
   }
-  if (!data.token_features.values.empty()) measure_scales(data, tally, *this);
+  if (!data.token_features.values.empty()) measure_scales(data, *this);
 }
 
 WeightArrays<Owned> Layout::extract(const Dataset& data, const float* weights, float negligible) const {

@@ -30,7 +30,7 @@ struct Layout {
   Buffer<uint32_t> edges;  // the first of num_labels rows, or kNoRow
   Buffer<uint16_t> cell_labels;
 
-  // The mean square of the values that each row and each cell is multiplied by. Empty if all values are 1.
+  // The typical square of the values that each row and each cell is multiplied by. Empty if all values are 1.
   Buffer<float> row_scales, cell_scales;
 };
 

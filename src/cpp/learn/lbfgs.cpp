@@ -1,6 +1,6 @@
 // L-BFGS (Nocedal 1980) and, when there is an L1 penalty, OWL-QN (Andrew and Gao 2007), which keeps each step
 // in one orthant so that weights stop at exactly zero. The first guess at the curvature is each feature's
-// mean square, so the scale of real-valued features does not matter.
+// typical square, so the scale of real-valued features does not matter.
 #include <array>
 #include <cmath>
 #include <deque>

@@ -18,7 +18,7 @@ struct SimplexQp {
   double gap() const;
 
   // Moves mass between pairs of planes, chosen as in Fan, Chen and Lin (2005), until the gap is at most
-  // `tolerance`. Returns whether it is.
+  // `tolerance`. Returns whether it is. Now and then a Newton step moves the mass of all planes at once.
   bool solve(double tolerance, size_t max_steps);
 };
 

@@ -21,7 +21,8 @@ struct Constraint {
 
   double violation(const float* weights) const { return loss - margin(weights); }
 
-  double margin(const float* weights) const {
+  template <class Number>
+  double margin(const Number* weights) const {
     double sums[2] = {};  // two, so that an addition need not wait for the last
     size_t at = 0;
     for (; at + 2 <= terms.size(); at += 2) {
@@ -31,7 +32,8 @@ struct Constraint {
     return sums[0] + sums[1] + (at < terms.size() ? terms[at].value * weights[terms[at].index] : 0);
   }
 
-  void add_to(float* weights, float times) const {
+  template <class Number>
+  void add_to(Number* weights, std::type_identity_t<Number> times) const {
     for (const Term& term : terms) weights[term.index] += times * term.value;
   }
 };

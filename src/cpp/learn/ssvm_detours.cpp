@@ -81,9 +81,9 @@ void DetourCache::adopt(Detour& detour) {
 }
 
 // Each half of the detours has a sum of its own, however many threads there are. More would cost more to add up.
-void DetourCache::combine(const std::vector<double>& times, Buffer<float>& out, Team& team) {
+void DetourCache::combine(const std::vector<double>& times, Buffer<double>& out, Team& team) {
   team.run_in_shares(2, [&](size_t half, size_t) {
-    Buffer<float>& sum = half ? second_half_ : out;
+    Buffer<double>& sum = half ? second_half_ : out;
     sum.assign(weight_indices_.size(), 0);
     for (size_t at = size() * half / 2; at < size() * (half + 1) / 2; ++at) {
       if (times[at] != 0) detours_[at].constraint.add_to(sum.data(), times[at]);
@@ -92,7 +92,7 @@ void DetourCache::combine(const std::vector<double>& times, Buffer<float>& out, 
   for_blocks(out.size(), team, [&](size_t at) { out[at] += second_half_[at]; });
 }
 
-void DetourCache::margins(const Buffer<float>& weights, std::vector<double>& out, Team& team) const {
+void DetourCache::margins(const Buffer<double>& weights, std::vector<double>& out, Team& team) const {
   out.resize(size());
   for_each_in(0, size(), team, [&](size_t at, size_t) {
     detours_[std::min(at + 4, size() - 1)].constraint.prefetch();

@@ -22,6 +22,7 @@ class DetourCache {
   double loss(size_t detour) const { return losses_[detour]; }
 
   // Vectors here hold only the weights that some detour has touched. This gives the index of each.
+  // They are double, because under a large C the planes all but cancel.
   const Numbers& weight_indices() const { return weight_indices_; }
 
   // Adds the detours of the violators that were last decoded, and drops those that are not `wanted`. Returns
@@ -29,10 +30,10 @@ class DetourCache {
   Numbers refresh(const std::vector<uint8_t>& wanted, Team& team);
 
   // out = the sum of times[detour] psi
-  void combine(const std::vector<double>& times, Buffer<float>& out, Team& team);
+  void combine(const std::vector<double>& times, Buffer<double>& out, Team& team);
 
   // out[detour] = weights . psi
-  void margins(const Buffer<float>& weights, std::vector<double>& out, Team& team) const;
+  void margins(const Buffer<double>& weights, std::vector<double>& out, Team& team) const;
 
   // The most violated labelling of the whole data that the cache can spell, given each detour's margin.
   template <class Margin>
@@ -67,7 +68,7 @@ class DetourCache {
   Numbers earlier_;  // for each detour, how many end soon enough to go with it
   FlatMap slots_;    // the inverse of weight_indices_
   Numbers weight_indices_;
-  Buffer<float> second_half_;
+  Buffer<double> second_half_;
 };
 
 }  // namespace seqlab

@@ -16,8 +16,8 @@ constexpr size_t kCutsForEachPass = 10;  // from the cache, between two decoding
 constexpr size_t kIdleCuts = 20;         // after which a plane that holds no mass is dropped
 constexpr double kAhead = 0.1;           // where planes are cut, on the way from the centre to the target
 
-double dot(const Buffer<float>& a, const Buffer<float>& b, Team& team) {
-  return sum_terms(a.size(), team, [&](size_t at) { return double{a[at]} * b[at]; });
+double dot(const Buffer<double>& a, const Buffer<double>& b, Team& team) {
+  return sum_terms(a.size(), team, [&](size_t at) { return a[at] * b[at]; });
 }
 
 class OneSlack final : public SsvmSolver {
@@ -136,7 +136,7 @@ class OneSlack final : public SsvmSolver {
       }
       return line;
     };
-    Buffer<float>& direction = normal_;
+    Buffer<double>& direction = normal_;
     for_blocks(centre_.size(), team, [&](size_t slot) { direction[slot] = target_[slot] - centre_[slot]; });
     const double along = dot(centre_, direction, team), square = dot(direction, direction, team);
     if (square == 0) return;
@@ -155,7 +155,7 @@ class OneSlack final : public SsvmSolver {
       (lowest_on(line) > k ? left : right) = line;
     }
     cached_gap_ = std::max(0.0, best_value + dot(centre_, centre_, team) / 2 - dual_);
-    for_blocks(centre_.size(), team, [&, k = float(best_k)](size_t slot) { centre_[slot] += k * direction[slot]; });
+    for_blocks(centre_.size(), team, [&, k = best_k](size_t slot) { centre_[slot] += k * direction[slot]; });
     for (size_t at = 0; at < cache_.size(); ++at) centre_margins_[at] = margin_at(best_k, at);
   }
 
@@ -173,7 +173,7 @@ class OneSlack final : public SsvmSolver {
   DetourCache cache_;
   std::vector<Plane> planes_;
   Buffer<float> weights_;                                        // the centre, as the layout has it
-  Buffer<float> centre_, target_, normal_;                       // as the cache has them
+  Buffer<double> centre_, target_, normal_;                       // as the cache has them
   std::vector<double> centre_margins_, target_margins_, times_;  // for each detour
   std::vector<double> violations_;                               // for each plane
   size_t cuts_ = 0;

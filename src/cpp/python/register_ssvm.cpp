@@ -16,6 +16,13 @@ class SsvmTrainer {
         objective_(problem, costs, team_.size()),
         solver_(one_slack ? make_one_slack(objective_, seed) : make_dual_ascent(objective_, seed)) {}
 
+  // Starts afresh with the one-slack solver.
+  void cut_planes(uint64_t seed) {
+    solver_.reset();
+    solver_ = make_one_slack(objective_, seed);
+    primal_.reset();
+  }
+
   void admit(const Array<double>& bounds) {
     const auto allowed = [](double now, double next) { return now == 0 ? next >= 0 : next == now; };
     if (!std::ranges::equal(objective_.bounds, view(bounds), allowed)) {
@@ -94,6 +101,7 @@ void register_ssvm(py::module_ module) {
   py::class_<SsvmTrainer>(module, "SsvmTrainer")
       .def(py::init(&make_trainer), py::keep_alive<1, 2>())
       .def("admit", &SsvmTrainer::admit)
+      .def("cut_planes", &SsvmTrainer::cut_planes)
       .def("step", &SsvmTrainer::step, Released())
       .def("primal", &SsvmTrainer::primal, Released())
       .def("norm", &SsvmTrainer::norm, Released())

@@ -54,7 +54,8 @@ py::list neighbour_counts(const WordStream& stream, const std::vector<std::vecto
     for (const auto& [offset, weight] : window) windows.back().push_back({offset, std::max(weight, 1u)});
   }
   py::list matrices;
-  for (NeighbourCounts& matrix : on_threads(threads, [&](Team& team) { return count_neighbours(stream, windows, team); })) {
+  for (NeighbourCounts& matrix :
+       on_threads(threads, [&](Team& team) { return count_neighbours(stream, windows, team); })) {
     matrices.append(py::make_tuple(to_array(std::move(matrix.counts)), to_array(std::move(matrix.words)),
                                    to_array(std::move(matrix.starts))));
   }
@@ -81,9 +82,12 @@ py::tuple random_thesaurus(const Array<float>& values, const Array<uint32_t>& co
   const ListsView weights{starts.data(), contexts.data(), values.data(), size};
   Buffer<float> vectors;
   Neighbours found = on_threads(threads, [&](Team& team) {
-    return nearest(index_randomly(weights, view(starts).size() - 1, {num_contexts, dimension, non_zeros}, seed, vectors, team), count, team);
+    return nearest(
+        index_randomly(weights, view(starts).size() - 1, {num_contexts, dimension, non_zeros}, seed, vectors, team),
+        count, team);
   });
-  return py::make_tuple(to_array(std::move(vectors)), to_array(std::move(found.words)), to_array(std::move(found.cosines)));
+  return py::make_tuple(to_array(std::move(vectors)), to_array(std::move(found.words)),
+                        to_array(std::move(found.cosines)));
 }
 
 py::tuple nearest_of(const Array<float>& vectors, size_t count, size_t threads) {

@@ -53,7 +53,7 @@ void DataReader::read_token(Cursor& given) {
   for (uint64_t index; cursor.next_field(); last = index) {
     float value;
     if (!cursor.integer(index) || !cursor.skip(':')) {
-      if (!skip_name(cursor, "sid:") && !skip_name(cursor, "cost:"))
+      if (!skip_name(cursor, "qid:") && !skip_name(cursor, "sid:") && !skip_name(cursor, "cost:"))
         fail("each feature must be written as number:value");
       while (!cursor.at_boundary()) ++cursor.at;
       index = last;
@@ -91,11 +91,18 @@ Label DataReader::read_label(Cursor& cursor) {
   return static_cast<Label>(label) - 1;
 }
 
-void DataReader::read_qid(Cursor& cursor) {
+void DataReader::read_qid(Cursor& line) {
   uint64_t qid;
-  if (!cursor.next_field() || !skip_name(cursor, "qid:") || !cursor.integer(qid) || !cursor.at_boundary()) {
+  // It may stand anywhere on the line, and is passed over again among the features.
+  Cursor cursor = line;
+  bool is_first = true;
+  for (; cursor.next_field() && !skip_name(cursor, "qid:"); is_first = false) {
+    while (!cursor.at_boundary()) ++cursor.at;
+  }
+  if (!cursor.integer(qid) || !cursor.at_boundary()) {
     fail("the label must be followed by the sentence's number, as in qid:1");
   }
+  if (is_first) line = cursor;
   if (qid == UINT64_MAX) fail("the qid is too large");
   if (qid < qid_)
     fail("the qid falls from " + std::to_string(qid_) + " to " + std::to_string(qid) + ", but it may only rise");

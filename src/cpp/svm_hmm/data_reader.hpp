@@ -34,7 +34,7 @@ class DataReader {
  private:
   void read_token(Cursor& cursor);
   Label read_label(Cursor& cursor);
-  void read_qid(Cursor& cursor);
+  void read_qid(Cursor& line);
   void end_sequence();
   void hand_over();
   [[noreturn]] void fail(const std::string& problem) const;

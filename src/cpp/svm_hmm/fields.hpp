@@ -1,6 +1,7 @@
 // The `index:value` fields that SVM^hmm's data and models are made of.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -59,7 +60,10 @@ struct Cursor {
     if (at[0] == '1' && (at[1] == ' ' || at[1] == '\n')) return value = 1, ++at;
     skip('+');
     double wide = NAN;
-    at = std::from_chars(at, end, wide).ptr;
+    const auto [after, error] = std::from_chars(at, end, wide);
+    const bool too_small = error == std::errc::result_out_of_range && std::find(at + 1, after, '-') != after;
+    if (too_small) wide = 0;
+    at = after;
     if (!(std::abs(wide) < 3.4e38)) return false;
     value = wide;
     return at_boundary();

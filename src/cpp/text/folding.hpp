@@ -24,8 +24,8 @@ inline void mask_long_numbers(std::u32string& word) {
 }
 
 inline void fold_case(std::u32string_view word, std::u32string& out) {
-  out.resize(word.size());
-  std::ranges::transform(word, out.begin(), [](char32_t character) { return fold_case(character); });
+  compose(out = word);
+  std::ranges::transform(out, out.begin(), [](char32_t character) { return fold_case(character); });
 }
 
 // The hash of the case-folded word. Most words are that already, and need no copy in `scratch`.

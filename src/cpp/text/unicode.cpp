@@ -1,9 +1,44 @@
 #include "text/unicode.hpp"
 
-namespace seqlab::unicode_table {
+#include <algorithm>
+
+namespace seqlab {
+namespace unicode_table {
 
 using enum CharKind;
 
+struct Composition {
+  char32_t first, second, composite;
+};
+
 #include "text/unicode_table.inc"
 
-}  // namespace seqlab::unicode_table
+}  // namespace unicode_table
+
+namespace {
+
+// 0 if there is none.
+char32_t composite(char32_t first, char32_t second) {
+  constexpr char32_t kSyllables = 0xac00, kLeads = 0x1100, kVowels = 0x1161, kTails = 0x11a8;  // of Hangul
+  if (first - kLeads < 19 && second - kVowels < 21) return kSyllables + ((first - kLeads) * 21 + second - kVowels) * 28;
+  if (first - kSyllables < 11172 && (first - kSyllables) % 28 == 0 && second - kTails < 27)
+    return first + 1 + second - kTails;
+  if (char_kind(second) != CharKind::mark) return 0;
+  const auto pair_of = [](const unicode_table::Composition& known) { return std::pair(known.first, known.second); };
+  const auto found = std::ranges::equal_range(unicode_table::kCompositions, std::pair(first, second), {}, pair_of);
+  return found.empty() ? 0 : found.front().composite;
+}
+
+}  // namespace
+
+void compose(std::u32string& word) {
+  size_t size = 0;
+  for (char32_t character : word) {
+    const char32_t joined = size > 0 && character >= kFirstMark ? composite(word[size - 1], character) : 0;
+    size += !joined;
+    word[size - 1] = joined ? joined : character;
+  }
+  word.resize(size);
+}
+
+}  // namespace seqlab

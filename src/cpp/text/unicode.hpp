@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 namespace seqlab {
 
@@ -52,6 +53,10 @@ inline CharKind char_kind(char32_t c) {
 inline char32_t fold_case(char32_t c) {
   return c < 128 ? c + 32 * (c - U'A' < 26) : c + unicode_table::record(c).fold_shift;
 }
+
+// Joins each letter with the marks after it, as NFC does, so that it does not matter how accents were stored.
+void compose(std::u32string& word);
+constexpr char32_t kFirstMark = 0x300;
 
 inline bool is_blank(CharKind kind) { return kind <= CharKind::newline; }
 inline bool is_letter(CharKind kind) { return kind >= CharKind::upper && kind <= CharKind::letter; }

@@ -125,7 +125,9 @@ class Clustering {
     counts_.merging_losses(scratch.profile, scratch.losses.data());
     scratch.losses[from] = INFINITY;
     const uint32_t to = place_of_lowest(scratch.losses.data(), rest_);
-    const double loss = from == rest_ ? scratch.losses[to] : from == to ? 0 : -counts_.moving_gain(scratch.profile, from, to);
+    const double loss = from == rest_ ? scratch.losses[to]
+                        : from == to  ? 0
+                                      : -counts_.moving_gain(scratch.profile, from, to);
     return {to, founders_[to], static_cast<float>(loss)};
   }
 

@@ -84,7 +84,8 @@ void ClassCounts::move(const Profile& profile, size_t from, size_t to) {
   }
 }
 
-ClassCounts::Merger::Merger(const ClassCounts& given, size_t first, size_t second) : counts(given), a(first), b(second) {
+ClassCounts::Merger::Merger(const ClassCounts& given, size_t first, size_t second)
+    : counts(given), a(first), b(second) {
   for (size_t side = 0; side < 2; ++side) {
     const uint32_t *of_a = &counts.counts_[side][a * counts.stride_], *of_b = &counts.counts_[side][b * counts.stride_];
     pooled[side].resize(counts.stride_);

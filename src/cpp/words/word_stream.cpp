@@ -67,7 +67,8 @@ void WordStreamBuilder::add(std::span<const Piece> pieces, Team& team) {
   team.run(pieces.size(), [&](size_t at, size_t thread) { pieces_[first + at] = count(pieces[at], scratch_[thread]); });
 
   for (Counted& piece : std::span(pieces_).subspan(first)) {
-    if ((num_tokens_ += piece.tokens.size()) > INT32_MAX) throw DataError("the text is past the limit of 2 billion words");
+    if ((num_tokens_ += piece.tokens.size()) > INT32_MAX)
+      throw DataError("the text is past the limit of 2 billion words");
     piece.numbers.reserve(piece.words.size());
     for (size_t at = 0; at < piece.words.size(); ++at) {
       numbers_.prefetch(piece.words[std::min(at + 16, piece.words.size() - 1)].key);
@@ -115,7 +116,8 @@ WordStream WordStreamBuilder::finish(uint32_t min_count, Grouping grouping, Team
   team.run(pieces_.size(), [&](size_t at, size_t) {
     Counted piece = std::move(pieces_[at]);
     for (uint32_t& number : piece.numbers) number = ranks[number];
-    std::ranges::transform(piece.tokens, out.tokens.data() + starts[at], [&](uint32_t own) { return piece.numbers[own]; });
+    std::ranges::transform(piece.tokens, out.tokens.data() + starts[at],
+                           [&](uint32_t own) { return piece.numbers[own]; });
   });
   *this = WordStreamBuilder(tokenizer_, mask_numbers_);
   return out;

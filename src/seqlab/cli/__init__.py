@@ -42,6 +42,10 @@ class _LazyGroup(click.Group):
             _fail(str(error))
         except OSError as error:
             _fail(_describe(error))
+        except ImportError as error:
+            if "SEQLAB_ISA" not in str(error):
+                raise
+            _fail(str(error))
         except MemoryError:
             _fail("out of memory; try fewer documents at a time, or fewer --threads")
         except KeyboardInterrupt:

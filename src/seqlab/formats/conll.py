@@ -149,6 +149,8 @@ def _refuse_misplaced_labels(table: Table, rows: Rows, width: int, file: Input) 
         return ("B" in prefixes or "I" in prefixes) and prefixes.count(schemes.PLAIN) <= len(cells) // 10
 
     last = set(table.texts(table.codes(width - 1, rows[:_ROWS_SAMPLED])))
+    if sum(cell.count(" ") >= 2 for cell in last) > len(last) / 2:
+        raise file.error(None, "the last column holds sentences, not labels; give a table of notes as JSON Lines")
     if len(rows) > 1 and schemes.scheme_of(last) == "plain":
         for column in filter(holds_scheme, range(width - 1)):
             raise file.error(

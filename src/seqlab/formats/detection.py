@@ -82,7 +82,9 @@ def _columns_or_prose(rows: list[list[str]]) -> str | None:
     in_scheme = [cell for cell in last_cells if parse(cell, loosely=True).prefix != PLAIN]
     if in_scheme and len(in_scheme) >= 0.6 * len(rows):
         # "Blood group O" and "Give an X-ray or B-scan" are prose, so a lone line proves nothing.
-        if len(in_scheme) > 1 and any(cell == OUTSIDE or cell[:2] in ("B-", "I-") for cell in in_scheme):
+        # Nor do a few lines that end in a bare O, unless they are all one word and its label.
+        is_bare = OUTSIDE in in_scheme and (width == 2 or len(in_scheme) >= 2 * _FEW_ROWS)
+        if len(in_scheme) > 1 and (is_bare or any(cell[:2] in ("B-", "I-") for cell in in_scheme)):
             return "conll"
         if len(in_scheme) > 1 or (width == 2 and in_scheme[0][:2] in ("B-", "I-", OUTSIDE)):
             return None

@@ -66,7 +66,7 @@ class CRF(Estimator):
     def _check(self) -> None:
         for name, value in (("c1", self.c1), ("c2", self.c2), ("tolerance", self.tolerance or 0)):
             if not 0 <= value < 1e30:
-                raise ValueError(f"{name} must be a finite number, 0 or more, not {value}")
+                raise ValueError(f"{name} must be 0 or more and below 1e30, not {value}")
         if self.solver not in SOLVERS:
             raise ValueError(f"there is no solver {self.solver!r}; choose from {', '.join(SOLVERS)}")
         for name, count in (("max_iterations", self.max_iterations), ("min_count", self.min_count)):
@@ -100,10 +100,9 @@ class CRF(Estimator):
         usual_tolerance = _BUILT_IN_TOLERANCE if task.built_in else _EXACT_TOLERANCE
         trainer = self._trainer(task, threads, seed)
         descent = Descent(trainer, averaged=task.built_in and self.c1 == 0)  # a mean has no exact zeros
-        few_weights = 8 * trainer.weights.size <= task.dataset.num_tokens * task.dataset.features_per_token
         tolerance = usual_tolerance if self.tolerance is None else self.tolerance
         arrays, self.objective_, self.converged_, self.history_ = iterate(
-            descent.iterations(self.solver, tolerance, few_weights=few_weights),
+            descent.iterations(self.solver, tolerance, task.dataset),
             extract=lambda: descent.extract(_NEGLIGIBLE if task.built_in else 0),
             objective=descent.objective,
             finish=trainer.stop,

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import learn as _learn
+from seqlab._core.features import Dataset
 from seqlab.learners.iterating import Iteration
 from seqlab.models.file import Arrays
 
 SOLVERS = ("auto", "saga", "lbfgs")
 _FEW_BATCHES = 16  # with fewer, a stochastic solver has nothing to gain
-_SLOW = 30  # passes
+_LARGE_VALUE = 8
 _PATIENCE = {"saga": 5, "lbfgs": 15}  # iterations with no better score on the dev set
 
 
@@ -37,18 +38,30 @@ class Descent:
         self._averaged = averaged
         self._mean: NDArray[np.float32] | None = None
 
-    def iterations(self, solver: str, tolerance: float, *, few_weights: bool) -> Iterator[Iteration]:
-        """L-BFGS takes over where SAGA gives up, and where SAGA is slow and there are `few_weights` to hold."""
+    def iterations(self, solver: str, tolerance: float, dataset: Dataset) -> Iterator[Iteration]:
+        """L-BFGS takes over where SAGA gives up or is slow, and has the last word on large values.
+
+        Those make long, flat valleys, in which slow progress does not mean that the optimum is near.
+        """
+        large_values = dataset.largest_value > _LARGE_VALUE
         if solver == "saga" or (solver == "auto" and self._trainer.num_batches >= _FEW_BATCHES):
+            most_passes = self._most_passes(dataset, large_values) if solver == "auto" else None
             for passes, (iteration, exhausted) in enumerate(self._run("saga", tolerance), 1):
                 if self._averaged:
                     self._add_to_mean(passes)
-                yield iteration._replace(converged=iteration.converged and not exhausted)
-                if exhausted or (few_weights and solver == "auto" and passes == _SLOW):
+                yield iteration._replace(converged=iteration.converged and not exhausted and not large_values)
+                if exhausted or iteration.converged or passes == most_passes:
                     break
         self._mean = None
-        for iteration, exhausted in self._run("lbfgs", tolerance):
+        for iteration, exhausted in self._run("lbfgs", tolerance / 300 if large_values else tolerance):
             yield iteration._replace(converged=iteration.converged or exhausted)
+
+    def _most_passes(self, dataset: Dataset, large_values: bool) -> int:
+        """The time and memory of L-BFGS grow with the weights, so the more there are, the longer SAGA may try."""
+        size = self._trainer.weights.size
+        if large_values or 8 * size <= dataset.num_tokens * dataset.features_per_token:
+            return 30
+        return 100 if size < 1 << 21 else 400
 
     def _run(self, name: str, tolerance: float) -> Iterator[tuple[Iteration, bool]]:
         self._trainer.start(name)

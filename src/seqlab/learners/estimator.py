@@ -61,7 +61,7 @@ class Estimator(Parameters, abc.ABC):
         """Learns the weights, and sets `objective_`, `converged_` and `history_`."""
 
     def _chosen(self) -> dict[str, Any]:
-        """For a tagger's file: what `_solve` has settled from the data."""
+        """For the model file: the settings that `_solve` has settled from the data."""
         return {}
 
     def fit(
@@ -118,6 +118,7 @@ class Estimator(Parameters, abc.ABC):
         record = {
             "training": json.loads(json.dumps({**training, "seed": int(seed)})),
             "outcome": {"objective": float(self.objective_), "converged": bool(self.converged_)},
+            "chosen": self._chosen(),
         }
         self._model = Fitted.of(arrays, labels, names, width, record)
         return self
@@ -241,6 +242,8 @@ class Estimator(Parameters, abc.ABC):
         estimator._model = fitted
         estimator.objective_, estimator.converged_ = float(outcome["objective"]), bool(outcome["converged"])
         estimator.history_ = []
+        for name in model.settings["chosen"].keys() & cls._defaults():
+            setattr(estimator, f"{name}_", model.settings["chosen"][name])
         return estimator
 
     @property

@@ -31,14 +31,17 @@ _BUILT_IN_TOLERANCE = 0.7
 _C_TIMES_SQUARED_NORM = 4.0  # for each sentence
 _FEW_LABELS = 16  # a row for these is one vector, and costs no more than a list
 _ROUGHER = 1.25  # the gap of the run that calibrates; a much rougher model would misjudge the scale
+_MUCH_DATA = 100_000  # tokens
+_ROUNDING = 5e-7
+_STALL = 20  # iterations in which dual ascent must halve the gap
 _NEGLIGIBLE = 0.001
 
 
 class SSVM(Estimator):
     """Minimises |w|^2 / 2 + c / n times the sum of the n sequences' hinge losses, as SVM^hmm does.
 
-    c: by default 4 n divided by the mean squared norm of a token's features. `c_` holds the value that was used.
-    solver: "dual-ascent", which "auto" means, or the slower "one-slack", SVM^hmm's cutting-plane method.
+    c: by default 4 n divided by the typical squared norm of a token's features. `c_` holds the value that was used.
+    solver: "dual-ascent", or "one-slack", SVM^hmm's cutting-plane method. "auto" is the first unless it stalls.
     tolerance: training stops once the duality gap is at most this fraction of the objective. The default is
         0.02, or up to 0.7 with the built-in features, whose accuracy gains nothing from going further.
     epsilon: training stops once the gap is at most c * epsilon, so it is in wrong tokens a sequence, as in
@@ -76,7 +79,7 @@ class SSVM(Estimator):
     def _check(self) -> None:
         for name, value in (("c", self.c), ("epsilon", self.epsilon)):
             if value is not None and not 0 < value < 1e30:
-                raise ValueError(f"{name} must be a finite number above 0, not {value}")
+                raise ValueError(f"{name} must be above 0 and below 1e30, not {value}")
         if not 0 <= (self.tolerance or 0) < 1e30:
             raise ValueError(f"tolerance must be a finite number, 0 or more, not {self.tolerance}")
         if self.solver not in SOLVERS:
@@ -107,8 +110,8 @@ class SSVM(Estimator):
         if (task.codes == _learn.UNKNOWN).any():
             raise DataError("an SSVM cannot learn from unknown labels; label every token, or train a CRF")
         count = task.dataset.num_sentences
-        # A transition adds 1 to each token's squared norm.
-        usual_c = _C_TIMES_SQUARED_NORM * count / (task.dataset.squared_norm_per_token + 1)
+        squared_norm = task.dataset.features_per_token * task.dataset.typical_square + 1  # and a transition
+        usual_c = _C_TIMES_SQUARED_NORM * count / squared_norm
         self.c_ = usual_c if self.c is None else float(self.c)
         all_pairs = True if self.all_pairs is None and len(task.labels.names) <= _FEW_LABELS else self.all_pairs
         trainer = _ssvm.SsvmTrainer(
@@ -153,14 +156,25 @@ class SSVM(Estimator):
                 break
         return fit_scale(functools.partial(trainer.judge, task.labels.core), held_out) * trainer.norm()
 
+    def _usual_tolerance(self, task: Task) -> float:
+        if not task.built_in:
+            return _EXACT_TOLERANCE
+        # The first iterations are far from telling many labels apart, and on little data more cost nothing.
+        difficulty = max(1, len(task.labels.names) / _FEW_LABELS, _MUCH_DATA / task.dataset.num_tokens)
+        return max(_EXACT_TOLERANCE, _BUILT_IN_TOLERANCE / max(difficulty, 4 * (self.solver == "one-slack")))
+
     def _iterations(self, trainer: _ssvm.SsvmTrainer, task: Task, leeway: float = 1) -> Iterator[Iteration]:
-        tolerance = self.tolerance
-        if tolerance is None and self.epsilon is None:
-            # With many labels the first iterations are far from telling them apart.
-            rough = _BUILT_IN_TOLERANCE * min(1, _FEW_LABELS / len(task.labels.names))
-            tolerance = rough if task.built_in else _EXACT_TOLERANCE
+        tolerance = self._usual_tolerance(task) if self.tolerance is None and self.epsilon is None else self.tolerance
+        # Below this, hinges are lost in the rounding of float32 scores.
+        epsilon = max(self.epsilon or 0, _ROUNDING if tolerance else 0)
+        gaps: list[float] = []
+        may_change = self.solver == "auto"
         while True:
             primal, dual = trainer.step()
-            gap = primal - dual
-            close = gap <= leeway * max((tolerance or 0) * primal, (self.epsilon or 0) * self.c_)
+            gaps.append(gap := primal - dual)
+            close = gap <= leeway * max((tolerance or 0) * primal, epsilon * self.c_)
             yield Iteration({"objective": primal, "primal": primal, "dual": dual, "gap": gap}, close, 5)
+            # Sentences that pull against each other, under a large C, move only in tiny turns.
+            if may_change and len(gaps) > 2 * _STALL and gap > gaps[-_STALL] / 2:
+                trainer.cut_planes(0)
+                may_change = False

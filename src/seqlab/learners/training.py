@@ -15,7 +15,7 @@ from seqlab.errors import DataError
 from seqlab.feature_sets import feature_set
 from seqlab.features import Features
 from seqlab.files import StrPath
-from seqlab.learners import privacy, targets
+from seqlab.learners import privacy, slips, targets
 from seqlab.learners.corpus import Corpus, gather
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.partial import gather_partly_labelled
@@ -79,6 +79,7 @@ def train(
         raise DataError("there is nothing to learn: the data has no spans; check its format and label column")
 
     is_public = isinstance(keep_rare, bool | np.bool_) and keep_rare
+    slips.check_columns(corpus, private=not is_public)
     described = _described(earlier or features, documents, corpus, mask_numbers=not is_public)
     template = Template(described["template"]) if described["kind"] == "template" else None
     labelling = targets.as_given if template else targets.constrained

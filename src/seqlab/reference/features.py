@@ -9,7 +9,7 @@ from typing import Any
 
 from seqlab.feature_sets import VIEWS, WORD_KINDS
 from seqlab.reference.hashing import WORD, hash_text, mix
-from seqlab.reference.unicode import char_kind, fold_case
+from seqlab.reference.unicode import char_kind, composed, fold_case
 
 _SHAPES = {"upper": "A", "lower": "a", "digit": "0", "letter": "x", "mark": "x", "ideograph": "X"}
 
@@ -59,14 +59,22 @@ def word_features(word: str, kind: str, size: int) -> list[str] | list[int]:
     }[kind]
 
 
+def usual_gap(before: str, after: str) -> int:
+    return 0 if before in list("([-/") or after in list(".,;:?!)]%-/'") else 1
+
+
 def token_keys(
     settings: dict[str, Any], sentence: Sequence[Sequence[str]], gaps: Sequence[int] | None = None
 ) -> list[list[int]]:
     """Each token's keys. A token is its word and further columns.
 
     gaps: before each token and after the last, 0 for nothing, 1 for blanks and 2 for a line break or no text.
+        By default they are what is usual in print.
     """
-    rows = [[masked(cell) if settings["mask_numbers"] else cell for cell in token] for token in sentence]
+    rows = [[composed(word), *columns] for word, *columns in sentence]
+    rows = [list(map(masked, row)) for row in rows] if settings["mask_numbers"] else rows
+    if gaps is None:
+        gaps = [1, *(usual_gap(a[0], b[0]) for a, b in itertools.pairwise(sentence)), 1]
     reaches = [reach for _, _, reach in settings["words"]]
     window = max(reaches + [abs(offset) for parts in settings["conjunctions"] for _, offset in parts])
 
@@ -87,7 +95,7 @@ def token_keys(
             return 0
         word, *columns = rows[place]
         if view == "spacing":
-            return 0 if gaps is None else mix(gaps[place], gaps[place + 1])
+            return mix(gaps[place], gaps[place + 1])
         texts = {"lower": lower(word), "suffix": lower(word)[-3:], "short_shape": short_shape(word)}
         texts |= {f"column{number}": cell for number, cell in enumerate(columns, 1)}
         return hash_text(texts.get(view, ""))

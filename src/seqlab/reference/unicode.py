@@ -1,4 +1,4 @@
-"""The kinds and case folding of characters. The core's table is written from these two functions."""
+"""The kinds and case folding of characters. The core's table is written from these functions."""
 
 import unicodedata
 
@@ -30,6 +30,22 @@ def char_kind(char: str) -> str:
     if kind == "letter" and any(first <= code <= last for first, last in _IDEOGRAPHS):
         return "ideograph"
     return kind
+
+
+def composite(first: str, second: str) -> str | None:
+    """The one character that a letter and a mark after it, or two parts of a Hangul syllable, are the same as."""
+    joined = unicodedata.normalize("NFC", first + second)
+    is_canonical = unicodedata.normalize("NFD", first) + second == unicodedata.normalize("NFD", joined)
+    return joined if len(joined) == 1 and is_canonical and unicodedata.is_normalized("NFC", first) else None
+
+
+def composed(word: str) -> str:
+    """As NFC for a word in NFD, so that it does not matter how a file stores its accents."""
+    out = ""
+    for char in word:
+        joined = composite(out[-1], char) if out else None
+        out = out[:-1] + joined if joined else out + char
+    return out
 
 
 def fold_case(char: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from collections.abc import Iterable
 
@@ -11,6 +12,9 @@ from seqlab.scoring.pairing import pair_documents
 from seqlab.scoring.scores import Evaluation, Score
 
 __all__ = ["CRITERIA", "Evaluation", "Score", "evaluate"]
+
+_MANY = 20
+_log = logging.getLogger("seqlab")
 
 
 def evaluate(gold: Iterable[Document], predicted: Iterable[Document], *, criterion: str = "exact") -> Evaluation:
@@ -27,6 +31,12 @@ def evaluate(gold: Iterable[Document], predicted: Iterable[Document], *, criteri
         in_gold.update(gold_labels)
         in_predicted.update(predicted_labels)
         in_both.update(correct_labels)
+    if not in_gold and in_predicted:
+        _log.warning("The gold documents have no spans; check their format and label column")
+    elif in_predicted.total() >= _MANY and sum(in_predicted[label] for label in in_gold) < in_predicted.total() / 4:
+        _log.warning(
+            "Most predicted spans have types that the gold lacks; check each side's label column and --relabel"
+        )
     labels = {
         label: Score(in_gold[label], in_predicted[label], in_both[label])
         for label in sorted(in_gold.keys() | in_predicted.keys())

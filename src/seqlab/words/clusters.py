@@ -21,7 +21,9 @@ class Clusters(Mapping[str, str]):
     private: whether every word has passed the privacy rule.
     """
 
-    def __init__(self, paths: Mapping[str, str], counts: Mapping[str, int] | None = None, *, private: bool = False) -> None:
+    def __init__(
+        self, paths: Mapping[str, str], counts: Mapping[str, int] | None = None, *, private: bool = False
+    ) -> None:
         self._paths = dict(paths)
         self.counts = dict.fromkeys(paths, 1) | dict(counts or {})
         self.private = private
@@ -42,7 +44,9 @@ class Clusters(Mapping[str, str]):
         """Writes a line of path, word and count for each word, parted by tabs."""
         words = sorted(self._paths, key=self._paths.__getitem__)
         counts = (word_files.marked(self.counts[word], self.private and word is words[0]) for word in words)
-        word_files.write_lines(path, (f"{self[word]}\t{word}\t{count}" for word, count in zip(words, counts, strict=True)))
+        word_files.write_lines(
+            path, (f"{self[word]}\t{word}\t{count}" for word, count in zip(words, counts, strict=True))
+        )
 
     @classmethod
     def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Clusters:
@@ -50,7 +54,9 @@ class Clusters(Mapping[str, str]):
         paths, counts, private, first = dict[str, str](), dict[str, int](), False, True
         for number, fields in word_files.rows(file):
             bits, word, count = [*fields, "1", ""][:3]
-            if not (2 <= len(fields) <= 3 and 0 < len(bits) <= _LONGEST_PATH and not bits.strip("01") and count.isdecimal()):
+            if not (
+                2 <= len(fields) <= 3 and 0 < len(bits) <= _LONGEST_PATH and not bits.strip("01") and count.isdecimal()
+            ):
                 if first and not bits[:1].isdigit():  # a title or a header
                     first = False
                     continue

@@ -78,7 +78,9 @@ class Vectors(Mapping[str, Floats]):
         has_header = len(first_line) == 2 and all(field.isdigit() and len(field) < 12 for field in first_line)
         count, dimension = map(int, first_line) if has_header else (None, len(first_line) - 1)
         if not 0 < dimension <= _MAX_DIMENSION:
-            raise DataError(f"{Source(name, 1)}: a vector must be a word and 1 to {_MAX_DIMENSION:,} numbers, parted by blanks")
+            raise DataError(
+                f"{Source(name, 1)}: a vector must be a word and 1 to {_MAX_DIMENSION:,} numbers, parted by blanks"
+            )
         start = content.find(b"\n") + 1 or len(content) if has_header else 0
         is_binary = has_header and _is_binary(content[start : start + 4096], name)
         words, values = (_binary_rows if is_binary else _text_rows)(content, start, dimension, name)
@@ -109,7 +111,9 @@ def _text_rows(content: bytes, start: int, dimension: int, name: str) -> tuple[l
         # A word may hold blanks, but one that ends in a number is a row that is too long.
         word, row = fields[:-dimension], _numbers(fields[-dimension:])
         if not word or row is None or (len(word) > 1 and b"." in word[-1] and _numbers(word[-1:]) is not None):
-            raise DataError(f"{Source(name, number)}: this is not a word and {dimension} finite numbers, as other lines are")
+            raise DataError(
+                f"{Source(name, number)}: this is not a word and {dimension} finite numbers, as other lines are"
+            )
         words.append(b" ".join(word))
         values += row.tobytes()
     return words, values
@@ -166,7 +170,11 @@ def vectors(
     skip_gram: False trains the faster continuous bag of words.
     reading: the options of `PlainText`, such as `min_count` and `keep_rare`.
     """
-    for name, size, most in (("dimension", dimension, _MAX_DIMENSION), ("window", window, 100), ("epochs", epochs, 10_000)):
+    for name, size, most in (
+        ("dimension", dimension, _MAX_DIMENSION),
+        ("window", window, 100),
+        ("epochs", epochs, 10_000),
+    ):
         if not 1 <= operator.index(size) <= most:
             raise ValueError(f"{name} must be from 1 to {most:,}, not {size}")
     try:

@@ -92,7 +92,7 @@ def thesaurus(
     dimension: int | None = None,
     window: int = 2,
     non_zeros: int = 4,
-    weighting: str = "ppmi",
+    weighting: str = "log",
     seed: int = 0,
     threads: int = 1,
     progress: bool = False,
@@ -104,7 +104,7 @@ def thesaurus(
     dimension: of the vectors; by default 1,000 for random indexing and 100 for the others.
     window: how many words on each side are context.
     non_zeros: how many 1s and -1s a context's index vector has.
-    weighting: "ppmi" or "log" of the counts. CCA has its own.
+    weighting: "log" or "ppmi" of the counts. CCA has its own.
     reading: the options of `PlainText`, such as `min_count` and `keep_rare`.
     """
     for name, value, choices in (("method", method, METHODS), ("weighting", weighting, contexts.WEIGHTINGS)):
@@ -122,7 +122,9 @@ def thesaurus(
     if method == "random-indexing":
         [counts] = contexts.counted(text, [[(offset, 1) for offset in range(-window, window + 1) if offset]], threads)
         counts = contexts.weighted(counts, weighting)
-        vectors, nearest, cosines = _words.random_thesaurus(*counts, size + 1, dimension, non_zeros, neighbours, seed, threads)
+        vectors, nearest, cosines = _words.random_thesaurus(
+            *counts, size + 1, dimension, non_zeros, neighbours, seed, threads
+        )
     else:
         is_hal = method == "hal"
         matrices = contexts.hal(text, window, weighting, threads) if is_hal else contexts.cca(text, window, threads)

@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from seqlab.errors import DataError
 from seqlab.files import StrPath, split_name
 from seqlab.formats.inputs import Input
 from seqlab.words import umls, word_files
@@ -112,7 +111,9 @@ def _folded(name: str) -> str:
 
 
 def _term_columns(header: list[str]) -> list[int]:
-    found = ([at for at, name in enumerate(header) if kind.fullmatch(name)] for kind in (_TERM_COLUMN, _WEAK_TERM_COLUMN))
+    found = (
+        [at for at, name in enumerate(header) if kind.fullmatch(name)] for kind in (_TERM_COLUMN, _WEAK_TERM_COLUMN)
+    )
     strong, weak = found
     # Synonyms stand beside a main column, whatever that is called.
     return weak[:1] + strong if all(re.search("synonym|alias", header[at]) for at in strong) else strong
@@ -158,4 +159,6 @@ def _rows(file: Input, lines: Iterable[str], separator: str) -> Iterator[tuple[i
                 yield number, cells
             number = reader.line_num + 1
     except csv.Error:
-        raise file.error(number, "a quote opens here and does not close; write a quote in a quoted cell twice") from None
+        raise file.error(
+            number, "a quote opens here and does not close; write a quote in a quoted cell twice"
+        ) from None

@@ -50,4 +50,6 @@ def _rows(path: str, encoding: str, width: int) -> Iterator[tuple[int, list[str]
         if len(fields) >= width and fields[0][1:].isdecimal() and len(fields[0]) < 10:
             yield int(fields[0][1:]) + 1, fields
         elif line.strip():
-            raise file.error(number, f"a row must be a concept such as C0000001 and {width - 1} more fields, parted by |")
+            raise file.error(
+                number, f"a row must be a concept such as C0000001 and {width - 1} more fields, parted by |"
+            )

@@ -42,6 +42,7 @@ def command(
         raise click.UsageError("to write a folder, give its format: --to brat")
     check_output(output, inputs=inputs, files=[model])
     tagger = seqlab.Tagger.load(model)
+    scheme = scheme or ("plain" if tagger.scheme == "plain" else None)
     documents = seqlab.iter_read(inputs, **reading)
     with document_bar("Tagging", output=output) as bar:
         tagged = bar.counting(tagger.iter_annotate(documents, threads=threads, confidence=confidence))
