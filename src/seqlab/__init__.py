@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
     from seqlab.learners import CRF, SSVM, train
-    from seqlab.loading import load
+    from seqlab.loading import load, pretrained
     from seqlab.scoring import evaluate
     from seqlab.splitting import split
     from seqlab.tagger import Tagger
@@ -35,6 +35,7 @@ __all__ = [
     "evaluate",
     "iter_read",
     "load",
+    "pretrained",
     "read",
     "split",
     "train",
@@ -54,6 +55,7 @@ _HOMES = {
     "evaluate": "scoring",
     "iter_read": "formats",
     "load": "loading",
+    "pretrained": "loading",
     "read": "formats",
     "split": "splitting",
     "train": "learners",

@@ -1,25 +1,57 @@
-"""From the description of a model's features to the core's object for them."""
+"""From a model's description of its features to the core's object for them."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
 
 from seqlab._core import features as _features
+from seqlab._core import stages as _stages
+from seqlab._core import tagger as _tagger
+from seqlab.models.file import Model
 
-# In the order of WordKind, from 1, and of View in src/cpp/features.
+# In the order of WordKind, from 1, and of View and Mark in src/cpp/features.
 WORD_KINDS = ("word", "lower", "prefix", "suffix", "ngram", "shape", "short_shape", "length", "orthography")
-VIEWS = ("lower", "suffix", "short_shape", "spacing", "first_word", *(f"column{n}" for n in range(1, 65)))
+PLACES = ("sentence_length", "sentence_place", "token_place")
+VIEWS = (
+    *("lower", "suffix", "short_shape", "spacing", "first_word"),
+    *(f"column{number}" for number in range(1, 65)),
+    *("term", "concept", "section", *PLACES),
+    *(f"model{number}" for number in range(1, _stages.MAX_STACKED_MODELS + 1)),
+)
+TABLE_ARRAYS = ("keys", "entries", "starts", "codes", "values")
+TERM_ARRAYS = ("keys", "types", "concepts", "longest")
 
 
-def feature_set(settings: dict[str, Any]) -> _features.FeatureSet:
+def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) -> _features.FeatureSet:
+    """`open_tagger` opens the models whose labels this one reads."""
+    settings, tensors = model.settings["features"], model.tensors
     if settings["kind"] == "template":
         from seqlab.template import Template
 
         return Template(settings["template"]).core(mask_numbers=settings["mask_numbers"])
     if settings["kind"] != "text":
         raise ValueError("its features are of an unknown kind")
+
+    read = {view for parts in settings["conjunctions"] for view, _ in parts}
+    stages = [open_tagger(inner).as_stage(number) for number, inner in enumerate(stacked_models(model))]
+    if settings["terms"]:
+        stages.append(_stages.terms(*(tensors[f"terms.{array}"] for array in TERM_ARRAYS)))
+    if "section" in read:
+        stages.append(_stages.sections())
+    if read.intersection(PLACES):
+        stages.append(_stages.places())
     return _features.TextFeatures(
         [(WORD_KINDS.index(kind) + 1, size, reach) for kind, size, reach in settings["words"]],
+        [
+            _stages.WordTable(_features.hash_text(name), reach, *(tensors[f"{name}.{array}"] for array in TABLE_ARRAYS))
+            for name, reach in settings["tables"]
+        ],
         [[(VIEWS.index(view), offset) for view, offset in parts] for parts in settings["conjunctions"]],
+        stages,
         settings["mask_numbers"],
     )
+
+
+def stacked_models(model: Model) -> list[Model]:
+    listed = model.settings["features"].get("models", [])
+    return [Model(settings, model.component(f"model{number}")) for number, settings in enumerate(listed, 1)]

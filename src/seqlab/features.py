@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from seqlab.files import StrPath
+    from seqlab.tagger import Tagger
+    from seqlab.words import Clusters, Terms, Thesaurus, Vectors
 
 _MAX_WINDOW = 8
+
+Conjunction = list[tuple[str, int]]
 
 
 class Features(NamedTuple):
@@ -23,6 +32,27 @@ class Features(NamedTuple):
     columns: bool = True
     """The further token columns, where the data has them."""
 
+    clusters: Clusters | StrPath | None = None
+    prefixes: tuple[int, ...] | None = (4, 6, 8, 10, 13)
+    """The lengths of the clusters' paths that count, beside the whole path. None is every length."""
+    thesaurus: Thesaurus | StrPath | None = None
+    vectors: Vectors | StrPath | None = None
+    vectors_as: str = "both"
+    """ "values", "clusters" or "both"."""
+    public_words: bool = False
+    """Those three come from public text, so the privacy rule leaves them whole."""
+    terms: Sequence[Terms | StrPath] = ()
+    taggers: Sequence[Tagger | StrPath] = ()
+    """Models whose labels are further columns, such as parts of speech."""
+    sections: bool | None = None
+    """The heading that a token stands under."""
+    context: bool | None = None
+    """Abbreviations and other mentions in the document. By default this and `sections` come with any of the above."""
+    place: bool = False
+    """The sentence's length and place, and the token's place in it."""
+    combinations: Sequence[str] = ()
+    """Features such as "lower model1[-1]", which read several columns at once."""
+
     def settings(self, *, num_columns: int, spaced: bool, mask_numbers: bool) -> dict[str, Any]:
         """Spells out each feature, so that a saved model does not depend on what these options mean today."""
         self._check()
@@ -33,6 +63,10 @@ class Features(NamedTuple):
             "conjunctions": self._conjunctions(num_columns, spaced),
             "columns": num_columns,
             "mask_numbers": mask_numbers,
+            "context": bool(self.context),
+            "tables": [],
+            "terms": None,
+            "models": [],
         }
 
     def _check(self) -> None:
@@ -40,6 +74,10 @@ class Features(NamedTuple):
             raise ValueError(f"window and detail_window must be from 0 to {_MAX_WINDOW}")
         if not 0 <= self.affixes <= 16 or not all(1 <= size <= 16 for size in self.ngrams):
             raise ValueError("affixes and n-grams must be at most 16 characters long")
+        if self.vectors_as not in ("values", "clusters", "both"):
+            raise ValueError(f"vectors_as must be values, clusters or both, not {self.vectors_as!r}")
+        if not all(size >= 1 for size in self.prefixes or ()):
+            raise ValueError("prefixes must be 1 or longer")
 
     def _word_rules(self) -> list[tuple[str, int, int]]:
         """Each rule's kind, size and reach."""
@@ -58,19 +96,44 @@ class Features(NamedTuple):
             *(("ngram", size, own) for size in self.ngrams),
         ]
 
-    def _conjunctions(self, num_columns: int, spaced: bool) -> list[list[tuple[str, int]]]:
+    def _conjunctions(self, num_columns: int, spaced: bool) -> list[Conjunction]:
         """Each conjunction's views and their offsets."""
-        paired = self.pairs and self.window > 0
+        paired, near = self.pairs and self.window > 0, range(-min(self.window, 1), min(self.window, 1) + 1)
         conjunctions = []
         if paired:
             conjunctions += [[(view, at), (view, at + 1)] for view in ("lower", "suffix") for at in (-1, 0)]
             conjunctions.append([("short_shape", offset) for offset in (-1, 0, 1)])
         if spaced:
             conjunctions += [[("spacing", 0), ("short_shape", 0)], [("first_word", 0), ("short_shape", 0)]]
-        for column in (f"column{number}" for number in range(1, num_columns + 1)):
+        columns = [f"column{number}" for number in range(1, num_columns + 1)]
+        columns += [f"model{number}" for number in range(1, len(self.taggers) + 1)]
+        for column in columns:
             conjunctions += [[(column, offset)] for offset in range(-self.window, self.window + 1)]
             conjunctions.append([("lower", 0), (column, 0)])
             if paired:
                 runs = ((-1, 0), (0, 1), (-1, 0, 1))
                 conjunctions += [[(column, offset) for offset in run] for run in runs]
-        return conjunctions
+        if self.terms:
+            conjunctions += [[("term", offset)] for offset in near]
+            conjunctions += [[("term", 0), ("short_shape", 0)], [("concept", 0)]]
+        if self.sections:
+            conjunctions.append([("section", 0), ("short_shape", 0)])
+        if self.place:
+            conjunctions += [[(view, 0), ("short_shape", 0)] for view in ("sentence_length", "sentence_place")]
+        views = ["lower", "suffix", "short_shape", "spacing", "first_word", "section", *columns]
+        views += ["sentence_length", "sentence_place", "token_place", *(("term", "concept") if self.terms else ())]
+        given = [self.combinations] if isinstance(self.combinations, str) else self.combinations
+        return conjunctions + [_parsed(combination, views) for combination in given]
+
+
+def _parsed(combination: str, views: list[str]) -> Conjunction:
+    readings = []
+    for part in combination.split() or [""]:
+        found = re.fullmatch(r"(\w+)(?:\[([+-]?[0-8])\])?", part)
+        if not found or found[1] not in views:
+            raise ValueError(
+                f"{part!r} in the combination {combination!r} must be a column with an optional offset from -8 to 8, "
+                f"such as lower[-1]; the columns are {', '.join(views)}"
+            )
+        readings.append((found[1], int(found[2] or 0)))
+    return readings

@@ -2,11 +2,32 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from seqlab.errors import ModelError
 from seqlab.models.file import ModelSource, opening
 from seqlab.tagger import Tagger
+
+_BUNDLED = os.path.join(os.path.dirname(__file__), "pretrained_models")
+_EXTENSION = ".seqlab"
+
+
+def _bundled_names() -> list[str]:
+    return sorted(name.removesuffix(_EXTENSION) for name in os.listdir(_BUNDLED) if name.endswith(_EXTENSION))
+
+
+def pretrained(name: str) -> Tagger:
+    """A tagger that comes with seqlab, such as "en-disease-chemical". docs/pretrained.md has its card."""
+    if name not in _bundled_names():
+        raise ModelError(f"seqlab comes with no model named {name!r}; choose from {', '.join(_bundled_names())}")
+    return Tagger.load(os.path.join(_BUNDLED, name + _EXTENSION))
+
+
+def model_path(name: str) -> str:
+    """What a command's MODEL stands for: a file if there is one, or else a model that comes with seqlab."""
+    is_bundled = not os.path.isfile(name) and name in _bundled_names()
+    return os.path.join(_BUNDLED, name + _EXTENSION) if is_bundled else name
 
 
 def load(source: ModelSource) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -34,10 +35,9 @@ def tag_around(
     ends = ends[np.searchsorted(first[spans], ends) == np.searchsorted(stop[spans], ends, side="right")]
     scores = shaped(core.score_table(_features.Table(text, bounds, ends, (), True)), len(labels.names))
 
-    meaning = _Meaning(np.array([kind or OUTSIDE for kind in labels.type_of_label], object), labels.core.joins())
     found = []
     for start, end, (emissions, transitions) in zip([0, *ends.tolist()], ends.tolist(), scores, strict=False):
-        sentence = _Sentence(meaning, emissions, transitions)
+        sentence = ScoredSentence.of(labels, emissions, transitions)
         for at in range(np.searchsorted(stop, start, side="right"), np.searchsorted(first, end)):
             sentence = sentence.with_span(max(int(first[at]) - start, 0), min(int(stop[at]), end) - start, types[at])
         try:
@@ -78,26 +78,51 @@ class _Meaning(NamedTuple):
     """[from, to]: whether one span runs through both labels."""
 
 
-class _Sentence(NamedTuple):
+@functools.lru_cache(maxsize=1)
+def _meaning(labels: LabelSet) -> _Meaning:
+    return _Meaning(np.array([kind or OUTSIDE for kind in labels.type_of_label], object), labels.core.joins())
+
+
+class ScoredSentence(NamedTuple):
     meaning: _Meaning
     emissions: Scores
     transitions: Scores
 
-    def with_span(self, first: int, stop: int, kind: str) -> _Sentence:
+    @classmethod
+    def of(cls, labels: LabelSet, emissions: Scores, transitions: Scores) -> ScoredSentence:
+        return cls(_meaning(labels), emissions, transitions)
+
+    def _steps(self) -> Scores:
+        """Step t leads from token t to token t + 1."""
+        return np.broadcast_to(self.transitions, (len(self.emissions) - 1, *self.meaning.joins.shape)).copy()
+
+    def without_span(self, first: int, stop: int, kind: str) -> Iterator[ScoredSentence]:
+        """Each way to lack this span: its first token has another type, it breaks inside, or it runs on."""
+        types, joins = self.meaning
+        emissions = self.emissions.copy()
+        emissions[first, types == kind] = -np.inf
+        yield self._replace(emissions=emissions)
+        for step in range(max(first - 1, 0), min(stop, len(emissions) - 1)):
+            steps = self._steps()
+            steps[step, joins if first <= step < stop - 1 else ~joins] = -np.inf
+            yield self._replace(transitions=steps)
+
+    def with_span(self, first: int, stop: int, kind: str) -> ScoredSentence:
         """Keeps the paths that spell exactly this span. Labels taken as given may have many spellings."""
         types, joins = self.meaning
         emissions = self.emissions.copy()
         emissions[first:stop, types != kind] = -np.inf
         if kind == OUTSIDE:
             return self._replace(emissions=emissions)
-        # Step t leads from token t to token t + 1.
-        steps = np.broadcast_to(self.transitions, (len(emissions) - 1, *joins.shape)).copy()
+        steps = self._steps()
         steps[first : stop - 1, ~joins] = -np.inf
         steps[max(first - 1, 0) : first, joins] = steps[stop - 1 : stop, joins] = -np.inf
-        return _Sentence(self.meaning, emissions, steps)
+        return ScoredSentence(self.meaning, emissions, steps)
 
     def best_chunks(self) -> Iterator[Chunk]:
-        path = chain.viterbi(self.emissions, self.transitions).labels
+        return self.chunks(chain.viterbi(self.emissions, self.transitions).labels)
+
+    def chunks(self, path: NDArray[np.int64]) -> Iterator[Chunk]:
         cuts = [0, *(np.flatnonzero(~self.meaning.joins[path[:-1], path[1:]]) + 1).tolist(), len(path)]
         for first, stop in itertools.pairwise(cuts):
             if (kind := self.meaning.types[path[first]]) != OUTSIDE:

@@ -22,6 +22,7 @@ from seqlab.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from seqlab.explanations import Explanation
     from seqlab.lattices import Labelling, Lattices, Pinned, RuledOut
 
 Token = str | Sequence[str]
@@ -41,13 +42,14 @@ class Tagger:
         self._num_columns = int(settings["features"]["columns"])
         self._needs_columns = bool(settings["features"].get("needs_columns"))
         self._core = _tagger.Tagger(
-            feature_set(settings["features"]),
+            feature_set(model, core_of),
             _features.Weights(len(self.labels), model.component("linear")),
             self._labels.core,
             self._tokenizer.core,
             model.tensors["tokenizer.unbroken"],
             self.labels,
             self.types,
+            bool(settings["features"].get("context")),
         )
 
     @classmethod
@@ -99,6 +101,12 @@ class Tagger:
 
         self._check_width(1)
         return tag_around(self._core, self._labels, text, pinned, confidence)
+
+    def explain(self, text: str) -> list[Explanation]:
+        """For each span of `tag(text)`, what each feature gave it over its best rival. Each prints as a few lines."""
+        from seqlab.explanations import explain
+
+        return explain(self, text)
 
     def tag_many(self, texts: Iterable[str], *, threads: int = 1, confidence: bool = False) -> Iterator[list[Span]]:
         """The spans of each text, lazily and in order."""
@@ -235,3 +243,7 @@ class Tagger:
 
     def __repr__(self) -> str:
         return f"<Tagger for {list(self.types)}>"
+
+
+def core_of(model: Model) -> _tagger.Tagger:
+    return Tagger(model)._core

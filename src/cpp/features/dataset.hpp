@@ -35,7 +35,7 @@ class ValueScale {
 
 struct Dataset {
   std::vector<uint32_t> sentence_ends;  // no sentence is empty
-  Lists token_features;                 // these and token_edges may have values
+  Lists token_features;                 // all lists of features may have values
   Lists token_entries;
   Lists entry_features;
   Lists token_edges;  // features of the step into a token, with a weight for each pair of labels
@@ -48,10 +48,19 @@ struct Dataset {
   size_t sentence_start(size_t sentence) const { return sentence ? sentence_ends[sentence - 1] : 0; }
   size_t sentence_size(size_t sentence) const { return sentence_ends[sentence] - sentence_start(sentence); }
 
+  // An entry's features count by their squared values, so that a vector of length 1 is one feature.
   double features_per_token() const {
-    size_t total = token_features.items.size() + token_edges.items.size();
-    for (uint32_t entry : token_entries.items) total += entry_features[entry].size();
-    return static_cast<double>(total) / std::max<size_t>(num_tokens(), 1);
+    std::vector<float> sizes(entry_features.size());
+    for (size_t entry = 0; entry < sizes.size(); ++entry) {
+      if (entry_features.values.empty())
+        sizes[entry] = entry_features[entry].size();
+      else
+        for (const uint32_t& feature : entry_features[entry])
+          sizes[entry] += std::pow(entry_features.value_of(feature), 2);
+    }
+    double total = token_features.items.size() + token_edges.items.size();
+    for (uint32_t entry : token_entries.items) total += sizes[entry];
+    return total / std::max<size_t>(num_tokens(), 1);
   }
 
   ValueScale value_scale() const {

@@ -5,15 +5,29 @@
 
 #include "base/team.hpp"
 #include "features/dataset.hpp"
+#include "features/passage.hpp"
 #include "features/weights.hpp"
 #include "text/table.hpp"
 
 namespace seqlab {
 
+// One feature of a token, for explanations.
+struct Firing {
+  uint32_t token, source;  // the source is a number among the feature set's rules
+  int32_t offset;          // of the word that it reads
+  uint64_t key;
+  float value;
+};
+
 // Serves one thread, so it may keep caches. They never change a result.
 class Scorer {
  public:
   virtual ~Scorer() = default;
+
+  // Comes before the passage's sentences are scored.
+  virtual void begin(Passage&) {}
+
+  virtual std::vector<Firing> firings(const Table& table, size_t start, size_t end) = 0;
 
   // Writes emissions[token][stride] for the sentence in the rows [start, end).
   virtual void score(const Table& table, size_t start, size_t end, float* emissions) = 0;
@@ -27,6 +41,9 @@ class Scorer {
 class FeatureSet {
  public:
   virtual ~FeatureSet() = default;
+
+  // Whether a sentence's features depend on the rest of its document.
+  virtual bool reads_documents() const { return false; }
 
   virtual Dataset dataset(const Table& corpus, Groups groups, Team& team) const = 0;
 

@@ -68,6 +68,17 @@ class TemplateScorer final : public Scorer {
     }
   }
 
+  std::vector<Firing> firings(const Table& table, size_t start, size_t end) override {
+    keys_.read(table, start, end);
+    std::vector<Firing> found;
+    for (uint32_t t = 0; t < end - start; ++t) {
+      for (uint32_t source = 0; source < features_.token_lines.size(); ++source) {
+        found.push_back({t, source, 0, keys_.key(features_.token_lines[source], t), 1});
+      }
+    }
+    return found;
+  }
+
   void add_edges(const Table& table, size_t start, size_t end, float* transitions) override {
     keys_.read(table, start, end);
     for (const TemplateLine& line : features_.edge_lines) {

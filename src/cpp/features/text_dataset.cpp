@@ -26,7 +26,7 @@ struct Lexicon {
 
 std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words, const Lexicon& lexicon,
                                    Dataset& dataset, Team& team) {
-  WordDescriber describer(set.word_rules, set.mask_numbers);
+  WordDescriber describer(set.word_rules, set.tables, set.mask_numbers);
   std::vector<WordViews> views;
   Witness anywhere;
   anywhere.see(Witness::kPublic);
@@ -35,12 +35,14 @@ std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words,
     views.push_back(word ? describer.describe(words[lexicon.first_row[word]]) : set.kOutsideViews);
     const auto& features = word ? describer.features() : set.kOutsideFeatures;
     for (size_t slot = 0; slot < set.num_slots(); ++slot) {
-      set.for_each_in_slot(features, slot, [&](uint64_t key, bool) { dataset.features.numbers.prefetch(key); });
+      set.for_each_in_slot(features, slot,
+                           [&](uint64_t key, const WordFeature&) { dataset.features.numbers.prefetch(key); });
     }
     for (size_t slot = 0; slot < set.num_slots(); ++slot) {
-      set.for_each_in_slot(features, slot, [&](uint64_t key, bool from_text) {
-        const Witness seen = from_text ? lexicon.witnesses[word] : anywhere;
+      set.for_each_in_slot(features, slot, [&](uint64_t key, const WordFeature& feature) {
+        const Witness seen = feature.from_text ? lexicon.witnesses[word] : anywhere;
         dataset.entry_features.items.push_back(dataset.features.add(key, seen));
+        if (set.has_values) dataset.entry_features.values.push_back(feature.value);
       });
       dataset.entry_features.close();
     }
@@ -48,10 +50,12 @@ std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words,
   return views;
 }
 
-// The group that a conjunction's key counts for: public only if all the text that it reads is.
-uint32_t group_of(const Conjunction& conjunction, Groups sentence, int64_t t) {
+// The group that a conjunction's key counts for: public only if all the text that it reads is. A heading counts once
+// for its document, however far its section runs.
+uint32_t group_of(const Conjunction& conjunction, Groups sentence, int64_t t, uint32_t of_document) {
+  if (std::ranges::count(conjunction, view_of(kSection), &Reading::view)) return of_document;
   for (const auto [view, offset] : conjunction) {
-    if (view == View::short_shape || view == View::spacing) continue;
+    if (view == View::short_shape || view == View::spacing || view > view_of(kSection)) continue;
     const size_t read = view == View::first_word ? 0 : t + offset;
     if (read < sentence.size() && sentence[read] != Witness::kPublic) return sentence[read];
   }
@@ -71,16 +75,30 @@ Dataset TextFeatures::dataset(const Table& corpus, Groups groups, Team& team) co
   ConjunctionKeys maker(*this);
   std::vector<uint32_t> words;
   Buffer<uint64_t> keys;
+  Buffer<uint32_t> places;
+  std::vector<size_t> next(conjunctions.size()), ends(next);  // of each conjunction's keys
+  Passage passage;
+  uint32_t of_document = Witness::kPublic;
   for (size_t sentence = 0; sentence < dataset.num_sentences(); ++sentence) {
     team.poll();
+    if (sentence == passage.last_sentence) {
+      passage.assign(corpus, sentence, corpus.document_end(sentence));
+      maker.begin(passage);
+      of_document = std::ranges::min(groups.subspan(passage.start, passage.end - passage.start));
+    }
     const size_t start = dataset.sentence_start(sentence), size = dataset.sentence_size(sentence);
     words.assign(size + 2 * window, 0);
     std::copy_n(&lexicon.word_of_token[start], size, &words[window]);
     maker.read(corpus, start, start + size, start, start + size, words.data(), views.data(),
                views[words[window]].lower);
     keys.resize(size * conjunctions.size());
-    maker.write(keys.data());
-    for (uint64_t key : keys) dataset.features.numbers.prefetch(key);
+    places.resize(keys.size());
+    size_t count = 0;
+    for (size_t index = 0; index < conjunctions.size(); ++index) {
+      next[index] = count;
+      ends[index] = count += maker.write(index, &keys[count], &places[count]);
+    }
+    for (uint64_t key : std::span(keys).first(count)) dataset.features.numbers.prefetch(key);
 
     for (size_t t = 0; t < size; ++t) {
       for (size_t slot = 0; slot < num_slots(); ++slot) {
@@ -88,8 +106,9 @@ Dataset TextFeatures::dataset(const Table& corpus, Groups groups, Team& team) co
       }
       dataset.token_entries.close();
       for (size_t index = 0; index < conjunctions.size(); ++index) {
-        const uint32_t group = group_of(conjunctions[index], groups.subspan(start, size), t);
-        dataset.token_features.items.push_back(dataset.features.add(keys[index * size + t], group));
+        if (next[index] == ends[index] || places[next[index]] != t) continue;
+        const uint32_t group = group_of(conjunctions[index], groups.subspan(start, size), t, of_document);
+        dataset.token_features.items.push_back(dataset.features.add(keys[next[index]++], group));
       }
       dataset.token_features.close();
     }

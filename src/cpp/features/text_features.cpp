@@ -1,6 +1,7 @@
 #include "features/text_features.hpp"
 
 #include <bit>
+#include <numeric>
 
 #include "text/unicode.hpp"
 
@@ -9,19 +10,12 @@ namespace {
 
 enum Gap : uint64_t { kGlued, kBlank, kLineBreak };
 
-Gap wide_gap(const Column& words, size_t from, size_t to) {
-  for (size_t at = from; at < to; ++at) {
-    if (char_kind(words.text[at]) == CharKind::newline) return kLineBreak;
-  }
-  return kBlank;
-}
-
 inline Gap gap_before(const Column& words, size_t row) {
   if (row == 0 || row == words.tokens.size()) return kLineBreak;
   const size_t from = words.tokens[row - 1].end, size = words.tokens[row].start - from;
   // Nearly all gaps are empty or one blank, and telling those two apart needs no branch.
   const size_t blanks = words.text.data()[std::min(from, words.text.size() - 1)] == ' ';
-  return size <= blanks ? static_cast<Gap>(size) : wide_gap(words, from, from + size);
+  return size <= blanks ? static_cast<Gap>(size) : words.breaks_line_before(row) ? kLineBreak : kBlank;
 }
 
 // Tokens that came without their text are taken to have been spaced as in print.
@@ -35,8 +29,14 @@ Gap usual_gap(const Column& words, size_t start, size_t end, size_t row) {
 
 }  // namespace
 
-TextFeatures::TextFeatures(std::vector<WordRule> rules, std::vector<Conjunction> readings, bool mask)
-    : word_rules(std::move(rules)), conjunctions(std::move(readings)), mask_numbers(mask) {
+TextFeatures::TextFeatures(std::vector<WordRule> rules, WordTables given_tables, std::vector<Conjunction> readings,
+                           std::vector<std::shared_ptr<const Stage>> given_stages, bool mask)
+    : word_rules(std::move(rules)),
+      tables(std::move(given_tables)),
+      conjunctions(std::move(readings)),
+      stages(std::move(given_stages)),
+      mask_numbers(mask) {
+  for (const auto& table : tables) window = std::max<size_t>(window, table->reach), has_values |= table->has_values();
   for (const WordRule& rule : word_rules) window = std::max<size_t>(window, rule.reach);
   for (const Conjunction& conjunction : conjunctions) {
     uint64_t& name = conjunction_names.emplace_back(conjunction.size());
@@ -44,7 +44,12 @@ TextFeatures::TextFeatures(std::vector<WordRule> rules, std::vector<Conjunction>
       name = mix(mix(name, static_cast<uint64_t>(view)), offset);
       window = std::max<size_t>(window, std::abs(int64_t{offset}));
       reads_spacing |= view == View::spacing;
-      if (view < View::column) continue;
+      if (view >= View::mark) {
+        const Mark mark{static_cast<uint32_t>(view) - static_cast<uint32_t>(View::mark)};
+        if (mark >= kNumMarks) throw ModelError("a feature reads a stage that does not exist");
+        if (!std::ranges::count(marks, mark)) marks.push_back(mark);
+      }
+      if (view < View::column || view >= View::mark) continue;
       num_columns = std::max(num_columns, static_cast<size_t>(view) - static_cast<size_t>(View::column) + 1);
     }
   }
@@ -53,12 +58,24 @@ TextFeatures::TextFeatures(std::vector<WordRule> rules, std::vector<Conjunction>
   }
 }
 
+size_t ConjunctionKeys::slot_of(View view) const {
+  if (view < View::mark) return static_cast<size_t>(view);
+  const Mark mark{static_cast<uint32_t>(view) - static_cast<uint32_t>(View::mark)};
+  return static_cast<size_t>(View::column) + features_.num_columns +
+         (std::ranges::find(features_.marks, mark) - features_.marks.begin());
+}
+
+void ConjunctionKeys::begin(Passage& passage) {
+  first_marked_ = passage.start;
+  for (const auto& stage : features_.stages) stage->mark(passage, marks_);
+}
+
 void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t first, size_t last,
                            const uint32_t* words, const WordViews* views, uint64_t first_word) {
   const size_t window = features_.window;
   count_ = last - first;
   width_ = count_ + 2 * window;
-  values_.assign((static_cast<size_t>(View::column) + features_.num_columns) * width_, 0);
+  values_.assign((static_cast<size_t>(View::column) + features_.num_columns + features_.marks.size()) * width_, 0);
   uint64_t *lower = values(View::lower), *suffix = values(View::suffix), *shape = values(View::short_shape);
   for (size_t at = 0, width = width_; at < width; ++at) {
     const WordViews word = views[words[at]];
@@ -82,6 +99,10 @@ void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t 
       before = after;
     }
   }
+  for (Mark mark : features_.marks) {
+    if (marks_[mark].empty()) continue;
+    std::copy_n(&marks_[mark][from - first_marked_], to - from, values(view_of(mark)) + place(from));
+  }
   for (size_t column = 0; column < features_.num_columns; ++column) {
     uint64_t* cells = values(View::column) + column * width_;
     for (size_t row = from; row < to; ++row) {
@@ -93,16 +114,29 @@ void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t 
   }
 }
 
-void ConjunctionKeys::write(uint64_t* keys) const {
+size_t ConjunctionKeys::write(size_t index, uint64_t* keys, uint32_t* places) const {
+  const Conjunction& conjunction = features_.conjunctions[index];
+  const auto read = [&](Reading reading) {
+    return &values_[slot_of(reading.view) * width_ + features_.window + reading.offset];
+  };
   const size_t count = count_;
-  for (size_t index = 0; index < features_.conjunctions.size(); ++index, keys += count) {
-    std::fill_n(keys, count, features_.conjunction_names[index]);
-    for (const auto [view, offset] : features_.conjunctions[index]) {
-      // What is read is a hash already, so it needs no more mixing than will keep its place apart.
-      const uint64_t* read = &values_[static_cast<size_t>(view) * width_ + features_.window + offset];
-      for (size_t t = 0; t < count; ++t) keys[t] = std::rotl(keys[t], 23) ^ read[t];
-    }
+  std::fill_n(keys, count, features_.conjunction_names[index]);
+  std::iota(places, places + count, 0);
+  for (const Reading reading : conjunction) {
+    // What is read is a hash already, so it needs no more mixing than will keep its place apart.
+    const uint64_t* hashes = read(reading);
+    for (size_t t = 0; t < count; ++t) keys[t] = std::rotl(keys[t], 23) ^ hashes[t];
   }
+  if (conjunction.empty() || (conjunction[0].view != view_of(kTerm) && conjunction[0].view != view_of(kConcept)))
+    return count;
+  size_t kept = 0;
+  const uint64_t* marks = read(conjunction[0]);
+  for (size_t t = 0; t < count; ++t) {
+    keys[kept] = keys[t];
+    places[kept] = t;
+    kept += marks[t] != 0;
+  }
+  return kept;
 }
 
 }  // namespace seqlab

@@ -1,7 +1,5 @@
 // Scores tokens by the built-in features, folded by word: the rows of all the features that a word gives each
 // slot of the window are added up once and cached, so a token costs the same however many there are.
-#include <numeric>
-
 #include "features/text_features.hpp"
 
 namespace seqlab {
@@ -15,10 +13,38 @@ class TextScorer final : public Scorer {
   TextScorer(const TextFeatures& features, const Weights& weights)
       : features_(features),
         weights_(weights),
-        describer_(features.word_rules, features.mask_numbers),
+        describer_(features.word_rules, features.tables, features.mask_numbers),
         conjunction_keys_(features),
         floats_per_word_(features.num_slots() * weights.stride()),
         capacity_(kCacheBytes / (floats_per_word_ * sizeof(float) + 64)) {}
+
+  void begin(Passage& passage) override { conjunction_keys_.begin(passage); }
+
+  std::vector<Firing> firings(const Table& table, size_t start, size_t end) override {
+    const int32_t window = features_.window, size = end - start;
+    std::vector<Firing> found;
+    for (int32_t place = -window; place < size + window; ++place) {
+      const bool inside = place >= 0 && place < size;
+      if (inside) describer_.describe(table.words()[start + place]);
+      for (int32_t t = std::max(0, place - window); t < std::min(size, place + window + 1); ++t) {
+        features_.for_each_in_slot(
+            inside ? describer_.features() : features_.kOutsideFeatures, place - t + window,
+            [&](uint64_t key, const WordFeature& feature) {
+              found.push_back({static_cast<uint32_t>(t), feature.source, place - t, key, feature.value});
+            });
+      }
+    }
+    read(table, start, end, start, end);
+    std::vector<uint64_t> keys(size);
+    std::vector<uint32_t> places(size);
+    for (uint32_t index = 0; index < features_.conjunctions.size(); ++index) {
+      const uint32_t source = features_.word_rules.size() + features_.tables.size() + index;
+      for (size_t at = 0, count = conjunction_keys_.write(index, keys.data(), places.data()); at < count; ++at) {
+        found.push_back({places[at], source, 0, keys[at], 1});
+      }
+    }
+    return found;
+  }
 
   void score(const Table& table, size_t start, size_t end, float* emissions) override {
     for (size_t first = start; first < end; first += kStretch) {
@@ -28,21 +54,26 @@ class TextScorer final : public Scorer {
   }
 
  private:
-  void score_stretch(const Table& table, size_t start, size_t end, size_t first, size_t last, float* out) {
-    const size_t window = features_.window, count = last - first, slots = features_.num_slots();
+  void read(const Table& table, size_t start, size_t end, size_t first, size_t last) {
     find_words(table.words(), start, end, first, last);
-    if (first == start) first_word_ = views_[words_[window]].lower;
-
+    if (first == start) first_word_ = views_[words_[features_.window]].lower;
     conjunction_keys_.read(table, start, end, first, last, words_.data(), views_.data(), first_word_);
+  }
+
+  void score_stretch(const Table& table, size_t start, size_t end, size_t first, size_t last, float* out) {
+    const size_t count = last - first, slots = features_.num_slots();
+    read(table, start, end, first, last);
     for (uint32_t& word : words_) word *= slots;
     weights_.row_kernels().sum_windows(words_.data(), count, slots, rows_.data(), weights_.stride(), out);
 
     lookups_.keys.resize(count * features_.conjunctions.size());
     lookups_.rows.resize(lookups_.keys.size());
+    size_t size = 0;
     for (size_t index = 0; index < features_.conjunctions.size(); ++index) {
-      std::iota(&lookups_.rows[index * count], &lookups_.rows[index * count] + count, 0);
+      size += conjunction_keys_.write(index, &lookups_.keys[size], &lookups_.rows[size]);
     }
-    conjunction_keys_.write(lookups_.keys.data());
+    lookups_.keys.resize(size);
+    lookups_.rows.resize(size);
     weights_.add_to(out, lookups_);
   }
 
@@ -75,7 +106,10 @@ class TextScorer final : public Scorer {
 
   void fold(const std::vector<WordFeature>& features, const WordViews& views) {
     for (size_t slot = 0; slot < features_.num_slots(); ++slot) {
-      features_.for_each_in_slot(features, slot, [&](uint64_t key, bool) { lookups_.add(key, slot); });
+      features_.for_each_in_slot(features, slot, [&](uint64_t key, const WordFeature& feature) {
+        lookups_.add(key, slot);
+        if (features_.has_values) lookups_.values.push_back(feature.value);
+      });
     }
     rows_.resize(rows_.size() + floats_per_word_, 0.0f);
     weights_.add_to(&rows_[rows_.size() - floats_per_word_], lookups_);

@@ -71,12 +71,20 @@ WordViews WordDescriber::describe(std::u32string_view word) {
 
   features_.clear();
   for (const WordRule& rule : rules_) apply(rule);
-  return {hash_text(lower_), hash_text(last(lower_, 3)), hash_text(short_shape_)};
+  const uint64_t written = hash_text(word_), folded = hash_text(lower_);
+  for (uint16_t source = rules_.size(); const auto& table : tables_) {
+    // A table holds only public words.
+    table->for_each(written, folded,
+                    [&](uint64_t key, float value) { features_.push_back({key, table->reach, false, source, value}); });
+    ++source;
+  }
+  return {folded, hash_text(last(lower_, 3)), hash_text(short_shape_)};
 }
 
 void WordDescriber::apply(const WordRule& rule) {
   const auto add = [&](uint64_t value) {
-    features_.push_back({mix(value, static_cast<uint64_t>(rule.kind)), rule.reach, rule.kind < WordKind::shape});
+    features_.push_back({mix(value, static_cast<uint64_t>(rule.kind)), rule.reach, rule.kind < WordKind::shape,
+                         static_cast<uint16_t>(&rule - rules_.data())});
   };
   const std::u32string_view lower = lower_;
   switch (rule.kind) {

@@ -1,9 +1,11 @@
 // The features that depend on one word alone.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "features/word_table.hpp"
 #include "text/folding.hpp"
 
 namespace seqlab {
@@ -30,7 +32,9 @@ struct WordRule {
 struct WordFeature {
   uint64_t key;
   uint32_t reach;
-  bool from_text;  // it could give the word away, so the privacy rule covers it
+  bool from_text;       // it could give the word away, so the privacy rule covers it
+  uint16_t source = 0;  // a number among the rules and then the tables
+  float value = 1;
 };
 
 // What features of several words read of each.
@@ -38,11 +42,13 @@ struct WordViews {
   uint64_t lower, suffix, short_shape;
 };
 
+using WordTables = std::vector<std::shared_ptr<const WordTable>>;
+
 // Serves one thread.
 class WordDescriber {
  public:
-  WordDescriber(std::vector<WordRule> rules, bool mask_numbers)
-      : rules_(std::move(rules)), mask_numbers_(mask_numbers) {}
+  WordDescriber(std::vector<WordRule> rules, WordTables tables, bool mask_numbers)
+      : rules_(std::move(rules)), tables_(std::move(tables)), mask_numbers_(mask_numbers) {}
 
   WordViews describe(std::u32string_view word);
 
@@ -53,6 +59,7 @@ class WordDescriber {
   void apply(const WordRule& rule);
 
   std::vector<WordRule> rules_;
+  WordTables tables_;
   bool mask_numbers_;
   std::u32string word_, lower_, shape_, short_shape_;
   std::vector<WordFeature> features_;

@@ -104,7 +104,8 @@ class Planner {
       : problem_(problem),
         data_(problem.data),
         layout_(layout),
-        valued_(!data_.token_features.values.empty() || !data_.token_edges.values.empty()),
+        valued_(!data_.token_features.values.empty() || !data_.token_edges.values.empty() ||
+                !data_.entry_features.values.empty()),
         entries_(data_.entry_features.size(), EntryUse{}),
         row_transposer_(layout.num_rows, 4),
         cell_transposer_(layout.cell_labels.size(), 6) {}
@@ -126,7 +127,7 @@ class Planner {
     add_steps(batch);
     batch.first_entry = masses_.size();
     for (uint32_t entry : shared_) {
-      for (uint32_t feature : data_.entry_features[entry]) add_feature(feature, 1);
+      add_features(data_.entry_features, entry);
       close_node(entries_[entry].mass);
     }
     batch.num_nodes = masses_.size();
@@ -182,16 +183,14 @@ class Planner {
     for (uint32_t entry : data_.token_entries[token]) {
       EntryUse& use = entries_[entry];
       if (use.shared == kUnused) {
-        for (uint32_t feature : data_.entry_features[entry]) add_feature(feature, 1);
+        add_features(data_.entry_features, entry);
       } else {
         add_row(layout_.num_rows + use.shared, 1);
         batch.entry_tokens.items[use.next++] = masses_.size();
         use.mass += weight_of(sentence);
       }
     }
-    for (const uint32_t& feature : data_.token_features[token]) {
-      add_feature(feature, data_.token_features.value_of(feature));
-    }
+    add_features(data_.token_features, token);
     close_node(weight_of(sentence));
   }
 
@@ -219,6 +218,10 @@ class Planner {
   void add_row(size_t row, float value) {
     rows_.items.push_back(row);
     if (valued_) rows_.values.push_back(value);
+  }
+
+  void add_features(const Lists& lists, size_t list) {
+    for (const uint32_t& feature : lists[list]) add_feature(feature, lists.value_of(feature));
   }
 
   void add_feature(uint32_t feature, float value) {
@@ -280,11 +283,14 @@ std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, si
                                 Team& team) {
   const Dataset& data = problem.data;
   // Each batch ends where an even division would put its end, so that the last is no smaller than the rest.
-  const size_t wanted = std::max<size_t>(1, data.num_tokens() / batch_tokens);
-  const double even = static_cast<double>(data.num_tokens()) / wanted;
+  std::vector<uint32_t> order = Random(seed).permutation(data.num_sentences());
+  std::erase_if(order, [&](uint32_t sentence) { return !problem.counts(sentence); });
+  size_t num_tokens = 0;
+  for (uint32_t sentence : order) num_tokens += data.sentence_size(sentence);
+  const double even = static_cast<double>(num_tokens) / std::max<size_t>(1, num_tokens / batch_tokens);
   std::vector<Batch> batches;
   size_t dealt = 0;
-  for (size_t open = SIZE_MAX; uint32_t sentence : Random(seed).permutation(data.num_sentences())) {
+  for (size_t open = SIZE_MAX; uint32_t sentence : order) {
     const size_t share = dealt / even;
     if (std::exchange(open, share) != share) batches.emplace_back();
     batches.back().sentences.push_back(sentence);

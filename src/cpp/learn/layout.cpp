@@ -44,9 +44,12 @@ Tally tally_features(const Problem& problem) {
   const Dataset& data = problem.data;
   Tally features(data.features.size(), problem.num_labels);
   Tally entries(data.entry_features.size(), problem.num_labels);
-  for (size_t token = 0; token < data.num_tokens(); ++token) {
-    for (uint32_t feature : data.token_features[token]) features.add(feature, problem.labels[token]);
-    for (uint32_t entry : data.token_entries[token]) entries.add(entry, problem.labels[token]);
+  for (size_t sentence = 0; sentence < data.num_sentences(); ++sentence) {
+    if (!problem.counts(sentence)) continue;
+    for (size_t token = data.sentence_start(sentence); token < data.sentence_ends[sentence]; ++token) {
+      for (uint32_t feature : data.token_features[token]) features.add(feature, problem.labels[token]);
+      for (uint32_t entry : data.token_entries[token]) entries.add(entry, problem.labels[token]);
+    }
   }
   for (size_t entry = 0; entry < data.entry_features.size(); ++entry) {
     for (uint32_t feature : data.entry_features[entry]) features.add(feature, entries, entry);

@@ -11,21 +11,18 @@ void Problem::build_on(const Weights& earlier) {
   if (earlier.has_edges()) fixed_edges.assign(data.num_tokens() * matrix, 0);
 
   Lookups lookups;
+  const auto ask = [&](const Lists& lists, size_t list, const Vocabulary& vocabulary) {
+    for (const uint32_t& feature : lists[list]) {
+      lookups.add(vocabulary.keys[feature], 0);
+      lookups.values.push_back(lists.value_of(feature));
+    }
+  };
   for (size_t token = 0; token < data.num_tokens(); ++token) {
-    for (const uint32_t& feature : data.token_features[token]) {
-      lookups.add(data.features.keys[feature], 0);
-      lookups.values.push_back(data.token_features.value_of(feature));
-    }
-    for (uint32_t entry : data.token_entries[token]) {
-      for (uint32_t feature : data.entry_features[entry]) lookups.add(data.features.keys[feature], 0);
-    }
-    lookups.values.resize(lookups.keys.size(), 1);
+    ask(data.token_features, token, data.features);
+    for (uint32_t entry : data.token_entries[token]) ask(data.entry_features, entry, data.features);
     earlier.add_to(&fixed_emissions[token * stride], lookups);
     if (!earlier.has_edges()) continue;
-    for (const uint32_t& edge : data.token_edges[token]) {
-      lookups.add(data.edges.keys[edge], 0);
-      lookups.values.push_back(data.token_edges.value_of(edge));
-    }
+    ask(data.token_edges, token, data.edges);
     earlier.add_edges_to(&fixed_edges[token * matrix], lookups);
   }
 }

@@ -28,6 +28,8 @@ struct Problem {
   uint32_t min_count = 1;   // rarer features get no weights
   uint32_t dense_from = 1;  // rarer features get weights only for the labels that they were seen with
 
+  bool counts(size_t sentence) const { return sentence_weights.empty() || sentence_weights[sentence] > 0; }
+
   // Fixes the scores of an earlier model with the same labels, so that what is learned is a change to it.
   void build_on(const Weights& earlier);
 

@@ -173,7 +173,7 @@ class OneSlack final : public SsvmSolver {
   DetourCache cache_;
   std::vector<Plane> planes_;
   Buffer<float> weights_;                                        // the centre, as the layout has it
-  Buffer<double> centre_, target_, normal_;                       // as the cache has them
+  Buffer<double> centre_, target_, normal_;                      // as the cache has them
   std::vector<double> centre_margins_, target_margins_, times_;  // for each detour
   std::vector<double> violations_;                               // for each plane
   size_t cuts_ = 0;

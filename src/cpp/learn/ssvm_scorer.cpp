@@ -71,7 +71,8 @@ void SentenceScorer::add_cells(const float* weights, size_t token, float* row) c
     row[layout.cell_labels[cell]] += weights[cell] * tokens_.cells.value_of(cell);
   }
   for (uint32_t entry : problem.data.token_entries[token]) {
-    for (uint32_t cell : entries_.cells[entry]) row[layout.cell_labels[cell]] += weights[cell];
+    for (const uint32_t& cell : entries_.cells[entry])
+      row[layout.cell_labels[cell]] += weights[cell] * entries_.cells.value_of(cell);
   }
 }
 

@@ -12,6 +12,7 @@ void register_estimator(py::module_ module);
 void register_features(py::module_ module);
 void register_learn(py::module_ module);
 void register_ssvm(py::module_ module);
+void register_stages(py::module_ module);
 void register_svm_hmm(py::module_ module);
 void register_tagger(py::module_ module);
 void register_text(py::module_ module);
@@ -52,6 +53,7 @@ PYBIND11_MODULE(_core, module) {
   register_columns(module.def_submodule("columns"));
   register_text(module.def_submodule("text"));
   register_words(module.def_submodule("words"));
+  register_stages(module.def_submodule("stages"));
   register_features(module.def_submodule("features"));
   register_estimator(module.def_submodule("estimator"));
   register_tagger(module.def_submodule("tagger"));

@@ -11,7 +11,9 @@ namespace {
 
 std::shared_ptr<TextFeatures> make_text_features(
     const std::vector<std::tuple<uint8_t, uint32_t, uint32_t>>& word_rules,
-    const std::vector<std::vector<std::pair<uint32_t, int32_t>>>& conjunctions, bool mask_numbers) {
+    const std::vector<std::shared_ptr<WordTable>>& tables,
+    const std::vector<std::vector<std::pair<uint32_t, int32_t>>>& conjunctions,
+    const std::vector<std::shared_ptr<Stage>>& stages, bool mask_numbers) {
   std::vector<WordRule> rules;
   for (const auto& [kind, size, reach] : word_rules) rules.push_back({static_cast<WordKind>(kind), size, reach});
   std::vector<Conjunction> readings;
@@ -19,7 +21,9 @@ std::shared_ptr<TextFeatures> make_text_features(
     readings.emplace_back();
     for (const auto& [view, offset] : conjunction) readings.back().push_back({static_cast<View>(view), offset});
   }
-  return std::make_shared<TextFeatures>(std::move(rules), std::move(readings), mask_numbers);
+  return std::make_shared<TextFeatures>(std::move(rules), WordTables(tables.begin(), tables.end()), std::move(readings),
+                                        std::vector<std::shared_ptr<const Stage>>(stages.begin(), stages.end()),
+                                        mask_numbers);
 }
 
 using GivenLines = std::vector<std::pair<std::u32string, std::vector<std::tuple<int32_t, uint32_t, std::u32string>>>>;
@@ -87,6 +91,15 @@ std::shared_ptr<Weights> make_weights(size_t num_labels, const py::dict& tensors
   return std::make_shared<Weights>(num_labels, borrowed.arrays);
 }
 
+// `ends` are in tokens, and each is the end of a sentence.
+void mark_documents(Table& table, const Array<uint32_t>& ends) {
+  table.document_ends.clear();
+  for (uint32_t end : view(ends)) {
+    table.document_ends.push_back(std::ranges::upper_bound(table.sentence_ends, end) - table.sentence_ends.begin());
+  }
+  std::ranges::sort(table.document_ends);
+}
+
 py::array_t<uint64_t> break_contexts(const Table& table, const Array<uint32_t>& rows) {
   std::vector<uint64_t> contexts;
   for (uint32_t row : view(rows)) {
@@ -109,7 +122,10 @@ void register_features(py::module_ module) {
     BorrowedText(text).append_to(characters);
     return hash_text({characters.data(), characters.size()});
   });
-  py::class_<Table>(module, "Table").def(py::init(&table_of_tokens)).def("break_contexts", break_contexts);
+  py::class_<Table>(module, "Table")
+      .def(py::init(&table_of_tokens))
+      .def("break_contexts", break_contexts)
+      .def("mark_documents", mark_documents);
   py::class_<Dataset>(module, "Dataset")
       .def_property_readonly("num_tokens", &Dataset::num_tokens)
       .def_property_readonly("num_sentences", &Dataset::num_sentences)

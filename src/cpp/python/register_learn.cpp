@@ -18,7 +18,7 @@ std::vector<T> copy_of(const Array<T>& array, size_t size, bool may_be_empty) {
 std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme, const Array<Label>& labels,
                                       const Array<float>& sentence_weights, const Array<float>& margins,
                                       bool learn_transitions, uint32_t min_count, uint32_t dense_from,
-                                      const Weights* earlier) {
+                                      const Weights* earlier, const Array<float>& emissions) {
   const size_t num_labels = scheme.num_labels();
   const auto fits = [&](Label label) { return label < num_labels || label == kNoLabel; };
   if (num_labels == 0 || num_labels > Weights::kMaxLabels || data.num_tokens() == 0 ||
@@ -38,8 +38,10 @@ std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme,
                                                    learn_transitions,
                                                    min_count,
                                                    dense_from});
+  const std::vector<float> given = copy_of(emissions, data.num_tokens() * num_labels, true);
   py::gil_scoped_release released;
   if (earlier) problem->build_on(*earlier);
+  if (!given.empty()) problem->fixed_emissions = pad_rows(given, num_labels, scheme.first.size());
   return problem;
 }
 

@@ -2,7 +2,7 @@
 
 #include "python/spans.hpp"
 #include "python/tables.hpp"
-#include "tagger/tagger.hpp"
+#include "tagger/label_stage.hpp"
 
 namespace seqlab {
 namespace {
@@ -17,12 +17,34 @@ void run_on_workers(const Tagger& tagger, size_t count, size_t threads, Task tas
   team.run(count, [&](size_t index, size_t thread) { task(*workers[thread], index, thread ? nullptr : &team); });
 }
 
+std::vector<std::u32string> characters_of(const py::tuple& texts) {
+  std::vector<std::u32string> all;
+  for (py::handle text : texts) {
+    BorrowedText(text).visit([&](auto characters) { all.emplace_back(characters.begin(), characters.end()); });
+  }
+  return all;
+}
+
+// Runs task(worker, sentence) for each sentence in order, once the worker has begun its document.
+template <class Task>
+void for_each_sentence(const Tagger& tagger, const Table& table, Task task) {
+  run_on_workers(tagger, 1, 1, [&](Tagger::Worker& worker, size_t, Team* polled) {
+    for (size_t sentence = 0, end = 0; sentence < table.sentence_ends.size(); ++sentence) {
+      polled->poll();
+      if (sentence == end) worker.begin(table, sentence, end = table.document_end(sentence), polled);
+      task(worker, sentence);
+    }
+  });
+}
+
 // A tagger with the Python objects that its results share.
 class PythonTagger {
  public:
   PythonTagger(std::shared_ptr<FeatureSet> features, std::shared_ptr<Weights> weights, const Scheme& scheme,
-               const Tokenizer& tokenizer, const Array<uint64_t>& unbroken, py::tuple labels, py::tuple types)
-      : tagger_(std::move(features), std::move(weights), scheme, tokenizer, view(unbroken)),
+               const Tokenizer& tokenizer, const Array<uint64_t>& unbroken, py::tuple labels, py::tuple types,
+               bool context)
+      : shared_(std::make_shared<Tagger>(std::move(features), std::move(weights), scheme, tokenizer, view(unbroken),
+                                         characters_of(context ? types : py::tuple()))),
         labels_(std::move(labels)),
         types_(std::move(types)) {}
 
@@ -82,8 +104,8 @@ class PythonTagger {
       return values;
     };
     std::vector<std::pair<Buffer<float>, Buffer<float>>> scored(table.sentence_ends.size());
-    run_on_workers(tagger_, scored.size(), 1, [&](Tagger::Worker& worker, size_t sentence, Team*) {
-      const Tagger::Worker::Scores padded = worker.score(table, sentence);
+    for_each_sentence(tagger_, table, [&](Tagger::Worker& worker, size_t sentence) {
+      const Tagger::Worker::Scores padded = worker.score(sentence);
       scored[sentence] = {unpad(padded.emissions), unpad(padded.transitions)};
     });
     py::list results;
@@ -91,6 +113,39 @@ class PythonTagger {
       results.append(py::make_tuple(to_array(std::move(emissions)), to_array(std::move(transitions))));
     }
     return results;
+  }
+
+  // The row and the name of each context feature.
+  py::list context_features(const Table& table) const {
+    std::vector<ContextFeature> found;
+    size_t origin = 0, end = 0;
+    for_each_sentence(tagger_, table, [&](Tagger::Worker& worker, size_t sentence) {
+      if (sentence == end) origin = table.sentence_start(sentence), end = table.document_end(sentence);
+      for (const auto& [row, name] : worker.context_of(sentence))
+        found.push_back({static_cast<uint32_t>(origin + row), name});
+    });
+    py::list results;
+    for (const auto& [row, name] : found) results.append(py::make_tuple(row, to_str(name)));
+    return results;
+  }
+
+  // For each sentence that is `wanted`, its other features: token, source, offset, key and value.
+  auto firings(const Table& table, const std::vector<bool>& wanted) const {
+    std::vector<std::vector<std::tuple<uint32_t, uint32_t, int32_t, uint64_t, float>>> found(
+        table.sentence_ends.size());
+    for_each_sentence(tagger_, table, [&](Tagger::Worker& worker, size_t sentence) {
+      if (!wanted.at(sentence)) return;
+      for (const Firing& one : worker.firings(sentence))
+        found[sentence].emplace_back(one.token, one.source, one.offset, one.key, one.value);
+    });
+    return found;
+  }
+
+  std::shared_ptr<Stage> as_stage(size_t number) const {
+    if (number >= kMaxStackedModels) throw ModelError("a model can read the labels of at most 8 others");
+    std::vector<uint64_t> hashes;
+    for (const std::u32string& label : characters_of(labels_)) hashes.push_back(hash_text(label));
+    return std::make_shared<LabelStage>(shared_, std::move(hashes), number);
   }
 
   // The same for sentences that are lists of tokens, and their sizes. Empty ones have no scores.
@@ -139,15 +194,17 @@ class PythonTagger {
       const Table& table = *tables[index];
       tagged[index].labels.resize(table.num_tokens());
       for (size_t first = 0, last = 1; last <= table.sentence_ends.size(); ++last) {
-        if (table.sentence_start(last) - table.sentence_start(first) < kTokensPerTask &&
-            last < table.sentence_ends.size())
+        const bool is_short = table.sentence_start(last) - table.sentence_start(first) < kTokensPerTask;
+        if (last < table.sentence_ends.size() &&
+            (is_short || (tagger_.reads_documents() && table.document_end(last - 1) > last)))
           continue;
         tasks.push_back({index, std::exchange(first, last), last, {}});
       }
     }
     run_on_workers(tagger_, tasks.size(), threads, [&](Tagger::Worker& worker, size_t index, Team* polled) {
       Task& task = tasks[index];
-      const Findings findings{tagged[task.table].labels.data(), confidence ? &task.spans : nullptr, confidence};
+      const Findings findings{&tagged[task.table].labels[tables[task.table]->sentence_start(task.first)],
+                              confidence ? &task.spans : nullptr, confidence};
       worker.tag(*tables[task.table], task.first, task.last, findings, polled);
     });
     for (const Task& task : tasks) {
@@ -175,7 +232,8 @@ class PythonTagger {
     return spans;
   }
 
-  Tagger tagger_;
+  std::shared_ptr<const Tagger> shared_;
+  const Tagger& tagger_ = *shared_;
   py::tuple labels_, types_;
   SpanMaker make_span_;
 };
@@ -205,13 +263,16 @@ void register_tagger(py::module_ module) {
   py::class_<Scheme>(module, "Scheme").def(py::init(&make_scheme)).def("joins", joins);
   py::class_<PythonTagger>(module, "Tagger")
       .def(py::init<std::shared_ptr<FeatureSet>, std::shared_ptr<Weights>, const Scheme&, const Tokenizer&,
-                    const Array<uint64_t>&, py::tuple, py::tuple>())
+                    const Array<uint64_t>&, py::tuple, py::tuple, bool>())
       .def("tag_texts", &PythonTagger::tag_texts)
       .def("tag_tables", &PythonTagger::tag_tables)
       .def("tag_sentences", &PythonTagger::tag_sentences)
       .def("scores", &PythonTagger::scores)
       .def("score_table", &PythonTagger::score_table)
       .def("score_sentences", &PythonTagger::score_sentences)
+      .def("context_features", &PythonTagger::context_features)
+      .def("firings", &PythonTagger::firings)
+      .def("as_stage", &PythonTagger::as_stage)
       .def("split", &PythonTagger::split);
 }
 

@@ -77,7 +77,9 @@ Table table_of_sentences(const py::iterable& sentences, std::vector<size_t>& siz
       ++position;
     }
     sizes.push_back(position);
-    if (position) table.sentence_ends.push_back(table.num_tokens());
+    if (position == 0) continue;
+    table.sentence_ends.push_back(table.num_tokens());
+    table.document_ends.push_back(table.sentence_ends.size());
   }
   return table;
 }

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "features/scorer.hpp"
+#include "tagger/context.hpp"
 #include "tagger/scheme.hpp"
 #include "text/tokenizer.hpp"
 
@@ -18,7 +19,7 @@ struct FoundSpan {
 
 // What to keep of the sentences that are tagged.
 struct Findings {
-  Label* labels = nullptr;  // by row of the table
+  Label* labels = nullptr;  // from the first row that is tagged
   std::vector<FoundSpan>* spans = nullptr;
   bool confidence = false;
 };
@@ -26,11 +27,15 @@ struct Findings {
 // Immutable but for its pool of workers, so threads may share it.
 class Tagger {
  public:
+  // context_types: the names of the types if the model uses document context, or else none.
   Tagger(std::shared_ptr<const FeatureSet> features, std::shared_ptr<const Weights> weights, Scheme scheme,
-         Tokenizer tokenizer, std::span<const uint64_t> unbroken);
+         Tokenizer tokenizer, std::span<const uint64_t> unbroken, std::vector<std::u32string> context_types);
   ~Tagger();
 
   const Weights& weights() const { return *weights_; }
+
+  // Whether a document must be tagged whole.
+  bool reads_documents() const { return features_->reads_documents() || !context_types_.empty(); }
 
   // The buffers and caches of one thread.
   class Worker {
@@ -44,18 +49,37 @@ class Tagger {
     // Tags the sentences [first, last). `polled` is null on any thread but the caller's.
     void tag(const Table& table, size_t first, size_t last, const Findings& findings, Team* polled);
 
+    // The same for sentences that are one document or, unless reads_documents(), any part of one.
+    void tag_document(const Table& table, size_t first, size_t last, const Findings& findings, Team* polled);
+
+    // Comes before such sentences are scored. With document context it decodes them a first time.
+    void begin(const Table& table, size_t first, size_t last, Team* polled);
+
+    // The context features of a sentence. Their rows count from that of the first sentence begun.
+    std::span<const ContextFeature> context_of(size_t sentence) const;
+    std::vector<Firing> firings(size_t sentence);
+
     // The scores of a sentence, with what the scheme forbids: [token][stride] and [matrix][from][stride].
     struct Scores {
       std::span<float> emissions;
       std::span<const float> transitions;
     };
-    Scores score(const Table& table, size_t sentence);
+    Scores score(size_t sentence);
 
     // Frees what one very large document made it allocate.
     void trim();
 
    private:
+    // Leaves the best labels in labels_, and the emissions as they were if asked to.
+    const Transitions& decode(size_t sentence, bool keep_emissions);
+
     const Tagger& tagger_;
+    Passage passage_;
+    Context context_;
+    std::span<const ContextFeature> context_features_;
+    std::vector<RowSpan> first_spans_;
+    Buffer<Label> first_labels_;  // of the whole passage, if it was decoded a first time
+    Lookups lookups_;
     std::unique_ptr<Scorer> scorer_;
     Table table_;
     Buffer<float> emissions_, lattice_, steps_;
@@ -79,6 +103,7 @@ class Tagger {
   Scheme scheme_;
   Tokenizer tokenizer_;
   FlatMap unbroken_;
+  std::vector<std::u32string> context_types_;
   Buffer<float> steps_;  // the learned transitions and the scheme's
   Transitions transitions_;
 

@@ -1,11 +1,13 @@
 // A document as tokens: one row a token, one column for the words and one for each further kind of value.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "base/buffer.hpp"
+#include "text/unicode.hpp"
 
 namespace seqlab {
 
@@ -24,17 +26,31 @@ struct Column {
   std::u32string_view operator[](size_t row) const {
     return {text.data() + tokens[row].start, tokens[row].end - tokens[row].start};
   }
+
+  // Whether a line or the text ends between this row, which may be one past the last, and the row before.
+  bool breaks_line_before(size_t row) const {
+    if (row == 0 || row == tokens.size()) return true;
+    return std::any_of(text.data() + tokens[row - 1].end, text.data() + tokens[row].start,
+                       [](char32_t character) { return char_kind(character) == CharKind::newline; });
+  }
 };
 
 struct Table {
   std::vector<Column> columns{1};       // the first holds the document's own text
   std::vector<uint32_t> sentence_ends;  // the row after each sentence's last; no sentence is empty
+  std::vector<uint32_t> document_ends;  // the same in sentences; empty if all are one document
   bool spaced = true;                   // whether the white space between the words is the author's own
 
   Column& words() { return columns.front(); }
   const Column& words() const { return columns.front(); }
   size_t num_tokens() const { return words().tokens.size(); }
   size_t sentence_start(size_t sentence) const { return sentence ? sentence_ends[sentence - 1] : 0; }
+
+  // The sentence after the last of the document that this one is in.
+  size_t document_end(size_t sentence) const {
+    const auto found = std::ranges::upper_bound(document_ends, sentence);
+    return found == document_ends.end() ? sentence_ends.size() : *found;
+  }
 };
 
 }  // namespace seqlab

@@ -4,6 +4,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab._core.stages import Stage, WordTable
+
 PUBLIC: int
 MAX_LABELS: int
 TEMPLATE_REACH: int
@@ -22,6 +24,7 @@ class Table:
         spaced: bool,
         /,
     ) -> None: ...
+    def mark_documents(self, ends: NDArray[np.integer[Any]], /) -> None: ...
     def break_contexts(self, rows: NDArray[np.integer[Any]], /) -> NDArray[np.uint64]: ...
 
 class Dataset:
@@ -47,7 +50,9 @@ class TextFeatures(FeatureSet):
     def __init__(
         self,
         word_rules: Sequence[tuple[int, int, int]],
+        tables: Sequence[WordTable],
         conjunctions: Sequence[Sequence[tuple[int, int]]],
+        stages: Sequence[Stage],
         mask_numbers: bool,
         /,
     ) -> None: ...

@@ -20,6 +20,7 @@ class Problem:
         min_count: int,
         dense_from: int,
         earlier: Weights | None,
+        emissions: NDArray[np.float32],
         /,
     ) -> None: ...
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core.features import FeatureSet, Table, Weights
+from seqlab._core.stages import Stage
 from seqlab._core.text import Tokenizer
 from seqlab.document import Span
 
@@ -21,6 +22,7 @@ class Tagger:
         unbroken: NDArray[np.uint64],
         labels: tuple[str, ...],
         types: tuple[str, ...],
+        context: bool,
         /,
     ) -> None: ...
     def tag_texts(self, texts: tuple[str, ...], threads: int, confidence: bool, /) -> list[list[Span]]: ...
@@ -41,4 +43,7 @@ class Tagger:
     def score_sentences(
         self, sentences: Iterable[Sequence[str | Sequence[str]]], check_width: Callable[[int], None], /
     ) -> tuple[list[tuple[NDArray[np.float32], NDArray[np.float32]]], list[int]]: ...
+    def context_features(self, table: Table, /) -> list[tuple[int, str]]: ...
+    def firings(self, table: Table, wanted: Sequence[bool], /) -> list[list[tuple[int, int, int, int, float]]]: ...
+    def as_stage(self, number: int, /) -> Stage: ...
     def split(self, text: str, /) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]: ...

@@ -14,7 +14,21 @@ import seqlab
 from seqlab.cli.terminal import escape, protect_standard_output
 
 # Each is the `command` of the module of that name in seqlab.cli.commands, imported only when it is wanted.
-COMMANDS = ["train", "tag", "eval", "convert", "split", "features", "demo", "svm_hmm_learn", "svm_hmm_classify"]
+COMMANDS = [
+    "train",
+    "tag",
+    "eval",
+    "convert",
+    "split",
+    "inspect",
+    "brown",
+    "thesaurus",
+    "vectors",
+    "features",
+    "demo",
+    "svm_hmm_learn",
+    "svm_hmm_classify",
+]
 
 _CLOSED_PIPE_STATUS = 141  # what a shell reports for a process that SIGPIPE ended
 

@@ -98,6 +98,17 @@ verbosity = together(
         ]
     )
 )
+
+
+def model_path(_: click.Context, __: click.Parameter, value: Any) -> Any:
+    """Lets a model's option take the name of one that comes with seqlab."""
+    if not value:
+        return value
+    from seqlab.loading import model_path as resolved
+
+    return resolved(value) if isinstance(value, str) else tuple(map(resolved, value))
+
+
 inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 output = click.option(
     "-o", "--output", default="-", metavar="OUT", help="A file or folder.  [default: standard output]"

@@ -48,25 +48,23 @@ class Corpus(NamedTuple):
 
     def table(self, num_columns: int, *more: Sequence[str]) -> _features.Table:
         """The words, that many of the further columns, and `more` columns after them."""
-        tokens = self.tokens
-        return _features.Table(
-            self.text,
-            tokens.bounds,
-            tokens.sentence_ends,
-            [*tokens.columns[:num_columns], *more],
-            self.spaced,
-        )
+        bounds, ends, columns, _ = self.tokens
+        table = _features.Table(self.text, bounds, ends, [*columns[:num_columns], *more], self.spaced)
+        table.mark_documents(self.document_ends)
+        return table
 
     def twice(self) -> _features.Table:
         """The table and then a copy whose further columns are empty, as they are when raw text is tagged."""
         bounds, ends, columns, _ = self.tokens
-        return _features.Table(
+        table = _features.Table(
             f"{self.text}\n{self.text}",
             np.concatenate([bounds, bounds + len(self.text) + 1]),
             np.concatenate([ends, ends + self.num_tokens]),
             [[*column, *[""] * self.num_tokens] for column in columns],
             self.spaced,
         )
+        table.mark_documents(np.concatenate([self.document_ends, self.document_ends + self.num_tokens]))
+        return table
 
 
 def gather(documents: Sequence[Document], tokenizer: Tokenizer) -> Corpus:

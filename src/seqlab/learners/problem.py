@@ -29,4 +29,5 @@ def make_problem(
         min(min_count, _NEVER),
         dense_from,
         task.earlier,
+        nothing if task.emissions is None else task.emissions,
     )

@@ -22,6 +22,11 @@ class Start:
         self.labels = LabelSet.from_settings(self._model.settings)
         self.tokenizer = tagger.tokenizer
 
+    @property
+    def tensors(self) -> Arrays:
+        """Among them are the tables that its features read."""
+        return self._model.tensors
+
     def features(self, *, mask_numbers: bool) -> dict[str, Any]:
         """The same features, but long numbers are masked if either the old data or the new asks for it."""
         earlier: dict[str, Any] = self._model.settings["features"]
@@ -50,7 +55,7 @@ class Start:
         """The model whose weights are the earlier ones plus those of `change`."""
         weights = linear.added(self._relabelled(labels), change.component("linear"), len(labels.names))
         unbroken = np.union1d(*(model.tensors["tokenizer.unbroken"] for model in (self._model, change)))
-        tensors = self._model.tensors | named("linear", weights) | {"tokenizer.unbroken": unbroken}
+        tensors = change.tensors | named("linear", weights) | {"tokenizer.unbroken": unbroken}
         return Model(change.settings, tensors)
 
     def _relabelled(self, labels: LabelSet) -> Arrays:

@@ -26,5 +26,7 @@ class Task(NamedTuple):
     sentence_weights: NDArray[np.float32] | None = None
     earlier: _features.Weights | None = None
     """A model with the same labels. What is learned is then a change to add to its weights."""
+    emissions: NDArray[np.float32] | None = None
+    """[token, label]: scores to add to what is learned, in place of those that `earlier` gives tokens."""
     dev_score: Callable[[Arrays], float] | None = None
     """Scores learned weights on held-out data. Training stops once that stops rising, and keeps the best."""

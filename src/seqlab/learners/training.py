@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,17 +16,23 @@ from seqlab.errors import DataError
 from seqlab.feature_sets import feature_set
 from seqlab.features import Features
 from seqlab.files import StrPath
-from seqlab.learners import privacy, slips, targets
+from seqlab.groups import FEW_FILES
+from seqlab.learners import context, privacy, slips, targets
 from seqlab.learners.corpus import Corpus, gather
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.partial import gather_partly_labelled
+from seqlab.learners.presets import preset_named
 from seqlab.learners.registry import by_name
 from seqlab.learners.start import Start
 from seqlab.learners.task import Task
+from seqlab.models import linear
 from seqlab.models.file import Arrays, Model, named
-from seqlab.tagger import Tagger
+from seqlab.tagger import Tagger, core_of
 from seqlab.template import Template
 from seqlab.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from seqlab.words.plain_text import Texts
 
 _log = logging.getLogger("seqlab")
 
@@ -33,8 +40,10 @@ _log = logging.getLogger("seqlab")
 def train(
     documents: Iterable[Document],
     *,
-    learner: str | Estimator = "crf",
+    learner: str | Estimator | None = None,
     features: Features | Template | None = None,
+    unlabelled: Texts | None = None,
+    preset: str | None = None,
     scheme: str | None = None,
     tokenizer: Tokenizer | None = None,
     dev: Iterable[Document] | None = None,
@@ -48,9 +57,11 @@ def train(
 ) -> Tagger:
     """Trains a tagger. The same documents, settings and seed give the same model, whatever the thread count.
 
-    learner: "crf" or "ssvm", or a `CRF` or `SSVM` with settings of your own, on which training leaves
+    learner: "crf" (the default) or "ssvm", or a `CRF` or `SSVM` with settings of your own, on which training leaves
         `objective_` and `history_`. With the built-in features, "crf" means `CRF(c2=0.25)`.
     features: options for the built-in features, or a `Template` in their place.
+    unlabelled: plain text to learn about words from: one path, or texts, documents and `pathlib.Path`s.
+    preset: "tang2013" or "liu2017", for a paper's features and settings.
     scheme: "bioes" (the default) or "bio". Labels with no scheme, such as parts of speech, stay as they are,
         and so do all labels under a template unless a scheme is given.
     tokenizer: by default the clinical one, adjusted to match any tokens that the documents came with.
@@ -63,14 +74,17 @@ def train(
         spans.
     """
     checked_threads(threads)
-    if start is not None and (features, scheme, tokenizer) != (None, None, None):
+    chosen = preset_named(preset)
+    if isinstance(features, Template) and (unlabelled is not None or preset):
+        raise ValueError("plain text and presets go with the built-in features, not with a template")
+    if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
         raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
     base = start if start is None or isinstance(start, Tagger) else Tagger.load(start)
-    estimator = learner if isinstance(learner, Estimator) else by_name(learner, base or features)
+    estimator = learner if isinstance(learner, Estimator) else by_name(learner or chosen.learner, base or features)
     estimator._check()
     earlier = None if base is None else Start(base)
     documents = list(checked_documents(documents))
-    tokenizer = earlier.tokenizer if earlier else tokenizer or Tokenizer.matching(documents)
+    tokenizer = earlier.tokenizer if earlier else tokenizer or chosen.tokenizer or Tokenizer.matching(documents)
     if unknown_label is None:
         corpus = gather(documents, tokenizer)
     else:
@@ -80,7 +94,16 @@ def train(
 
     is_public = isinstance(keep_rare, bool | np.bool_) and keep_rare
     slips.check_columns(corpus, private=not is_public)
+    if earlier is None and not isinstance(features, Template):
+        features = _settled(chosen.applied_to(features or Features()), unlabelled, documents)
     described = _described(earlier or features, documents, corpus, mask_numbers=not is_public)
+    tables = earlier.tensors if earlier else {}
+    if isinstance(features, Features) and _has_knowledge(features, unlabelled):
+        from seqlab.learners.knowledge import Job, gather_knowledge
+
+        job = Job(documents, tokenizer, bool(is_public), threads, seed, progress)
+        known, tables = gather_knowledge(features, unlabelled, chosen.representations, job)
+        described |= known
     template = Template(described["template"]) if described["kind"] == "template" else None
     labelling = targets.as_given if template else targets.constrained
     labels, codes = labelling(corpus, scheme, earlier.labels if earlier else None)
@@ -90,7 +113,9 @@ def train(
     # Raw text has no further columns, so the built-in features also learn each sentence without them.
     copies = 2 if described["columns"] and corpus.tokens.columns and not template else 1
     table = corpus.twice() if copies == 2 else corpus.table(described["columns"])
-    dataset = feature_set(described).dataset(table, np.tile(groups, copies), threads)
+    dataset = feature_set(Model({"features": described}, tables), core_of).dataset(
+        table, np.tile(groups, copies), threads
+    )
     _log_sizes(corpus, len(labels.types))
     if keep_rare is not True:
         privacy.log_dropped_keys(dataset)
@@ -107,7 +132,7 @@ def train(
 
     def tagger_with(arrays: Arrays) -> Tagger:
         training = {**estimator._settings(), **estimator._chosen(), "keep_rare": kept_rare, "seed": int(seed)}
-        model = Model({**settings, "training": training}, named("linear", arrays) | unbroken)
+        model = Model({**settings, "training": training}, tables | named("linear", arrays) | unbroken)
         return Tagger(earlier.changed_by(model, labels) if earlier else model)
 
     task = Task(
@@ -121,7 +146,39 @@ def train(
         earlier=earlier.weights(labels) if earlier else None,
         dev_score=None if dev is None else _dev_score(dev, unknown_label, tagger_with, threads),
     )
-    return tagger_with(estimator._solve(task, threads=threads, seed=seed, progress=progress))
+    arrays = estimator._solve(task, threads=threads, seed=seed, progress=progress)
+    if described.get("context") and earlier is None:
+
+        def train_on(sentence_weights: NDArray[np.float32]) -> Tagger:
+            part = task._replace(sentence_weights=np.tile(sentence_weights, copies), dev_score=None)
+            return tagger_with(copy.copy(estimator)._solve(part, threads=threads, seed=seed, progress=progress))
+
+        _log.info("Learning document context, from %d more models that each leave out some documents", context.FOLDS)
+        change = context.learn_context(corpus, context.folds_of(documents), task, arrays, train_on, threads)
+        arrays = arrays if change is None else linear.added(arrays, change, len(labels.names))
+    return tagger_with(arrays)
+
+
+def _has_knowledge(features: Features, unlabelled: Texts | None) -> bool:
+    sources = (unlabelled, features.clusters, features.thesaurus, features.vectors)
+    return bool(features.terms or features.taggers) or any(source is not None for source in sources)
+
+
+def _settled(features: Features, unlabelled: Texts | None, documents: Sequence[Document]) -> Features:
+    """With a lone list or model in a tuple, and the features of whole documents decided."""
+    for name in ("terms", "taggers"):
+        if not isinstance(given := getattr(features, name), list | tuple):
+            features = features._replace(**{name: (given,)})  # type: ignore[arg-type]
+    # A column file that marks no documents has no sections or context either.
+    whole = (
+        not any(doc.tokens is not None and doc.source and doc.source.unmarked for doc in documents)
+        or len(documents) >= FEW_FILES
+    )
+    usual = whole and _has_knowledge(features, unlabelled)
+    return features._replace(
+        sections=usual if features.sections is None else features.sections,
+        context=usual if features.context is None else features.context,
+    )
 
 
 def _described(
@@ -136,9 +193,7 @@ def _described(
         source.check_columns(documents)
         return source.settings(mask_numbers=mask_numbers)
     if not isinstance(source, Start):
-        return (Features() if source is None else source).settings(
-            num_columns=num_columns, spaced=corpus.spaced, mask_numbers=mask_numbers
-        )
+        return (source or Features()).settings(num_columns=num_columns, spaced=corpus.spaced, mask_numbers=mask_numbers)
     described = source.features(mask_numbers=mask_numbers)
     if described["kind"] == "template":
         Template(described["template"], name="the template of the model to start from").check_columns(documents)

@@ -153,6 +153,13 @@ class _Sentences:
             self._bar.update()
 
 
+def import_gensim() -> Any:
+    try:
+        return importlib.import_module("gensim.models")
+    except ImportError:
+        raise SeqlabError("word2vec needs gensim; install it with: pip install gensim") from None
+
+
 def vectors(
     texts: Texts,
     *,
@@ -177,10 +184,7 @@ def vectors(
     ):
         if not 1 <= operator.index(size) <= most:
             raise ValueError(f"{name} must be from 1 to {most:,}, not {size}")
-    try:
-        gensim = importlib.import_module("gensim.models")
-    except ImportError:
-        raise SeqlabError("word2vec needs gensim; install it with: pip install gensim") from None
+    gensim = import_gensim()
     text = plain_text(texts, reading, checked_threads(threads), progress)
     model = gensim.Word2Vec(
         vector_size=dimension,

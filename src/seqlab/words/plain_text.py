@@ -65,7 +65,7 @@ class PlainText:
             raise TypeError("this text has been read already")
         self.private = not keep_rare and not (whitespace and min_count == 1)
         builder = _words.WordStreamBuilder(None if whitespace else (tokenizer or Tokenizer()).core, self.private)
-        groups, all_unmarked = set(), True
+        groups, all_unmarked = set[int](), True
         pieces = _pieces(texts, format or ("text" if whitespace else None), encoding)
         with progress_bar("Reading", unit="characters", enabled=progress) as bar:
             for batch in batches(pieces, lambda piece: len(piece.text) // 4, checked_threads(threads)):

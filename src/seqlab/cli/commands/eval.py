@@ -15,7 +15,13 @@ from seqlab.cli.outputs import check_output
 @click.command("eval")
 @click.argument("gold")
 @click.argument("predicted", required=False)
-@click.option("-m", "--model", metavar="MODEL", help="Score this model's spans, in place of PREDICTED.")
+@click.option(
+    "-m",
+    "--model",
+    callback=options.model_path,
+    metavar="MODEL",
+    help="Score this model's spans, in place of PREDICTED.",
+)
 @click.option(
     "--criterion",
     type=options.NameIn("seqlab.scoring", "CRITERIA"),

@@ -14,7 +14,14 @@ from seqlab.cli.outputs import check_output
 
 @click.command("tag")
 @options.inputs
-@click.option("-m", "--model", required=True, metavar="MODEL", help="The model file.")
+@click.option(
+    "-m",
+    "--model",
+    required=True,
+    callback=options.model_path,
+    metavar="MODEL",
+    help="The model file, or en-disease-chemical.",
+)
 @options.output
 @options.writing
 @click.option("--confidence", is_flag=True, help="Give each span's probability.")

@@ -1,11 +1,13 @@
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 import seqlab
 from seqlab.cli import options
+from seqlab.cli.feature_options import feature_options, take_features
 from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import bars_wanted, logger
 from seqlab.cli.outputs import check_model_output
@@ -55,13 +57,23 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
 @click.command("train")
 @click.argument("data", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
-@click.option(
-    "--learner", type=click.Choice(list(_OWN_OPTIONS)), default="crf", show_default=True, help="The kind of model."
-)
+@click.option("--learner", type=click.Choice(list(_OWN_OPTIONS)), help="The kind of model.  [default: crf]")
 @click.option("--dev", metavar="DATA", help="Held-out data: stop when its F1 stops rising.")
 @click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
 @click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
-@click.option("--start", metavar="MODEL", help="Train this model further. The data may bring new labels.")
+@click.option(
+    "--preset", type=options.NameIn("seqlab.learners.presets", "PRESETS"), help="A paper's features and settings."
+)
+@click.option(
+    "--unlabelled", multiple=True, metavar="TEXT", help="Plain text to learn about words from. May be repeated."
+)
+@feature_options
+@click.option(
+    "--start",
+    callback=options.model_path,
+    metavar="MODEL",
+    help="Train this model further. The data may bring new labels.",
+)
 @click.option("--unknown-label", metavar="LABEL", help="Tokens and spans with this label may have any label.")
 @click.option("--weights", callback=_parse_weights, metavar="X,...", help="How much each DATA counts.")
 @click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017.")
@@ -103,7 +115,9 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
 def command(
     data: tuple[str, ...],
     output: str,
-    learner: str,
+    learner: str | None,
+    preset: str | None,
+    unlabelled: tuple[str, ...],
     dev: str | None,
     scheme: str | None,
     template: str | None,
@@ -122,16 +136,21 @@ def command(
     DATA is files or folders, or - for standard input. The defaults need no tuning. Because a rare word may
     be a patient's name, the model keeps only words seen in three or more documents or groups.
     """
+    from seqlab.learners.presets import preset_named
     from seqlab.learners.registry import by_name
 
     if keep_rare and keep_rare_in is not None:
         raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
     if weights is not None and len(weights) != len(data):
         raise click.UsageError(f"--weights needs one number for each DATA: {len(data)}, not {len(weights)}")
+    learner = learner or preset_named(preset).learner
+    built_in, files = take_features(rest)
+    if built_in is not None and template is not None:
+        raise click.UsageError("--template takes the place of the built-in features; leave out their options")
     settings = _learner_settings(learner, rest)
     rule = None if tokenizer is None else seqlab.Tokenizer(tokenizer)
-    check_model_output(output, inputs=data if dev is None else [*data, dev], files=[start, template])
-    features = None if template is None else seqlab.Template.read(template)
+    check_model_output(output, inputs=[*data, *unlabelled, *filter(None, [dev])], files=[start, template, *files])
+    features = built_in if template is None else seqlab.Template.read(template)
     earlier = None if start is None else seqlab.Tagger.load(start)
     estimator = by_name(learner, earlier or features, **settings)
     estimator._check()
@@ -145,6 +164,8 @@ def command(
         learner=estimator,
         dev=None if dev is None else read_all([dev], rest),
         features=features,
+        unlabelled=list(map(Path, unlabelled)) or None,
+        preset=preset,
         start=earlier,
         unknown_label=unknown_label,
         weights=weights and [weight for weight, part in zip(weights, parts, strict=True) for _ in part],

@@ -1,0 +1,21 @@
+// Stages that tell where in its document a token stands.
+#pragma once
+
+#include "features/passage.hpp"
+
+namespace seqlab {
+
+// Marks each token with the last heading. A heading is up to six words that open a sentence and end in a colon,
+// or that are a line of their own with no stop. Its first letter is a capital, unless its sentence has none.
+class SectionStage final : public Stage {
+ public:
+  void mark(Passage& passage, Marks& marks) const override;
+};
+
+// Marks each token with the length of its sentence, that sentence's place and its own, as powers of two.
+class PlaceStage final : public Stage {
+ public:
+  void mark(Passage& passage, Marks& marks) const override;
+};
+
+}  // namespace seqlab

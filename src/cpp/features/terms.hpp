@@ -1,0 +1,39 @@
+// Marks the terms of a list in a text, by longest match.
+#pragma once
+
+#include "base/flat_map.hpp"
+#include "features/passage.hpp"
+
+namespace seqlab {
+
+class TermStage final : public Stage {
+ public:
+  static constexpr size_t kMaxTokens = 32;
+
+  // A term's key is the hash of its first case-folded word, extended by each further one.
+  static uint64_t extended(uint64_t key, uint64_t word) { return mix(key, word); }
+
+  // There is a key for each term, and for each first word and first two words of a longer one.
+  struct Arrays {
+    std::span<const uint64_t> keys;
+    std::span<const uint32_t> types;     // 0 if the key is no term
+    std::span<const uint32_t> concepts;  // 0 for none; may be empty
+    std::span<const uint8_t> longest;    // the tokens of the longest term that begins so
+  };
+
+  // Throws ModelError unless the arrays fit together.
+  explicit TermStage(const Arrays& arrays);
+
+  void mark(Passage& passage, Marks& marks) const override;
+
+ private:
+  struct Entry {
+    uint32_t type, concept_number, longest;
+  };
+
+  FlatMap index_;
+  Buffer<Entry> entries_;
+  bool has_concepts_;
+};
+
+}  // namespace seqlab

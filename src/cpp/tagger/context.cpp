@@ -1,0 +1,164 @@
+#include "tagger/context.hpp"
+
+#include <bit>
+
+namespace seqlab {
+namespace {
+
+constexpr int kFilterBits = 12;
+constexpr size_t kShortFormTokens = 5, kShortFormCharacters = 10;
+
+bool is_upper(char32_t character) { return char_kind(character) == CharKind::upper; }
+
+// Schwartz and Hearst (2003): the short form's letters stand in the long form in order, and its first starts a
+// word. Returns the long form's first row, or `stop` if there is none.
+size_t long_form_start(const Column& words, size_t start, size_t stop, std::u32string_view letters) {
+  size_t left = letters.size();
+  for (size_t row = stop, budget = 2 * letters.size() + 3; row-- > start && budget-- > 0;) {
+    const std::u32string_view word = words[row];
+    for (size_t at = word.size(); at-- > 0;) {
+      if (fold_case(word[at]) == letters[left - 1] && (left > 1 || at == 0) && --left == 0) return row;
+    }
+  }
+  return stop;
+}
+
+std::u32string how_often(uint32_t count) {
+  return count == 0 ? U"never" : count == 1 ? U"once" : count < 4 ? U"2-3" : U"4+";
+}
+
+}  // namespace
+
+const std::vector<ContextFeature>& Context::describe(Passage& passage, std::span<const RowSpan> spans) {
+  features_.clear();
+  if (spans.empty()) return features_;
+  passage_ = &passage, spans_ = spans;
+  const Column& words = passage.table->words();
+  const std::span<const uint64_t> folded = passage.folded();
+  words_.resize(folded.size());
+  for (size_t at = 0; at < folded.size(); ++at) {
+    const std::u32string_view word = words[passage.start + at];
+    // AS is not "as". Longer words in capitals are mostly just a title's.
+    words_[at] = folded[at] + (word.size() - 2 < 4 && is_upper(word[1]));
+  }
+  span_at_.assign(folded.size(), kNone);
+  sizes_.assign(1 << kFilterBits, 0);
+  numbers_ = FlatMap(spans.size());
+  phrases_.clear();
+  mentions_.clear();
+
+  for (uint32_t number = 0; number < spans.size(); ++number) {
+    const RowSpan span = spans[number];
+    std::fill(&span_at_[span.first], &span_at_[span.stop - 1] + 1, number);
+    if (span.stop - span.first > kMaxTokens) continue;
+    Phrase& phrase = phrases_[add_phrase(span.first, span.stop)];
+    if (phrase.lead == 0) phrase.type = span.type;
+    phrase.lead += phrase.type == span.type ? 1 : -1;
+  }
+  passage.for_each_sentence(
+      [&](size_t start, size_t end) { find_abbreviations(start - passage.start, end - passage.start); });
+  passage.for_each_sentence(
+      [&](size_t start, size_t end) { find_mentions(start - passage.start, end - passage.start); });
+
+  for (const Mention& mention : mentions_) describe_mention(mention);
+  for (const Phrase& phrase : phrases_) {
+    if (!phrase.spelled || phrase.agreeing == 0 || phrase.type == phrase.long_type) continue;
+    add(phrase.long_first, phrase.long_stop,
+        U"the long form of " + name_of(phrase.type) + U", found " + how_often(phrase.agreeing) + U", is " +
+            name_of(phrase.long_type));
+  }
+  std::ranges::stable_sort(features_, {}, &ContextFeature::row);
+  return features_;
+}
+
+uint32_t Context::add_phrase(size_t first, size_t stop) {
+  uint64_t key = 0;
+  for (size_t row = first; row < stop; ++row) key = mix(key, words_[row]);
+  const auto [number, is_new] = numbers_.intern(key);
+  if (is_new) phrases_.push_back({static_cast<uint32_t>(stop - first)});
+  sizes_[words_[first] >> (64 - kFilterBits)] |= 1 << (stop - first);
+  return number;
+}
+
+void Context::find_abbreviations(size_t start, size_t end) {
+  static const uint64_t kBracket = hash_text({U"(", 1});
+  const Column& words = passage_->table->words();
+  const size_t origin = passage_->start;
+  std::u32string letters;
+  for (size_t open = start + 1; open + 2 < end; ++open) {
+    if (words_[open] != kBracket) continue;
+    letters.clear();
+    size_t stop = open + 1, capitals = 0;
+    for (; stop < end && stop <= open + kShortFormTokens; ++stop) {
+      const std::u32string_view word = words[origin + stop];
+      if (word == U")" || word == U";" || word == U"," || word == U"=" || word.size() > kShortFormCharacters) break;
+      for (char32_t character : word) {
+        capitals += is_upper(character);
+        if (is_letter(char_kind(character))) letters += fold_case(character);
+      }
+    }
+    if (stop == end || capitals == 0 || letters.size() > kShortFormCharacters) continue;
+    if (const auto word = words[origin + stop]; word != U")" && word != U";" && word != U",") continue;
+
+    const size_t first = long_form_start(words, origin + start, origin + open, letters) - origin;
+    const uint32_t head = span_at_[open - 1];
+    // Letters that do not match are still a hint, if they are capitals and follow a span.
+    if (first == open && (head == kNone || capitals < 2)) continue;
+    Phrase& phrase = phrases_[add_phrase(open + 1, stop)];
+    if (phrase.long_stop > 0) continue;
+    phrase.long_first = first, phrase.long_stop = open, phrase.spelled = first < open;
+    phrase.long_type = head == kNone ? kNone : spans_[head].type;
+  }
+}
+
+void Context::find_mentions(size_t start, size_t end) {
+  for (size_t first = start; first < end; ++first) {
+    uint64_t key = 0;
+    for (size_t stop = first + 1, sizes = sizes_[words_[first] >> (64 - kFilterBits)] >> 1; sizes && stop <= end;
+         ++stop, sizes >>= 1) {
+      key = mix(key, words_[stop - 1]);
+      const uint32_t number = sizes & 1 ? numbers_.find(key) : FlatMap::kMissing;
+      if (number == FlatMap::kMissing) continue;
+      const uint32_t own = span_at_[first];
+      const bool inside = own != kNone && spans_[own].stop >= stop;
+      if (inside && spans_[own].stop - spans_[own].first > stop - first) continue;  // part of a longer span
+      const bool touched =
+          std::any_of(&span_at_[first], &span_at_[stop - 1] + 1, [](uint32_t at) { return at != kNone; });
+      const Mention mention{static_cast<uint32_t>(first), number, inside ? spans_[own].type : kNone, touched};
+      Phrase& phrase = phrases_[number];
+      ++(inside && mention.type == phrase.type ? phrase.agreeing : phrase.others);
+      phrase.differs |= phrase.long_stop > 0 && mention.type != phrase.long_type;
+      mentions_.push_back(mention);
+    }
+  }
+}
+
+void Context::describe_mention(const Mention& mention) {
+  const Phrase& phrase = phrases_[mention.phrase];
+  const size_t stop = mention.first + phrase.size;
+  if (phrase.differs) {
+    const std::u32string name = (phrase.spelled ? U"short for " : U"in brackets after ") + name_of(phrase.long_type);
+    add(mention.first, stop, name);
+    add(mention.first, stop, name + U", found " + how_often(phrase.agreeing));
+  }
+  if (phrase.agreeing == 0 || phrase.others == 0) return;
+  const std::u32string here = mention.type == phrase.type ? U"too"
+                              : mention.type != kNone     ? U"as another type"
+                              : mention.touched           ? U"in part"
+                                                          : U"not";
+  const std::u32string name = U"found as " + name_of(phrase.type) + U", here " + here;
+  add(mention.first, stop, name);
+  add(mention.first, stop, name + U", found " + how_often(phrase.agreeing) + U", missed " + how_often(phrase.others));
+}
+
+void Context::add(size_t first, size_t stop, const std::u32string& name) {
+  for (size_t row = first; row < stop; ++row) {
+    const char32_t* place = stop - first == 1 ? U""
+                            : row == first    ? U" (first word)"
+                            : row + 1 == stop ? U" (last word)"
+                                              : U" (inside)";
+    features_.push_back({static_cast<uint32_t>(row), name + place});
+  }
+}
+
+}  // namespace seqlab

@@ -1,0 +1,68 @@
+// Document context: features for a second decoding, wherever the first one disagreed with itself.
+//
+// An abbreviation should take after its long form, and a phrase that was found once is likelier elsewhere. These
+// features only say so. How much that counts is learned.
+#pragma once
+
+#include <string>
+
+#include "base/flat_map.hpp"
+#include "features/passage.hpp"
+
+namespace seqlab {
+
+struct RowSpan {
+  uint32_t first, stop, type;  // rows, counted from the passage's start
+};
+
+struct ContextFeature {
+  uint32_t row;  // from the passage's start
+  std::u32string name;
+};
+
+// Serves one thread.
+class Context {
+ public:
+  explicit Context(const std::vector<std::u32string>& types) : types_(types) {}
+
+  // `spans` are those of the first decoding, in order. The result is in order of rows.
+  const std::vector<ContextFeature>& describe(Passage& passage, std::span<const RowSpan> spans);
+
+ private:
+  static constexpr uint32_t kNone = UINT32_MAX, kMaxTokens = 12;
+
+  struct Phrase {
+    uint32_t size;
+    uint32_t type = kNone, lead = 0;  // the type that it was mostly found as, by Boyer and Moore's vote
+    uint32_t agreeing = 0, others = 0;
+    // If it is an abbreviation: the rows of its long form, that form's type, and whether their letters match.
+    uint32_t long_first = 0, long_stop = 0, long_type = kNone;
+    bool spelled = false, differs = false;
+  };
+
+  struct Mention {
+    uint32_t first, phrase;
+    uint32_t type;  // as which exactly this was found, or kNone
+    bool touched;   // whether any of it lies in a span
+  };
+
+  uint32_t add_phrase(size_t first, size_t stop);
+  void find_abbreviations(size_t start, size_t end);
+  void find_mentions(size_t start, size_t end);
+  void describe_mention(const Mention& mention);
+  void add(size_t first, size_t stop, const std::u32string& name);
+  std::u32string name_of(uint32_t type) const { return type == kNone ? U"no span" : U"<" + types_[type] + U">"; }
+
+  const std::vector<std::u32string>& types_;
+  Passage* passage_ = nullptr;
+  std::span<const RowSpan> spans_;
+  Buffer<uint64_t> words_;    // case-folded, but for words in capitals
+  Buffer<uint32_t> span_at_;  // for each row, or kNone
+  Buffer<uint16_t> sizes_;    // by a first word's top bits: a bit for the size of each phrase that may begin with it
+  FlatMap numbers_;
+  std::vector<Phrase> phrases_;
+  std::vector<Mention> mentions_;
+  std::vector<ContextFeature> features_;
+};
+
+}  // namespace seqlab

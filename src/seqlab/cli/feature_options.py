@@ -1,0 +1,70 @@
+"""The options of `train` that make a `Features`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import seqlab
+from seqlab.cli import options
+
+if TYPE_CHECKING:
+    from seqlab.words import Terms
+
+feature_options = options.together(
+    click.option("--clusters", metavar="FILE", help="Brown clusters, in wcluster's paths format."),
+    click.option("--thesaurus", metavar="FILE", help="Each word's neighbours, from seqlab thesaurus."),
+    click.option("--vectors", metavar="FILE", help="Word vectors of word2vec, GloVe or fastText."),
+    click.option(
+        "--vectors-as", type=click.Choice(["values", "clusters", "both"]), help="How to use vectors.  [default: both]"
+    ),
+    click.option(
+        "--public-words", is_flag=True, default=None, help="Those files come from public text; keep all their words."
+    ),
+    click.option(
+        "--terms",
+        multiple=True,
+        metavar="FILE[:COLUMN,...]",
+        help="A public term list: plain, CSV, TSV or MRCONSO.RRF. May be repeated.",
+    ),
+    click.option(
+        "--labels-from",
+        "taggers",
+        multiple=True,
+        callback=options.model_path,
+        metavar="MODEL",
+        help="Read this model's labels, such as parts of speech. May be repeated.",
+    ),
+    click.option("--sections/--no-sections", default=None, help="Read headings.  [default: with any of the above]"),
+    click.option(
+        "--context/--no-context", default=None, help="Learn document context.  [default: with any of the above]"
+    ),
+    click.option("--place", is_flag=True, default=None, help="Read the sentence's length and place."),
+    click.option(
+        "--combine",
+        "combinations",
+        multiple=True,
+        metavar="'COLUMN ...'",
+        help="A feature that reads several columns, such as 'lower model1[-1]'. May be repeated.",
+    ),
+)
+
+
+def take_features(given: dict[str, Any]) -> tuple[seqlab.Features | None, list[str]]:
+    """Takes these options out of `given`. Returns the features, if any option was used, and the files they read."""
+    values = {name: given.pop(name) for name in seqlab.Features._fields if name in given}
+    used = {name: value for name, value in values.items() if value not in (None, ())}
+    files = [*(used[name] for name in ("clusters", "thesaurus", "vectors") if name in used), *values["taggers"]]
+    if "terms" in used:
+        used["terms"] = list(map(_terms, used["terms"]))
+        files += [terms.path for terms in used["terms"]]
+    return seqlab.Features(**used) if used else None, files
+
+
+def _terms(argument: str) -> Terms:
+    path, _, columns = argument.rpartition(":")
+    if os.path.exists(argument) or not os.path.exists(path):
+        return seqlab.words.Terms(argument)
+    return seqlab.words.Terms(path, columns=[int(name) if name.isdecimal() else name for name in columns.split(",")])

@@ -1,0 +1,28 @@
+"""What a model file holds."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from seqlab.models.file import FORMAT_VERSION, Model
+
+
+def summary(model: Model) -> dict[str, Any]:
+    """Its settings, sizes and transitions, as JSON values. Transitions that the scheme forbids are left out."""
+    arrays, settings = model.component("linear"), model.settings
+    labels = settings["labels"]
+    sizes: Counter[str] = Counter()
+    for name, array in model.tensors.items():
+        sizes[name.partition(".")[0]] += array.nbytes
+    transitions = arrays["transitions"].reshape(len(labels), -1)
+    return {
+        "format": FORMAT_VERSION,
+        **settings,
+        "bytes": dict(sizes.most_common()),
+        "num_features": sum(len(arrays[f"{kind}_keys"]) for kind in ("dense", "sparse", "edge")),
+        "num_weights": sum(int(np.count_nonzero(arrays[name])) for name in ("dense", "sparse", "edges", "transitions")),
+        "transitions": [[labels[a], labels[b], float(transitions[a, b])] for a, b in np.argwhere(transitions).tolist()],
+    }

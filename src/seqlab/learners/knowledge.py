@@ -1,0 +1,190 @@
+"""What a model knows beyond its training data: word representations, term lists and other models."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from seqlab._core import stages as _stages
+from seqlab.document import Document
+from seqlab.errors import DataError
+from seqlab.features import Features
+from seqlab.groups import MIN_GROUPS
+from seqlab.models.file import Arrays, named
+from seqlab.tagger import Tagger
+from seqlab.tokenizer import Tokenizer
+from seqlab.words import Clusters, PlainText, Terms, Thesaurus, Vectors, brown, contexts, tables, thesaurus, umls
+from seqlab.words.plain_text import Texts
+from seqlab.words.term_tables import term_tables
+
+_VECTOR_LENGTH = 2.0
+_CCA_DIMENSION = 50
+_WORDS_FOR_A_CLUSTER = 10
+
+_log = logging.getLogger("seqlab")
+Kind = TypeVar("Kind", Clusters, Thesaurus, Vectors)
+
+
+class Knowledge(NamedTuple):
+    settings: dict[str, Any]
+    """To add to the description of the features."""
+    tensors: Arrays
+
+
+class Job(NamedTuple):
+    documents: Sequence[Document]
+    tokenizer: Tokenizer
+    is_public: bool
+    threads: int
+    seed: int
+    progress: bool
+
+
+def gather_knowledge(features: Features, unlabelled: Texts | None, wanted: Sequence[str], job: Job) -> Knowledge:
+    """`wanted` names the representations to make from `unlabelled`, unless the features have them already."""
+    lists = _term_lists(features.terms)
+    taggers = [item if isinstance(item, Tagger) else Tagger.load(item) for item in features.taggers]
+    _check_taggers(taggers, job)
+    given = _read(Clusters, features.clusters), _read(Thesaurus, features.thesaurus), _read(Vectors, features.vectors)
+    text = None if unlabelled is None else _plain_text(unlabelled, job)
+    made = _word_tables(features, *_completed(*given, text, wanted, job), _Witnesses(features, text, job))
+
+    settings: dict[str, Any] = {"models": [tagger._model.settings for tagger in taggers]}
+    tensors: Arrays = {}
+    for number, tagger in enumerate(taggers, 1):
+        tensors |= named(f"model{number}", tagger._model.tensors)
+    if lists:
+        matcher, words, settings["terms"] = term_tables(lists, job.tokenizer)
+        tensors |= named("terms", matcher)
+        made["term_words"] = (1, words)
+    settings["tables"] = [(name, min(reach, features.window)) for name, (reach, _) in made.items()]
+    for name, (_, arrays) in made.items():
+        tensors |= named(name, arrays)
+    return Knowledge(settings, tensors)
+
+
+def _read(kind: type[Kind], source: Any) -> Kind | None:
+    if source is None or isinstance(source, kind):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"expected a path or seqlab.words.{kind.__name__}, not {type(source).__name__}")
+    return kind.read(source)
+
+
+def _term_lists(sources: Sequence[Any]) -> list[Terms]:
+    """The two files of UMLS are one list, however many of them are named."""
+    lists: dict[object, Terms] = {}
+    for source in sources:
+        terms = source if isinstance(source, Terms) else Terms(source)
+        lists.setdefault(umls.folder_of(terms.path) if terms.path and umls.is_part(terms.path) else terms, terms)
+    return list(lists.values())
+
+
+def _check_taggers(taggers: Sequence[Tagger], job: Job) -> None:
+    if len(taggers) > _stages.MAX_STACKED_MODELS:
+        raise DataError(f"a model can read the labels of at most {_stages.MAX_STACKED_MODELS} others")
+    for number, tagger in enumerate(taggers, 1):
+        if tagger._needs_columns and tagger._num_columns:
+            raise DataError(
+                f"model {number} of those whose labels are read needs further columns; it must tag words alone"
+            )
+        if not job.is_public and tagger._model.settings["training"]["keep_rare"]:
+            _log.warning(
+                "Model %d of those whose labels are read kept rare words, and the new model holds them too", number
+            )
+
+
+def _plain_text(unlabelled: Texts, job: Job) -> PlainText:
+    if isinstance(unlabelled, PlainText):
+        if not (unlabelled.private or job.is_public):
+            raise DataError(
+                "the plain text was read with its rare words kept; read it anew, or train with keep_rare=True"
+            )
+        return unlabelled.checked()
+    options: dict[str, Any] = {"threads": job.threads, "progress": job.progress}
+    return PlainText(unlabelled, tokenizer=job.tokenizer, keep_rare=job.is_public, **options).checked()
+
+
+def _completed(
+    clusters: Clusters | None,
+    neighbours: Thesaurus | None,
+    vectors: Vectors | None,
+    text: PlainText | None,
+    wanted: Sequence[str],
+    job: Job,
+) -> tuple[Clusters | None, Thesaurus | None, Vectors | None]:
+    if text is None:
+        return clusters, neighbours, vectors
+    _log.info(
+        "Learning about %s words from %s tokens of plain text", f"{len(text.words):,}", f"{len(text.core.tokens):,}"
+    )
+    if clusters is None and "clusters" in wanted:
+        clusters = brown(text, clusters=min(1000, len(text.words) // _WORDS_FOR_A_CLUSTER + 2), threads=job.threads)
+    if neighbours is None and "thesaurus" in wanted:
+        neighbours = thesaurus(text, threads=job.threads, seed=job.seed)
+    if vectors is None and "vectors" in wanted:
+        matrix = contexts.reduced(contexts.cca(text, 2, job.threads), _CCA_DIMENSION, job.seed % 2**64, scaled=False)
+        vectors = Vectors(text.words, matrix, private=text.private)
+    return clusters, neighbours, vectors
+
+
+class _Witnesses:
+    """Applies the privacy rule to representations that came from elsewhere."""
+
+    def __init__(self, features: Features, text: PlainText | None, job: Job) -> None:
+        self._all_public = job.is_public or features.public_words
+        self._text, self._job = text, job
+
+    @functools.cached_property
+    def _public(self) -> set[str]:
+        """Annotated and plain text count apart, since one may repeat the other."""
+        annotated = PlainText(
+            self._job.documents, min_count=1, tokenizer=self._job.tokenizer, threads=self._job.threads
+        )
+        return {*annotated.words, *(self._text.words if self._text else ())}
+
+    def kept(self, name: str, words: Clusters | Thesaurus | Vectors) -> tables.Kept:
+        if self._all_public or words.private:
+            return np.ones(len(words), bool)
+        kept = np.array([word.lower() in self._public for word in words])
+        if not kept.all():
+            _log.warning(
+                "The privacy rule dropped %s of the %s words of the %s, those seen in fewer than %d patients or "
+                "documents here. If they come from public text, keep them with --public-words (public_words=True)",
+                *(f"{count:,}" for count in (len(kept) - kept.sum(), len(kept))),
+                name,
+                MIN_GROUPS,
+            )
+        return kept
+
+
+def _word_tables(
+    features: Features,
+    clusters: Clusters | None,
+    neighbours: Thesaurus | None,
+    vectors: Vectors | None,
+    witnesses: _Witnesses,
+) -> dict[str, tuple[int, Arrays]]:
+    """Each table's reach and arrays."""
+    made = {}
+    if clusters is not None and (kept := witnesses.kept("clusters", clusters)).any():
+        made["clusters"] = (REACH["clusters"], tables.of_clusters(clusters, kept, features.prefixes))
+    if neighbours is not None and (kept := witnesses.kept("thesaurus", neighbours)).any():
+        made["thesaurus"] = (REACH["thesaurus"], tables.of_thesaurus(neighbours, kept))
+    if vectors is not None and (kept := witnesses.kept("vectors", vectors)).any():
+        if features.vectors_as != "clusters":
+            made["vectors"] = (REACH["vectors"], tables.of_values(vectors.words, vectors.matrix, kept, _VECTOR_LENGTH))
+        if features.vectors_as != "values":
+            made["vector_clusters"] = (
+                REACH["vector_clusters"],
+                tables.of_vector_clusters(vectors.words, vectors.matrix, kept, 0),
+            )
+    return made
+
+
+REACH = {"clusters": 2, "thesaurus": 0, "vectors": 1, "vector_clusters": 1}

@@ -1,0 +1,49 @@
+"""Settings that go together."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from seqlab.features import Features
+from seqlab.tokenizer import Tokenizer
+
+
+class Preset(NamedTuple):
+    learner: str
+    features: dict[str, Any]
+    representations: tuple[str, ...]
+    """What is made from plain text."""
+    tokenizer: Tokenizer | None = None
+
+    def applied_to(self, features: Features) -> Features:
+        """Options that were changed from their defaults stay as they are."""
+        usual = Features._field_defaults
+        return features._replace(
+            **{name: value for name, value in self.features.items() if getattr(features, name) == usual[name]}
+        )
+
+
+USUAL = Preset("crf", {}, ("clusters", "thesaurus", "vectors"))
+PRESETS = {
+    "tang2013": Preset(
+        "ssvm",
+        {
+            "affixes": 3,
+            "ngrams": (),
+            "prefixes": None,
+            "sections": True,
+            "context": False,
+            "combinations": ("section lower",),
+        },
+        ("clusters", "thesaurus"),
+    ),
+    "liu2017": Preset(
+        "crf", {"ngrams": (), "sections": True, "place": True, "context": False}, (), Tokenizer("liu2017")
+    ),
+}
+
+
+def preset_named(name: str | None) -> Preset:
+    if name is not None and name not in PRESETS:
+        raise ValueError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
+    return USUAL if name is None else PRESETS[name]
