@@ -37,8 +37,8 @@ class Features(NamedTuple):
     """The lengths of the clusters' paths that count, beside the whole path. None is every length."""
     thesaurus: Thesaurus | StrPath | None = None
     vectors: Vectors | StrPath | None = None
-    vectors_as: str = "both"
-    """ "values", "clusters" or "both"."""
+    vectors_as: str = "clusters"
+    """Or "values", or "both"."""
     public_words: bool = False
     """Those three come from public text, so the privacy rule leaves them whole."""
     terms: Sequence[Terms | StrPath] = ()
@@ -52,6 +52,13 @@ class Features(NamedTuple):
     """The sentence's length and place, and the token's place in it."""
     combinations: Sequence[str] = ()
     """Features such as "lower model1[-1]", which read several columns at once."""
+
+    @property
+    def has_knowledge(self) -> bool:
+        """Whether any feature comes from outside the training data."""
+        return any(source is not None for source in (self.clusters, self.thesaurus, self.vectors)) or bool(
+            self.terms or self.taggers
+        )
 
     def settings(self, *, num_columns: int, spaced: bool, mask_numbers: bool) -> dict[str, Any]:
         """Spells out each feature, so that a saved model does not depend on what these options mean today."""

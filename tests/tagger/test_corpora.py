@@ -67,3 +67,18 @@ def test_chunking_reaches_the_known_optimum(corpus):
     for learner, lowest, highest in [(seqlab.CRF(c2=0.5), 7705, 7713), (seqlab.SSVM(c=893.6), 1083, 1158.8)]:
         seqlab.train(documents, learner=learner, features=template, keep_rare=True, threads=2)
         assert learner.converged_ and lowest < learner.objective_ <= highest
+
+
+def test_the_model_that_comes_with_seqlab_has_the_score_on_its_card(corpus):
+    test = seqlab.read(corpus("bc5cdr/CDR_TestSet.PubTator.txt.xz"))
+    assert seqlab.evaluate(test, seqlab.pretrained("en-disease-chemical").annotate(test)).f1 == pytest.approx(
+        0.8874, abs=0.001
+    )
+
+
+def test_plain_text_term_lists_and_context_on_bc5cdr(corpus):
+    train, dev = (seqlab.read(corpus(name)) for name, _ in ENTITIES["bc5cdr"][:2])
+    terms = [corpus(f"termlists/{name}.xz") for name in ("HumanDO.tsv", "drugbank_vocabulary.csv")]
+    plain = [corpus(f"unlabelled-en/{name}.txt.xz") for name in ("pmc-rct-1", "medquad")]
+    tagger = seqlab.train(train, features=seqlab.Features(terms=terms), unlabelled=plain, keep_rare=True, threads=2)
+    assert seqlab.evaluate(dev, tagger.annotate(dev)).f1 > 0.87

@@ -48,18 +48,21 @@ struct Dataset {
   size_t sentence_start(size_t sentence) const { return sentence ? sentence_ends[sentence - 1] : 0; }
   size_t sentence_size(size_t sentence) const { return sentence_ends[sentence] - sentence_start(sentence); }
 
-  // An entry's features count by their squared values, so that a vector of length 1 is one feature.
   double features_per_token() const {
-    std::vector<float> sizes(entry_features.size());
-    for (size_t entry = 0; entry < sizes.size(); ++entry) {
-      if (entry_features.values.empty())
-        sizes[entry] = entry_features[entry].size();
-      else
-        for (const uint32_t& feature : entry_features[entry])
-          sizes[entry] += std::pow(entry_features.value_of(feature), 2);
+    size_t total = token_features.items.size() + token_edges.items.size();
+    for (uint32_t entry : token_entries.items) total += entry_features[entry].size();
+    return static_cast<double>(total) / std::max<size_t>(num_tokens(), 1);
+  }
+
+  // The typical sum of a token's squared values.
+  double squared_norm() const {
+    std::vector<float> squares(entry_features.size());
+    for (size_t entry = 0; entry < squares.size(); ++entry) {
+      for (const uint32_t& feature : entry_features[entry])
+        squares[entry] += std::pow(entry_features.value_of(feature), 2.0f);
     }
-    double total = token_features.items.size() + token_edges.items.size();
-    for (uint32_t entry : token_entries.items) total += sizes[entry];
+    double total = (token_features.items.size() + token_edges.items.size()) * value_scale().typical_square();
+    for (uint32_t entry : token_entries.items) total += squares[entry];
     return total / std::max<size_t>(num_tokens(), 1);
   }
 

@@ -27,6 +27,12 @@ class Passage {
     return folded_;
   }
 
+  // For a scorer that knows those hashes already: the place to write them.
+  uint64_t* set_folded() {
+    folded_.resize(end - start);
+    return folded_.data();
+  }
+
   // Calls use(first row, row after the last) for each sentence.
   template <class Use>
   void for_each_sentence(Use use) const {

@@ -24,8 +24,8 @@ class Scorer {
  public:
   virtual ~Scorer() = default;
 
-  // Comes before the passage's sentences are scored.
-  virtual void begin(Passage&) {}
+  // Comes before the passage's sentences are scored. `whole` says that its words will be read as a document.
+  virtual void begin(Passage&, bool /*whole*/) {}
 
   virtual std::vector<Firing> firings(const Table& table, size_t start, size_t end) = 0;
 

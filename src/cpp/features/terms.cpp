@@ -4,7 +4,11 @@
 
 namespace seqlab {
 
-TermStage::TermStage(const Arrays& arrays) : index_(arrays.keys.size()), has_concepts_(!arrays.concepts.empty()) {
+TermStage::TermStage(const Arrays& arrays)
+    : shift_(60 - std::bit_width(arrays.keys.size() | 64)),
+      filter_((UINT64_MAX >> shift_) / 64 + 1, 0),
+      index_(arrays.keys.size()),
+      has_concepts_(!arrays.concepts.empty()) {
   const size_t size = arrays.keys.size();
   if (arrays.types.size() != size || arrays.longest.size() != size ||
       (has_concepts_ && arrays.concepts.size() != size)) {
@@ -12,6 +16,7 @@ TermStage::TermStage(const Arrays& arrays) : index_(arrays.keys.size()), has_con
   }
   entries_.resize(size);
   for (size_t at = 0; at < size; ++at) {
+    filter_[bit_of(arrays.keys[at]) / 64] |= uint64_t{1} << bit_of(arrays.keys[at]) % 64;
     index_.insert(arrays.keys[at], at);
     entries_[at] = {arrays.types[at], has_concepts_ ? arrays.concepts[at] : 0, arrays.longest[at]};
   }
@@ -23,9 +28,8 @@ void TermStage::mark(Passage& passage, Marks& marks) const {
   marks[kConcept].assign(has_concepts_ ? words.size() : 0, 0);
   passage.for_each_sentence([&](size_t start, size_t end) {
     for (size_t first = start - passage.start, stop = end - passage.start; first < stop; ++first) {
-      index_.prefetch(words[std::min(first + 12, words.size() - 1)]);
       uint64_t key = words[first];
-      uint32_t found = index_.find(key);
+      uint32_t found = find(key);
       if (found == FlatMap::kMissing) continue;
 
       const Entry* best = nullptr;
@@ -34,7 +38,7 @@ void TermStage::mark(Passage& passage, Marks& marks) const {
         if (found != FlatMap::kMissing && entries_[found].type) best = &entries_[found], best_size = size;
         if (size <= 2) longest = found == FlatMap::kMissing ? 0 : entries_[found].longest;
         if (size >= longest || first + size == stop) break;
-        found = index_.find(key = extended(key, words[first + size]));
+        found = find(key = extended(key, words[first + size]));
       }
       for (size_t at = 0; at < best_size; ++at) {
         const uint64_t place = (at == 0) + 2 * (at + 1 == best_size);

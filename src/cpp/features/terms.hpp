@@ -1,6 +1,8 @@
 // Marks the terms of a list in a text, by longest match.
 #pragma once
 
+#include <bit>
+
 #include "base/flat_map.hpp"
 #include "features/passage.hpp"
 
@@ -31,6 +33,14 @@ class TermStage final : public Stage {
     uint32_t type, concept_number, longest;
   };
 
+  // Most keys that are asked for are missing, which a table of bits that fits the cache can tell.
+  size_t bit_of(uint64_t key) const { return key >> shift_; }
+  uint32_t find(uint64_t key) const {
+    return filter_[bit_of(key) / 64] >> bit_of(key) % 64 & 1 ? index_.find(key) : FlatMap::kMissing;
+  }
+
+  int shift_;
+  Buffer<uint64_t> filter_;
   FlatMap index_;
   Buffer<Entry> entries_;
   bool has_concepts_;

@@ -99,6 +99,8 @@ void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t 
       before = after;
     }
   }
+  const uint64_t* terms = marks_[kTerm].empty() ? nullptr : &marks_[kTerm][from - first_marked_];
+  has_terms_ = terms && std::reduce(terms, terms + (to - from), uint64_t{0}, std::bit_or{});
   for (Mark mark : features_.marks) {
     if (marks_[mark].empty()) continue;
     std::copy_n(&marks_[mark][from - first_marked_], to - from, values(view_of(mark)) + place(from));
@@ -120,21 +122,21 @@ size_t ConjunctionKeys::write(size_t index, uint64_t* keys, uint32_t* places) co
     return &values_[slot_of(reading.view) * width_ + features_.window + reading.offset];
   };
   const size_t count = count_;
-  std::fill_n(keys, count, features_.conjunction_names[index]);
-  std::iota(places, places + count, 0);
-  for (const Reading reading : conjunction) {
-    // What is read is a hash already, so it needs no more mixing than will keep its place apart.
-    const uint64_t* hashes = read(reading);
-    for (size_t t = 0; t < count; ++t) keys[t] = std::rotl(keys[t], 23) ^ hashes[t];
-  }
-  if (conjunction.empty() || (conjunction[0].view != view_of(kTerm) && conjunction[0].view != view_of(kConcept)))
+  // What is read is a hash already, so it needs no more mixing than will keep its place apart.
+  const auto extended = [](uint64_t key, uint64_t hash) { return std::rotl(key, 23) ^ hash; };
+  if (conjunction.empty() || (conjunction[0].view != view_of(kTerm) && conjunction[0].view != view_of(kConcept))) {
+    std::fill_n(keys, count, features_.conjunction_names[index]);
+    std::iota(places, places + count, 0);
+    for (const Reading reading : conjunction) std::transform(keys, keys + count, read(reading), keys, extended);
     return count;
+  }
+  if (!has_terms_) return 0;
   size_t kept = 0;
   const uint64_t* marks = read(conjunction[0]);
-  for (size_t t = 0; t < count; ++t) {
-    keys[kept] = keys[t];
-    places[kept] = t;
-    kept += marks[t] != 0;
+  for (size_t t = 0; t < count; ++t) places[kept] = t, kept += marks[t] != 0;
+  std::fill_n(keys, kept, features_.conjunction_names[index]);
+  for (const Reading reading : conjunction) {
+    for (size_t at = 0; at < kept; ++at) keys[at] = extended(keys[at], read(reading)[places[at]]);
   }
   return kept;
 }

@@ -95,6 +95,7 @@ class ConjunctionKeys {
   std::u32string cell_;
   Marks marks_;
   size_t first_marked_ = 0;
+  bool has_terms_ = false;  // in the rows read
 };
 
 }  // namespace seqlab

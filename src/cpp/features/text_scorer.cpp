@@ -18,7 +18,21 @@ class TextScorer final : public Scorer {
         floats_per_word_(features.num_slots() * weights.stride()),
         capacity_(kCacheBytes / (floats_per_word_ * sizeof(float) + 64)) {}
 
-  void begin(Passage& passage) override { conjunction_keys_.begin(passage); }
+  // A document's words are looked up once for both the stages and the scores, unless they might outgrow the cache.
+  void begin(Passage& passage, bool whole) override {
+    const size_t size = passage.end - passage.start;
+    passage_words_.clear();
+    if (whole && size < capacity_ / 2) {
+      if (views_.empty() || views_.size() + size > capacity_) reset();
+      passage_words_.resize(size);
+      passage_start_ = passage.start;
+      for (size_t done = 0; done < size; done += kStretch) {
+        look_up(passage.table->words(), passage.start + done, std::min(size - done, kStretch), &passage_words_[done]);
+      }
+      std::ranges::transform(passage_words_, passage.set_folded(), [&](uint32_t word) { return folded_[word]; });
+    }
+    conjunction_keys_.begin(passage);
+  }
 
   std::vector<Firing> firings(const Table& table, size_t start, size_t end) override {
     const int32_t window = features_.window, size = end - start;
@@ -79,28 +93,35 @@ class TextScorer final : public Scorer {
 
   // Sets words_ to the cache's numbers for the rows [first, last) and the window on either side.
   void find_words(const Column& words, size_t start, size_t end, size_t first, size_t last) {
-    if (views_.empty() || views_.size() > capacity_) reset();
     const size_t window = features_.window;
     const size_t from = std::max(start + window, first) - window, to = std::min(end, last + window);
-    hashes_.resize(to - from);
-    for (size_t row = from; row < to; ++row) {
-      hashes_[row - from] = hash_text(words[row]);
-      numbers_.prefetch(hashes_[row - from]);
-    }
     words_.assign(last - first + 2 * window, 0);
-    for (size_t row = from; row < to; ++row) {
-      uint32_t word = numbers_.find(hashes_[row - from]);
-      if (word == FlatMap::kMissing) {
-        word = views_.size();
-        const WordViews views = describer_.describe(words[row]);
-        fold(describer_.features(), views);
-        numbers_.insert(hashes_[row - from], word);
-      }
-      words_[row + window - first] = word;
+    const std::span found(&words_[from + window - first], to - from);
+    if (passage_words_.empty()) {
+      if (views_.empty() || views_.size() > capacity_) reset();
+      look_up(words, from, found.size(), found.data());
+    } else {
+      std::copy_n(&passage_words_[from - passage_start_], found.size(), found.data());
+    }
+    for (uint32_t word : found) {
       __builtin_prefetch(&views_[word]);
       for (size_t at = 0; at < std::min<size_t>(floats_per_word_, 128); at += 16) {
         __builtin_prefetch(&rows_[word * floats_per_word_ + at]);
       }
+    }
+  }
+
+  void look_up(const Column& words, size_t first, size_t count, uint32_t* out) {
+    hashes_.resize(count);
+    for (size_t at = 0; at < count; ++at) numbers_.prefetch(hashes_[at] = hash_text(words[first + at]));
+    for (size_t at = 0; at < count; ++at) {
+      out[at] = numbers_.find(hashes_[at]);
+      if (out[at] != FlatMap::kMissing) continue;
+      out[at] = views_.size();
+      const WordViews views = describer_.describe(words[first + at]);
+      fold(describer_.features(), views);
+      folded_.push_back(features_.mask_numbers ? hash_folded(words[first + at], scratch_) : views.lower);
+      numbers_.insert(hashes_[at], out[at]);
     }
   }
 
@@ -120,6 +141,7 @@ class TextScorer final : public Scorer {
   void reset() {
     numbers_.clear();
     views_.clear();
+    folded_.assign(1, 0);
     rows_.clear();
     fold(features_.kOutsideFeatures, features_.kOutsideViews);
   }
@@ -132,11 +154,14 @@ class TextScorer final : public Scorer {
 
   FlatMap numbers_;  // the cache: word 0 stands for the places beyond a sentence's ends
   Buffer<WordViews> views_;
-  Buffer<float> rows_;  // [word][slot][stride]
+  Buffer<uint64_t> folded_;  // as Passage::folded
+  Buffer<float> rows_;       // [word][slot][stride]
 
   uint64_t first_word_ = 0;
   Buffer<uint64_t> hashes_;
-  Buffer<uint32_t> words_;
+  Buffer<uint32_t> words_, passage_words_;
+  size_t passage_start_ = 0;
+  std::u32string scratch_;
   Lookups lookups_;
 };
 

@@ -132,7 +132,7 @@ void register_features(py::module_ module) {
       .def_property_readonly("num_keys", [](const Dataset& data) { return data.features.size() + data.edges.size(); })
       .def_property_readonly("num_private_keys",
                              [](const Dataset& data) { return data.features.num_private() + data.edges.num_private(); })
-      .def_property_readonly("typical_square", [](const Dataset& data) { return data.value_scale().typical_square(); })
+      .def_property_readonly("squared_norm", &Dataset::squared_norm)
       .def_property_readonly("largest_value", [](const Dataset& data) { return data.value_scale().largest(); })
       .def_property_readonly("features_per_token", &Dataset::features_per_token);
   py::class_<FeatureSet, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);

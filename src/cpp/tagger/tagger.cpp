@@ -5,6 +5,8 @@
 
 namespace seqlab {
 
+constexpr size_t kKeptScores = 1 << 20;
+
 Tagger::Tagger(std::shared_ptr<const FeatureSet> features, std::shared_ptr<const Weights> weights, Scheme scheme,
                Tokenizer tokenizer, std::span<const uint64_t> unbroken, std::vector<std::u32string> context_types)
     : features_(std::move(features)),
@@ -73,9 +75,10 @@ void Tagger::Worker::trim() {
 
 void Tagger::Worker::begin(const Table& table, size_t first, size_t last, Team* polled) {
   passage_.assign(table, first, last);
-  scorer_->begin(passage_);
+  scorer_->begin(passage_, tagger_.reads_documents());
   context_features_ = {};
   first_labels_.clear();
+  first_emissions_.clear();
   if (tagger_.context_types_.empty()) return;
   first_spans_.clear();
   for (size_t sentence = first; sentence < last; ++sentence) {
@@ -106,7 +109,16 @@ Tagger::Worker::Scores Tagger::Worker::score(size_t sentence) {
   const size_t start = table.sentence_start(sentence), end = table.sentence_ends[sentence];
   const size_t stride = tagger_.weights_->stride();
   emissions_.resize((end - start) * stride);
-  scorer_->score(table, start, end, emissions_.data());
+  if (const size_t place = (start - passage_.start) * stride; place < first_emissions_.size()) {
+    std::copy_n(&first_emissions_[place], emissions_.size(), emissions_.data());
+  } else {
+    scorer_->score(table, start, end, emissions_.data());
+    if (!tagger_.context_types_.empty() && place == first_emissions_.size() &&
+        place + emissions_.size() <= kKeptScores) {
+      first_emissions_.resize(place + emissions_.size());
+      std::ranges::copy(emissions_, &first_emissions_[place]);
+    }
+  }
   if (const auto features = context_of(sentence); !features.empty()) {
     for (const auto& [row, name] : features) lookups_.add(AttributeHash(name).key(), passage_.start + row - start);
     tagger_.weights_->add_to(emissions_.data(), lookups_);

@@ -78,7 +78,8 @@ class Tagger {
     Context context_;
     std::span<const ContextFeature> context_features_;
     std::vector<RowSpan> first_spans_;
-    Buffer<Label> first_labels_;  // of the whole passage, if it was decoded a first time
+    Buffer<Label> first_labels_;     // of the whole passage, if it was decoded a first time
+    Buffer<float> first_emissions_;  // of its first sentences, without context
     Lookups lookups_;
     std::unique_ptr<Scorer> scorer_;
     Table table_;

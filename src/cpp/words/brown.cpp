@@ -44,6 +44,8 @@ class Clustering {
         const float loss = -counts_.moving_gain(scratch_[0].profile, b, a);
         pairs_.set(a, b, loss);
         if (loss >= choice.loss || loss > pairs_.cheapest().loss) continue;
+        // A class that was founded since the batch was weighed may suit the word better.
+        if ((choice = choose(word, scratch_[0])).loss <= loss) break;
         found_class(word, a, b);
         return void(cheapest = 0);
       }
@@ -137,7 +139,7 @@ class Clustering {
     constexpr size_t kAtOnce = 4;
     std::vector<Choice> choices;
     for (; first < stream_.words.size(); first += choices.size()) {
-      choices.resize(std::min({first / 64 + 8, size_t{512}, stream_.words.size() - first}));
+      choices.resize(std::min({first / 64 + 1, size_t{512}, stream_.words.size() - first}));
       team_.run((choices.size() + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t thread) {
         for (size_t at = part * kAtOnce; at < std::min(choices.size(), (part + 1) * kAtOnce); ++at) {
           choices[at] = choose(first + at, scratch_[thread]);

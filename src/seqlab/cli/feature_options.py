@@ -18,7 +18,9 @@ feature_options = options.together(
     click.option("--thesaurus", metavar="FILE", help="Each word's neighbours, from seqlab thesaurus."),
     click.option("--vectors", metavar="FILE", help="Word vectors of word2vec, GloVe or fastText."),
     click.option(
-        "--vectors-as", type=click.Choice(["values", "clusters", "both"]), help="How to use vectors.  [default: both]"
+        "--vectors-as",
+        type=click.Choice(["values", "clusters", "both"]),
+        help="How to use vectors.  [default: clusters]",
     ),
     click.option(
         "--public-words", is_flag=True, default=None, help="Those files come from public text; keep all their words."

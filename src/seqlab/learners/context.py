@@ -6,7 +6,6 @@ by a model that was trained without it, and a small CRF learns what to add to th
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -18,11 +17,12 @@ from seqlab.document import Document
 from seqlab.learners.corpus import Corpus
 from seqlab.learners.crf import CRF
 from seqlab.learners.task import Task
+from seqlab.models import linear
 from seqlab.models.file import Arrays
 from seqlab.tagger import Tagger
 
 FOLDS = 3
-_C2 = 0.5
+_C2 = 0.25
 
 
 def folds_of(documents: Sequence[Document]) -> NDArray[np.intp]:
@@ -36,42 +36,43 @@ def learn_context(
     corpus: Corpus,
     folds: NDArray[np.intp],
     task: Task,
-    final: Arrays,
     train_on: Callable[[NDArray[np.float32]], Tagger],
     threads: int,
-) -> Arrays | None:
-    """The weights of the context features, or None if the data has none.
+) -> list[Arrays]:
+    """The weights of the context features, in parts to add up: a mean over the folds.
 
     train_on: trains a tagger with these weights for the corpus's sentences.
     """
-    ends = corpus.tokens.sentence_ends.tolist()
-    of_sentences = corpus.for_sentences(folds)
-    weights = np.ones(len(ends), np.float32) if task.sentence_weights is None else task.sentence_weights[: len(ends)]
-    table = corpus.table(len(corpus.tokens.columns))
-    X, emissions, codes, chosen = list[list[list[str]]](), [], [], []
+    of_sentences, count = corpus.for_sentences(folds), len(corpus.tokens.sentence_ends)
+    weights = np.ones(count, np.float32) if task.sentence_weights is None else task.sentence_weights[:count]
+    changes = []
     for fold in np.unique(folds):
-        if not weights[of_sentences != fold].any():
-            continue
-        core = train_on(weights * (of_sentences != fold))._core
-        names: dict[int, list[str]] = {}
-        for row, name in core.context_features(table):
-            names.setdefault(row, []).append(name)
-        scores = core.score_table(table)
-        for sentence, (start, end) in enumerate(itertools.pairwise([0, *ends])):
-            if of_sentences[sentence] == fold and weights[sentence] and any(row in names for row in range(start, end)):
-                X.append([names.get(row, []) for row in range(start, end)])
-                emissions.append(scores[sentence][0])
-                codes.append(task.codes[start:end])
-                chosen.append(sentence)
-    if not X:
+        held_out, others = weights * (of_sentences == fold), weights * (of_sentences != fold)
+        if held_out.any() and others.any() and (change := _task(corpus, task, train_on(others), held_out)):
+            learner = CRF(c2=_C2, solver="lbfgs", tolerance=1e-3)
+            changes.append(learner._solve(change, threads=threads, seed=0, progress=False))
+    return [linear.scaled(change, 1 / len(changes)) for change in changes]
+
+
+def _task(corpus: Corpus, task: Task, tagger: Tagger, weights: NDArray[np.float32]) -> Task | None:
+    """The sentences that have context features, with the tagger's own scores fixed."""
+    table = corpus.table(len(corpus.tokens.columns))
+    names: dict[int, list[str]] = {}
+    for row, name in tagger._core.context_features(table):
+        names.setdefault(row, []).append(name)
+    ends = corpus.tokens.sentence_ends
+    chosen = np.unique(np.searchsorted(ends, list(names), side="right"))
+    chosen = chosen[weights[chosen] > 0]
+    if not len(chosen):
         return None
-    change = Task(
-        _estimator.read_dataset(X, False)[0],
+    rows = [range(ends[sentence - 1] if sentence else 0, ends[sentence]) for sentence in chosen]
+    scores = tagger._core.score_table(table)
+    return Task(
+        _estimator.read_dataset(([names.get(row, []) for row in sentence] for sentence in rows), False)[0],
         task.labels,
-        np.concatenate(codes),
+        task.codes[np.concatenate(rows)],
         learn_transitions=False,
         sentence_weights=weights[chosen],
-        earlier=_features.Weights(len(task.labels.names), final),
-        emissions=np.concatenate(emissions),
+        earlier=_features.Weights(len(task.labels.names), tagger._model.component("linear")),
+        emissions=np.concatenate([scores[sentence][0] for sentence in chosen]),
     )
-    return CRF(c2=_C2, solver="lbfgs", tolerance=1e-3)._solve(change, threads=threads, seed=0, progress=False)

@@ -40,7 +40,7 @@ class CRF(Estimator):
     label_weights: how much a mistake on a token of each label, or of each type of span, counts. The default is 1.
     """
 
-    _built_in_defaults = (("c2", 0.25),)
+    _bare_defaults = (("c2", 0.25),)
 
     def __init__(
         self,

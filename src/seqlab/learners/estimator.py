@@ -45,8 +45,8 @@ class Estimator(Parameters, abc.ABC):
     history_: list[dict[str, Any]]
 
     _model: Fitted | None = None
-    _built_in_defaults: tuple[tuple[str, Any], ...] = ()
-    """The settings that a learner which is asked for by name gets with the built-in features."""
+    _bare_defaults: tuple[tuple[str, Any], ...] = ()
+    """The settings that a learner which is asked for by name gets with the built-in features alone."""
 
     @abc.abstractmethod
     def _check(self) -> None:

@@ -18,12 +18,11 @@ from seqlab.groups import MIN_GROUPS
 from seqlab.models.file import Arrays, named
 from seqlab.tagger import Tagger
 from seqlab.tokenizer import Tokenizer
-from seqlab.words import Clusters, PlainText, Terms, Thesaurus, Vectors, brown, contexts, tables, thesaurus, umls
+from seqlab.words import Clusters, PlainText, Terms, Thesaurus, Vectors, brown, tables, thesaurus, umls
 from seqlab.words.plain_text import Texts
 from seqlab.words.term_tables import term_tables
 
-_VECTOR_LENGTH = 2.0
-_CCA_DIMENSION = 50
+_MIN_COUNT = 3
 _WORDS_FOR_A_CLUSTER = 10
 
 _log = logging.getLogger("seqlab")
@@ -50,9 +49,14 @@ def gather_knowledge(features: Features, unlabelled: Texts | None, wanted: Seque
     lists = _term_lists(features.terms)
     taggers = [item if isinstance(item, Tagger) else Tagger.load(item) for item in features.taggers]
     _check_taggers(taggers, job)
-    given = _read(Clusters, features.clusters), _read(Thesaurus, features.thesaurus), _read(Vectors, features.vectors)
+    clusters, neighbours = _read(Clusters, features.clusters), _read(Thesaurus, features.thesaurus)
+    vectors = _read(Vectors, features.vectors)
     text = None if unlabelled is None else _plain_text(unlabelled, job)
-    made = _word_tables(features, *_completed(*given, text, wanted, job), _Witnesses(features, text, job))
+    if text is not None and clusters is None and "clusters" in wanted:
+        clusters = brown(text, clusters=min(1000, len(text.words) // _WORDS_FOR_A_CLUSTER + 2), threads=job.threads)
+    if text is not None and neighbours is None and "thesaurus" in wanted:
+        neighbours = thesaurus(text, threads=job.threads, seed=job.seed)
+    made = _word_tables(features, clusters, neighbours, vectors, _Witnesses(features, text, job))
 
     settings: dict[str, Any] = {"models": [tagger._model.settings for tagger in taggers]}
     tensors: Arrays = {}
@@ -107,30 +111,13 @@ def _plain_text(unlabelled: Texts, job: Job) -> PlainText:
             )
         return unlabelled.checked()
     options: dict[str, Any] = {"threads": job.threads, "progress": job.progress}
-    return PlainText(unlabelled, tokenizer=job.tokenizer, keep_rare=job.is_public, **options).checked()
-
-
-def _completed(
-    clusters: Clusters | None,
-    neighbours: Thesaurus | None,
-    vectors: Vectors | None,
-    text: PlainText | None,
-    wanted: Sequence[str],
-    job: Job,
-) -> tuple[Clusters | None, Thesaurus | None, Vectors | None]:
-    if text is None:
-        return clusters, neighbours, vectors
+    text = PlainText(unlabelled, min_count=_MIN_COUNT, tokenizer=job.tokenizer, keep_rare=job.is_public, **options)
     _log.info(
-        "Learning about %s words from %s tokens of plain text", f"{len(text.words):,}", f"{len(text.core.tokens):,}"
+        "The plain text has %s tokens, and %s words to learn about",
+        f"{len(text.core.tokens):,}",
+        f"{len(text.words):,}",
     )
-    if clusters is None and "clusters" in wanted:
-        clusters = brown(text, clusters=min(1000, len(text.words) // _WORDS_FOR_A_CLUSTER + 2), threads=job.threads)
-    if neighbours is None and "thesaurus" in wanted:
-        neighbours = thesaurus(text, threads=job.threads, seed=job.seed)
-    if vectors is None and "vectors" in wanted:
-        matrix = contexts.reduced(contexts.cca(text, 2, job.threads), _CCA_DIMENSION, job.seed % 2**64, scaled=False)
-        vectors = Vectors(text.words, matrix, private=text.private)
-    return clusters, neighbours, vectors
+    return text.checked()
 
 
 class _Witnesses:
@@ -173,18 +160,15 @@ def _word_tables(
     """Each table's reach and arrays."""
     made = {}
     if clusters is not None and (kept := witnesses.kept("clusters", clusters)).any():
-        made["clusters"] = (REACH["clusters"], tables.of_clusters(clusters, kept, features.prefixes))
+        made["clusters"] = (2, tables.of_clusters(clusters, kept, features.prefixes))
     if neighbours is not None and (kept := witnesses.kept("thesaurus", neighbours)).any():
-        made["thesaurus"] = (REACH["thesaurus"], tables.of_thesaurus(neighbours, kept))
+        made["thesaurus"] = (0, tables.of_thesaurus(neighbours, kept))
     if vectors is not None and (kept := witnesses.kept("vectors", vectors)).any():
         if features.vectors_as != "clusters":
-            made["vectors"] = (REACH["vectors"], tables.of_values(vectors.words, vectors.matrix, kept, _VECTOR_LENGTH))
+            made["vectors"] = (1, tables.of_values(vectors.words, vectors.matrix, kept))
         if features.vectors_as != "values":
             made["vector_clusters"] = (
-                REACH["vector_clusters"],
-                tables.of_vector_clusters(vectors.words, vectors.matrix, kept, 0),
+                1,
+                tables.of_vector_clusters(vectors.words, vectors.matrix, kept),
             )
     return made
-
-
-REACH = {"clusters": 2, "thesaurus": 0, "vectors": 1, "vector_clusters": 1}

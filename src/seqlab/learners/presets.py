@@ -23,7 +23,7 @@ class Preset(NamedTuple):
         )
 
 
-USUAL = Preset("crf", {}, ("clusters", "thesaurus", "vectors"))
+USUAL = Preset("crf", {}, ("clusters", "thesaurus"))
 PRESETS = {
     "tang2013": Preset(
         "ssvm",

@@ -12,13 +12,14 @@ from seqlab.template import Template
 LEARNERS: dict[str, type[Estimator]] = {"crf": CRF, "ssvm": SSVM}
 
 
-def by_name(name: str, source: Features | Template | Tagger | None, **settings: Any) -> Estimator:
+def by_name(name: str, source: Features | Template | Tagger | None, unlabelled: bool, **settings: Any) -> Estimator:
     """A learner with the defaults that suit these features, or those of a tagger that is trained further."""
     if not isinstance(name, str) or name not in LEARNERS:
         raise ValueError(f"there is no learner {name!r}; choose from {', '.join(LEARNERS)}")
     if isinstance(source, Tagger):
-        built_in = source._model.settings["features"]["kind"] == "text"
+        described = source._model.settings["features"]
+        bare = described["kind"] == "text" and not (described["tables"] or described["models"])
     else:
-        built_in = not isinstance(source, Template)
+        bare = not (unlabelled or isinstance(source, Template) or (source is not None and source.has_knowledge))
     kind = LEARNERS[name]
-    return kind(**dict(kind._built_in_defaults if built_in else ()) | settings)
+    return kind(**dict(kind._bare_defaults if bare else ()) | settings)

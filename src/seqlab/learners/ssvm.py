@@ -110,7 +110,7 @@ class SSVM(Estimator):
         if (task.codes == _learn.UNKNOWN).any():
             raise DataError("an SSVM cannot learn from unknown labels; label every token, or train a CRF")
         count = task.dataset.num_sentences
-        squared_norm = task.dataset.features_per_token * task.dataset.typical_square + 1  # and a transition
+        squared_norm = task.dataset.squared_norm + 1  # and a transition
         usual_c = _C_TIMES_SQUARED_NORM * count / squared_norm
         self.c_ = usual_c if self.c is None else float(self.c)
         all_pairs = True if self.all_pairs is None and len(task.labels.names) <= _FEW_LABELS else self.all_pairs

@@ -58,7 +58,7 @@ def train(
     """Trains a tagger. The same documents, settings and seed give the same model, whatever the thread count.
 
     learner: "crf" (the default) or "ssvm", or a `CRF` or `SSVM` with settings of your own, on which training leaves
-        `objective_` and `history_`. With the built-in features, "crf" means `CRF(c2=0.25)`.
+        `objective_` and `history_`. With the built-in features alone, "crf" means `CRF(c2=0.25)`.
     features: options for the built-in features, or a `Template` in their place.
     unlabelled: plain text to learn about words from: one path, or texts, documents and `pathlib.Path`s.
     preset: "tang2013" or "liu2017", for a paper's features and settings.
@@ -80,7 +80,11 @@ def train(
     if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
         raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
     base = start if start is None or isinstance(start, Tagger) else Tagger.load(start)
-    estimator = learner if isinstance(learner, Estimator) else by_name(learner or chosen.learner, base or features)
+    estimator = (
+        learner
+        if isinstance(learner, Estimator)
+        else by_name(learner or chosen.learner, base or features, unlabelled is not None)
+    )
     estimator._check()
     earlier = None if base is None else Start(base)
     documents = list(checked_documents(documents))
@@ -98,7 +102,7 @@ def train(
         features = _settled(chosen.applied_to(features or Features()), unlabelled, documents)
     described = _described(earlier or features, documents, corpus, mask_numbers=not is_public)
     tables = earlier.tensors if earlier else {}
-    if isinstance(features, Features) and _has_knowledge(features, unlabelled):
+    if isinstance(features, Features) and (features.has_knowledge or unlabelled is not None):
         from seqlab.learners.knowledge import Job, gather_knowledge
 
         job = Job(documents, tokenizer, bool(is_public), threads, seed, progress)
@@ -154,14 +158,9 @@ def train(
             return tagger_with(copy.copy(estimator)._solve(part, threads=threads, seed=seed, progress=progress))
 
         _log.info("Learning document context, from %d more models that each leave out some documents", context.FOLDS)
-        change = context.learn_context(corpus, context.folds_of(documents), task, arrays, train_on, threads)
-        arrays = arrays if change is None else linear.added(arrays, change, len(labels.names))
+        for change in context.learn_context(corpus, context.folds_of(documents), task, train_on, threads):
+            arrays = linear.added(arrays, change, len(labels.names))
     return tagger_with(arrays)
-
-
-def _has_knowledge(features: Features, unlabelled: Texts | None) -> bool:
-    sources = (unlabelled, features.clusters, features.thesaurus, features.vectors)
-    return bool(features.terms or features.taggers) or any(source is not None for source in sources)
 
 
 def _settled(features: Features, unlabelled: Texts | None, documents: Sequence[Document]) -> Features:
@@ -174,7 +173,7 @@ def _settled(features: Features, unlabelled: Texts | None, documents: Sequence[D
         not any(doc.tokens is not None and doc.source and doc.source.unmarked for doc in documents)
         or len(documents) >= FEW_FILES
     )
-    usual = whole and _has_knowledge(features, unlabelled)
+    usual = whole and (features.has_knowledge or unlabelled is not None)
     return features._replace(
         sections=usual if features.sections is None else features.sections,
         context=usual if features.context is None else features.context,

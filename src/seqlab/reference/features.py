@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from seqlab.feature_sets import VIEWS, WORD_KINDS
@@ -113,3 +113,13 @@ def token_keys(
         + [conjunction(parts, t) for parts in settings["conjunctions"]]
         for t in range(len(rows))
     ]
+
+
+def longest_matches(words: Sequence[str], terms: Collection[tuple[str, ...]]) -> list[tuple[int, int]]:
+    """The start and stop of each term in a sentence, from left to right. Terms are tuples of case-folded words."""
+    folded, found, start = [lower(composed(word)) for word in words], [], 0
+    while start < len(words):
+        stops = [stop for stop in range(start + 1, len(words) + 1) if tuple(folded[start:stop]) in terms]
+        found += [(start, stop) for stop in stops[-1:]]
+        start = max(stops, default=start + 1)
+    return found

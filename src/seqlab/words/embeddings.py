@@ -73,15 +73,16 @@ class Vectors(Mapping[str, Floats]):
     def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Vectors:
         """word2vec's text or binary format, GloVe's, or fastText's .vec. Words that were cut short are mended."""
         name = os.fspath(path)
-        content = b"".join(read_blocks(name, WHOLE)).removeprefix(codecs.BOM_UTF8).lstrip()
-        first_line = content[: max(content.find(b"\n"), 0) or None][: 40 * _MAX_DIMENSION].split()
+        content = b"".join(read_blocks(name, WHOLE)).removeprefix(codecs.BOM_UTF8)
+        lines = io.BytesIO(content)
+        first_line = next(filter(None, map(bytes.split, iter(lambda: lines.readline(40 * _MAX_DIMENSION), b""))), [])
         has_header = len(first_line) == 2 and all(field.isdigit() and len(field) < 12 for field in first_line)
         count, dimension = map(int, first_line) if has_header else (None, len(first_line) - 1)
         if not 0 < dimension <= _MAX_DIMENSION:
             raise DataError(
                 f"{Source(name, 1)}: a vector must be a word and 1 to {_MAX_DIMENSION:,} numbers, parted by blanks"
             )
-        start = content.find(b"\n") + 1 or len(content) if has_header else 0
+        start = lines.tell() if has_header else 0
         is_binary = has_header and _is_binary(content[start : start + 4096], name)
         words, values = (_binary_rows if is_binary else _text_rows)(content, start, dimension, name)
         if not words or count not in (None, len(words)):
@@ -105,7 +106,7 @@ def _is_binary(head: bytes, name: str) -> bool:
 def _text_rows(content: bytes, start: int, dimension: int, name: str) -> tuple[list[bytes], bytearray]:
     words, values, lines = [], bytearray(), io.BytesIO(content)
     lines.seek(start)
-    for number, line in enumerate(lines, 2 if start else 1):
+    for number, line in enumerate(lines, 1 + content.count(b"\n", 0, start)):
         if not (fields := line.split()):
             continue
         # A word may hold blanks, but one that ends in a number is a row that is too long.

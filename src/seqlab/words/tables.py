@@ -18,6 +18,7 @@ from seqlab.words.neighbours import NO_NEIGHBOUR, Thesaurus
 Kept = NDArray[np.bool_]
 
 _MOST_VALUES = 50  # dimensions; more are reduced to their principal components
+_LENGTH = 4  # of a vector, against 1 for any other feature
 _CLUSTER_COUNTS = (64, 256, 1024)
 _CLUSTERED_WORDS = 50_000  # the first, which are the most frequent, place the centres
 _ROUNDS = 8
@@ -67,16 +68,16 @@ def of_thesaurus(thesaurus: Thesaurus, kept: Kept) -> Arrays:
     return table(_keys(thesaurus.words, kept), np.arange(len(lists)), listed.sum(axis=1), codes=codes)
 
 
-def of_values(words: Sequence[str], matrix: Floats, kept: Kept, length: float) -> Arrays:
+def of_values(words: Sequence[str], matrix: Floats, kept: Kept) -> Arrays:
     rows = _centred(matrix[kept])
     if rows.shape[1] > _MOST_VALUES:
         _, axes = np.linalg.eigh(rows.T.astype(np.float64) @ rows)
         rows = unit_rows(rows @ axes[:, -_MOST_VALUES:].astype(np.float32))
-    return table(_keys(words, kept), np.arange(len(rows)), [rows.shape[1]] * len(rows), values=length * rows)
+    return table(_keys(words, kept), np.arange(len(rows)), [rows.shape[1]] * len(rows), values=_LENGTH * rows)
 
 
-def of_vector_clusters(words: Sequence[str], matrix: Floats, kept: Kept, seed: int) -> Arrays:
-    rows, random = _centred(matrix[kept]), np.random.default_rng(seed)
+def of_vector_clusters(words: Sequence[str], matrix: Floats, kept: Kept) -> Arrays:
+    rows, random = _centred(matrix[kept]), np.random.default_rng(0)
     counts = [min(count, max(2, len(rows) // 4), len(rows)) for count in _CLUSTER_COUNTS]
     found = [
         _k_means(rows, count, random) + first for count, first in zip(counts, np.cumsum([0, *counts]), strict=False)

@@ -17,7 +17,7 @@ _TERM_COLUMN = re.compile(r"(\w+ )?(term|name|synonym|alias|phrase|word|string|s
 _WEAK_TERM_COLUMN = re.compile(r"(\w+ )?(label|description|title|concept|disease|drug|diagnosis)s?")
 _TYPE_COLUMN = re.compile(r"(semantic |entity )?(type|class|category|tag|label)")
 _CODE = re.compile(r"\S*\d\S*")
-_PADDED_NUMBERS = re.compile(r"( +\d+(\.\d+)?){2,}$")
+_NUMBER = re.compile(r"\d+(\.\d+)?")
 _HEAD_LINES = 200
 _TITLE_LINES = 5
 
@@ -123,29 +123,28 @@ def _separator(lines: list[str], extension: str) -> str | None:
     """Commas and semicolons are part of a term, unless a header or the file's name says that it is a table."""
     if any("\t" in line.strip() for line in lines):
         return "\t"
-    for line, separator in itertools.product(lines[:_TITLE_LINES], ",;|"):
+    is_table = {}
+    for separator in ";|,":
+        widths = [len(row) for row in csv.reader((line[:9999] for line in lines), delimiter=separator)]
+        is_table[separator] = bool(widths) and min(widths[1:] or widths) > 1
+    for line, separator in itertools.product(lines[:_TITLE_LINES], is_table):
         header = [_folded(name.strip('" ')) for name in line.split(separator)]
-        named = any(_TERM_COLUMN.fullmatch(name) and " " not in name for name in header) or extension == ".csv"
-        if len(header) > 1 and named and _term_columns(header):
+        is_plain_name = any(_TERM_COLUMN.fullmatch(name) and " " not in name for name in header)
+        if len(header) > 1 and _term_columns(header) and (is_plain_name or is_table[separator] or extension == ".csv"):
             return separator
-    if extension == ".csv":
-        for separator in ";|,":
-            widths = [len(row) for row in csv.reader((line[:9999] for line in lines), delimiter=separator)]
-            if widths and min(widths[1:] or widths) > 1:
-                return separator
-    return None
+    return next((separator for separator in is_table if is_table[separator] and extension == ".csv"), None)
 
 
 def _plain(lines: Iterable[str], head: list[str]) -> Iterator[Term]:
-    """A term on each line, under an optional header. Columns of numbers after it are dropped."""
-    padded = bool(head) and all(_PADDED_NUMBERS.search(line.rstrip()[-200:]) for line in head)
+    """A term on each line, under an optional header. Two or more columns of numbers after it are dropped."""
+    numbers = min((len(list(itertools.takewhile(_NUMBER.fullmatch, line.split()[:0:-1]))) for line in head), default=0)
     header = head[0] if head and re.fullmatch(r"\W*(terms?|names?|labels?)\W*", head[0], re.I) else None
     for line in lines:
         if line is header or line.startswith("#") or not (text := line.strip()):
             continue
         if text[0] == text[-1] == '"':
             text = text[1:-1].replace('""', '"')
-        yield Term(_PADDED_NUMBERS.sub("", text) if padded else text)
+        yield Term(text.rsplit(None, numbers)[0] if numbers > 1 else text)
 
 
 def _rows(file: Input, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -153,7 +152,8 @@ def _rows(file: Input, lines: Iterable[str], separator: str) -> Iterator[tuple[i
     number = 1
     try:
         for row in reader:
-            if reader.line_num - number > _TITLE_LINES or (separator == "\t" and reader.line_num > number):
+            is_unclosed = row[-1:] != [] and row[-1].endswith("\n")
+            if is_unclosed or reader.line_num - number > (0 if separator == "\t" else _TITLE_LINES):
                 raise csv.Error
             if any(cells := [cell.strip() for cell in row]) and not cells[0].startswith("#"):
                 yield number, cells

@@ -81,7 +81,10 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
 @click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
 @click.option("--c1", type=_NOT_NEGATIVE, metavar="X", help="The L1 penalty, as in CRFsuite.")
 @click.option(
-    "--c2", type=_NOT_NEGATIVE, metavar="X", help="The L2 penalty, as in CRFsuite.  [default: 0.25; 1 with a template]"
+    "--c2",
+    type=_NOT_NEGATIVE,
+    metavar="X",
+    help="The L2 penalty, as in CRFsuite.  [default: 1; 0.25 for the built-in features alone]",
 )
 @click.option("--c", type=click.FloatRange(min=0, min_open=True), metavar="X", help="The SSVM's C, as in SVM^hmm.")
 @click.option(
@@ -152,7 +155,7 @@ def command(
     check_model_output(output, inputs=[*data, *unlabelled, *filter(None, [dev])], files=[start, template, *files])
     features = built_in if template is None else seqlab.Template.read(template)
     earlier = None if start is None else seqlab.Tagger.load(start)
-    estimator = by_name(learner, earlier or features, **settings)
+    estimator = by_name(learner, earlier or features, bool(unlabelled), **settings)
     estimator._check()
     reading = rest
     if unknown_label is not None:

@@ -1,0 +1,82 @@
+"""The commands for plain text, the options of `train` that use their files, and `inspect`."""
+
+import json
+
+import pytest
+
+import seqlab
+
+
+def test_files_from_the_commands_give_the_librarys_model(shell, notes, model):
+    shell.succeeds("brown", notes, "-o", "paths", "--clusters", "20", "--min-count", "3")
+    shell.succeeds("thesaurus", notes, "-o", "thesaurus.gz", "--window", "1", "--seed", "2")
+    shell.succeeds("vectors", notes, "-o", "vectors.bin", "--dimension", "8", "--threads", "1")
+    shell.write("terms.csv", "id,english\n1,chest pain\n")
+    files = [
+        "--clusters",
+        "paths",
+        "--thesaurus",
+        "thesaurus.gz",
+        "--vectors",
+        "vectors.bin",
+        "--terms",
+        "terms.csv:english",
+    ]
+    result = shell.succeeds(
+        "train", notes, "-o", "model", *files, "--labels-from", model, "--no-context", "--combine", "term model1"
+    )
+    documents = seqlab.read(notes)
+    features = seqlab.Features(
+        clusters=seqlab.words.brown(documents, clusters=20, min_count=3),
+        thesaurus=seqlab.words.thesaurus(documents, window=1, seed=2),
+        vectors=seqlab.words.vectors(documents, dimension=8),
+        terms=[seqlab.words.Terms(["chest pain"])],
+        taggers=[model],
+        context=False,
+        combinations=["term model1"],
+    )
+    ours, theirs = seqlab.load(shell.folder / "model"), seqlab.train(documents, features=features)
+    assert ours._model.settings["features"] == json.loads(json.dumps(theirs._model.settings["features"]))
+    assert seqlab.evaluate(theirs.annotate(documents), ours.annotate(documents)).f1 > 0.97
+    assert "Warning" not in result.stderr
+
+
+def test_brown_takes_its_input_as_wcluster_does(shell):
+    result = shell.succeeds(
+        "brown", "-", "-o", "-", "--whitespace", "--min-count", "1", "--clusters", "2", input="b A\nb c, b A"
+    )
+    assert result.stdout == "0\tb\t3\n1\tA\t2\n1\tc,\t1\n"
+
+
+@pytest.mark.parametrize("command", ["brown", "thesaurus", "vectors"])
+def test_no_words_and_no_overwriting(shell, command):
+    shell.write("text.txt", "\n")
+    assert "no words" in shell.fails(command, "text.txt", "-o", "out")
+    assert "overwrite" in shell.fails(command, "text.txt", "-o", "text.txt")
+
+
+def test_train_overwrites_no_plain_text_or_term_list(shell, notes):
+    shell.write("text.txt", "words")
+    for option in ("--unlabelled", "--terms", "--clusters"):
+        assert "overwrite" in shell.fails("train", notes, option, "text.txt", "-o", "text.txt")
+
+
+def test_inspect_shows_a_preset(shell, notes):
+    shell.succeeds("train", notes, "--unlabelled", notes, "--preset", "tang2013", "-o", "model")
+    shown = shell.succeeds("inspect", "model").stdout
+    assert all(
+        part in shown for part in ["learner=ssvm", "B-problem", "clusters, thesaurus", " MB", "B-problem -> E-problem"]
+    )
+    found, tagger = json.loads(shell.succeeds("inspect", "model", "--json").stdout), seqlab.load(shell.folder / "model")
+    assert found["transitions"][0] == ["O", "O", tagger.transitions[0, 0]] and found["labels"] == list(tagger.labels)
+
+
+def test_inspect_shows_an_estimator_and_keeps_its_labels_text(shell):
+    seqlab.CRF().fit([[["a"], ["b"]]], [["\x1b[31m", "B"]]).save(shell.folder / "model")
+    shown = shell.succeeds("inspect", "model").stdout
+    assert "estimator" in shown and "\\x1b[31m -> B" in shown
+
+
+def test_the_model_that_comes_with_seqlab(shell):
+    [record] = shell.records("tag", "-m", "en-disease-chemical", "-", input="No history of asthma.")
+    assert record["spans"] == [{"start": 14, "end": 20, "label": "Disease", "text": "asthma"}]
