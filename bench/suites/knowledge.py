@@ -8,7 +8,7 @@ from functools import partial
 import corpora
 import seqlab
 from harness import table
-from harness.processes import call, medians
+from harness.processes import call, medians, timed
 from suites import entities
 from suites.words import ENGLISH, english
 
@@ -24,6 +24,7 @@ NCBI-disease has only 787 development spans, so its differences of a point are n
 
 THREADS = os.cpu_count() or 1
 FOLDS = 5
+SETTINGS = [{}, {"dimension": 250}, {"dimension": 2000}, {"window": 1}, {"window": 4}, {"non_zeros": 10}, {"weighting": "ppmi"}]
 MERGED = {"*": "Disease"}
 
 
@@ -125,6 +126,17 @@ def each_kind(jobs, paths, terms, speech):
     }
 
 
+def each_setting(jobs, paths):
+    text = seqlab.words.PlainText(paths, min_count=3, keep_rare=True, threads=THREADS)
+    rows = {}
+    for setting in SETTINGS:
+        seconds, found = timed(partial(seqlab.words.thesaurus, text, threads=THREADS, **setting))
+        features = seqlab.Features(thesaurus=found, sections=False, context=False)
+        title = "".join(f"`{name}={value}`" for name, value in setting.items()) or "The defaults"
+        rows[title] = [table.seconds(seconds), *(table.score(f1(*job, features=features, keep_rare=True)) for job in jobs)]
+    return {"rows": rows}
+
+
 def train_speech(data, model):
     seqlab.train(seqlab.read(data), keep_rare=True, threads=THREADS).save(model)
 
@@ -176,8 +188,18 @@ def report_kinds(bench):
         print(f"| {title} | {' | '.join(table.points(score - own) for score, own in zip(row, base[1], strict=True))} |")
 
 
+def report_settings(bench):
+    split = [bench.corpus("mtsamples-ner/sentences.tar.xz", name) for name in ("train", "valid")]
+    jobs = [([(bc5cdr(bench, "Training"), bc5cdr(bench, "Development"))],), ([split],)]
+    print("\n## Settings of random indexing\n\nThe time on all cores, and the exact F1 on dev of a CRF with that thesaurus.\n")
+    print("| Setting | Time | BC5CDR | `mtsamples-ner`, its validation split |\n|---|--:|--:|--:|")
+    for title, row in call(each_setting, jobs, english(bench, ENGLISH[:-1]))["rows"].items():
+        print(f"| {title} | {' | '.join(row)} |")
+
+
 def report(bench):
     table.heading("Plain text, term lists and context", INTRODUCTION)
     report_accuracy(bench)
     bench.print_notes()
     report_kinds(bench)
+    report_settings(bench)

@@ -21,7 +21,7 @@ def clustered(words, **options):
 
 def story(sentences, seed=0):
     draw = random.Random(seed)
-    return [draw.choice(KINDS[kind]) for _ in range(sentences) for kind in (0, 1, 2, 0, 1, 3)]
+    return [draw.choice(KINDS[kind]) for _ in range(sentences) for kind in (0, 1, 2, 0, 1, 2, 3)]
 
 
 def partition(classes):
