@@ -24,7 +24,15 @@ NCBI-disease has only 787 development spans, so its differences of a point are n
 
 THREADS = os.cpu_count() or 1
 FOLDS = 5
-SETTINGS = [{}, {"dimension": 250}, {"dimension": 2000}, {"window": 1}, {"window": 4}, {"non_zeros": 10}, {"weighting": "ppmi"}]
+SETTINGS = [
+    {},
+    {"dimension": 250},
+    {"dimension": 2000},
+    {"window": 1},
+    {"window": 4},
+    {"non_zeros": 10},
+    {"weighting": "ppmi"},
+]
 MERGED = {"*": "Disease"}
 
 
@@ -133,7 +141,10 @@ def each_setting(jobs, paths):
         seconds, found = timed(partial(seqlab.words.thesaurus, text, threads=THREADS, **setting))
         features = seqlab.Features(thesaurus=found, sections=False, context=False)
         title = "".join(f"`{name}={value}`" for name, value in setting.items()) or "The defaults"
-        rows[title] = [table.seconds(seconds), *(table.score(f1(*job, features=features, keep_rare=True)) for job in jobs)]
+        rows[title] = [
+            table.seconds(seconds),
+            *(table.score(f1(*job, features=features, keep_rare=True)) for job in jobs),
+        ]
     return {"rows": rows}
 
 
@@ -191,7 +202,9 @@ def report_kinds(bench):
 def report_settings(bench):
     split = [bench.corpus("mtsamples-ner/sentences.tar.xz", name) for name in ("train", "valid")]
     jobs = [([(bc5cdr(bench, "Training"), bc5cdr(bench, "Development"))],), ([split],)]
-    print("\n## Settings of random indexing\n\nThe time on all cores, and the exact F1 on dev of a CRF with that thesaurus.\n")
+    print(
+        "\n## Settings of random indexing\n\nThe time on all cores, and the exact F1 on dev of a CRF with that thesaurus.\n"
+    )
     print("| Setting | Time | BC5CDR | `mtsamples-ner`, its validation split |\n|---|--:|--:|--:|")
     for title, row in call(each_setting, jobs, english(bench, ENGLISH[:-1]))["rows"].items():
         print(f"| {title} | {' | '.join(row)} |")
