@@ -202,9 +202,7 @@ def report_kinds(bench):
 def report_settings(bench):
     split = [bench.corpus("mtsamples-ner/sentences.tar.xz", name) for name in ("train", "valid")]
     jobs = [([(bc5cdr(bench, "Training"), bc5cdr(bench, "Development"))],), ([split],)]
-    print(
-        "\n## Settings of random indexing\n\nThe time on all cores, and the exact F1 on dev of a CRF with that thesaurus.\n"
-    )
+    print("\n## Settings of random indexing\n\nThe time on all cores, and the F1 on dev with that thesaurus.\n")
     print("| Setting | Time | BC5CDR | `mtsamples-ner`, its validation split |\n|---|--:|--:|--:|")
     for title, row in call(each_setting, jobs, english(bench, ENGLISH[:-1]))["rows"].items():
         print(f"| {title} | {' | '.join(row)} |")
