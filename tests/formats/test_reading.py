@@ -129,4 +129,4 @@ def test_notes_are_not_taken_for_columns(saved):
     with pytest.raises(DataError, match="columns or plain text"):
         read(saved("note.txt", "Takes vitamin D\nBlood type O\nHas hepatitis B\n"))
     with pytest.raises(DataError, match="sentences, not labels"):
-        read(saved("notes.tsv", "n1\tShe has chest pain\nn2\tHe has no rash\n"))
+        read(saved("notes.tsv", "n1\tShe has chest pain\nn2\tHe has a rash and fever\n"))

@@ -47,8 +47,9 @@ def test_the_ssvm_keeps_up_with_the_crf(tagged):
 
 def test_the_confidence_of_an_ssvm_is_calibrated(tagged):
     for gold, predicted in tagged("ssvm", True):
-        spans = [(span, one.spans) for one, other in zip(gold, predicted, strict=True) for span in other.spans]
-        confidence, right = np.array([(span.confidence, span in known) for span, known in spans]).T
+        known = [{(span.start, span.end, span.label) for span in one.spans} for one in gold]
+        spans = [(span, places) for places, one in zip(known, predicted, strict=True) for span in one.spans]
+        confidence, right = np.array([(s.confidence, (s.start, s.end, s.label) in places) for s, places in spans]).T
         bins = np.minimum(confidence * 10, 9).astype(int)
         assert np.abs(np.bincount(bins, confidence - right)).sum() / len(spans) < 0.05
 
