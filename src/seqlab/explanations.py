@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,7 +13,9 @@ import numpy as np
 from seqlab import chain
 from seqlab._core import features as _features
 from seqlab.document import Span
-from seqlab.lattices import shaped
+from seqlab.errors import DataError
+from seqlab.labels import LabelSet
+from seqlab.lattices import Scores, shaped
 from seqlab.models import linear
 from seqlab.pinned_spans import ScoredSentence
 
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
     from seqlab.tagger import Tagger
 
 _SHOWN = 8
+_REACH = 40  # tokens; further from the span a rival keeps the best labels, so that a long sentence costs no more
 
 
 class Reason(NamedTuple):
@@ -63,37 +68,42 @@ def explain(tagger: Tagger, text: str) -> list[Explanation]:
     scores = shaped(core.score_table(table), size)
     features = _Features(tagger, table, [text[start:end] for start, end in bounds.tolist()], starts, set(sentences))
 
+    best_paths = {number: chain.viterbi(*scores[number]).labels for number in set(sentences)}
+
     explanations = []
     for span, first, stop, number in zip(spans, firsts, stops, sentences, strict=True):
-        start, (emissions, transitions) = starts[number], scores[number]
-        sentence, chunk = (
-            ScoredSentence.of(tagger._labels, emissions, transitions),
-            (first - start, stop - start, span.label),
-        )
-        best, *others = _best_with_and_without(sentence, chunk)
+        start, end = max(first - _REACH, starts[number]), min(stop + _REACH, starts[number + 1])
+        part = _part(tagger._labels, scores[number], best_paths[number], start - starts[number], end - starts[number])
+        best, *others = _best_with_and_without(part, (first - start, stop - start, span.label))
         rival = others[0] if others else best
-        reasons = features.differences(number, best.labels, rival.labels)
+        reasons = features.differences(number, start, best.labels, rival.labels)
         margin = float(best.score - rival.score)
         reasons.append(Reason("the labels' order", "", margin - sum(reason.weight for reason in reasons)))
         rivals = [
             Span(left := int(bounds[start + a, 0]), right := int(bounds[start + b - 1, 1]), kind, text=text[left:right])
-            for a, b, kind in sentence.chunks(rival.labels)
-            if others and a < chunk[1] and b > chunk[0]
+            for a, b, kind in part.chunks(rival.labels)
+            if others and start + a < stop and start + b > first
         ]
         explanations.append(Explanation(span, margin, rivals, sorted(reasons, key=lambda reason: -abs(reason.weight))))
     return explanations
 
 
+def _part(labels: LabelSet, scores: Sequence[Scores], path: Any, first: int, stop: int) -> ScoredSentence:
+    """These tokens of a sentence, with the path's labels pinned where they were cut from it."""
+    emissions, transitions = scores
+    part = emissions[first:stop].copy()
+    for place, is_cut in ((first, first > 0), (stop - 1, stop < len(emissions))):
+        part[place - first, is_cut & (np.arange(part.shape[1]) != path[place])] = -np.inf
+    return ScoredSentence.of(labels, part, transitions if transitions.ndim == 2 else transitions[first : stop - 1])
+
+
 def _best_with_and_without(sentence: ScoredSentence, chunk: tuple[int, int, str]) -> list[chain.Path]:
     """The best path, and then the best that lacks the chunk, if any does."""
-    paths = [chain.viterbi(sentence.emissions, sentence.transitions)]
     rivals = []
     for variant in sentence.without_span(*chunk):
-        try:
+        with contextlib.suppress(DataError):  # it leaves no path
             rivals.append(chain.viterbi(variant.emissions, variant.transitions))
-        except ValueError:  # it leaves no path
-            continue
-    return paths + sorted(rivals, key=lambda path: -path.score)[:1]
+    return [chain.viterbi(sentence.emissions, sentence.transitions), *sorted(rivals, key=lambda path: -path.score)[:1]]
 
 
 class _Features:
@@ -105,25 +115,28 @@ class _Features:
         self._arrays, self._size = tagger._model.component("linear"), len(tagger.labels)
         self._words, self._starts = words, starts
         self._names = _source_names(tagger._model.settings["features"])
-        self._firings = tagger._core.firings(table, [number in wanted for number in range(len(starts) - 1)])
+        self._firings = defaultdict[int, list[Any]](list)
+        for start, found in zip(
+            starts, tagger._core.firings(table, [at in wanted for at in range(len(starts) - 1)]), strict=False
+        ):
+            for token, *firing in found:
+                self._firings[start + token].append(firing)
         self._context = defaultdict(list)
         for row, name in tagger._core.context_features(table):
             self._context[row].append(name)
 
-    def differences(self, sentence: int, best: Any, rival: Any) -> list[Reason]:
-        """What each feature gives the one path beyond the other."""
+    def differences(self, sentence: int, first: int, best: Any, rival: Any) -> list[Reason]:
+        """What each feature gives the one path beyond the other. Both begin at the row `first`."""
         start, end = self._starts[sentence : sentence + 2]
-        differing = set(np.flatnonzero(best != rival).tolist())
         found = []
-        for t, source, offset, key, value in self._firings[sentence]:
-            if t in differing:
-                inside = start <= start + t + offset < end
+        for t in np.flatnonzero(best != rival).tolist():
+            for source, offset, key, value in self._firings[first + t]:
+                inside = start <= first + t + offset < end
                 name = (self._names[source] if inside else "sentence edge") + f"[{offset:+}]" * bool(offset)
-                found.append((t, name, start + t + offset * inside, key, value))
-        for t in differing:
-            names = self._context[start + t]
+                found.append((t, name, first + t + offset * inside, key, value))
+            names = self._context[first + t]
             keys = _features.attribute_keys(names).tolist()
-            found += [(t, f"context: {name}", start + t, key, 1.0) for name, key in zip(names, keys, strict=True)]
+            found += [(t, f"context: {name}", first + t, key, 1.0) for name, key in zip(names, keys, strict=True)]
         rows = linear.rows(self._arrays, np.array([key for *_, key, _ in found], np.uint64), self._size)
         sums: dict[tuple[str, int], float] = defaultdict(float)
         for (t, name, place, _, value), row in zip(found, rows, strict=True):

@@ -80,3 +80,16 @@ def test_inspect_shows_an_estimator_and_keeps_its_labels_text(shell):
 def test_the_model_that_comes_with_seqlab(shell):
     [record] = shell.records("tag", "-m", "en-disease-chemical", "-", input="No history of asthma.")
     assert record["spans"] == [{"start": 14, "end": 20, "label": "Disease", "text": "asthma"}]
+
+
+@pytest.mark.parametrize("lines", [2, 9000])
+def test_piped_text_is_read_whole(shell, lines):
+    flags = ["--keep-rare", "--min-count", "1", "--clusters", "2", "-o", "-"]
+    paths = shell.succeeds("brown", "-", *flags, input="She has a cough today.\n" * lines).stdout
+    assert {line.split()[-1] for line in paths.splitlines()} == {str(lines)}
+
+
+def test_train_overwrites_neither_file_of_umls(shell, notes):
+    for name in ("MRCONSO.RRF", "MRSTY.RRF"):
+        shell.write(name, "")
+    assert "overwrite" in shell.fails("train", notes, "--terms", "MRCONSO.RRF", "-o", "MRSTY.RRF")

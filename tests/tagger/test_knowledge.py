@@ -301,3 +301,16 @@ def test_the_model_that_comes_with_seqlab():
     assert len(tagger.to_bytes()) <= 5_000_000
     with pytest.raises(ModelError, match="en-disease-chemical"):
         seqlab.pretrained("../other")
+
+
+def test_the_privacy_rule_folds_foreign_words_as_the_text_is_folded():
+    words = ["Straße", "ασθενής", "cafe\u0301"]
+    documents = [Document(f"{' '.join(words)} {day}", [Span(0, 6, "X")]) for day in range(3)]
+    tagger = seqlab.train(documents, features=Features(clusters=Clusters(dict.fromkeys(words, "0"))))
+    assert all(holds(tagger, word) for word in words)
+
+
+def test_an_explanation_in_a_long_sentence_is_that_in_a_short_one():
+    tagger = seqlab.pretrained("en-disease-chemical")
+    short, long = (tagger.explain("asthma, " * count)[count // 2] for count in (20, 400))
+    assert long.margin == pytest.approx(short.margin, abs=0.01) and long.reasons[0].feature == short.reasons[0].feature

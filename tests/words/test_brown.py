@@ -105,3 +105,9 @@ def test_a_bad_paths_file(tmp_path, line):
     with pytest.raises(DataError, match="paths:2: ") as error:
         Clusters.read(tmp_path / "paths")
     assert "Quorvin" not in str(error.value).removeprefix(str(tmp_path))
+
+
+def test_padded_counts_do_not_claim_the_privacy_rule(tmp_path):
+    for first, second, private in [("010", "1", True), ("010", "001", False), ("0010", "1000", False)]:
+        (tmp_path / "paths").write_text(f"0\ta\t{first}\n1\tb\t{second}\n")
+        assert Clusters.read(tmp_path / "paths").private == private

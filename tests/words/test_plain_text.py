@@ -72,3 +72,8 @@ def test_runs_of_sentences_stand_in_for_the_documents_of_a_long_file(tmp_path, c
 def test_nothing_to_learn_from(texts, message):
     with pytest.raises(DataError, match=message):
         brown(texts)
+
+
+def test_one_long_file_among_short_ones_is_warned_of(caplog):
+    counts(["Ann came. " * 250, "a", "b", "c", "d"])
+    assert "runs of up to 100" in caplog.text

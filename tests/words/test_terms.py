@@ -48,6 +48,7 @@ def test_types_and_named_columns(tmp_path):
         ("term,id\nrash,1\n", {"columns": "name"}, "no header has"),
         ('term,id\nrash,1\n"fever,2\n' + "ache,3\n" * 9, {}, "a.csv:3: a quote"),
         ('term,id\nrash,1\n"fever,2\nache,3\n', {}, "a.csv:3: a quote"),
+        ('term,id\n"fever,2\nache,3\n"gout",4\n', {}, "a.csv:2: a quote"),
     ],
 )
 def test_what_is_ambiguous_is_asked_about(tmp_path, content, options, message):
@@ -77,3 +78,32 @@ def test_umls(tmp_path):
 def test_real_lists(corpus, name, member, least, most):
     texts = [term.text for term in Terms(corpus(f"termlists/{name}.xz"))]
     assert member in texts and least <= len(texts) <= most
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.tsv", "asthma\tDisease\naspirin\tDrug\n", ["asthma", "aspirin"]),
+        ("a.csv", "aspirin,drug\nasthma,disease\n", ["aspirin", "asthma"]),
+        ("a.tsv", "Crohn disease\tD003424\nasthma\tD001249\n", ["Crohn disease", "asthma"]),
+        (
+            "a.txt",
+            "heart disease, congenital\nanemia, sickle cell\n",
+            ["heart disease, congenital", "anemia, sickle cell"],
+        ),
+        ("a.csv", "drug,manufacturer name\naspirin,Acme\n", ["aspirin"]),
+        ("a.csv", "code,description,category name\nJ45,asthma,Lung\n", ["asthma"]),
+        ("a.csv", "drug,brand name\nibuprofen,Painaway\n", ["ibuprofen", "Painaway"]),
+        ("a.csv", "id,Remedy,Synonyms\n1,aspirin,ASA\n", ["aspirin", "ASA"]),
+        ("a.csv", "id,name,class_name\n1,asthma,Lung\n", ["asthma"]),
+        ("a.csv", 'id,term,type\n1,"asthma\tx",Disease\n2,gout,Disease\n', ["asthma\tx", "gout"]),
+        ("a.csv", "asthma,Lung\ngout\ncolitis,Gut\n", ["asthma", "gout", "colitis"]),
+    ],
+)
+def test_the_right_column_is_read(tmp_path, name, content, expected):
+    assert [term.text for term in read(tmp_path, name, content)] == expected
+
+
+def test_a_second_column_of_few_values_is_the_type(tmp_path):
+    terms = read(tmp_path, "a.tsv", "asthma\tDisease\naspirin\tDrug\ngout\tDisease\ncodeine\tDrug\n")
+    assert [term.type for term in terms] == ["Disease", "Drug"] * 2

@@ -45,6 +45,8 @@ def test_text_files_as_they_come(tmp_path, content):
 
 def test_words_with_blanks_or_cut_short(tmp_path):
     (tmp_path / "glove").write_bytes(b"a 1 2\n. . . 3 4\ncaf\xc3 5 6\n")
+    (tmp_path / "control").write_bytes(b"2 2\na 0.5 0.25\n\x1a 0.5 0.25\n")
+    assert Vectors.read(tmp_path / "control").matrix.tolist() == [[0.5, 0.25]] * 2
     assert Vectors.read(tmp_path / "glove").words == ["a", ". . .", "caf\ufffd"]
 
 
@@ -55,6 +57,7 @@ def test_words_with_blanks_or_cut_short(tmp_path):
         (b"a 1 2\nQuorvin 1\n", "v:2: "),
         (b"\n\na 1 2\nQuorvin 1.5 2.5 3.5\n", "v:4: "),
         (b"2 2\na 1 2\nQuorvin 1 nan\n", "v:3: "),
+        (b"2 2\na 0.5 0.25\nb 0 0.5 0.25\n", "v:3: "),
         (b"3 2\na 1 2\nb 1 2\n", "promises 3"),
         (b"2 2\na " + bytes(8) + b"\nQuorvin " + bytes(5), "vector 2 is cut short"),
         (b"1 99999999\n", "v:1: "),

@@ -10,13 +10,13 @@ namespace seqlab {
 namespace {
 
 // The keys under which a table of words finds them.
-py::array_t<uint64_t> word_keys(const py::iterable& words) {
+py::array_t<uint64_t> word_keys(const py::iterable& words, bool folded) {
   std::vector<uint64_t> keys;
-  std::u32string word;
+  std::u32string word, scratch;
   for (py::handle given : words) {
     BorrowedText(given).visit([&](auto characters) { word.assign(characters.begin(), characters.end()); });
     compose(word);
-    keys.push_back(hash_text(word));
+    keys.push_back(folded ? hash_folded(word, scratch) : hash_text(word));
   }
   return to_array(std::move(keys));
 }
@@ -50,7 +50,7 @@ py::tuple term_keys(const Tokenizer& tokenizer, const py::iterable& terms) {
 void register_stages(py::module_ module) {
   module.attr("MAX_STACKED_MODELS") = kMaxStackedModels;
   module.attr("MAX_TERM_TOKENS") = TermStage::kMaxTokens;
-  module.def("word_keys", word_keys);
+  module.def("word_keys", word_keys, py::arg("words"), py::arg("folded") = false);
   module.def("term_keys", term_keys);
   py::class_<WordTable, std::shared_ptr<WordTable>>(module, "WordTable")
       .def(py::init([](uint64_t name, uint32_t reach, const Array<uint64_t>& keys, const Array<uint32_t>& entries,

@@ -61,7 +61,7 @@ def take_features(given: dict[str, Any]) -> tuple[seqlab.Features | None, list[s
     files = [*(used[name] for name in ("clusters", "thesaurus", "vectors") if name in used), *values["taggers"]]
     if "terms" in used:
         used["terms"] = list(map(_terms, used["terms"]))
-        files += [terms.path for terms in used["terms"]]
+        files += [file for terms in used["terms"] for file in terms.files()]
     return seqlab.Features(**used) if used else None, files
 
 

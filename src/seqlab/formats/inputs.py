@@ -36,15 +36,13 @@ class Input:
 
     def head(self) -> str:
         """The start of the text, normalised, with no harm to a later reading even of a pipe."""
-        blocks, seen = self._decoded(_HEAD_SIZE), []
+        blocks, seen = self.blocks(_HEAD_SIZE), []
         for block in blocks:
             seen.append(block)
             if sum(map(len, seen)) >= _HEAD_SIZE // 2:
                 break
         if self.path == STANDARD_STREAM or not os.path.isfile(self.path):
             self._resumed = itertools.chain(seen, blocks)
-        else:
-            blocks.close()
         return _normalised("".join(seen))
 
     def text(self) -> str:
@@ -94,7 +92,9 @@ class Input:
             else:
                 return
         # Raised out here, because the decoder's own error holds the note's bytes.
-        raise self.error(line, f"this is not {self.encoding} text; name its encoding (encoding=, --encoding)")
+        raise self.error(
+            line, f"this is not {self.encoding} text; save it as that, or name its encoding (encoding=, --encoding)"
+        )
 
 
 def _normalised(text: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqlab._core import stages as _stages
 from seqlab.document import Document
@@ -44,17 +45,17 @@ class Job(NamedTuple):
     progress: bool
 
 
-def gather_knowledge(features: Features, unlabelled: Texts | None, wanted: Sequence[str], job: Job) -> Knowledge:
-    """`wanted` names the representations to make from `unlabelled`, unless the features have them already."""
+def gather_knowledge(features: Features, unlabelled: Texts | None, job: Job) -> Knowledge:
+    """`unlabelled` gives clusters and a thesaurus, unless the features have them already."""
     lists = _term_lists(features.terms)
     taggers = [item if isinstance(item, Tagger) else Tagger.load(item) for item in features.taggers]
     _check_taggers(taggers, job)
     clusters, neighbours = _read(Clusters, features.clusters), _read(Thesaurus, features.thesaurus)
     vectors = _read(Vectors, features.vectors)
     text = None if unlabelled is None else _plain_text(unlabelled, job)
-    if text is not None and clusters is None and "clusters" in wanted:
+    if text is not None and clusters is None:
         clusters = brown(text, clusters=min(1000, len(text.words) // _WORDS_FOR_A_CLUSTER + 2), threads=job.threads)
-    if text is not None and neighbours is None and "thesaurus" in wanted:
+    if text is not None and neighbours is None:
         neighbours = thesaurus(text, threads=job.threads, seed=job.seed)
     made = _word_tables(features, clusters, neighbours, vectors, _Witnesses(features, text, job))
 
@@ -128,17 +129,17 @@ class _Witnesses:
         self._text, self._job = text, job
 
     @functools.cached_property
-    def _public(self) -> set[str]:
+    def _public(self) -> NDArray[np.uint64]:
         """Annotated and plain text count apart, since one may repeat the other."""
         annotated = PlainText(
             self._job.documents, min_count=1, tokenizer=self._job.tokenizer, threads=self._job.threads
         )
-        return {*annotated.words, *(self._text.words if self._text else ())}
+        return _stages.word_keys([*annotated.words, *(self._text.words if self._text else ())], folded=True)
 
     def kept(self, name: str, words: Clusters | Thesaurus | Vectors) -> tables.Kept:
         if self._all_public or words.private:
             return np.ones(len(words), bool)
-        kept = np.array([word.lower() in self._public for word in words])
+        kept = np.isin(_stages.word_keys(words, folded=True), self._public)
         if not kept.all():
             _log.warning(
                 "The privacy rule dropped %s of the %s words of the %s, those seen in fewer than %d patients or "

@@ -11,8 +11,6 @@ from seqlab.tokenizer import Tokenizer
 class Preset(NamedTuple):
     learner: str
     features: dict[str, Any]
-    representations: tuple[str, ...]
-    """What is made from plain text."""
     tokenizer: Tokenizer | None = None
 
     def applied_to(self, features: Features) -> Features:
@@ -23,7 +21,7 @@ class Preset(NamedTuple):
         )
 
 
-USUAL = Preset("crf", {}, ("clusters", "thesaurus"))
+USUAL = Preset("crf", {})
 PRESETS = {
     "tang2013": Preset(
         "ssvm",
@@ -35,11 +33,8 @@ PRESETS = {
             "context": False,
             "combinations": ("section lower",),
         },
-        ("clusters", "thesaurus"),
     ),
-    "liu2017": Preset(
-        "crf", {"ngrams": (), "sections": True, "place": True, "context": False}, (), Tokenizer("liu2017")
-    ),
+    "liu2017": Preset("crf", {"ngrams": (), "sections": True, "place": True, "context": False}, Tokenizer("liu2017")),
 }
 
 

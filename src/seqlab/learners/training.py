@@ -106,7 +106,7 @@ def train(
         from seqlab.learners.knowledge import Job, gather_knowledge
 
         job = Job(documents, tokenizer, bool(is_public), threads, seed, progress)
-        known, tables = gather_knowledge(features, unlabelled, chosen.representations, job)
+        known, tables = gather_knowledge(features, unlabelled, job)
         described |= known
     template = Template(described["template"]) if described["kind"] == "template" else None
     labelling = targets.as_given if template else targets.constrained

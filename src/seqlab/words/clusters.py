@@ -61,7 +61,7 @@ class Clusters(Mapping[str, str]):
                     first = False
                     continue
                 raise file.error(number, "a line must hold a path of 0s and 1s, a word and a count, parted by tabs")
-            private, first = private if paths else word_files.is_marked(count), False
+            private, first = (private and count[0] != "0") if paths else word_files.is_marked(count), False
             if paths.setdefault(word, bits) != bits:
                 raise file.error(number, "this word stands in two clusters")
             counts[word] = int(count[:18])

@@ -83,7 +83,7 @@ class Vectors(Mapping[str, Floats]):
                 f"{Source(name, 1)}: a vector must be a word and 1 to {_MAX_DIMENSION:,} numbers, parted by blanks"
             )
         start = lines.tell() if has_header else 0
-        is_binary = has_header and _is_binary(content[start : start + 4096], name)
+        is_binary = has_header and _is_binary(content, start, dimension)
         words, values = (_binary_rows if is_binary else _text_rows)(content, start, dimension, name)
         if not words or count not in (None, len(words)):
             promised = "" if count is None else f", but its first line promises {count:,}; it may be cut short"
@@ -95,12 +95,14 @@ class Vectors(Mapping[str, Floats]):
         )
 
 
-def _is_binary(head: bytes, name: str) -> bool:
-    """Text has no control characters but its tabs and line ends, and ends each row with a number."""
-    if split_name(name).extension == ".bin" and not head.isascii():
-        return True
-    last_field = head.lstrip().split(b"\n")[0].split()[-1:]
-    return any(byte < 9 or 13 < byte < 32 for byte in head) or not b"".join(last_field).isascii()
+def _is_binary(content: bytes, start: int, dimension: int) -> bool:
+    """Whether the first row is no row of text, and has bytes that a faulty one would not."""
+    head = content[start : start + 40 * dimension + 200].lstrip()
+    fields = head.split(b"\n")[0].split()
+    if len(fields) > dimension and _numbers(fields[-dimension:]) is not None:
+        return False
+    values = head.partition(b" ")[2][: 4 * dimension]
+    return any(byte > 126 or (byte < 32 and byte not in b"\t\n\r") for byte in values)
 
 
 def _text_rows(content: bytes, start: int, dimension: int, name: str) -> tuple[list[bytes], bytearray]:
@@ -111,7 +113,7 @@ def _text_rows(content: bytes, start: int, dimension: int, name: str) -> tuple[l
             continue
         # A word may hold blanks, but one that ends in a number is a row that is too long.
         word, row = fields[:-dimension], _numbers(fields[-dimension:])
-        if not word or row is None or (len(word) > 1 and b"." in word[-1] and _numbers(word[-1:]) is not None):
+        if not word or row is None or (len(word) > 1 and _numbers(word[-1:]) is not None):
             raise DataError(
                 f"{Source(name, number)}: this is not a word and {dimension} finite numbers, as other lines are"
             )

@@ -78,6 +78,8 @@ class Thesaurus(Mapping[str, list[str]]):
             rows[own] = others
         if not any(rows.values()):
             raise file.error(None, "there are no neighbours; a line is a word and its neighbours, parted by tabs")
+        if sum(word.lstrip("-").replace(".", "", 1).isdigit() and "." in word for word in places) > len(places) / 2:
+            raise file.error(None, "this holds numbers, not words; vectors go with --vectors (vectors=)")
         neighbours = np.full((len(places), max(map(len, rows.values()))), NO_NEIGHBOUR, np.uint32)
         for own, others in rows.items():
             neighbours[own, : len(others)] = others

@@ -77,7 +77,7 @@ class PlainText:
         self.core = builder.finish(min_count, self.private, by_runs, threads)
         self.words = self.core.words()
         """By falling count."""
-        if self.private and by_runs and len(self.core.sentence_ends) > RUN_SENTENCES * len(groups):
+        if self.private and by_runs and len(self.core.sentence_ends) > RUN_SENTENCES:
             say_runs_stand_in()
 
     def checked(self) -> PlainText:

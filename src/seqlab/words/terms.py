@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import itertools
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,15 +12,12 @@ from typing import NamedTuple
 
 from seqlab.files import StrPath, split_name
 from seqlab.formats.inputs import Input
-from seqlab.words import umls, word_files
+from seqlab.words import term_columns, umls, word_files
 
-_TERM_COLUMN = re.compile(r"(\w+ )?(term|name|synonym|alias|phrase|word|string|str|text|mention|entity)(e?s)?")
-_WEAK_TERM_COLUMN = re.compile(r"(\w+ )?(label|description|title|concept|disease|drug|diagnosis)s?")
-_TYPE_COLUMN = re.compile(r"(semantic |entity )?(type|class|category|tag|label)")
-_CODE = re.compile(r"\S*\d\S*")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _HEAD_LINES = 200
-_TITLE_LINES = 5
+
+_log = logging.getLogger("seqlab")
 
 
 class Term(NamedTuple):
@@ -48,6 +46,8 @@ class Terms(Iterable[Term]):
         self._columns = [columns] if isinstance(columns, str | int) else list(columns)
         self._type_column = type_column
         self._encoding = encoding
+        if any(isinstance(at, int) and not 0 <= at < 10_000 for at in [*self._columns, type_column]):
+            raise ValueError("the columns of a term list are numbered from 0")
         if isinstance(source, str | os.PathLike):
             self.path: str | None = os.fspath(source)
             os.stat(source)  # a missing file is reported before any work is done
@@ -62,77 +62,40 @@ class Terms(Iterable[Term]):
             return itertools.starmap(Term, umls.read(self.path, self._encoding))
         return self._read(word_files.opened(self.path, self._encoding))
 
+    def files(self) -> list[str]:
+        """Those that it reads."""
+        if self.path is None:
+            return []
+        return list(umls.tables_beside(self.path).values()) if umls.is_part(self.path) else [self.path]
+
     def _read(self, file: Input) -> Iterator[Term]:
         lines = (line for _, line in file.lines())
         head = list(itertools.islice(lines, _HEAD_LINES))
         filled = [line for line in head if line.strip() and not line.startswith("#")]
-        separator = _separator(filled, split_name(file.path).extension)
+        separator = term_columns.separator_of(filled, split_name(file.path).extension)
         if separator is None and not self._columns and self._type_column is None:
             yield from _plain(itertools.chain(head, lines), filled)
             return
         rows = _rows(file, itertools.chain(head, lines), separator or "\t")
         first_rows = list(itertools.islice(rows, _HEAD_LINES))
-        skipped, columns, type_column = self._layout(file, [cells for _, cells in first_rows])
+        if not first_rows:
+            return
+        try:
+            skipped, columns, type_column = term_columns.layout_of(
+                [cells for _, cells in first_rows], self._columns, self._type_column
+            )
+        except LookupError as error:
+            raise file.error(None, str(error)) from None
+        names = [
+            repr(first_rows[skipped - 1][1][at]) if skipped and at < len(first_rows[skipped - 1][1]) else str(at)
+            for at in columns
+        ]
+        _log.info("%s: terms are read from the column%s %s", file.source(), "s" * (len(names) > 1), ", ".join(names))
         width = max([*columns, type_column or 0]) + 1
         for _, cells in itertools.chain(first_rows[skipped:], rows):
             cells += [""] * (width - len(cells))
             kind = "" if type_column is None else cells[type_column]
             yield from (Term(text, kind) for at in columns for part in cells[at].split("|") if (text := part.strip()))
-
-    def _layout(self, file: Input, rows: list[list[str]]) -> tuple[int, list[int], int | None]:
-        """How many rows stand above the data, the columns of terms, and that of types."""
-        wanted = [*self._columns, self._type_column]
-        names = [_folded(name) for name in wanted if isinstance(name, str)]
-        for skipped, row in enumerate(rows[:_TITLE_LINES], 1):
-            header = list(map(_folded, row))
-            is_title = sum(map(bool, row)) == 1 and any(sum(map(bool, later)) > 1 for later in rows[skipped:])
-            if is_title or not (set(names) <= set(header) if names else _term_columns(header)):
-                if is_title:
-                    continue
-                break
-            *columns, type_column = (header.index(_folded(at)) if isinstance(at, str) else at for at in wanted)
-            chosen = [at for at in columns if at is not None] or _term_columns(header) or [0]
-            types = (at for at, name in enumerate(header) if _TYPE_COLUMN.fullmatch(name) and at not in chosen)
-            return skipped, chosen, next(types, None) if type_column is None else type_column
-        if names:
-            raise file.error(None, f"no header has the columns {', '.join(map(repr, names))}")
-        numbers = [at for at in self._columns if isinstance(at, int)]
-        if not numbers and sum(bool(_CODE.fullmatch(row[0])) for row in rows) > 0.9 * len(rows) > 0 < len(rows[0]) - 1:
-            raise file.error(
-                None,
-                "the first column holds codes, and no header says which holds the terms; "
-                "head it 'term', or name it with --terms FILE:COLUMN (Terms(path, columns=...))",
-            )
-        return 0, numbers or [0], self._type_column if isinstance(self._type_column, int) else None
-
-
-def _folded(name: str) -> str:
-    return " ".join(re.split(r"[\s_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.strip()).lower()))
-
-
-def _term_columns(header: list[str]) -> list[int]:
-    found = (
-        [at for at, name in enumerate(header) if kind.fullmatch(name)] for kind in (_TERM_COLUMN, _WEAK_TERM_COLUMN)
-    )
-    strong, weak = found
-    # Synonyms stand beside a main column, whatever that is called.
-    return weak[:1] + strong if all(re.search("synonym|alias", header[at]) for at in strong) else strong
-
-
-def _separator(lines: list[str], extension: str) -> str | None:
-    """Commas and semicolons are part of a term, unless a header or the file's name says that it is a table."""
-    if any("\t" in line.strip() for line in lines):
-        return "\t"
-    is_table = {}
-    for separator in ";|,":
-        widths = [len(row) for row in csv.reader((line[:9999] for line in lines), delimiter=separator)]
-        is_table[separator] = bool(widths) and min(widths[1:] or widths) > 1
-    for line, separator in itertools.product(lines[:_TITLE_LINES], is_table):
-        header = [_folded(name.strip('" ')) for name in line.split(separator)]
-        is_plain_name = any(_TERM_COLUMN.fullmatch(name) and " " not in name for name in header)
-        if len(header) > 1 and _term_columns(header) and (is_plain_name or is_table[separator] or extension == ".csv"):
-            return separator
-    return next((separator for separator in is_table if is_table[separator] and extension == ".csv"), None)
 
 
 def _plain(lines: Iterable[str], head: list[str]) -> Iterator[Term]:
@@ -148,12 +111,17 @@ def _plain(lines: Iterable[str], head: list[str]) -> Iterator[Term]:
 
 
 def _rows(file: Input, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=separator != "\t")
+    reader = csv.reader(
+        (line.rstrip(" ") + "\n" for line in lines),
+        delimiter=separator,
+        skipinitialspace=separator != "\t",
+        strict=separator != "\t",
+    )
     number = 1
     try:
         for row in reader:
             is_unclosed = row[-1:] != [] and row[-1].endswith("\n")
-            if is_unclosed or reader.line_num - number > (0 if separator == "\t" else _TITLE_LINES):
+            if is_unclosed or reader.line_num - number > (0 if separator == "\t" else term_columns.TITLE_LINES):
                 raise csv.Error
             if any(cells := [cell.strip() for cell in row]) and not cells[0].startswith("#"):
                 yield number, cells

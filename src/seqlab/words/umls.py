@@ -27,10 +27,15 @@ def folder_of(path: str) -> str:
     return os.path.realpath(path if os.path.isdir(path) else os.path.dirname(path))
 
 
+def tables_beside(path: str) -> dict[str, str]:
+    folder = folder_of(path)
+    names = sorted(os.listdir(folder), reverse=True)  # so that a plain file wins over a compressed one
+    return {table: os.path.join(folder, name) for name in names if (table := _table_name(name))}
+
+
 def read(path: str, encoding: str) -> Iterator[tuple[str, str, int]]:
     """Each name that is not suppressed, its semantic types and its concept's number."""
-    folder = folder_of(path)
-    tables = {_table_name(name): os.path.join(folder, name) for name in sorted(os.listdir(folder), reverse=True)}
+    tables = tables_beside(path)
     if _NAMES not in tables or _TYPES not in tables:
         raise DataError(f"{Source(path)}: UMLS needs MRCONSO.RRF and MRSTY.RRF in one folder")
     # Millions of concepts have a few hundred sets of types, so they share those strings.

@@ -36,4 +36,4 @@ def marked(number: int, private: bool) -> str:
 
 
 def is_marked(number: str) -> bool:
-    return len(number) > 1 and number[0] == "0"
+    return number[:1] == "0" and number[1:2] not in ("", "0")
