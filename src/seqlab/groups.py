@@ -1,10 +1,20 @@
 """What the privacy rule counts, in annotated and in plain text."""
 
 import logging
+from collections.abc import Iterable
+
+from seqlab.document import Document
 
 MIN_GROUPS = 3  # the core's Witness counts to the same number
 RUN_SENTENCES = 100  # and so does its WordStreamBuilder
 FEW_FILES = 10
+
+
+def group_numbers(documents: Iterable[Document]) -> list[int]:
+    """From 0. A patient's documents share one, and so do copies of one text."""
+    numbers: dict[tuple[bool, object], int] = {}
+    keys = ((False, document.text) if document.group is None else (True, document.group) for document in documents)
+    return [numbers.setdefault(key, len(numbers)) for key in keys]
 
 
 def say_runs_stand_in() -> None:

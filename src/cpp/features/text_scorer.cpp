@@ -132,6 +132,8 @@ class TextScorer final : public Scorer {
         if (features_.has_values) lookups_.values.push_back(feature.value);
       });
     }
+    // Once the cache has proved to be in use it gets all its room, and is never copied. Only pages in use take memory.
+    if (views_.size() == 256) rows_.reserve((capacity_ + 2 * kStretch) * floats_per_word_);
     rows_.resize(rows_.size() + floats_per_word_, 0.0f);
     weights_.add_to(&rows_[rows_.size() - floats_per_word_], lookups_);
     views_.push_back(views);

@@ -68,10 +68,13 @@ def _set_verbosity(ctx: click.Context, option: click.Parameter, given: bool) -> 
     show_messages(ctx.meta.get("log level", logging.INFO))
 
 
-# A command gathers these with **, and hands them to seqlab.read as they are.
-reading = together(
+input_format = together(
     click.option("--format", type=FORMAT, help="The input's format.  [default: told from its content]"),
     click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="The input's encoding."),
+)
+# A command gathers these with **, and hands them to seqlab.read as they are.
+reading = together(
+    input_format,
     click.option(
         "--label-column",
         metavar="COLUMN",

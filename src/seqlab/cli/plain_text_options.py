@@ -32,8 +32,7 @@ plain_text = options.together(
         help="Words are what blanks part, and keep their case. With --min-count 1 all are kept.",
     ),
     click.option("--keep-rare", is_flag=True, help="Keep words seen in under three documents. Only for public text."),
-    click.option("--format", type=options.FORMAT, help="The input's format.  [default: told from its content]"),
-    click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="The input's encoding."),
+    options.input_format,
     options.threads,
     options.verbosity,
 )

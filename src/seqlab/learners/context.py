@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from seqlab._core import estimator as _estimator
 from seqlab._core import features as _features
 from seqlab.document import Document
+from seqlab.groups import group_numbers
 from seqlab.learners.corpus import Corpus
 from seqlab.learners.crf import CRF
 from seqlab.learners.task import Task
@@ -25,16 +26,9 @@ FOLDS = 3
 _C2 = 0.25
 
 
-def folds_of(documents: Sequence[Document]) -> NDArray[np.intp]:
-    """Each document's fold. A patient's documents, and copies of one text, stay together."""
-    numbers: dict[tuple[bool, object], int] = {}
-    keys = ((False, doc.text) if doc.group is None else (True, doc.group) for doc in documents)
-    return np.array([numbers.setdefault(key, len(numbers)) % FOLDS for key in keys])
-
-
 def learn_context(
     corpus: Corpus,
-    folds: NDArray[np.intp],
+    documents: Sequence[Document],
     task: Task,
     train_on: Callable[[NDArray[np.float32]], Tagger],
     threads: int,
@@ -43,6 +37,7 @@ def learn_context(
 
     train_on: trains a tagger with these weights for the corpus's sentences.
     """
+    folds = np.array(group_numbers(documents)) % FOLDS
     of_sentences, count = corpus.for_sentences(folds), len(corpus.tokens.sentence_ends)
     weights = np.ones(count, np.float32) if task.sentence_weights is None else task.sentence_weights[:count]
     changes = []

@@ -17,7 +17,7 @@ from seqlab.errors import DataError
 from seqlab.labels import LabelSet
 from seqlab.learners.descent import SOLVERS, Descent
 from seqlab.learners.estimator import Estimator
-from seqlab.learners.iterating import iterate
+from seqlab.learners.iterating import check_solving, iterate
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
@@ -67,11 +67,7 @@ class CRF(Estimator):
         for name, value in (("c1", self.c1), ("c2", self.c2), ("tolerance", self.tolerance or 0)):
             if not 0 <= value < 1e30:
                 raise ValueError(f"{name} must be 0 or more and below 1e30, not {value}")
-        if self.solver not in SOLVERS:
-            raise ValueError(f"there is no solver {self.solver!r}; choose from {', '.join(SOLVERS)}")
-        for name, count in (("max_iterations", self.max_iterations), ("min_count", self.min_count)):
-            if operator.index(count) < 0:
-                raise ValueError(f"{name} must be 0 or more, not {count}")
+        check_solving(self.solver, SOLVERS, max_iterations=self.max_iterations, min_count=self.min_count)
 
     def _settings(self) -> dict[str, Any]:
         return {

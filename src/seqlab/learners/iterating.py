@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 import math
+import operator
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from seqlab.errors import DataError
@@ -28,6 +29,14 @@ class Iteration(NamedTuple):
     converged: bool
     patience: int
     """How many iterations may pass with no better score on the dev set."""
+
+
+def check_solving(solver: str, solvers: Sequence[str], **counts: int) -> None:
+    if solver not in solvers:
+        raise ValueError(f"there is no solver {solver!r}; choose from {', '.join(solvers)}")
+    for name, count in counts.items():
+        if operator.index(count) < 0:
+            raise ValueError(f"{name} must be 0 or more, not {count}")
 
 
 def iterate(

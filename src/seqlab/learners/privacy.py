@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from seqlab._core import features as _features
 from seqlab.document import Document
 from seqlab.errors import DataError
-from seqlab.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, say_runs_stand_in
+from seqlab.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_numbers, say_runs_stand_in
 from seqlab.learners.corpus import Corpus, Numbers
 
 _log = logging.getLogger("seqlab")
@@ -31,13 +31,10 @@ def token_groups(documents: Sequence[Document], corpus: Corpus, keep_rare: bool 
     """Each token's group, or PUBLIC where its text may be kept however rare it is."""
     if keep_rare is True:
         return np.full(corpus.num_tokens, _features.PUBLIC, np.uint32)
-    # Copies of one document are one witness.
-    numbers: dict[tuple[bool, object], int] = {}
-    keys = [(False, doc.text) if doc.group is None else (True, doc.group) for doc in documents]
-    of_document = [numbers.setdefault(key, len(numbers)) for key in keys]
+    of_document = group_numbers(documents)
     groups = np.repeat(np.array(of_document, np.uint32), np.diff(corpus.document_ends, prepend=0))
 
-    num_groups = len(numbers) + _split_into_runs(documents, of_document, corpus, groups)
+    num_groups = max(of_document) + 1 + _split_into_runs(documents, of_document, corpus, groups)
     if num_groups < MIN_GROUPS:
         _log.warning(
             "The data has only %d patients or documents, so the privacy rule keeps no word and the model will be poor",

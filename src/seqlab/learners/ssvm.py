@@ -19,7 +19,7 @@ from seqlab.errors import DataError
 from seqlab.learners.calibration import fit_scale, held_out_sentences
 from seqlab.learners.costs import Costs, cost_matrix, plain_costs
 from seqlab.learners.estimator import Estimator
-from seqlab.learners.iterating import Iteration, iterate
+from seqlab.learners.iterating import Iteration, check_solving, iterate
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
@@ -82,11 +82,7 @@ class SSVM(Estimator):
                 raise ValueError(f"{name} must be above 0 and below 1e30, not {value}")
         if not 0 <= (self.tolerance or 0) < 1e30:
             raise ValueError(f"tolerance must be a finite number, 0 or more, not {self.tolerance}")
-        if self.solver not in SOLVERS:
-            raise ValueError(f"there is no solver {self.solver!r}; choose from {', '.join(SOLVERS)}")
-        for name, count in (("max_iterations", self.max_iterations), ("min_count", self.min_count)):
-            if operator.index(count) < 0:
-                raise ValueError(f"{name} must be 0 or more, not {count}")
+        check_solving(self.solver, SOLVERS, max_iterations=self.max_iterations, min_count=self.min_count)
         plain_costs(self.costs)
 
     def _settings(self) -> dict[str, Any]:

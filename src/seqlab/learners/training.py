@@ -158,7 +158,7 @@ def train(
             return tagger_with(copy.copy(estimator)._solve(part, threads=threads, seed=seed, progress=progress))
 
         _log.info("Learning document context, from %d more models that each leave out some documents", context.FOLDS)
-        for change in context.learn_context(corpus, context.folds_of(documents), task, train_on, threads):
+        for change in context.learn_context(corpus, documents, task, train_on, threads):
             arrays = linear.added(arrays, change, len(labels.names))
     return tagger_with(arrays)
 
