@@ -154,7 +154,7 @@ def seqlab_train(data, model, *, keep_rare=True, **options):
 
 
 def seqlab_train_rich(data, model):
-    return seqlab_train(data, model, features=seqlab.Features(detail_window=2))
+    return seqlab_train(data, model, features=seqlab.Features(detail_window=3, affixes=16, ngrams=tuple(range(1, 11))))
 
 
 def seqlab_score(model, reader, dev):
