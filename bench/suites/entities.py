@@ -153,8 +153,22 @@ def seqlab_train(data, model, *, keep_rare=True, **options):
     return {"seconds": seconds, "model_mb": model.stat().st_size / 1e6}
 
 
-def seqlab_train_rich(data, model):
-    return seqlab_train(data, model, features=seqlab.Features(detail_window=3, affixes=16, ngrams=tuple(range(1, 11))))
+def seqlab_train_rich(data, model, paths):
+    """Clusters, 20 neighbours and 50 values for each word of the text that is tagged: about 250 features a token."""
+    text = seqlab.words.PlainText(paths, min_count=3, keep_rare=True)
+    thesaurus = seqlab.words.thesaurus(text, dimension=50)
+    vectors = seqlab.words.Vectors(thesaurus.words, thesaurus.vectors)
+    clusters = seqlab.words.brown(text, clusters=256)
+    features = seqlab.Features(
+        clusters=clusters,
+        prefixes=None,
+        thesaurus=thesaurus,
+        vectors=vectors,
+        vectors_as="values",
+        sections=False,
+        context=False,
+    )
+    return seqlab_train(data, model, features=features, threads=2)
 
 
 def seqlab_score(model, reader, dev):
@@ -259,7 +273,7 @@ def speed_row(what, ours, theirs, target=None):
 def report_tagging(bench, name, texts_title, target):
     what, paths = f"`tag_many`, {CORPORA[name].title} model", unlabelled(bench, name)
     rich_model = model_path(bench, "rich")
-    call(seqlab_train_rich, bench.corpus(*CORPORA[name].train), rich_model)
+    call(seqlab_train_rich, bench.corpus(*CORPORA[name].train), rich_model, paths)
     peer = bench.peer(f"pipeline-tag-{name}")
     one, two, rich = medians(
         bench.repeats,

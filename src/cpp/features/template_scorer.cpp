@@ -143,7 +143,12 @@ class TemplateScorer final : public Scorer {
       for (int64_t at = 0, size = found_.size(); at < size; ++at) {
         const auto [row, is_new] = first_rows_.insert(*hash++, num_rows);
         found_[at] = row;
-        if (!is_new) continue;
+        if (!is_new) {
+          const size_t floats = std::min<size_t>(pattern.slots.size() * stride, 160);
+          for (size_t float_at = 0; float_at < floats; float_at += 16)
+            __builtin_prefetch(rows_.data() + row * stride + float_at);
+          continue;
+        }
         read_keys();
         for (const Pattern::Slot& slot : pattern.slots) {
           const int64_t t = first + least + at - slot.anchor;

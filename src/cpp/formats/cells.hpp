@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -20,10 +21,7 @@ struct Cells {
   Buffer<uint32_t> lines;   // each row's line, from 1
 };
 
-template <class Char>
-bool breaks_cell(std::span<const Char> word) {
-  return std::ranges::any_of(word, [](Char c) { return c == '\t' || c == '\n' || c == '\r'; });
-}
+inline bool breaks_cell(char32_t c) { return c <= '\r' && (c == '\t' || c == '\n' || c == '\r'); }
 
 template <class Char>
 class CellSplitter {
@@ -43,7 +41,7 @@ class CellSplitter {
   }
 
  private:
-  explicit CellSplitter(std::span<const Char> content) : content_(content.data()) {
+  explicit CellSplitter(std::span<const Char> content) : content_(content.data()), end_(content_ + content.size()) {
     const size_t num_lines = std::ranges::count(content, '\n') + 1;
     cells_.widths.reserve(num_lines);
     cells_.lines.reserve(num_lines);
@@ -74,7 +72,14 @@ class CellSplitter {
     // Most cells are short enough to be their own key, which spares the comparison.
     if (size * sizeof(Char) < sizeof(uint64_t)) {
       uint64_t packed = 1;
-      for (const Char* at = start; at < stop; ++at) packed = packed << (8 * sizeof(Char)) | *at;
+      if (stop + sizeof packed <= end_) {  // one load, where a loop's end would be mispredicted
+        uint64_t bytes;
+        std::memcpy(&bytes, start, sizeof bytes);
+        packed <<= 8 * sizeof(Char) * size;
+        packed |= bytes & (packed - 1);
+      } else {
+        for (const Char* at = stop; at-- > start;) packed = packed << (8 * sizeof(Char)) | *at;
+      }
       return remember(short_values_, packed * 0x9e3779b97f4a7c15, start, stop);  // odd, so one to one
     }
     wide_.assign(start, stop);
@@ -91,7 +96,7 @@ class CellSplitter {
     return code;
   }
 
-  const Char* content_;
+  const Char *content_, *end_;
   Cells cells_;
   FlatMap short_values_, long_values_;
   std::vector<char32_t> wide_;

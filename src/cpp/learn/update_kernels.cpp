@@ -23,7 +23,7 @@ inline Number shrink(Number value, Amount amount) {
 template <bool kCurved, class Prepare>
 inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Prepare prepare) {
   const FlushDenormals flush;
-  constexpr size_t kAhead = 12;
+  constexpr size_t kAhead = 24;
   const ListsView sources = job.sources;
   const uint32_t* targets = job.targets;
   const float *gradients = job.gradient, *curvatures = job.curvature, *weights = job.weights, *state = rule.state;
@@ -52,8 +52,11 @@ inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Pr
   for_each_strip(stride, [=](auto zero, size_t at) {
     for (size_t k = first; k < last; ++k) {
       const size_t ahead = offset + targets[k + kAhead < last ? k + kAhead : k] * stride + at;
-      zero.prefetch(weights + ahead);
+      zero.template prefetch<true>(weights + ahead);
       zero.prefetch(state + ahead);
+      const size_t node_ahead = sources.items[sources.starts[k + kAhead < last ? k + kAhead : k]] * stride + at;
+      zero.prefetch(gradients + node_ahead);
+      if (kCurved) zero.prefetch(curvatures + node_ahead);
       auto gradient = zero, curvature = zero;
       for_each_source(k, [&](size_t node, float value) {
         gradient.add(gradients + node * stride + at, value);

@@ -47,7 +47,7 @@ class BorrowedText {
     if (!PyUnicode_Check(text.ptr())) {
       throw py::type_error(std::string("expected a str, not ") + Py_TYPE(text.ptr())->tp_name);
     }
-    size_ = PyUnicode_GetLength(text.ptr());
+    size_ = PyUnicode_IS_COMPACT(text.ptr()) ? PyUnicode_GET_LENGTH(text.ptr()) : PyUnicode_GetLength(text.ptr());
     if (size_ > kMaxSize) throw DataError("a text is longer than the limit of 2,147,483,647 characters");
     data_ = PyUnicode_DATA(text.ptr());
     width_ = PyUnicode_KIND(text.ptr());

@@ -56,24 +56,27 @@ class Joiner {
  public:
   struct TooNarrow {};
 
-  explicit Joiner(size_t expected) { chars_.reserve(expected); }
+  explicit Joiner(size_t expected) : chars_(expected) {}
 
-  size_t size() const { return chars_.size(); }
-  void add(char c) { chars_.push_back(c); }
+  size_t size() const { return size_; }
+  void add(char c) { *extended(1) = c; }
   void add(const BorrowedText& text) { add(text, {0, static_cast<uint32_t>(text.size())}); }
   void add(const BorrowedText& text, Token part) {
     text.visit([&](auto chars) {
       if (sizeof(chars[0]) > sizeof(Char)) throw TooNarrow{};
-      const size_t at = chars_.size();
-      chars_.resize(at + part.end - part.start);
-      Char* to = chars_.data() + at;
-      for (size_t from = part.start; from < part.end; ++from) *to++ = chars[from];
+      std::copy(chars.data() + part.start, chars.data() + part.end, extended(part.end - part.start));
     });
   }
-  py::object str() const { return owned(PyUnicode_FromKindAndData(sizeof(Char), chars_.data(), size())); }
+  py::object str() const { return owned(PyUnicode_FromKindAndData(sizeof(Char), chars_.data(), size_)); }
 
  private:
+  Char* extended(size_t count) {
+    if (size_ + count > chars_.size()) chars_.resize(2 * (size_ + count));
+    return chars_.data() + std::exchange(size_, size_ + count);
+  }
+
   Buffer<Char> chars_;
+  size_t size_ = 0;
 };
 
 template <class Write>
@@ -150,12 +153,18 @@ py::object join_rows(py::handle text, const Numbers& bounds, const Numbers& sent
   const auto tokens = as_tokens(bounds);
   std::vector<Items> cells;
   for (py::handle column : columns) cells.emplace_back(column);
-  for (const Token token : tokens) {
-    check_within(token, words);
-    if (words.visit([&](auto chars) { return breaks_cell(chars.subspan(token.start, token.end - token.start)); })) {
-      return py::none();
+  for (const Token token : tokens) check_within(token, words);
+  const auto has_break = [&](auto chars) {
+    // Found first for the whole text, so that no token needs a loop of its own.
+    size_t row = 0;
+    for (size_t at = 0; at < chars.size() && row < tokens.size(); ++at) {
+      if (!breaks_cell(chars[at])) continue;
+      while (row < tokens.size() && tokens[row].end <= at) ++row;
+      if (row < tokens.size() && tokens[row].start <= at) return true;
     }
-  }
+    return false;
+  };
+  if (words.visit(has_break)) return py::none();
   return joined(words.size() + 8 * cells.size() * tokens.size(), [&](auto& out) {
     size_t row = 0;
     for (const uint32_t end : view(sentence_ends)) {

@@ -23,14 +23,15 @@ struct Strip {
     for (size_t part = 0; part < kVectors; ++part) store(row + part * kLanes, parts[part]);
   }
 
+  template <bool kToWrite = false>
   static void prefetch(const float* row) {
-    for (size_t at = 0; at < kFloats; at += 16) __builtin_prefetch(row + at);
+    for (size_t at = 0; at < kFloats; at += 16) __builtin_prefetch(row + at, kToWrite);
   }
 
   // Adds the rows of one list, and meanwhile asks for those of the lists after it if `kCold`.
   template <bool kCold>
   void add_list(const ListsView& lists, size_t list, const float* rows, size_t stride) {
-    constexpr size_t kAhead = 24;
+    constexpr size_t kAhead = kVectors <= 2 ? 64 : 24;
     const size_t begin = lists.starts[list], end = lists.starts[list + 1];
     const size_t ahead = end + kAhead <= lists.num_items ? kAhead : 0;
     const auto row = [&](size_t at) {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -109,6 +111,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwinding removes a half-written output, which being killed outright would leave behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Little here makes cycles, so searching for them often, or once more at exit, only costs a short job time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     _open_closed_streams()
     protect_standard_output()
     group(prog_name="seqlab")
