@@ -5,7 +5,7 @@
 namespace seqlab {
 namespace {
 
-constexpr size_t kCacheBytes = size_t{96} << 20;
+constexpr size_t kCacheBytes = size_t{48} << 20;
 constexpr size_t kStretch = 512;  // tokens scored at a time, so that one sentence cannot outgrow the cache
 
 class TextScorer final : public Scorer {
