@@ -46,6 +46,11 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
     return decorate
 
 
+def whole_number(name: str, default: int | None, help: str, lowest: int = 1) -> Callable[[Function], Function]:
+    kind = click.IntRange(min=lowest)
+    return click.option(name, type=kind, default=default, show_default=True, metavar="N", help=help)
+
+
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -123,11 +128,4 @@ threads = click.option(
     metavar="N",
     help="Results are the same for any number.  [default: all cores]",
 )
-seed = click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    default=0,
-    show_default=True,
-    metavar="N",
-    help="The same seed gives the same result.",
-)
+seed = whole_number("--seed", 0, "The same seed gives the same result.", lowest=0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,14 +17,7 @@ if TYPE_CHECKING:
 plain_text = options.together(
     click.argument("texts", nargs=-1, required=True, metavar="TEXT..."),
     click.option("-o", "--output", required=True, metavar="FILE", help="The file to write, or - for standard output."),
-    click.option(
-        "--min-count",
-        type=click.IntRange(min=1),
-        default=5,
-        show_default=True,
-        metavar="N",
-        help="Leave out rarer words.",
-    ),
+    options.whole_number("--min-count", 5, "Leave out rarer words."),
     click.option(
         "--whitespace",
         is_flag=True,
@@ -36,10 +28,6 @@ plain_text = options.together(
     options.threads,
     options.verbosity,
 )
-
-
-def size(name: str, default: int | None, help: str) -> Callable[[options.Function], options.Function]:
-    return click.option(name, type=click.IntRange(min=1), default=default, show_default=True, metavar="N", help=help)
 
 
 def read_text(given: dict[str, Any]) -> PlainText:

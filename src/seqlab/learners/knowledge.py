@@ -111,8 +111,14 @@ def _plain_text(unlabelled: Texts, job: Job) -> PlainText:
                 "the plain text was read with its rare words kept; read it anew, or train with keep_rare=True"
             )
         return unlabelled.checked()
-    options: dict[str, Any] = {"threads": job.threads, "progress": job.progress}
-    text = PlainText(unlabelled, min_count=_MIN_COUNT, tokenizer=job.tokenizer, keep_rare=job.is_public, **options)
+    text = PlainText(
+        unlabelled,
+        min_count=_MIN_COUNT,
+        tokenizer=job.tokenizer,
+        keep_rare=job.is_public,
+        threads=job.threads,
+        progress=job.progress,
+    )
     _log.info(
         "The plain text has %s tokens, and %s words to learn about",
         f"{len(text.core.tokens):,}",

@@ -5,19 +5,13 @@ from typing import Any
 import click
 
 import seqlab
-from seqlab.cli.plain_text_options import plain_text, read_text, size
+from seqlab.cli import options
+from seqlab.cli.plain_text_options import plain_text, read_text
 
 
 @click.command("brown")
-@size("--clusters", 1000, "The number of classes.")
-@click.option(
-    "--passes",
-    type=click.IntRange(min=0),
-    default=2,
-    show_default=True,
-    metavar="N",
-    help="How often each word may move to a better class.",
-)
+@options.whole_number("--clusters", 1000, "The number of classes.")
+@options.whole_number("--passes", 2, "How often each word may move to a better class.", lowest=0)
 @plain_text
 def command(**given: Any) -> None:
     """Cluster the words of plain text, and write wcluster's paths format.

@@ -6,17 +6,17 @@ import click
 
 import seqlab
 from seqlab.cli import options
-from seqlab.cli.plain_text_options import plain_text, read_text, size
+from seqlab.cli.plain_text_options import plain_text, read_text
 
 
 @click.command("thesaurus")
 @click.option(
     "--method", type=click.Choice(["random-indexing", "hal", "cca"]), default="random-indexing", show_default=True
 )
-@size("--neighbours", 20, "For each word.")
-@size("--dimension", None, "Of the vectors.  [default: 1000 for random indexing, else 100]")
-@size("--window", 2, "How many words on each side are context.")
-@size("--non-zeros", 4, "The 1s and -1s of an index vector.")
+@options.whole_number("--neighbours", 20, "For each word.")
+@options.whole_number("--dimension", None, "Of the vectors.  [default: 1000 for random indexing, else 100]")
+@options.whole_number("--window", 2, "How many words on each side are context.")
+@options.whole_number("--non-zeros", 4, "The 1s and -1s of an index vector.")
 @click.option(
     "--weighting", type=click.Choice(["log", "ppmi"]), default="log", show_default=True, help="Of the counts."
 )

@@ -7,13 +7,13 @@ import click
 import seqlab
 from seqlab.cli import options
 from seqlab.cli.messages import bars_wanted
-from seqlab.cli.plain_text_options import plain_text, read_text, size
+from seqlab.cli.plain_text_options import plain_text, read_text
 
 
 @click.command("vectors")
-@size("--dimension", 50, "Of the vectors.")
-@size("--window", 5, "How many words on each side are context.")
-@size("--epochs", 5, "Passes over the text.")
+@options.whole_number("--dimension", 50, "Of the vectors.")
+@options.whole_number("--window", 5, "How many words on each side are context.")
+@options.whole_number("--epochs", 5, "Passes over the text.")
 @click.option("--skip-gram/--cbow", default=True, help="The model.  [default: skip-gram]")
 @options.seed
 @plain_text
