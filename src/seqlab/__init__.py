@@ -7,7 +7,7 @@ from seqlab.document import Document, Span
 from seqlab.errors import DataError, ModelError, SeqlabError
 
 if TYPE_CHECKING:
-    from seqlab import chain, words
+    from seqlab import chain, deid, words
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
     from seqlab.learners import CRF, SSVM, train
@@ -32,6 +32,7 @@ __all__ = [
     "Template",
     "Tokenizer",
     "chain",
+    "deid",
     "evaluate",
     "iter_read",
     "load",
@@ -52,6 +53,7 @@ _HOMES = {
     "Template": "template",
     "Tokenizer": "tokenizer",
     "chain": "chain",
+    "deid": "deid",
     "evaluate": "scoring",
     "iter_read": "formats",
     "load": "loading",

@@ -75,8 +75,11 @@ def _draft_in(folder: str) -> str:
 
 
 @contextlib.contextmanager
-def replacing(path: StrPath) -> Iterator[BinaryIO]:
-    """Yields a stream that takes the place of `path` only once the block has ended without an error."""
+def replacing(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Yields a stream that takes the place of `path` only once the block has ended without an error.
+
+    Only its owner can read a `private` file, from the moment that it is made.
+    """
     old = os.stat(path) if os.path.exists(path) else None
     if old is not None and not stat.S_ISREG(old.st_mode):
         with open(path, "wb") as stream:  # a device or a pipe must stay what it is
@@ -85,8 +88,8 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
     target = os.path.realpath(path)
     draft = _draft_in(os.path.dirname(target))
     try:
-        with open(draft, "xb") as stream:
-            if old is not None:
+        with open(draft, "xb", opener=functools.partial(os.open, mode=0o600 if private else 0o666)) as stream:
+            if old is not None and not private:
                 os.chmod(draft, stat.S_IMODE(old.st_mode))
             yield stream
             stream.flush()

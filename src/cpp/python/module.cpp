@@ -8,6 +8,7 @@ namespace seqlab {
 
 void register_chain(py::module_ module);
 void register_columns(py::module_ module);
+void register_deid(py::module_ module);
 void register_estimator(py::module_ module);
 void register_features(py::module_ module);
 void register_learn(py::module_ module);
@@ -57,6 +58,7 @@ PYBIND11_MODULE(_core, module) {
   register_features(module.def_submodule("features"));
   register_estimator(module.def_submodule("estimator"));
   register_tagger(module.def_submodule("tagger"));
+  register_deid(module.def_submodule("deid"));
   register_learn(module.def_submodule("learn"));
   register_ssvm(module.def_submodule("ssvm"));
   register_svm_hmm(module.def_submodule("svm_hmm"));

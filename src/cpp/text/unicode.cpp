@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "text/accents.hpp"
+
 namespace seqlab {
 namespace unicode_table {
 
@@ -30,6 +32,18 @@ char32_t composite(char32_t first, char32_t second) {
 }
 
 }  // namespace
+
+char32_t without_accents(char32_t c) {
+  static const auto kBases = [] {
+    std::array<char16_t, 0x2000> bases{};
+    for (const auto& [first, second, joined] : unicode_table::kCompositions) {
+      if (is_accent(second) && joined < bases.size()) bases[joined] = first;
+    }
+    return bases;
+  }();
+  while (c < kBases.size() && kBases[c]) c = kBases[c];
+  return c;
+}
 
 void compose(std::u32string& word) {
   size_t size = 0;

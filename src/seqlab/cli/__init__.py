@@ -19,6 +19,7 @@ from seqlab.cli.terminal import escape, protect_standard_output
 COMMANDS = [
     "train",
     "tag",
+    "redact",
     "eval",
     "convert",
     "split",

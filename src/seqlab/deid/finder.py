@@ -1,0 +1,96 @@
+"""What to hide in a note: its annotations, what a model finds at the dial's setting, and other mentions of both."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from seqlab._core import deid as _deid
+from seqlab.deid.kinds import Kinds, Repeats
+from seqlab.document import Document, Span
+from seqlab.errors import DataError, ModelError
+from seqlab.recall import DEFAULT_RECALL, Setting
+from seqlab.schemes import scheme_of
+
+if TYPE_CHECKING:
+    from seqlab.tagger import Tagger
+
+Hidden = tuple[int, int, str, float | None]
+"""A stretch of text: its start, its end, its label and the model's confidence."""
+Findings = tuple[list[Span], list[Span]]
+"""A model's spans, and the tokens outside them that reach the threshold."""
+
+_ID_LABEL = "ID"
+_SHORTEST_ID = 5
+
+
+class Finder:
+    def __init__(
+        self, tagger: Tagger | None, recall: float | None, kinds: Kinds, repeats: bool, allow_empty: bool
+    ) -> None:
+        self.setting = _setting(tagger, recall)
+        self._tagger, self._kinds, self._allow_empty = tagger, kinds, allow_empty
+        self._repeats, self._wants_repeats = Repeats(kinds, repeats), repeats
+
+    def findings(self, documents: Sequence[Document], threads: int, confidence: bool = False) -> list[Findings]:
+        """From the whole text, even where a document has tokens of its own: they need not cover it."""
+        if self._tagger is None:
+            return [([], []) for _ in documents]
+        texts = [document.text for document in documents]
+        return [(spans, []) for spans in self._tagger.tag_many(texts, threads=threads, confidence=confidence)]
+
+    def hidden(self, document: Document, findings: Findings) -> list[Hidden]:
+        """In order and not overlapping. Raises DataError if nothing says where the document's identifiers are."""
+        spans, doubts = findings
+        if document.spans:
+            self._check_labels(document)
+            spans = [*_pieces(document.spans), *spans]
+        elif self._tagger is None and not self._allow_empty and document.text.strip():
+            raise DataError(
+                "it has no annotations and no model was named, so nothing in it would be hidden; name a model, or "
+                "if it was annotated and holds no identifier, give --allow-empty (allow_empty=True)"
+            )
+        known = _telling_names(document) if self._wants_repeats else ()
+        return _deid.cover(document.text, spans, doubts, known, _ID_LABEL, self._repeats)
+
+    def _check_labels(self, document: Document) -> None:
+        """A column of words that was taken for the labels would be written out in their brackets."""
+        if (labels := document.labels) is None or scheme_of({*labels}) != "plain":
+            return
+        ours = self._tagger.types if self._tagger else ()
+        if not all(span.label in ours or self._kinds.of(span.label) for span in document.spans):
+            raise DataError(
+                "its column of labels has no B- and I- and holds unknown types, which may be words of the note; "
+                "give each type a kind (--kind, kinds=), or read it with --label-column none"
+            )
+
+
+def _setting(tagger: Tagger | None, recall: float | None) -> Setting | None:
+    if recall is not None and not 0 <= recall <= 1:
+        raise ValueError(f"the recall must be from 0 to 1, such as {DEFAULT_RECALL}, not {recall}")
+    if tagger is None:
+        if recall is not None:
+            raise ValueError("the recall is a model's; name one, or leave the recall out")
+        return None
+    if recall != 0:
+        raise ModelError(
+            "the model has no recall curve, so the highest recall that it supports is 0. Train it with --preset deid, "
+            "or hide just what it tags with --recall 0 (recall=0)"
+        )
+    return None
+
+
+def _pieces(spans: Sequence[Span]) -> Iterator[Span]:
+    for span in spans:
+        if span.fragments:
+            yield from (Span(start, end, span.label) for start, end in span.fragments)
+        else:
+            yield span
+
+
+def _telling_names(document: Document) -> list[str]:
+    """The id and the group, where the text may repeat them. Without a digit, an id may be any word."""
+    names = [] if document.group is None else [str(document.group)]
+    if document.id is not None and any(map(str.isdigit, name := str(document.id))):
+        names.append(name)
+    return [name for name in names if len(name) >= _SHORTEST_ID]

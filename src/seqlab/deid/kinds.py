@@ -1,0 +1,69 @@
+"""The kind of value that each type of span holds. It decides the surrogate, and how other mentions are found."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from types import MappingProxyType
+
+_TYPES_OF_KIND = {
+    "name": """NAME PATIENT DOCTOR PER PERSON PATIENT_NAME FIRST_NAME LAST_NAME SURNAME
+        NOMBRE_SUJETO_ASISTENCIA NOMBRE_PERSONAL_SANITARIO""",
+    "date": "DATE DOB FECHAS",
+    "street": "STREET ADDRESS CALLE",
+    "city": "CITY LOCATION LOCATION_OTHER LOC PLACE TERRITORIO",
+    "state": "STATE",
+    "country": "COUNTRY PAIS",
+    "hospital": "HOSPITAL CENTRO_SALUD",
+    "organisation": "ORGANIZATION ORGANISATION ORG INSTITUCION",
+    "profession": "PROFESSION PROFESION",
+    "email": "EMAIL CORREO_ELECTRONICO",
+    "url": "URL URL_WEB",
+    "ip": "IPADDR IPADDRESS IP DIREC_PROT_INTERNET",
+    "code": """ID IDNUM SSN MEDICALRECORD MRN HEALTHPLAN ACCOUNT LICENSE VEHICLE DEVICE BIOID USERNAME ROOM
+        CONTACT PHONE FAX ZIP POSTCODE NUMERO_TELEFONO NUMERO_FAX ID_SUJETO_ASISTENCIA ID_CONTACTO_ASISTENCIAL
+        ID_ASEGURAMIENTO ID_TITULACION_PERSONAL_SANITARIO ID_EMPLEO_PERSONAL_SANITARIO NUMERO_BENEF_PLAN_SALUD
+        IDENTIF_VEHICULOS_NRSERIE_PLACAS IDENTIF_DISPOSITIVOS_NRSERIE IDENTIF_BIOMETRICOS OTRO_NUMERO_IDENTIF""",
+    "label": """AGE SEX GENDER DEPARTMENT OTHER EDAD_SUJETO_ASISTENCIA SEXO_SUJETO_ASISTENCIA
+        FAMILIARES_SUJETO_ASISTENCIA OTROS_SUJETO_ASISTENCIA""",
+}
+KINDS = tuple(_TYPES_OF_KIND)
+TYPES: Mapping[str, str] = MappingProxyType(
+    {name: kind for kind, names in _TYPES_OF_KIND.items() for name in names.split()}
+)
+"""The kind of each type that seqlab knows: those of i2b2 and MEDDOCAN, and a few usual others."""
+
+_NOTHING, _WHOLE, _EACH_WORD = range(3)  # Repeat in src/cpp/deid/cover.hpp
+
+
+class Kinds:
+    """Letter case and separators do not count in a type, and NAME-PATIENT is a PATIENT."""
+
+    def __init__(self, given: Mapping[str, str] | None) -> None:
+        for name, kind in (given or {}).items():
+            if kind not in KINDS:
+                raise ValueError(f"there is no kind {kind!r} for the type {name!r}; choose from {', '.join(KINDS)}")
+        self._known = {**TYPES, **{_plain(name): kind for name, kind in (given or {}).items()}}
+        self._found: dict[str, str | None] = {}
+
+    def of(self, label: str) -> str | None:
+        if label not in self._found:
+            name = _plain(label)
+            category, _, subtype = name.partition("_")
+            self._found[label] = self._known.get(name) or (self._known.get(subtype) if category in TYPES else None)
+        return self._found[label]
+
+
+class Repeats(dict[str, int]):
+    """For each type, what of a span is looked for elsewhere. A type of no known kind may well be a name."""
+
+    def __init__(self, kinds: Kinds, wanted: bool) -> None:
+        self._kinds, self._wanted = kinds, wanted
+
+    def __missing__(self, label: str) -> int:
+        repeat = _EACH_WORD if self._kinds.of(label) in ("name", None) else _WHOLE
+        return self.setdefault(label, repeat if self._wanted else _NOTHING)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\W+", "_", name.upper())

@@ -1,0 +1,39 @@
+"""Running numbers, the one thing about a document that depends on those before it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from seqlab.document import Document, checked_documents
+
+
+class Numbered(NamedTuple):
+    document: Document
+    number: int
+    """From 1. With no key, it is the document's new id."""
+    group_number: int | None = None
+    """The same for the group. With no key and no number, the group is left out."""
+
+
+def numbered(documents: Iterable[Document], *, patient_from: str | None = None) -> Iterator[Numbered]:
+    """Numbers documents and groups in the order in which they come.
+
+    patient_from: a regular expression that finds the patient in the id of a document with no group. Its first
+        bracket is the patient, or else all that it matches.
+    """
+    try:
+        pattern = None if patient_from is None else re.compile(patient_from)
+    except re.error as error:
+        raise ValueError(f"the pattern for the patient is no regular expression: {error}") from None
+
+    def each() -> Iterator[Numbered]:
+        groups: dict[str, int] = {}
+        for number, document in enumerate(checked_documents(documents), 1):
+            if pattern and document.group is None and (found := pattern.search(str(document.id or ""))):
+                document = document.replace(group=found[min(pattern.groups, 1)] or None)
+            group = document.group
+            yield Numbered(document, number, None if group is None else groups.setdefault(group, len(groups) + 1))
+
+    return each()

@@ -1,0 +1,157 @@
+"""Turns a batch of documents into redacted ones, with no regard to any other batch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from seqlab.batching import batches, checked_threads
+from seqlab.deid.keys import Key
+from seqlab.deid.kinds import Kinds
+from seqlab.deid.numbering import Numbered
+from seqlab.document import Document, Span
+from seqlab.errors import DataError, SeqlabError
+
+if TYPE_CHECKING:
+    from seqlab.deid.finder import Findings, Hidden
+    from seqlab.recall import Setting
+    from seqlab.tagger import Tagger
+
+MODES = ("label", "mask", "surrogate")
+
+
+class Redacted(NamedTuple):
+    document: Document
+    """The new text, its spans, and the new id and group. Nothing else of the original is in it."""
+    originals: dict[str, Any] | None = None
+    """Only with `keep_map`: the document's line in the map back, as JSON values. It identifies the patient."""
+
+
+class Failure(NamedTuple):
+    """A document that was left out. It prints as a message, and quotes nothing of the note."""
+
+    number: int
+    place: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.place} was left out: {self.reason}"
+
+
+class Redactor:
+    """Takes the options of `redact`. Threads may share one, and it can be pickled; the pickle holds the key.
+
+    keep_map: each result also has its `originals`.
+    """
+
+    def __init__(
+        self,
+        tagger: Tagger | None = None,
+        *,
+        mode: str = "label",
+        recall: float | None = None,
+        key: bytes | None = None,
+        locale: str = "en_US",
+        date_order: str | None = None,
+        kinds: Mapping[str, str] | None = None,
+        repeats: bool = True,
+        keep_ids: bool = False,
+        allow_empty: bool = False,
+        keep_map: bool = False,
+    ) -> None:
+        from seqlab.deid.finder import Finder
+
+        if mode not in MODES:
+            raise ValueError(f"there is no mode {mode!r}; choose from {', '.join(MODES)}")
+        self._mode, self._keep_ids, self._keep_map = mode, keep_ids, keep_map
+        self._key = None if key is None else Key(key)
+        self._kinds = Kinds(kinds)
+        self._finder = Finder(tagger, recall, self._kinds, repeats, allow_empty)
+        if mode == "surrogate":
+            from seqlab.deid.surrogates import Surrogates
+
+            if self._key is None:
+                raise SeqlabError("surrogates need a secret key; give one with --key-file (key=)")
+            self._surrogates = Surrogates(self._key, locale, date_order)
+
+    @property
+    def setting(self) -> Setting | None:
+        """Where the dial stands on the model's curve, if it has one."""
+        return self._finder.setting
+
+    def __call__(self, batch: Sequence[Numbered], threads: int = 1) -> list[Redacted | Failure]:
+        """One result for each document, in order. A document that fails does not stop the others."""
+        checked_threads(threads)
+        try:
+            found: Sequence[Findings | None] = self._finder.findings([item.document for item in batch], threads)
+        except Exception:
+            found = [None] * len(batch)  # each is tried alone, to tell which it was
+        return [self._attempt(item, findings) for item, findings in zip(batch, found, strict=True)]
+
+    def stream(self, documents: Iterable[Numbered], *, threads: int = 1) -> Iterator[Redacted | Failure]:
+        """The same, lazily, for any number of documents."""
+        for batch in batches(documents, lambda item: len(item.document.text), checked_threads(threads)):
+            yield from self(batch, threads)
+
+    def _attempt(self, item: Numbered, findings: Findings | None) -> Redacted | Failure:
+        try:
+            return self._redacted(item, findings or self._finder.findings([item.document], 1)[0])
+        except DataError as error:
+            reason = str(error)
+        except Exception as error:  # any other message might quote the note
+            reason = f"redacting it raised {type(error).__name__}"
+        source = item.document.source
+        return Failure(item.number, f"document {item.number}" + (f" ({source})" if source else ""), reason)
+
+    def _redacted(self, item: Numbered, findings: Findings) -> Redacted:
+        original = item.document
+        hidden = self._finder.hidden(original, findings)
+        text, spans = _replaced(original.text, hidden, self._values(original, hidden))
+        group = None if original.group is None else self._renamed("group", original.group, item.group_number)
+        document = Document(text, spans, id=self._renamed("id", original.id, item.number), group=group)
+        return Redacted(document, _originals(original, hidden, document) if self._keep_map else None)
+
+    def _values(self, document: Document, hidden: Sequence[Hidden]) -> list[str]:
+        if self._mode == "label":
+            return [f"[{label}]" for _, _, label, _ in hidden]
+        if self._mode == "mask":
+            return ["*" * (end - start) for start, end, _, _ in hidden]
+        if document.group is None or not (patient := str(document.group)).strip():
+            raise DataError(
+                'surrogates need its patient; give it a group, as "group" in JSON Lines, or find the patient in its '
+                "id with --patient-from (patient_from=)"
+            )
+        return [
+            self._surrogates.of(document.text[start:end], self._kinds.of(label), patient) or f"[{label}]"
+            for start, end, label, _ in hidden
+        ]
+
+    def _renamed(self, field: str, name: str | None, number: int | None) -> str | None:
+        if self._keep_ids:
+            return name
+        if self._key is not None and name is not None:
+            return self._key.pseudonym(field, str(name))
+        return None if number is None else str(number)
+
+
+def _replaced(text: str, hidden: Sequence[Hidden], values: Sequence[str]) -> tuple[str, list[Span]]:
+    parts, spans, done, size = list[str](), [], 0, 0
+    for (start, end, label, _), value in zip(hidden, values, strict=True):
+        parts += (text[done:start], value)
+        first = size + start - done
+        done, size = end, first + len(value)
+        spans.append(Span(first, size, label, text=value))
+    return "".join([*parts, text[done:]]), spans
+
+
+def _originals(original: Document, hidden: Sequence[Hidden], document: Document) -> dict[str, Any]:
+    return {
+        "id": document.id,
+        "group": document.group,
+        "original_id": original.id,
+        "original_group": original.group,
+        "spans": [
+            span.to_dict() | {"original": original.text[start:end]}
+            for span, (start, end, _, _) in zip(document.spans, hidden, strict=True)
+        ],
+    }

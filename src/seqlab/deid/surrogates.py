@@ -1,0 +1,156 @@
+"""Realistic values in place of identifiers. Each depends on the key, the patient and the value, and on nothing else."""
+
+from __future__ import annotations
+
+import functools
+import random
+import re
+import string
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from seqlab._core.deid import NAME_PARTICLES, spelling
+from seqlab.deid import dates
+from seqlab.deid.keys import Key
+from seqlab.errors import SeqlabError
+
+if TYPE_CHECKING:
+    from faker import Faker
+
+_TRIES = 50
+# All else counts as part of a word, so that it is replaced too.
+_NAME_PARTS = re.compile(r"([\s,.;:/()'’\"\-]+)")
+_CODE_SIGNS = frozenset(" \t\r\n-./()+#:,_")
+
+
+def _hospital(fake: Faker) -> str:
+    form = "{} Hospital" if fake.locales[0].startswith("en") else "Hospital {}"
+    return form.format(fake.last_name())
+
+
+def _state(fake: Faker) -> str:
+    return fake.administrative_unit() if hasattr(fake, "administrative_unit") else fake.city()
+
+
+_MAKERS: dict[str, Callable[[Faker], str]] = {
+    "female": lambda fake: fake.first_name_female(),
+    "male": lambda fake: fake.first_name_male(),
+    "surname": lambda fake: fake.last_name(),
+    "initial": lambda fake: fake.last_name()[0],
+    "street": lambda fake: fake.street_address(),
+    "city": lambda fake: fake.city(),
+    "state": _state,
+    "country": lambda fake: fake.country(),
+    "hospital": _hospital,
+    "organisation": lambda fake: fake.company(),
+    "profession": lambda fake: fake.job(),
+    # These three are in the ranges that are set aside for examples, so they lead to nobody.
+    "email": lambda fake: fake.safe_email(),
+    "url": lambda fake: f"https://{fake.safe_domain_name()}/{fake.user_name()}",
+    "ip": lambda fake: f"{fake.random_element(('192.0.2', '198.51.100', '203.0.113'))}.{fake.random_int(1, 254)}",
+}
+
+
+class _Locale:
+    def __init__(self, name: str) -> None:
+        try:
+            import faker
+            from faker.config import AVAILABLE_LOCALES
+        except ImportError:
+            raise SeqlabError("surrogates need Faker; install it with: pip install faker") from None
+        if name not in AVAILABLE_LOCALES:
+            alike = [other for other in AVAILABLE_LOCALES if other[:2] == name[:2].lower()]
+            raise ValueError(f"Faker has no locale {name!r}; examples are {', '.join(alike or ['en_US', 'es_ES'])}")
+        self._fake = faker.Faker(name, use_weighting=False)
+        self._lock = threading.Lock()
+        if name == "it_IT":  # its cities come from a set, in an order that differs from run to run
+            places = self._fake.provider("faker.providers.address")
+            places.cities = sorted(places.cities)  # type: ignore[union-attr]
+        people = self._fake.provider("faker.providers.person")
+        self.first_names = {
+            spelling(first): sex for sex in ("male", "female") for first in getattr(people, f"first_names_{sex}", ())
+        }
+
+    def made(self, kind: str, seed: int) -> str:
+        with self._lock:
+            self._fake.seed_instance(seed)
+            return " ".join(_MAKERS[kind](self._fake).split())
+
+
+_locale_named = functools.cache(_Locale)
+
+
+class Surrogates:
+    def __init__(self, key: Key, locale: str, date_order: str | None) -> None:
+        if date_order not in (None, *dates.ORDERS):
+            raise ValueError(f"the date order must be one of {', '.join(dates.ORDERS)}, not {date_order!r}")
+        self._key, self._locale, self._date_order = key, locale.replace("-", "_"), date_order
+        _locale_named(self._locale)
+
+    def of(self, value: str, kind: str | None, patient: str) -> str | None:
+        """None if the value is to get its label."""
+        if kind in (None, "label"):
+            return None
+        core = value.strip()
+        if not (letters := spelling(core)):
+            return "*" * len(value)
+        new: str | None
+        if kind == "date":
+            offset = dates.offset_from(self._key.number("offset", patient))
+            new = dates.shifted(core, offset, self._date_order, self._locale[:2]) or "*" * len(core)
+        elif kind == "name":
+            new = self._name(core, patient)
+        elif kind == "code" or (kind != "ip" and 2 * sum(map(str.isdigit, letters)) > len(letters)):
+            new = self._code(core, patient)  # a postcode among the places, say
+        else:
+            new = self._drawn(core, kind, patient)
+        return None if new is None else value.replace(core, new, 1)
+
+    def _drawn(self, value: str, kind: str, patient: str) -> str | None:
+        old = spelling(value)
+        for attempt in range(_TRIES):
+            made = _locale_named(self._locale).made(kind, self._key.number(kind, patient, old, str(attempt)))
+            new = spelling(made)
+            is_alike = new == old or (min(len(old), len(new)) > 2 and (old in new or new in old))
+            # One word for one, or a name could not be told from its parts.
+            if new and not is_alike and (kind not in ("female", "male", "surname") or " " not in made):
+                return dates.cased_like(value, made)
+        return None
+
+    def _name(self, value: str, patient: str) -> str | None:
+        """Word by word, so that Ann Vole, VOLE and Vole, A. agree on the surname. Titles and particles go."""
+        parts = _NAME_PARTS.split(value)
+        last = max(at for at in range(0, len(parts), 2) if spelling(parts[at]))
+        for at in range(0, len(parts), 2):
+            word = spelling(parts[at])
+            if at < last and word in NAME_PARTICLES:
+                parts[at : at + 2] = "", ""
+                continue
+            if not word or any(map(str.isdigit, word)):
+                new = self._code(parts[at], patient)
+            else:
+                kind = "initial" if len(word) == 1 else _locale_named(self._locale).first_names.get(word, "surname")
+                new = self._drawn(parts[at], kind, patient)
+            if new is None:
+                return None
+            parts[at] = new
+        new = "".join(parts)
+        return None if spelling(new) == spelling(value) else new
+
+    def _code(self, value: str, patient: str) -> str | None:
+        """Other digits and letters in the same places. How it is punctuated does not change them."""
+        old = spelling(value)
+        for attempt in range(_TRIES):
+            chance = random.Random(self._key.number("code", patient, old, str(attempt)))
+            new = "".join(sign if sign in _CODE_SIGNS else _other(sign, chance) for sign in value)
+            if spelling(new) != old or not old:
+                return new
+        return None
+
+
+def _other(sign: str, chance: random.Random) -> str:
+    if not sign.isalnum():
+        return "*"
+    signs = string.digits if sign.isdigit() else string.ascii_lowercase if sign.islower() else string.ascii_uppercase
+    return signs[int(chance.random() * len(signs))]  # the one method that Python promises to keep as it is

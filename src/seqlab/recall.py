@@ -1,0 +1,62 @@
+"""The recall dial: what share of the identifiers a model hides at each threshold, and at what precision."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from seqlab.errors import ModelError
+
+DEFAULT_RECALL = 0.99
+CONFIDENCE = 0.95
+NO_THRESHOLD = 2.0
+"""No probability reaches it, so only the spans of the best labelling are hidden."""
+
+
+class Setting(NamedTuple):
+    """One point of the curve. The figures count words and numbers, whatever their types."""
+
+    threshold: float
+    """Beside the model's spans, a token is hidden if it is an identifier with at least this probability."""
+    bound: float
+    """The lower confidence bound of `recall`."""
+    recall: float
+    precision: float
+
+
+class Curve(NamedTuple):
+    settings: tuple[Setting, ...]
+    """By falling threshold. The bounds never fall."""
+    source: str
+    """What it was measured on: "held-out documents" or "cross-validation"."""
+    documents: int
+    spans: int
+
+    @property
+    def highest(self) -> float:
+        """The highest recall, of four decimals, that `setting_for` takes."""
+        return math.floor(self.settings[-1].bound * 1e4) / 1e4
+
+    def setting_for(self, recall: float) -> Setting:
+        """The highest threshold whose bound reaches `recall`. Raises ModelError if none does."""
+        for setting in self.settings:
+            if setting.bound >= recall:
+                return setting
+        raise ModelError(
+            f"the model's curve cannot support a recall of {recall:g}: it was measured on {self.spans:,} spans in "
+            f"{self.documents:,} documents, and the highest that it supports is {self.highest:g}. Annotate more "
+            f"documents, or accept that figure with --recall {self.highest:g} (recall={self.highest:g})"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"settings": [list(setting) for setting in self.settings]}
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Curve:
+        """Raises ValueError unless the fields make a curve."""
+        settings = tuple(Setting(*map(float, row)) for row in fields["settings"])
+        thresholds = [setting.threshold for setting in settings]
+        in_range = all(setting.threshold > 0 and 0 <= figure <= 1 for setting in settings for figure in setting[1:])
+        if not (settings and in_range and thresholds == sorted(thresholds, reverse=True)):
+            raise ValueError("its recall curve is not valid")
+        return cls(settings, str(fields["source"]), int(fields["documents"]), int(fields["spans"]))

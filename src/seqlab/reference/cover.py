@@ -1,0 +1,92 @@
+"""Which characters of a note are hidden."""
+
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from seqlab.reference.unicode import char_kind, fold_case
+
+Stretch = tuple[int, int, str]
+NOTHING, WHOLE, EACH_WORD = range(3)
+
+_LETTERS = ("upper", "lower", "letter")
+_INVISIBLE = "\xad\u200b\u200c\u200d\u2060"
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    letters: str
+
+
+def words_of(text: str) -> list[Word]:
+    """Runs of letters, runs of digits and ideographs, without letter case and accents."""
+    words, at = [], 0
+    while at < len(text):
+        start, kind = at, char_kind(text[at])
+        at += 1
+        while at < len(text) and (
+            char_kind(text[at]) == kind == "digit"
+            or (kind in _LETTERS and (char_kind(text[at]) in (*_LETTERS, "mark") or text[at] in _INVISIBLE))
+        ):
+            at += 1
+        if kind in (*_LETTERS, "digit", "ideograph"):
+            words.append(Word(start, at, "".join(map(_plain, text[start:at]))))
+    return words
+
+
+def _plain(char: str) -> str:
+    def is_accent(mark: str) -> bool:
+        return "\u0300" <= mark < "\u0370"
+
+    base, *marks = list(unicodedata.normalize("NFD", char))
+    if is_accent(char) or char in _INVISIBLE:
+        return ""
+    folded = fold_case(base if marks and all(map(is_accent, marks)) else char)
+    return {"ß": "ss", "ı": "i"}.get(folded, folded)
+
+
+def mentions(text: str, value: str, repeat: int, particles: Collection[str]) -> list[list[Word]]:
+    """The runs of words that repeat a value, or a telling word of it."""
+    own = words_of(value) if repeat != NOTHING else []
+    size = sum(len(word.letters) for word in own)
+    is_telling = size > 2 or (len(own) == 2 and char_kind(own[0].letters) == "ideograph")
+    wanted = [own] if is_telling and (len(own) > 1 or repeat == WHOLE) else []
+    for word in own:
+        is_particle = word != own[-1] and word.letters in particles
+        if len(word.letters) >= 5 if word.letters.isdigit() else repeat == EACH_WORD and not is_particle:
+            wanted.append([word])
+
+    words, found = words_of(text), []
+    for run in (words[first:stop] for first in range(len(words)) for stop in range(first + 1, len(words) + 1)):
+        letters = "".join(word.letters for word in run)
+        for phrase in wanted:
+            case_fits = not text[run[0].start].islower() or value[phrase[0].start].islower()
+            fits = len(letters) >= 7 or (len(run) == len(phrase) and len(letters) >= (2 if case_fits else 3))
+            if fits and letters == "".join(word.letters for word in phrase):
+                found.append(run)
+    return found
+
+
+def hidden_characters(
+    text: str,
+    spans: Sequence[Stretch],
+    doubts: Sequence[Stretch],
+    repeats: Mapping[str, int],
+    particles: Collection[str],
+) -> set[int]:
+    """All but white space, which is also hidden between neighbouring words of one type."""
+    sure = {at for start, end, _ in spans for at in range(start, end)}
+    runs = [
+        run
+        for start, end, label in spans
+        for run in mentions(text, text[start:end], repeats[label], particles)
+        if not all(sure >= {*range(word.start, word.end)} for word in run)
+    ]
+    for start, end, label in doubts:
+        letters = "".join(word.letters for word in words_of(text[start:end]))
+        if repeats[label] == EACH_WORD and letters not in particles:
+            runs += mentions(text, text[start:end], EACH_WORD, particles)
+    stretches = [*((run[0].start, run[-1].end) for run in runs), *((start, end) for start, end, _ in doubts)]
+    hidden = sure.union(*(range(start, end) for start, end in stretches))
+    return {at for at in hidden if char_kind(text[at]) not in ("space", "newline")}

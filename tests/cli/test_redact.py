@@ -1,0 +1,88 @@
+import json
+import stat
+
+import pytest
+
+KEY = "0123456789abcdef0123456789abcdef"
+
+
+def record(number, date="2031-03-01", **more):
+    spans = [[0, 11, "NAME"], [12, 22, "DATE"]]
+    fields = {"id": f"Quorvin-{number}", "group": "Quorvin", "author": "Quorvin", "meta": {"Quorvin": 1}}
+    return {"text": f"Ann Quorvin {date}, ok", "spans": spans, **fields, **more}
+
+
+@pytest.fixture
+def shell(shell):
+    shell.write("key", KEY + "\n").chmod(0o600)
+    shell.write_records("notes.jsonl", [record(1), record(2, "2031-03-11")])
+    return shell
+
+
+def test_label_is_the_default_and_nothing_else_is_kept(shell):
+    spans = [
+        {"start": 0, "end": 6, "label": "NAME", "text": "[NAME]"},
+        {"start": 7, "end": 13, "label": "DATE", "text": "[DATE]"},
+    ]
+    expected = {"group": "1", "text": "[NAME] [DATE], ok", "spans": spans}
+    assert shell.records("redact", "notes.jsonl") == [{"id": "1", **expected}, {"id": "2", **expected}]
+
+
+def test_surrogates_are_the_same_in_another_run(shell):
+    options = ["--mode", "surrogate", "--key-file", "key"]
+    both = shell.records("redact", "notes.jsonl", *options, env={"PYTHONHASHSEED": "1"})
+    alone = shell.records(
+        "redact", "-", *options, input=json.dumps(record(2, "2031-03-11")), env={"PYTHONHASHSEED": "2"}
+    )
+    assert both[1:] == alone and both[0]["spans"][0] == both[1]["spans"][0] and "Quorvin" not in str(both)
+
+
+def test_files_are_renamed_and_the_map_is_private(shell):
+    shell.write("in/Quorvin.txt", "\ufeffHi\r\n😀 Quorvin\r\n")
+    shell.write("in/Quorvin.ann", "T1\tNAME 7 14\tQuorvin\n#1\tAnnotatorNotes T1\tQuorvin's note\n")
+    shell.write("map.jsonl", "old").chmod(0o644)
+    result = shell.succeeds("redact", "in", "-o", "out/", "--to", "brat", "--mode", "mask", "--map", "map.jsonl")
+    written = {path.name: path.read_bytes().decode() for path in (shell.folder / "out").iterdir()}
+    assert written == {"1.txt": "\ufeffHi\r\n😀 *******\r\n", "1.ann": "T1\tNAME 7 14\t*******\n"} and not result.stderr
+    assert stat.S_IMODE((shell.folder / "map.jsonl").stat().st_mode) == 0o600
+    line = json.loads((shell.folder / "map.jsonl").read_text())
+    assert (line["id"], line["original_id"], line["spans"][0]["original"]) == ("1", "Quorvin", "Quorvin")
+
+
+def test_a_failed_document_is_left_out_and_named(shell):
+    shell.write_records("some.jsonl", [record(1), record(2, group=None), record(3)])
+    result = shell.run("redact", "some.jsonl", "--mode", "surrogate", "--key-file", "key")
+    assert result.returncode == 1 and len(result.stdout.splitlines()) == 2
+    assert "some.jsonl:2" in result.stderr and "Quorvin" not in result.stdout + result.stderr
+
+
+def test_notes_with_no_model_and_no_spans_are_not_copied(shell):
+    shell.write("raw.txt", "Ann Quorvin is well.")
+    assert "nothing was written" in shell.fails("redact", "raw.txt", "-o", "out.jsonl", "--map", "map.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--mode", "surrogate"], "--key-file"),
+        (["--key-file", KEY], "cannot be read"),
+        (["--key-file", "key", "-o", "key"], "overwrite"),
+        (["--key-file", "key", "--map", "key"], "overwrite"),
+        (["-o", "out.jsonl", "--map", "out.jsonl"], "apart from the output"),
+        (["-o", "out/", "--to", "text", "--map", "out/map.jsonl"], "apart from the output"),
+        (["--map", "-"], "plain file"),
+        (["--kind", "PET=animal"], "no kind 'animal'"),
+        (["--recall", "0.9"], "is a model's"),
+    ],
+)
+def test_mistakes_are_refused(shell, options, message):
+    error = shell.fails("redact", "notes.jsonl", *options)
+    assert message in error and KEY not in error
+
+
+def test_wrong_offsets_are_reported_without_the_name(shell):
+    shell.write("bad/a.txt", "Seen by Quorvin.")
+    shell.write("bad/a.ann", "T1\tNAME 2 9\tQuorvin\n")
+    result = shell.run("redact", "bad")
+    assert result.returncode == 1 and "a.ann:1" in result.stderr and "2-9" in result.stderr
+    assert "Quorvin" not in result.stdout + result.stderr

@@ -1,0 +1,85 @@
+import logging
+import pickle
+
+import pytest
+
+import seqlab
+from seqlab import Document, Span
+from seqlab.deid import Failure, RedactionError, Redactor, numbered, read_key, redact
+
+KEY = b"a key that is long enough"
+
+
+def telling(number, group="Quorvin-family"):
+    span = Span(0, 7, "NAME", attributes={"normal": "Quorvin"}, confidence=0.5)
+    return Document("Quorvin is well", [span], id=f"Quorvin-{number}", group=group, meta={"who": "Quorvin"})
+
+
+@pytest.mark.parametrize("mode", ["label", "mask", "surrogate"])
+def test_nothing_of_the_original_is_in_the_result(mode, tmp_path):
+    (tmp_path / "Quorvin.conll").write_text("Quorvin quorvin B-NAME\nis be O\n")
+    [from_columns] = seqlab.read(tmp_path / "Quorvin.conll")
+    results = redact([telling(1), from_columns.replace(group="Quorvin")], mode=mode, key=KEY)
+    assert b"quorvin" not in pickle.dumps(results).lower()
+    assert all(result.text[span.start : span.end] == span.text for result in results for span in result.spans)
+
+
+def test_ids_and_groups_become_numbers_or_pseudonyms():
+    documents = [telling(1), telling(2, None), telling(3, "other"), telling(4)]
+
+    def names(documents, **options):
+        return [(document.id, document.group) for document in redact(documents, **options)]
+
+    assert names(documents) == [("1", "1"), ("2", None), ("3", "2"), ("4", "1")]
+    assert names(documents, keep_ids=True) == [(document.id, document.group) for document in documents]
+    keyed = names(documents, key=KEY)
+    assert keyed == names(documents[::-1], key=KEY)[::-1]
+    assert len({id for id, _ in keyed}) == 4 and keyed[0][1] == keyed[3][1] != keyed[2][1]
+    assert not {*keyed} & {*names(documents, key=KEY * 2)}
+
+
+def test_batches_do_not_depend_on_each_other():
+    redactor = Redactor(mode="surrogate", key=KEY, keep_map=True)
+    items = list(numbered(telling(number, f"p{number % 3}") for number in range(7)))
+    copy = pickle.loads(pickle.dumps(redactor))
+    assert [*copy(items[4:]), *copy(items[:4])] == [*redactor(items)[4:], *redactor(items)[:4]]
+
+
+def test_a_document_that_fails_is_left_out_and_named():
+    broken = telling(2)
+    broken.spans[0].end = 99
+    with pytest.raises(RedactionError, match=r"document 2 was left out: .*outside the text; 1 more") as caught:
+        redact([telling(1), broken, Document("Quorvin, not annotated", id="Quorvin"), Document(" \n")])
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert [failure.number for failure in error.failures] == [2, 3]
+    assert [document.text for document in error.documents] == ["[NAME] is well", " \n"]
+    assert b"Quorvin" not in pickle.dumps(error)
+    assert redact("No identifier.", allow_empty=True) == "No identifier."
+
+
+def test_an_unforeseen_error_quotes_nothing(monkeypatch):
+    def fail(self, value, kind, patient):
+        raise KeyError(value)
+
+    redactor = Redactor(mode="surrogate", key=KEY)
+    monkeypatch.setattr(type(redactor._surrogates), "of", fail)
+    assert redactor(list(numbered([telling(1)]))) == [Failure(1, "document 1", "redacting it raised KeyError")]
+
+
+def test_words_that_were_read_as_labels_are_not_written(tmp_path):
+    (tmp_path / "fields.conll").write_text("Name Quorvin\nTown Zzyzx\n")
+    with pytest.raises(RedactionError, match="may be words of the note") as caught:
+        redact(seqlab.read(tmp_path / "fields.conll"))
+    assert "Quorvin" not in str(caught.value)
+    (tmp_path / "plain.conll").write_text("Quorvin NAME\nis O\n")
+    assert redact(seqlab.read(tmp_path / "plain.conll"))[0].text == "[NAME] is"
+
+
+def test_a_key_file_may_be_saved_in_any_way(tmp_path, caplog):
+    path = tmp_path / "key"
+    path.write_bytes(b"\xef\xbb\xbf" + KEY + b"\r\n")
+    with caplog.at_level(logging.WARNING):
+        path.chmod(0o600)
+        assert read_key(path) == KEY and not caplog.text
+        path.chmod(0o644)
+        assert read_key(path) == KEY and "Other users" in caplog.text
