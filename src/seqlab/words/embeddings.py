@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import importlib
 import io
 import itertools
 import operator
@@ -17,7 +16,8 @@ from numpy.typing import ArrayLike
 
 from seqlab.batching import checked_threads
 from seqlab.document import Source
-from seqlab.errors import DataError, SeqlabError
+from seqlab.errors import DataError
+from seqlab.extras import require
 from seqlab.files import WHOLE, StrPath, read_blocks, split_name, writing
 from seqlab.progress import Progress, progress_bar
 from seqlab.words import word_files
@@ -157,10 +157,7 @@ class _Sentences:
 
 
 def import_gensim() -> Any:
-    try:
-        return importlib.import_module("gensim.models")
-    except ImportError:
-        raise SeqlabError("word2vec needs gensim; install it with: pip install gensim") from None
+    return require("gensim.models", "word2vec")
 
 
 def vectors(
