@@ -15,6 +15,7 @@ void register_learn(py::module_ module);
 void register_ssvm(py::module_ module);
 void register_stages(py::module_ module);
 void register_svm_hmm(py::module_ module);
+void register_tables(py::module_ module);
 void register_tagger(py::module_ module);
 void register_text(py::module_ module);
 void register_words(py::module_ module);
@@ -57,6 +58,7 @@ PYBIND11_MODULE(_core, module) {
   register_stages(module.def_submodule("stages"));
   register_features(module.def_submodule("features"));
   register_estimator(module.def_submodule("estimator"));
+  register_tables(module.def_submodule("tables"));
   register_tagger(module.def_submodule("tagger"));
   register_deid(module.def_submodule("deid"));
   register_learn(module.def_submodule("learn"));

@@ -2,20 +2,11 @@
 
 #include "python/spans.hpp"
 #include "python/tables.hpp"
+#include "python/workers.hpp"
 #include "tagger/label_stage.hpp"
 
 namespace seqlab {
 namespace {
-
-// Runs task(worker, index, polled) for each index, on threads and without the GIL.
-template <class Task>
-void run_on_workers(const Tagger& tagger, size_t count, size_t threads, Task task) {
-  py::gil_scoped_release released;
-  Team team(std::min(threads, count), check_signals);
-  std::vector<Tagger::Lease> workers;
-  for (size_t thread = 0; thread < team.size(); ++thread) workers.push_back(tagger.lease());
-  team.run(count, [&](size_t index, size_t thread) { task(*workers[thread], index, thread ? nullptr : &team); });
-}
 
 std::vector<std::u32string> characters_of(const py::tuple& texts) {
   std::vector<std::u32string> all;
@@ -140,6 +131,8 @@ class PythonTagger {
     });
     return found;
   }
+
+  const Tagger& engine() const { return tagger_; }
 
   std::shared_ptr<Stage> as_stage(size_t number) const {
     if (number >= kMaxStackedModels) throw ModelError("a model can read the labels of at most 8 others");
@@ -272,6 +265,7 @@ void register_tagger(py::module_ module) {
       .def("score_sentences", &PythonTagger::score_sentences)
       .def("context_features", &PythonTagger::context_features)
       .def("firings", &PythonTagger::firings)
+      .def("engine", &PythonTagger::engine, py::return_value_policy::reference_internal)
       .def("as_stage", &PythonTagger::as_stage)
       .def("split", &PythonTagger::split);
 }

@@ -1,0 +1,200 @@
+#include "formats/json_reader.hpp"
+
+#include <charconv>
+
+#include "formats/json_writer.hpp"
+#include "formats/utf8.hpp"
+
+namespace seqlab {
+namespace {
+
+constexpr size_t kMostKeys = 256, kMostDigits = 100, kDeepest = 32;
+constexpr std::string_view kBom = "\xef\xbb\xbf";
+
+bool is_among(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+std::string in_lower_case(std::string name) {
+  for (char& letter : name) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
+  return name;
+}
+
+// Each function moves past what it reads, and gives false to decline.
+class Reader {
+ public:
+  Reader(std::string_view block, const JsonKeys& keys) : at_(block.data()), end_(at_ + block.size()), keys_(keys) {
+    notes_.texts.bytes.reserve(block.size());
+  }
+
+  std::optional<JsonNotes> read() {
+    for (int64_t line = 0; at_ < end_; ++line) {
+      if (*at_ == kBom[0]) take(kBom);
+      if (peek() == '{') {
+        if (!note()) return {};
+        notes_.lines.push_back(line);
+      }
+      if (!take("\n") && !take("\r\n") && at_ < end_) return {};
+    }
+    return std::move(notes_);
+  }
+
+ private:
+  bool note() {
+    bool has_text = false, has_id = false;
+    std::string& further = notes_.further.bytes;
+    const bool is_read = members([&](const std::string& key) {
+      if (key == keys_.text) return has_text = string(notes_.texts.bytes);
+      if (key == keys_.id) return take("null") || (has_id = name(notes_.ids.bytes));
+      if (key == keys_.group) return take("null") || name(notes_.groups.bytes);
+      if (key == "text" || key == "id" || key == "group") return false;
+      if (key == "spans") return take("null") || take("[]");
+      if (key == "meta") return meta();
+      if ((peek() == '[' || peek() == '{') && is_among(keys_.annotations, in_lower_case(key))) return false;
+      append_json_string(key, further += ", ");
+      return value(further += ": ", 0);
+    });
+    for (Strings* column : {&notes_.ids, &notes_.groups, &notes_.texts, &notes_.further}) column->end_string();
+    notes_.has_id.push_back(has_id);
+    return is_read && has_text;
+  }
+
+  // It is written first of the further members, unless it is empty.
+  bool meta() {
+    std::string json;
+    if (take("null")) return true;
+    if (peek() != '{' || !value(json, 0)) return false;
+    if (json != "{}") notes_.further.bytes.insert(notes_.further.offsets.back(), R"(, "meta": )" + json);
+    return json.find(R"("jsonl": )") == json.npos;
+  }
+
+  template <class ReadValue>
+  bool members(ReadValue read_value) {
+    ++at_;
+    if (take("}")) return true;
+    std::vector<std::string> seen;
+    seen.reserve(8);
+    do {
+      std::string key;
+      if (!string(key) || is_among(seen, key) || seen.size() == kMostKeys || !take(":") || !read_value(key))
+        return false;
+      seen.push_back(std::move(key));
+    } while (take(","));
+    return take("}");
+  }
+
+  // Spells any value as Python's json would after reading it.
+  bool value(std::string& json, size_t depth) {
+    if (depth == kDeepest) return false;
+    const char first = peek();
+    if (first == '{') {
+      const size_t start = (json += '{').size();
+      const bool is_read = members([&](const std::string& key) {
+        append_json_string(key, json.size() == start ? json : json += ", ");
+        return value(json += ": ", depth + 1);
+      });
+      return json += '}', is_read;
+    }
+    if (take("[")) {
+      json += '[';
+      for (bool is_first = true; !take("]"); is_first = false) {
+        if (!(is_first || take(",")) || !value(is_first ? json : json += ", ", depth + 1)) return false;
+      }
+      return json += ']', true;
+    }
+    if (first == '"') {
+      scratch_.clear();
+      return string(scratch_) && (append_json_string(scratch_, json), true);
+    }
+    for (const char* word : {"null", "true", "false"}) {
+      if (take(word)) return json += word, true;
+    }
+    return number(json);
+  }
+
+  bool name(std::string& utf8) { return peek() == '"' ? string(utf8) : whole_number(utf8); }
+
+  bool whole_number(std::string& json) {
+    const char* start = at_;
+    if (!whole_part()) return false;
+    const std::string_view spelled(start, at_);
+    json += spelled == "-0" ? "0" : spelled;
+    return true;
+  }
+
+  bool number(std::string& json) {
+    const char* start = at_;
+    if (!whole_part()) return false;
+    const char* whole_end = at_;
+    if (take_one_of(".") && !digits()) return false;
+    if (take_one_of("eE") && (take_one_of("+-"), !digits())) return false;
+    if (at_ == whole_end) return at_ = start, whole_number(json);
+    double parsed;
+    return std::from_chars(start, at_, parsed).ec == std::errc() && (append_json_number(parsed, json), true);
+  }
+
+  bool whole_part() { return take_one_of("-"), take_one_of("0") || digits(); }
+
+  bool digits() {
+    size_t count = 0;
+    while (at_ < end_ && *at_ >= '0' && *at_ <= '9') ++at_, ++count;
+    return count > 0 && count <= kMostDigits;
+  }
+
+  bool string(std::string& utf8) {
+    if (!take("\"")) return false;
+    const auto is_special = [](auto byte) { return (byte < 0x20) | (byte == '"') | (byte == '\\'); };
+    while (true) {
+      const char* special = find_byte(at_, end_, is_special);
+      utf8.append(at_, special - at_);
+      at_ = special;
+      if (take_one_of("\"")) return true;
+      if (!take_one_of("\\") || at_ == end_) return false;
+      if (const size_t named = std::string_view("n\"\\/rtbf").find(*at_); named != std::string_view::npos) {
+        utf8 += "\n\"\\/\r\t\b\f"[named];
+        ++at_;
+      } else if (!escaped_character(utf8)) {
+        return false;
+      }
+    }
+  }
+
+  bool escaped_character(std::string& utf8) {
+    uint32_t code, low;
+    if (!code_unit(code)) return false;
+    if (code >= 0xd800 && code < 0xe000) {
+      if (code >= 0xdc00 || !take_one_of("\\") || !code_unit(low) || low < 0xdc00 || low >= 0xe000) return false;
+      code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
+    }
+    return append_utf8(code, utf8), true;
+  }
+
+  bool code_unit(uint32_t& code) {
+    if (!take_one_of("u") || end_ - at_ < 4 || std::from_chars(at_, at_ + 4, code, 16).ptr != at_ + 4) return false;
+    return at_ += 4, true;
+  }
+
+  bool take_one_of(std::string_view bytes) { return at_ < end_ && bytes.find(*at_) != bytes.npos && ++at_; }
+
+  // These two first skip blanks.
+  char peek() {
+    while (at_ < end_ && (*at_ == ' ' || *at_ == '\t')) ++at_;
+    return at_ < end_ ? *at_ : '\0';
+  }
+  bool take(std::string_view word) {
+    return peek() == word[0] && std::string_view(at_, end_).starts_with(word) && (at_ += word.size());
+  }
+
+  const char *at_, *end_;
+  const JsonKeys& keys_;
+  JsonNotes notes_;
+  std::string scratch_;
+};
+
+}  // namespace
+
+std::optional<JsonNotes> read_json_lines(std::string_view block, const JsonKeys& keys) {
+  return is_utf8(block) ? Reader(block, keys).read() : std::nullopt;
+}
+
+}  // namespace seqlab
