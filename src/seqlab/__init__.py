@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from seqlab import chain, deid, words
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
-    from seqlab.learners import CRF, SSVM, train
+    from seqlab.learners import CRF, LSTM, SSVM, train
     from seqlab.loading import load, pretrained
     from seqlab.scoring import evaluate
     from seqlab.splitting import split
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "CRF",
+    "LSTM",
     "SSVM",
     "DataError",
     "Document",
@@ -47,6 +48,7 @@ __all__ = [
 # Imported on first use, so that a program which only tags does not pay for training and formats.
 _HOMES = {
     "CRF": "learners",
+    "LSTM": "learners",
     "SSVM": "learners",
     "Features": "features",
     "Tagger": "tagger",

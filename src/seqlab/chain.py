@@ -158,7 +158,7 @@ def transition_counts(
 ) -> Any:
     """`pair_marginals` summed over the tokens, in far less time and memory: float32 [from, to]."""
     batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
-    counts = np.empty((len(batch.lengths), batch.num_labels, batch.num_labels), np.float32)
+    counts = np.zeros((len(batch.lengths), batch.num_labels, batch.num_labels), np.float32)
     batch.core.transition_counts(counts)
     return batch.by_sequence(counts)
 

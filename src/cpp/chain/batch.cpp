@@ -16,25 +16,27 @@ struct alignas(64) Worker {
       : poll(poll_now), reader(batch.num_labels, batch.cost), chain(poll_now) {}
 
   double require_path(double score) {
-    if (!(score > kImpossible)) reader.explain_no_path(*sequence);
+    if (!(score > kImpossible)) reader.explain_no_path(sequence);
     return score;
   }
 
-  double sum_paths() { return require_path(chain.run(reader.emissions(), sequence->num_tokens, reader.transitions())); }
+  double sum_paths() { return require_path(chain.run(reader.emissions(), sequence.num_tokens, reader.transitions())); }
 
-  // Calls fill(zeroed padded rows), and copies those rows to `out` without the padding.
+  // Calls fill(zeroed padded rows), and adds those rows to `out` without the padding.
   template <class Fill>
-  void write_rows(size_t num_rows, float* out, Fill fill) {
+  void add_rows(size_t num_rows, float weight, float* out, Fill fill) {
     const size_t num_labels = reader.transitions().num_labels(), stride = reader.transitions().stride();
     rows.assign(num_rows * stride, 0);
     fill(rows.data());
-    for (size_t row = 0; row < num_rows; ++row) std::copy_n(&rows[row * stride], num_labels, out + row * num_labels);
+    for (size_t row = 0; row < num_rows; ++row, out += num_labels) {
+      for (size_t label = 0; label < num_labels; ++label) out[label] += weight * rows[row * stride + label];
+    }
   }
 
   std::function<void()> poll;
   SequenceReader reader;
   ForwardBackward chain;
-  const Sequence* sequence = nullptr;
+  Sequence sequence{};
   Buffer<Label> path;
   Buffer<float> rows;
 };
@@ -54,8 +56,8 @@ std::vector<size_t> cut_into_tasks(const Batch& batch) {
   return bounds;
 }
 
-// Calls use(index, worker) with each sequence read into the worker.
-void for_each_sequence(const Batch& batch, const std::function<void(size_t, Worker&)>& use) {
+// Calls use(index, worker) with each sequence read into the worker, and its labels pinned if asked.
+void for_each_sequence(const Batch& batch, const std::function<void(size_t, Worker&)>& use, bool pin = true) {
   // Only the calling thread can poll. It passes an interruption on to those that are deep in a sequence.
   std::exception_ptr interruption;
   std::atomic<bool> interrupted = false;
@@ -82,8 +84,9 @@ void for_each_sequence(const Batch& batch, const std::function<void(size_t, Work
     Worker& worker = workers[thread];
     for (size_t index = bounds[task]; index < bounds[task + 1]; ++index) {
       try {
-        worker.sequence = &batch.sequences[index];
-        worker.reader.read(*worker.sequence);
+        worker.sequence = batch.sequences[index];
+        if (!pin) worker.sequence.pinned = nullptr;
+        worker.reader.read(worker.sequence);
         use(index, worker);
       } catch (const DataError& error) {
         throw DataError("sequence " + std::to_string(index) + ", " + error.what());
@@ -120,8 +123,8 @@ void Batch::log_partition(double* out) const {
 void Batch::marginals(float* out) const {
   for_each_sequence(*this, [&](size_t index, Worker& worker) {
     worker.sum_paths();
-    worker.write_rows(sequences[index].num_tokens, out + first_rows[index] * num_labels,
-                      [&](float* rows) { worker.chain.marginals(rows); });
+    worker.add_rows(sequences[index].num_tokens, 1, out + first_rows[index] * num_labels,
+                    [&](float* rows) { worker.chain.marginals(rows); });
   });
 }
 
@@ -130,18 +133,52 @@ void Batch::pair_marginals(float* out) const {
     worker.sum_paths();
     if (sequences[index].num_tokens < 2) return;
     const size_t matrix_size = num_labels * worker.reader.transitions().stride();
-    worker.write_rows((sequences[index].num_tokens - 1) * num_labels,
-                      out + (first_rows[index] + 1) * num_labels * num_labels,
-                      [&](float* rows) { worker.chain.add_pair_marginals(1, rows, matrix_size); });
+    worker.add_rows((sequences[index].num_tokens - 1) * num_labels, 1,
+                    out + (first_rows[index] + 1) * num_labels * num_labels,
+                    [&](float* rows) { worker.chain.add_pair_marginals(1, rows, matrix_size); });
   });
 }
 
 void Batch::transition_counts(float* out) const {
   for_each_sequence(*this, [&](size_t index, Worker& worker) {
     worker.sum_paths();
-    worker.write_rows(num_labels, out + index * num_labels * num_labels,
-                      [&](float* rows) { worker.chain.add_pair_marginals(1, rows, 0); });
+    worker.add_rows(num_labels, 1, out + index * num_labels * num_labels,
+                    [&](float* rows) { worker.chain.add_pair_marginals(1, rows, 0); });
   });
+}
+
+void Batch::log_likelihood(double* out, float* by_emissions, float* by_transitions) const {
+  const auto use = [&](size_t index, Worker& worker) {
+    const Sequence& sequence = sequences[index];
+    const Transitions& transitions = worker.reader.transitions();
+    const size_t size = sequence.num_tokens, stride = transitions.stride();
+    float *of_tokens = by_emissions + first_rows[index] * num_labels,
+          *of_pairs = by_transitions + index * num_labels * num_labels;
+    const auto add_expected = [&](float sign) {
+      worker.add_rows(size, sign, of_tokens, [&](float* rows) { worker.chain.marginals(rows); });
+      worker.add_rows(num_labels, sign, of_pairs, [&](float* rows) { worker.chain.add_pair_marginals(1, rows, 0); });
+    };
+    const double all_paths = worker.sum_paths();
+    add_expected(-1);
+
+    double gold = 0;
+    const auto is_label = [&](int64_t label) { return static_cast<uint64_t>(label) < num_labels; };
+    if (const int64_t* labels = sequence.pinned; std::all_of(labels, labels + size, is_label)) {
+      for (size_t t = 0; t < size; ++t) {
+        gold += worker.reader.emissions()[t * stride + labels[t]];
+        of_tokens[t * num_labels + labels[t]] += 1;
+        if (t == 0) continue;
+        gold += transitions.scores_into(t, labels[t])[labels[t - 1]];
+        of_pairs[labels[t - 1] * num_labels + labels[t]] += 1;
+      }
+    } else {
+      worker.reader.read(sequence);
+      gold = worker.chain.run(worker.reader.emissions(), size, transitions);
+      add_expected(1);
+    }
+    out[index] = std::min(gold - all_paths, 0.0);  // rounding could take it above
+  };
+  for_each_sequence(*this, use, false);
 }
 
 std::vector<std::vector<double>> Batch::span_probabilities(const std::vector<std::vector<SpanQuery>>& spans) const {

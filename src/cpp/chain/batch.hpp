@@ -15,7 +15,7 @@ struct SpanQuery {
   Label not_next;
 };
 
-// Outputs have no padding lanes. A sequence that has no path is an error.
+// Outputs have no padding lanes, and those of floats must be zero beforehand. A sequence that has no path is an error.
 struct Batch {
   std::vector<Sequence> sequences;
   std::vector<size_t> first_rows;  // where each sequence starts in an output that has a row for each token
@@ -32,6 +32,9 @@ struct Batch {
   void pair_marginals(float* out) const;
   // out: [sequence][from][to]
   void transition_counts(float* out) const;
+  // The log probability of each sequence's `pinned` labels, which may leave tokens open, and its gradient by the
+  // emissions [row][label] and by the transitions [sequence][from][to]. It is minus infinity if no path has them.
+  void log_likelihood(double* out, float* by_emissions, float* by_transitions) const;
   std::vector<std::vector<double>> span_probabilities(const std::vector<std::vector<SpanQuery>>& spans) const;
 
   // How many sequences need the log domain. Results do not show a fast path that has stopped working.

@@ -37,18 +37,22 @@ class Scorer {
   virtual void add_edges(const Table&, size_t /*start*/, size_t /*end*/, float* /*transitions*/) {}
 };
 
-// A way to describe tokens, the same in training and in tagging. Immutable.
-class FeatureSet {
+// What a tagger holds of a model beside its linear weights. Immutable.
+class ScorerMaker {
  public:
-  virtual ~FeatureSet() = default;
+  virtual ~ScorerMaker() = default;
 
-  // Whether a sentence's features depend on the rest of its document.
+  // Whether a sentence's scores depend on the rest of its document.
   virtual bool reads_documents() const { return false; }
-
-  virtual Dataset dataset(const Table& corpus, Groups groups, Team& team) const = 0;
 
   // The scorer borrows this object and the weights.
   virtual std::unique_ptr<Scorer> scorer(const Weights& weights) const = 0;
+};
+
+// A way to describe tokens, the same in training and in tagging.
+class FeatureSet : public ScorerMaker {
+ public:
+  virtual Dataset dataset(const Table& corpus, Groups groups, Team& team) const = 0;
 };
 
 }  // namespace seqlab

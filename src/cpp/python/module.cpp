@@ -12,6 +12,7 @@ void register_deid(py::module_ module);
 void register_estimator(py::module_ module);
 void register_features(py::module_ module);
 void register_learn(py::module_ module);
+void register_neural(py::module_ module);
 void register_ssvm(py::module_ module);
 void register_stages(py::module_ module);
 void register_svm_hmm(py::module_ module);
@@ -59,6 +60,7 @@ PYBIND11_MODULE(_core, module) {
   register_features(module.def_submodule("features"));
   register_estimator(module.def_submodule("estimator"));
   register_tables(module.def_submodule("tables"));
+  register_neural(module.def_submodule("neural"));
   register_tagger(module.def_submodule("tagger"));
   register_deid(module.def_submodule("deid"));
   register_learn(module.def_submodule("learn"));

@@ -44,9 +44,12 @@ class BoundBatch {
     for (size_t index = 0; index < lengths.size(); ++index) {
       const size_t row = batch_.first_rows[index];
       const bool per_token = transitions[transitions.size() == 1 ? 0 : index].ndim() > 2;
-      batch_.sequences.push_back({lengths[index], scores_of(index, emissions, 3), scores_of(index, transitions, 4),
-                                  per_token, row_of(pinned, row), row_of(allowed, row * num_labels),
-                                  row_of(gold, row)});
+      StridedScores scores = scores_of(index, emissions, 3);
+      // A lone array of [row][label] holds the sequences end to end.
+      if (emissions.size() == 1 && emissions[0].ndim() == 2)
+        scores.data += static_cast<ptrdiff_t>(row) * scores.strides[1];
+      batch_.sequences.push_back({lengths[index], scores, scores_of(index, transitions, 4), per_token,
+                                  row_of(pinned, row), row_of(allowed, row * num_labels), row_of(gold, row)});
     }
   }
 
@@ -107,6 +110,7 @@ void register_chain(py::module_ module) {
       .def("marginals", filling(&Batch::marginals))
       .def("pair_marginals", filling(&Batch::pair_marginals))
       .def("transition_counts", filling(&Batch::transition_counts))
+      .def("log_likelihood", filling(&Batch::log_likelihood))
       .def("span_probabilities", span_probabilities)
       .def("count_fallbacks", [](const BoundBatch& batch) { return batch.call(&Batch::count_fallbacks); });
 }

@@ -135,7 +135,8 @@ void register_features(py::module_ module) {
       .def_property_readonly("squared_norm", &Dataset::squared_norm)
       .def_property_readonly("largest_value", [](const Dataset& data) { return data.value_scale().largest(); })
       .def_property_readonly("features_per_token", &Dataset::features_per_token);
-  py::class_<FeatureSet, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);
+  py::class_<ScorerMaker, std::shared_ptr<ScorerMaker>>(module, "ScorerMaker");
+  py::class_<FeatureSet, ScorerMaker, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);
   py::class_<TextFeatures, FeatureSet, std::shared_ptr<TextFeatures>>(module, "TextFeatures")
       .def(py::init(&make_text_features));
   py::class_<TemplateFeatures, FeatureSet, std::shared_ptr<TemplateFeatures>>(module, "TemplateFeatures")

@@ -31,10 +31,10 @@ void for_each_sentence(const Tagger& tagger, const Table& table, Task task) {
 // A tagger with the Python objects that its results share.
 class PythonTagger {
  public:
-  PythonTagger(std::shared_ptr<FeatureSet> features, std::shared_ptr<Weights> weights, const Scheme& scheme,
+  PythonTagger(std::shared_ptr<ScorerMaker> maker, std::shared_ptr<Weights> weights, const Scheme& scheme,
                const Tokenizer& tokenizer, const Array<uint64_t>& unbroken, py::tuple labels, py::tuple types,
                bool context)
-      : shared_(std::make_shared<Tagger>(std::move(features), std::move(weights), scheme, tokenizer, view(unbroken),
+      : shared_(std::make_shared<Tagger>(std::move(maker), std::move(weights), scheme, tokenizer, view(unbroken),
                                          characters_of(context ? types : py::tuple()))),
         labels_(std::move(labels)),
         types_(std::move(types)) {}
@@ -250,12 +250,24 @@ py::array_t<bool> joins(const Scheme& scheme) {
   return joined;
 }
 
+// Which transitions [from, to] a sentence may have, and which labels first and last.
+py::tuple allowed(const Scheme& scheme) {
+  const size_t size = scheme.num_labels(), stride = scheme.first.size();
+  py::array_t<bool> steps({size, size}), first(size), last(size);
+  for (Label from = 0; from < size; ++from) {
+    first.mutable_at(from) = scheme.first[from] == 0;
+    last.mutable_at(from) = scheme.last[from] == 0;
+    for (Label to = 0; to < size; ++to) steps.mutable_at(from, to) = scheme.transitions[from * stride + to] == 0;
+  }
+  return py::make_tuple(steps, first, last);
+}
+
 }  // namespace
 
 void register_tagger(py::module_ module) {
-  py::class_<Scheme>(module, "Scheme").def(py::init(&make_scheme)).def("joins", joins);
+  py::class_<Scheme>(module, "Scheme").def(py::init(&make_scheme)).def("joins", joins).def("allowed", allowed);
   py::class_<PythonTagger>(module, "Tagger")
-      .def(py::init<std::shared_ptr<FeatureSet>, std::shared_ptr<Weights>, const Scheme&, const Tokenizer&,
+      .def(py::init<std::shared_ptr<ScorerMaker>, std::shared_ptr<Weights>, const Scheme&, const Tokenizer&,
                     const Array<uint64_t>&, py::tuple, py::tuple, bool>())
       .def("tag_texts", &PythonTagger::tag_texts)
       .def("tag_tables", &PythonTagger::tag_tables)

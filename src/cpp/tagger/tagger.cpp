@@ -7,9 +7,9 @@ namespace seqlab {
 
 constexpr size_t kKeptScores = 1 << 20;
 
-Tagger::Tagger(std::shared_ptr<const FeatureSet> features, std::shared_ptr<const Weights> weights, Scheme scheme,
+Tagger::Tagger(std::shared_ptr<const ScorerMaker> maker, std::shared_ptr<const Weights> weights, Scheme scheme,
                Tokenizer tokenizer, std::span<const uint64_t> unbroken, std::vector<std::u32string> context_types)
-    : features_(std::move(features)),
+    : maker_(std::move(maker)),
       weights_(std::move(weights)),
       scheme_(std::move(scheme)),
       tokenizer_(std::move(tokenizer)),
@@ -47,7 +47,7 @@ void Tagger::Return::operator()(Worker* worker) const {
 }
 
 Tagger::Worker::Worker(const Tagger& tagger)
-    : tagger_(tagger), context_(tagger.context_types_), scorer_(tagger.features_->scorer(*tagger.weights_)) {}
+    : tagger_(tagger), context_(tagger.context_types_), scorer_(tagger.maker_->scorer(*tagger.weights_)) {}
 
 Text& Tagger::Worker::new_text() {
   table_.words().text.clear();
@@ -65,7 +65,7 @@ void Tagger::Worker::trim() {
   if (passage_.end - passage_.start > kUsual && tagger_.reads_documents()) {
     passage_ = {};
     first_labels_ = Buffer<Label>();
-    scorer_ = tagger_.features_->scorer(*tagger_.weights_);
+    scorer_ = tagger_.maker_->scorer(*tagger_.weights_);
   }
   if (emissions_.capacity() + steps_.capacity() <= kUsual) return;
   for (Buffer<float>* buffer : {&emissions_, &lattice_, &steps_}) *buffer = Buffer<float>();

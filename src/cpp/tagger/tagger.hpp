@@ -28,14 +28,14 @@ struct Findings {
 class Tagger {
  public:
   // context_types: the names of the types if the model uses document context, or else none.
-  Tagger(std::shared_ptr<const FeatureSet> features, std::shared_ptr<const Weights> weights, Scheme scheme,
+  Tagger(std::shared_ptr<const ScorerMaker> maker, std::shared_ptr<const Weights> weights, Scheme scheme,
          Tokenizer tokenizer, std::span<const uint64_t> unbroken, std::vector<std::u32string> context_types);
   ~Tagger();
 
   const Weights& weights() const { return *weights_; }
 
   // Whether a document must be tagged whole.
-  bool reads_documents() const { return features_->reads_documents() || !context_types_.empty(); }
+  bool reads_documents() const { return maker_->reads_documents() || !context_types_.empty(); }
 
   // The buffers and caches of one thread.
   class Worker {
@@ -99,7 +99,7 @@ class Tagger {
   Lease lease() const;
 
  private:
-  std::shared_ptr<const FeatureSet> features_;
+  std::shared_ptr<const ScorerMaker> maker_;
   std::shared_ptr<const Weights> weights_;
   Scheme scheme_;
   Tokenizer tokenizer_;

@@ -43,7 +43,9 @@ class Dataset:
     @property
     def largest_value(self) -> float: ...
 
-class FeatureSet:
+class ScorerMaker: ...
+
+class FeatureSet(ScorerMaker):
     def dataset(self, corpus: Table, groups: NDArray[np.uint32], threads: int, /) -> Dataset: ...
 
 class TextFeatures(FeatureSet):

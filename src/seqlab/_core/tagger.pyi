@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab._core.features import FeatureSet, Table, Weights
+from seqlab._core.features import ScorerMaker, Table, Weights
 from seqlab._core.stages import Stage
 from seqlab._core.tables import Engine
 from seqlab._core.text import Tokenizer
@@ -12,11 +12,12 @@ from seqlab.document import Span
 class Scheme:
     def __init__(self, roles: Sequence[tuple[int | None, bool, bool]], constrained: bool, /) -> None: ...
     def joins(self) -> NDArray[np.bool_]: ...
+    def allowed(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]: ...
 
 class Tagger:
     def __init__(
         self,
-        features: FeatureSet,
+        maker: ScorerMaker,
         weights: Weights,
         scheme: Scheme,
         tokenizer: Tokenizer,

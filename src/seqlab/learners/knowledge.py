@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,10 +16,14 @@ from seqlab.document import Document
 from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.groups import MIN_GROUPS
+from seqlab.learners.checkpoints import digest
 from seqlab.models.file import Arrays, named
+from seqlab.models.network import Layers
 from seqlab.tagger import Tagger
 from seqlab.tokenizer import Tokenizer
 from seqlab.words import Clusters, PlainText, Terms, Thesaurus, Vectors, brown, tables, thesaurus, umls
+from seqlab.words.embeddings import import_gensim
+from seqlab.words.embeddings import vectors as word2vec
 from seqlab.words.plain_text import Texts
 from seqlab.words.term_tables import term_tables
 
@@ -30,10 +34,19 @@ _log = logging.getLogger("seqlab")
 Kind = TypeVar("Kind", Clusters, Thesaurus, Vectors)
 
 
+class FirstVectors(NamedTuple):
+    """The word vectors that a network starts from."""
+
+    digest: str
+    """Of what they are made from."""
+    make: Callable[[], Arrays]
+
+
 class Knowledge(NamedTuple):
     settings: dict[str, Any]
     """To add to the description of the features."""
     tensors: Arrays
+    vectors: FirstVectors | None
 
 
 class Job(NamedTuple):
@@ -43,21 +56,26 @@ class Job(NamedTuple):
     threads: int
     seed: int
     progress: bool
+    layers: Layers | None
+    """If the learner is a network."""
 
 
 def gather_knowledge(features: Features, unlabelled: Texts | None, job: Job) -> Knowledge:
-    """`unlabelled` gives clusters and a thesaurus, unless the features have them already."""
+    """`unlabelled` gives clusters and a thesaurus, or for a network vectors, unless the features have them already."""
     lists = _term_lists(features.terms)
     taggers = [item if isinstance(item, Tagger) else Tagger.load(item) for item in features.taggers]
     _check_taggers(taggers, job)
     clusters, neighbours = _read(Clusters, features.clusters), _read(Thesaurus, features.thesaurus)
     vectors = _read(Vectors, features.vectors)
+    if job.layers and vectors is None and unlabelled is not None:
+        import_gensim()  # so that it is missed before the text is read
     text = None if unlabelled is None else _plain_text(unlabelled, job)
-    if text is not None and clusters is None:
+    if text is not None and clusters is None and (not job.layers or job.layers.feature_size):
         clusters = brown(text, clusters=min(1000, len(text.words) // _WORDS_FOR_A_CLUSTER + 2), threads=job.threads)
-    if text is not None and neighbours is None:
+    if text is not None and neighbours is None and not job.layers:
         neighbours = thesaurus(text, threads=job.threads, seed=job.seed)
-    made = _word_tables(features, clusters, neighbours, vectors, _Witnesses(features, text, job))
+    witnesses = _Witnesses(features, text, job)
+    made = _word_tables(features, clusters, neighbours, None if job.layers else vectors, witnesses)
 
     settings: dict[str, Any] = {"models": [tagger._model.settings for tagger in taggers]}
     tensors: Arrays = {}
@@ -70,7 +88,7 @@ def gather_knowledge(features: Features, unlabelled: Texts | None, job: Job) -> 
     settings["tables"] = [(name, min(reach, features.window)) for name, (reach, _) in made.items()]
     for name, (_, arrays) in made.items():
         tensors |= named(name, arrays)
-    return Knowledge(settings, tensors)
+    return Knowledge(settings, tensors, _first_vectors(vectors, text, witnesses, job))
 
 
 def _read(kind: type[Kind], source: Any) -> Kind | None:
@@ -155,6 +173,26 @@ class _Witnesses:
                 MIN_GROUPS,
             )
         return kept
+
+
+def _first_vectors(
+    given: Vectors | None, text: PlainText | None, witnesses: _Witnesses, job: Job
+) -> FirstVectors | None:
+    if job.layers is None:
+        return None
+    if given is not None and (kept := witnesses.kept("vectors", given)).any():
+        arrays = tables.for_network(given.words, given.matrix, kept)
+        return FirstVectors(digest(None, arrays.values()), lambda: arrays)
+    if given is not None or text is None:
+        return None
+    size = job.layers.word_size
+
+    def make() -> Arrays:
+        _log.info("Training word vectors. To use them again, make them once with `seqlab vectors` and give --vectors")
+        made = word2vec(text, dimension=size, seed=job.seed, threads=job.threads, progress=job.progress)
+        return tables.for_network(made.words, made.matrix, np.ones(len(made), bool))
+
+    return FirstVectors(digest(None, [text.core.tokens, _stages.word_keys(text.words)]), make)
 
 
 def _word_tables(

@@ -12,6 +12,8 @@ class Preset(NamedTuple):
     learner: str
     features: dict[str, Any]
     tokenizer: Tokenizer | None = None
+    network: dict[str, Any] | None = None
+    """Settings of `LSTM`, if that is the learner."""
 
     def applied_to(self, features: Features) -> Features:
         """Options that were changed from their defaults stay as they are."""
@@ -34,7 +36,28 @@ PRESETS = {
             "combinations": ("section lower",),
         },
     ),
-    "liu2017": Preset("crf", {"ngrams": (), "sections": True, "place": True, "context": False}, Tokenizer("liu2017")),
+    "liu2017": Preset(
+        "crf",
+        {"ngrams": (), "sections": True, "place": True, "context": False},
+        Tokenizer("liu2017"),
+        {
+            "characters": "lstm",
+            "word_size": 50,
+            "character_size": 25,
+            "filters": 25,
+            "spelling_size": 25,
+            "feature_size": 0,
+            "hidden_size": 100,
+            "peepholes": True,
+            "optimizer": "sgd",
+            "learning_rate": 0.005,
+            "dropout": 0.5,
+            "clip": 5.0,
+            "epochs": 50,
+            "patience": 50,
+            "averaging": False,
+        },
+    ),
 }
 
 

@@ -71,11 +71,11 @@ def _split_into_runs(documents: Sequence[Document], of_document: list[int], corp
     return free - first_free
 
 
-def unbroken_contexts(corpus: Corpus, table: _features.Table, groups: Numbers) -> NDArray[np.uint64]:
+def unbroken_contexts(corpus: Corpus, groups: Numbers) -> NDArray[np.uint64]:
     """The contexts of the sentence breaks that fell inside spans. They are made from text, so the rule holds."""
     if not corpus.mended.any():
         return np.zeros(0, np.uint64)
-    contexts = table.break_contexts(corpus.breaks)
+    contexts = corpus.table(0).break_contexts(corpus.breaks)
     # A context reads the tokens on both sides of its break, and is public only if they are.
     seen_in = np.minimum.reduce([groups[np.maximum(corpus.breaks, back) - back] for back in (0, 1, 2)])
     witnesses: dict[int, set[int]] = {context: set() for context in contexts[corpus.mended].tolist()}
@@ -86,11 +86,11 @@ def unbroken_contexts(corpus: Corpus, table: _features.Table, groups: Numbers) -
     return np.array(sorted(kept), np.uint64)
 
 
-def log_dropped_keys(dataset: _features.Dataset) -> None:
+def log_dropped_keys(num_dropped: int, num_keys: int) -> None:
     _log.info(
         "The privacy rule dropped %s of %s keys, those seen in fewer than %d patients or documents. For public text, "
         "keep them with --keep-rare (keep_rare=True), or inside some spans with --keep-rare-in TYPE (keep_rare=[TYPE])",
-        f"{dataset.num_private_keys:,}",
-        f"{dataset.num_keys:,}",
+        f"{num_dropped:,}",
+        f"{num_keys:,}",
         MIN_GROUPS,
     )

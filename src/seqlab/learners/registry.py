@@ -1,10 +1,12 @@
-"""The learners by the names that `train` and model files use."""
+"""The learners by the names that `train` and model files use. LEARNERS are the linear ones."""
 
 from typing import Any
 
 from seqlab.features import Features
 from seqlab.learners.crf import CRF
 from seqlab.learners.estimator import Estimator
+from seqlab.learners.lstm import LSTM
+from seqlab.learners.presets import preset_named
 from seqlab.learners.ssvm import SSVM
 from seqlab.tagger import Tagger
 from seqlab.template import Template
@@ -12,10 +14,19 @@ from seqlab.template import Template
 LEARNERS: dict[str, type[Estimator]] = {"crf": CRF, "ssvm": SSVM}
 
 
-def by_name(name: str, source: Features | Template | Tagger | None, unlabelled: bool, **settings: Any) -> Estimator:
+def usual_learner(preset: str | None, start: Tagger | None) -> str:
+    """The learner of a call that names none."""
+    return "lstm" if start is not None and "network" in start._model.settings else preset_named(preset).learner
+
+
+def by_name(
+    name: str, source: Features | Template | Tagger | None, unlabelled: bool, **settings: Any
+) -> Estimator | LSTM:
     """A learner with the defaults that suit these features, or those of a tagger that is trained further."""
+    if name == "lstm":
+        return LSTM(**settings)
     if not isinstance(name, str) or name not in LEARNERS:
-        raise ValueError(f"there is no learner {name!r}; choose from {', '.join(LEARNERS)}")
+        raise ValueError(f"there is no learner {name!r}; choose from {', '.join(LEARNERS)}, lstm")
     if isinstance(source, Tagger):
         described = source._model.settings["features"]
         bare = described["kind"] == "text" and not (described["tables"] or described["models"])

@@ -11,7 +11,10 @@ from seqlab._core import features as _features
 from seqlab.labels import LabelSet
 from seqlab.models import linear
 from seqlab.models.file import Arrays, Model, named
+from seqlab.models.network import as_floats
 from seqlab.tagger import Tagger
+
+_UNLIKELY = np.float32(2)
 
 _log = logging.getLogger("seqlab")
 
@@ -25,7 +28,22 @@ class Start:
     @property
     def tensors(self) -> Arrays:
         """Among them are the tables that its features read."""
-        return self._model.tensors
+        return {name: array for name, array in self._model.tensors.items() if not name.startswith("lstm.")}
+
+    @property
+    def network(self) -> dict[str, Any] | None:
+        """Its layers and precision, if it is a BiLSTM-CRF."""
+        return self._model.settings.get("network")
+
+    def network_arrays(self, labels: LabelSet) -> Arrays:
+        """Its network and "transitions" as floats, over `labels`. A new label starts as the least likely."""
+        arrays = as_floats(self._model.component("lstm"))
+        moved, size = [labels.names.index(name) for name in self.labels.names], len(labels.names)
+        weights = np.zeros((len(arrays["output.weights"]), size), np.float32)
+        bias = np.full(size, arrays["output.bias"].min() - _UNLIKELY)
+        weights[:, moved], bias[moved] = arrays["output.weights"], arrays["output.bias"]
+        transitions = self._relabelled(labels)["transitions"].reshape(size, size)
+        return arrays | {"output.weights": weights, "output.bias": bias, "transitions": transitions}
 
     def features(self, *, mask_numbers: bool) -> dict[str, Any]:
         """The same features, but long numbers are masked if either the old data or the new asks for it."""

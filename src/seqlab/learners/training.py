@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,21 +12,21 @@ from numpy.typing import NDArray
 from seqlab.batching import checked_threads
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
-from seqlab.feature_sets import feature_set
 from seqlab.features import Features
 from seqlab.files import StrPath
 from seqlab.groups import FEW_FILES
-from seqlab.learners import context, privacy, slips, targets
+from seqlab.learners import privacy, slips, targets
 from seqlab.learners.corpus import Corpus, gather
 from seqlab.learners.estimator import Estimator
+from seqlab.learners.lesson import Lesson
+from seqlab.learners.linear_training import train_linear
+from seqlab.learners.lstm import LSTM, NETWORK_FEATURES
 from seqlab.learners.partial import gather_partly_labelled
-from seqlab.learners.presets import preset_named
-from seqlab.learners.registry import by_name
+from seqlab.learners.presets import Preset, preset_named
+from seqlab.learners.registry import by_name, usual_learner
 from seqlab.learners.start import Start
-from seqlab.learners.task import Task
-from seqlab.models import linear
-from seqlab.models.file import Arrays, Model, named
-from seqlab.tagger import Tagger, core_of
+from seqlab.models.network import Layers
+from seqlab.tagger import Tagger
 from seqlab.template import Template
 from seqlab.tokenizer import Tokenizer
 
@@ -40,7 +39,7 @@ _log = logging.getLogger("seqlab")
 def train(
     documents: Iterable[Document],
     *,
-    learner: str | Estimator | None = None,
+    learner: str | Estimator | LSTM | None = None,
     features: Features | Template | None = None,
     unlabelled: Texts | None = None,
     preset: str | None = None,
@@ -55,10 +54,11 @@ def train(
     seed: int = 0,
     progress: bool = False,
 ) -> Tagger:
-    """Trains a tagger. The same documents, settings and seed give the same model, whatever the thread count.
+    """Trains a tagger. The same documents, settings and seed give the same model, whatever the thread count
+    (for the LSTM, at the same thread count).
 
-    learner: "crf" (the default) or "ssvm", or a `CRF` or `SSVM` with settings of your own, on which training leaves
-        `objective_` and `history_`. With the built-in features alone, "crf" means `CRF(c2=0.25)`.
+    learner: "crf" (the default), "ssvm" or "lstm", or a `CRF`, `SSVM` or `LSTM` with settings of your own, on which
+        training leaves `history_`. With the built-in features alone, "crf" means `CRF(c2=0.25)`.
     features: options for the built-in features, or a `Template` in their place.
     unlabelled: plain text to learn about words from: one path, or texts, documents and `pathlib.Path`s.
     preset: "tang2013" or "liu2017", for a paper's features and settings.
@@ -80,13 +80,15 @@ def train(
     if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
         raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
     base = start if start is None or isinstance(start, Tagger) else Tagger.load(start)
-    estimator = (
-        learner
-        if isinstance(learner, Estimator)
-        else by_name(learner or chosen.learner, base or features, unlabelled is not None)
-    )
-    estimator._check()
+    if not isinstance(learner, Estimator | LSTM):
+        learner = by_name(learner or usual_learner(preset, base), base or features, unlabelled is not None)
+    learner._check()
     earlier = None if base is None else Start(base)
+    if earlier and isinstance(learner, LSTM) != bool(earlier.network):
+        raise ValueError("an LSTM is trained further only by the learner lstm, and a linear model only by the others")
+    layers = None
+    if isinstance(learner, LSTM):
+        layers, schedule = learner._settled(chosen.network, earlier.network if earlier else None, features)
     documents = list(checked_documents(documents))
     tokenizer = earlier.tokenizer if earlier else tokenizer or chosen.tokenizer or Tokenizer.matching(documents)
     if unknown_label is None:
@@ -96,75 +98,59 @@ def train(
     if not corpus.chunks.labels and earlier is None:
         raise DataError("there is nothing to learn: the data has no spans; check its format and label column")
 
-    is_public = isinstance(keep_rare, bool | np.bool_) and keep_rare
+    is_public = isinstance(keep_rare, bool | np.bool_) and bool(keep_rare)
     slips.check_columns(corpus, private=not is_public)
     if earlier is None and not isinstance(features, Template):
-        features = _settled(chosen.applied_to(features or Features()), unlabelled, documents)
+        features = _settled(chosen.applied_to(features or Features()), unlabelled, documents, layers)
     described = _described(earlier or features, documents, corpus, mask_numbers=not is_public)
-    tables = earlier.tensors if earlier else {}
+    if layers and isinstance(features, Features):
+        described["words"] = [rule for rule in described["words"] if rule[0] not in ("word", "lower")]
+    tables, vectors = earlier.tensors if earlier else {}, None
     if isinstance(features, Features) and (features.has_knowledge or unlabelled is not None):
         from seqlab.learners.knowledge import Job, gather_knowledge
 
-        job = Job(documents, tokenizer, bool(is_public), threads, seed, progress)
-        known, tables = gather_knowledge(features, unlabelled, job)
+        job = Job(documents, tokenizer, is_public, threads, seed, progress, layers)
+        known, tables, vectors = gather_knowledge(features, unlabelled, job)
         described |= known
-    template = Template(described["template"]) if described["kind"] == "template" else None
-    labelling = targets.as_given if template else targets.constrained
+    labelling = targets.as_given if described["kind"] == "template" else targets.constrained
     labels, codes = labelling(corpus, scheme, earlier.labels if earlier else None)
     keep_rare = privacy.checked_keep_rare(keep_rare, labels.types)
-    groups = privacy.token_groups(documents, corpus, keep_rare)
-
-    # Raw text has no further columns, so the built-in features also learn each sentence without them.
-    copies = 2 if described["columns"] and corpus.tokens.columns and not template else 1
-    table = corpus.twice() if copies == 2 else corpus.table(described["columns"])
-    dataset = feature_set(Model({"features": described}, tables), core_of).dataset(
-        table, np.tile(groups, copies), threads
+    lesson = Lesson(
+        documents=documents,
+        corpus=corpus,
+        tokenizer=tokenizer,
+        labels=labels,
+        codes=codes,
+        groups=privacy.token_groups(documents, corpus, keep_rare),
+        keep_rare=keep_rare,
+        sentence_weights=None if weights is None else _sentence_weights(weights, corpus),
+        dev=None if dev is None else _checked_dev(dev, unknown_label),
+        features=features,
+        described=described,
+        tables=tables,
+        vectors=vectors,
+        earlier=earlier,
+        threads=threads,
+        seed=seed,
+        progress=progress,
     )
     _log_sizes(corpus, len(labels.types))
-    if keep_rare is not True:
-        privacy.log_dropped_keys(dataset)
+    if not isinstance(learner, LSTM):
+        return train_linear(learner, lesson)
+    from seqlab.learners.lstm_training import train_network
 
-    kept_rare = earlier.keep_rare(keep_rare) if earlier else keep_rare
-    settings = {
-        "kind": "tagger",
-        **labels.settings(),
-        "tokenizer": tokenizer.to_dict(),
-        "features": described,
-    }
-    unbroken = named("tokenizer", {"unbroken": privacy.unbroken_contexts(corpus, table, groups)})
-    del table  # its copy of the text is large
-
-    def tagger_with(arrays: Arrays) -> Tagger:
-        training = {**estimator._settings(), **estimator._chosen(), "keep_rare": kept_rare, "seed": int(seed)}
-        model = Model({**settings, "training": training}, tables | named("linear", arrays) | unbroken)
-        return Tagger(earlier.changed_by(model, labels) if earlier else model)
-
-    task = Task(
-        dataset,
-        labels,
-        np.tile(codes, copies),
-        built_in=template is None,
-        for_tagger=True,
-        learn_transitions=template is None or template.has_transitions,
-        sentence_weights=None if weights is None else np.tile(_sentence_weights(weights, corpus), copies),
-        earlier=earlier.weights(labels) if earlier else None,
-        dev_score=None if dev is None else _dev_score(dev, unknown_label, tagger_with, threads),
-    )
-    arrays = estimator._solve(task, threads=threads, seed=seed, progress=progress)
-    if described.get("context") and earlier is None:
-
-        def train_on(sentence_weights: NDArray[np.float32]) -> Tagger:
-            part = task._replace(sentence_weights=np.tile(sentence_weights, copies), dev_score=None)
-            return tagger_with(copy.copy(estimator)._solve(part, threads=threads, seed=seed, progress=progress))
-
-        _log.info("Learning document context, from %d more models that each leave out some documents", context.FOLDS)
-        for change in context.learn_context(corpus, documents, task, train_on, threads):
-            arrays = linear.added(arrays, change, len(labels.names))
-    return tagger_with(arrays)
+    assert layers is not None
+    return train_network(learner, layers, schedule, lesson)
 
 
-def _settled(features: Features, unlabelled: Texts | None, documents: Sequence[Document]) -> Features:
+def _settled(
+    features: Features, unlabelled: Texts | None, documents: Sequence[Document], layers: Layers | None
+) -> Features:
     """With a lone list or model in a tuple, and the features of whole documents decided."""
+    if layers:
+        features = Preset("lstm", NETWORK_FEATURES).applied_to(features)
+    if layers and not layers.feature_size:
+        features = features._replace(columns=False, sections=False, place=False)
     for name in ("terms", "taggers"):
         if not isinstance(given := getattr(features, name), list | tuple):
             features = features._replace(**{name: (given,)})  # type: ignore[arg-type]
@@ -216,18 +202,14 @@ def _sentence_weights(weights: Iterable[float], corpus: Corpus) -> NDArray[np.fl
     return of_sentences
 
 
-def _dev_score(
-    dev: Iterable[Document], unknown_label: str | None, tagger_with: Callable[[Arrays], Tagger], threads: int
-) -> Callable[[Arrays], float]:
-    from seqlab.scoring import evaluate
-
+def _checked_dev(dev: Iterable[Document], unknown_label: str | None) -> list[Document]:
     held_out = list(checked_documents(dev))
     if not any(document.spans for document in held_out):
         raise DataError("the dev set has no spans to score")
     for document in held_out:
         if any(span.label == unknown_label for span in document.spans):
             raise DataError(f"{document.place} has unknown labels, but a dev set must be fully labelled")
-    return lambda arrays: evaluate(held_out, tagger_with(arrays).annotate(held_out, threads=threads)).f1
+    return held_out
 
 
 def _log_sizes(corpus: Corpus, num_types: int) -> None:

@@ -25,6 +25,16 @@ class Cells(NamedTuple):
     weights: Floats
 
 
+def empty(num_labels: int) -> Arrays:
+    """The model with no features, whose transitions are all 0."""
+    kinds: dict[str, Any] = {
+        **dict.fromkeys(("dense_keys", "sparse_keys", "edge_keys"), np.uint64),
+        **dict.fromkeys(("sparse_sizes", "sparse_labels"), np.uint16),
+        **dict.fromkeys(_WEIGHTS, np.float32),
+    }
+    return {name: np.zeros(num_labels**2 * (name == "transitions"), kind) for name, kind in kinds.items()}
+
+
 def feature_keys(arrays: Arrays) -> Keys:
     """The keys of the features that have weights, sorted."""
     return np.sort(np.concatenate([arrays["dense_keys"], arrays["sparse_keys"]]))
@@ -104,9 +114,9 @@ def added(a: Arrays, b: Arrays, num_labels: int) -> Arrays:
     }
 
 
-def runs(starts: NDArray[np.intp], sizes: NDArray[np.unsignedinteger[Any]]) -> NDArray[np.intp]:
+def runs(starts: NDArray[np.integer[Any]], sizes: NDArray[np.integer[Any]]) -> NDArray[np.intp]:
     """The positions from each start on, as many as its size, end to end."""
-    positions = np.repeat(starts + sizes - np.cumsum(sizes, dtype=np.intp), sizes)
+    positions: NDArray[np.intp] = np.repeat(starts + sizes - np.cumsum(sizes, dtype=np.intp), sizes)
     positions += np.arange(len(positions))
     return positions
 

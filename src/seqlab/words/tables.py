@@ -22,6 +22,7 @@ _LENGTH = 4  # of a vector, against 1 for any other feature
 _CLUSTER_COUNTS = (64, 256, 1024)
 _CLUSTERED_WORDS = 50_000  # the first, which are the most frequent, place the centres
 _ROUNDS = 8
+_NETWORK_VALUE = 0.5  # the root mean square of the values of a network's first vectors
 
 
 def table(keys: NDArray[np.uint64], entries: Any, sizes: Any, *, codes: Any = (), values: Any = ()) -> Arrays:
@@ -74,6 +75,13 @@ def of_values(words: Sequence[str], matrix: Floats, kept: Kept) -> Arrays:
         _, axes = np.linalg.eigh(rows.T.astype(np.float64) @ rows)
         rows = unit_rows(rows @ axes[:, -_MOST_VALUES:].astype(np.float32))
     return table(_keys(words, kept), np.arange(len(rows)), [rows.shape[1]] * len(rows), values=_LENGTH * rows)
+
+
+def for_network(words: Sequence[str], matrix: Floats, kept: Kept) -> Arrays:
+    """Centred and of one scale, whatever made them. The first row, of zeros, is for unknown words."""
+    keys, firsts = np.unique(_keys(words, kept), return_index=True)
+    rows = _centred(matrix[kept][firsts]) * np.float32(_NETWORK_VALUE * matrix.shape[1] ** 0.5)
+    return {"word_keys": keys, "word_vectors": np.concatenate([np.zeros_like(rows[:1]), rows])}
 
 
 def of_vector_clusters(words: Sequence[str], matrix: Floats, kept: Kept) -> Arrays:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,18 @@ import seqlab
 from seqlab.cli import options
 from seqlab.cli.feature_options import feature_options, take_features
 from seqlab.cli.inputs import read_all
+from seqlab.cli.lstm_options import LSTM_OPTIONS, lstm_options
 from seqlab.cli.messages import bars_wanted, logger
 from seqlab.cli.outputs import check_model_output
 
 _NOT_NEGATIVE = click.FloatRange(min=0)
 
-_SHARED_OPTIONS = ["solver", "tolerance", "max_iterations", "min_count", "all_pairs"]
-_OWN_OPTIONS = {"crf": ["c1", "c2", "label_weights"], "ssvm": ["c", "costs"]}
+_LINEAR_OPTIONS = ["solver", "tolerance", "max_iterations", "min_count", "all_pairs"]
+_OPTIONS = {
+    "crf": [*_LINEAR_OPTIONS, "c1", "c2", "label_weights"],
+    "ssvm": [*_LINEAR_OPTIONS, "c", "costs"],
+    "lstm": LSTM_OPTIONS,
+}
 
 
 def _parse_weights(_: click.Context, __: click.Parameter, value: str | None) -> list[float] | None:
@@ -46,18 +52,19 @@ def _parse_costs(
 
 def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     """Takes the learners' options out of `given`."""
-    settings = {option: given.pop(option) for option in _SHARED_OPTIONS + _OWN_OPTIONS[name]}
-    for other in _OWN_OPTIONS.keys() - {name}:
-        for option in _OWN_OPTIONS[other]:
-            if given.pop(option) is not None:
-                raise click.UsageError(f"--{option.replace('_', '-')} goes with --learner {other}, not {name}")
-    return {option: value for option, value in settings.items() if value is not None}
+    every = {option: other for other, listed in reversed(_OPTIONS.items()) for option in listed}
+    settings = {option: value for option in every if (value := given.pop(option)) is not None}
+    for option in settings:
+        if option not in _OPTIONS[name]:
+            flag = next(one.opts[0] for one in click.get_current_context().command.params if one.name == option)
+            raise click.UsageError(f"{flag} goes with --learner {every[option]}, not {name}")
+    return {option.removeprefix("lstm_"): value for option, value in settings.items()}
 
 
 @click.command("train")
 @click.argument("data", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
-@click.option("--learner", type=click.Choice(list(_OWN_OPTIONS)), help="The kind of model.  [default: crf]")
+@click.option("--learner", type=click.Choice(list(_OPTIONS)), help="The kind of model.  [default: crf]")
 @click.option("--dev", metavar="DATA", help="Held-out data: stop when its F1 stops rising.")
 @click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
 @click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
@@ -110,6 +117,7 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     metavar="LABEL=X,...",
     help="How much a mistake on a label or a type counts.",
 )
+@lstm_options
 @options.reading
 @options.relabel
 @options.threads
@@ -139,22 +147,26 @@ def command(
     DATA is files or folders, or - for standard input. The defaults need no tuning. Because a rare word may
     be a patient's name, the model keeps only words seen in three or more documents or groups.
     """
-    from seqlab.learners.presets import preset_named
-    from seqlab.learners.registry import by_name
+    from seqlab.learners.registry import by_name, usual_learner
 
     if keep_rare and keep_rare_in is not None:
         raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
     if weights is not None and len(weights) != len(data):
         raise click.UsageError(f"--weights needs one number for each DATA: {len(data)}, not {len(weights)}")
-    learner = learner or preset_named(preset).learner
     built_in, files = take_features(rest)
     if built_in is not None and template is not None:
         raise click.UsageError("--template takes the place of the built-in features; leave out their options")
-    settings = _learner_settings(learner, rest)
     rule = None if tokenizer is None else seqlab.Tokenizer(tokenizer)
-    check_model_output(output, inputs=[*data, *unlabelled, *filter(None, [dev])], files=[start, template, *files])
+    reads: dict[str, Any] = {"inputs": [*data, *unlabelled, *filter(None, [dev])], "files": [start, template, *files]}
+    check_model_output(output, **reads)
     features = built_in if template is None else seqlab.Template.read(template)
     earlier = None if start is None else seqlab.Tagger.load(start)
+    learner = learner or usual_learner(preset, earlier)
+    settings = _learner_settings(learner, rest)
+    if learner == "lstm":
+        check_model_output(settings.setdefault("checkpoint", f"{output}.checkpoint"), **reads)
+        if os.path.realpath(settings["checkpoint"]) == os.path.realpath(output):
+            raise click.UsageError("--checkpoint and -o must be two files")
     estimator = by_name(learner, earlier or features, bool(unlabelled), **settings)
     estimator._check()
     reading = rest
@@ -180,4 +192,6 @@ def command(
         progress=bars_wanted(),
     )
     tagger.save(output)
+    if learner == "lstm":
+        os.unlink(settings["checkpoint"])
     logger.info("Saved %s", output)

@@ -1,0 +1,76 @@
+#include <pybind11/stl.h>
+
+#include "neural/network.hpp"
+#include "python/convert.hpp"
+
+namespace seqlab {
+namespace {
+
+std::shared_ptr<Network> make_network(const std::map<std::string, Array<float>>& floats,
+                                      const std::map<std::string, Array<uint64_t>>& keys,
+                                      std::shared_ptr<FeatureSet> features, size_t num_labels, bool mask_numbers) {
+  Tensors tensors;
+  for (const auto& [name, array] : floats) {
+    tensors.floats[name] = {view(array), std::vector<size_t>(array.shape(), array.shape() + array.ndim())};
+  }
+  for (const auto& [name, array] : keys) tensors.keys[name] = view(array);
+  py::gil_scoped_release released;
+  auto network = std::make_shared<Network>(tensors, std::move(features), mask_numbers);
+  Tensors::require(network->num_labels == num_labels, "output.bias");
+  return network;
+}
+
+// The number of each token's word. For each word, its keys as written and folded, and the start of its characters.
+// For each of those, its key and its kind.
+py::tuple spell(const Table& table, bool mask_numbers) {
+  FlatMap numbers;
+  Spelling spelling;
+  Buffer<int64_t> words(table.num_tokens()), starts{0}, kinds;
+  Buffer<uint64_t> written, folded, characters;
+  for (size_t row = 0; row < words.size(); ++row) {
+    const auto [number, is_new] = numbers.intern(hash_text(table.words()[row]));
+    words[row] = number;
+    if (!is_new) continue;
+    spelling.assign(table.words()[row], mask_numbers);
+    written.push_back(spelling.written);
+    folded.push_back(spelling.folded);
+    for (char32_t character : spelling.characters) {
+      characters.push_back(character_key(character));
+      kinds.push_back(static_cast<int64_t>(char_kind(character)));
+    }
+    starts.push_back(characters.size());
+  }
+  return py::make_tuple(to_array(std::move(words)), to_array(std::move(written)), to_array(std::move(folded)),
+                        to_array(std::move(starts)), to_array(std::move(characters)), to_array(std::move(kinds)));
+}
+
+// The keys of a dataset's features. Then the starts, items and values of each token's public features, on one level.
+py::tuple token_features(const Dataset& dataset) {
+  Lists flat;
+  const auto append = [&](const Lists& lists, size_t list) {
+    for (const uint32_t& feature : lists[list]) {
+      if (!dataset.features.witnesses[feature].is_public()) continue;
+      flat.items.push_back(feature);
+      flat.values.push_back(lists.value_of(feature));
+    }
+  };
+  for (size_t token = 0; token < dataset.num_tokens(); ++token) {
+    append(dataset.token_features, token);
+    for (uint32_t entry : dataset.token_entries[token]) append(dataset.entry_features, entry);
+    flat.close();
+  }
+  return py::make_tuple(to_array(dataset.features.keys), to_array(std::move(flat.starts)),
+                        to_array(std::move(flat.items)), to_array(std::move(flat.values)));
+}
+
+}  // namespace
+
+void register_neural(py::module_ module) {
+  module.attr("NUM_CHARACTER_KINDS") = kNumCharKinds;
+  module.attr("MAX_SIZE") = Tensors::kMaxSize;
+  module.def("spell", spell);
+  module.def("token_features", token_features);
+  py::class_<Network, ScorerMaker, std::shared_ptr<Network>>(module, "Network").def(py::init(&make_network));
+}
+
+}  // namespace seqlab

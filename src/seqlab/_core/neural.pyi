@@ -1,0 +1,35 @@
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core.features import Dataset, FeatureSet, ScorerMaker, Table
+
+NUM_CHARACTER_KINDS: int
+MAX_SIZE: int
+
+def spell(
+    table: Table, mask_numbers: bool, /
+) -> tuple[
+    NDArray[np.int64],
+    NDArray[np.uint64],
+    NDArray[np.uint64],
+    NDArray[np.int64],
+    NDArray[np.uint64],
+    NDArray[np.int64],
+]: ...
+def token_features(
+    dataset: Dataset, /
+) -> tuple[NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint32], NDArray[np.float32]]: ...
+
+class Network(ScorerMaker):
+    def __init__(
+        self,
+        floats: Mapping[str, NDArray[Any]],
+        keys: Mapping[str, NDArray[np.uint64]],
+        features: FeatureSet,
+        num_labels: int,
+        mask_numbers: bool,
+        /,
+    ) -> None: ...

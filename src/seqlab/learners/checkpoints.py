@@ -1,0 +1,53 @@
+"""The state of an unfinished training. It is kept in the model file's format, so loading it runs no code."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab.document import printable
+from seqlab.errors import ModelError
+from seqlab.files import StrPath
+from seqlab.models.file import Arrays, Model, opening
+
+
+def digest(settings: object, arrays: Iterable[NDArray[Any]]) -> str:
+    state = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+    for array in arrays:
+        state.update(np.ascontiguousarray(array).ravel().data)
+    return state.hexdigest()
+
+
+class Checkpoint:
+    """With no path it keeps nothing. `saved` is what was in the file, if there was one."""
+
+    def __init__(self, path: StrPath | None) -> None:
+        self.path = path
+        self.saved: Model | None = None
+        if path is not None and os.path.exists(path):
+            with opening(path) as model:
+                if model.settings["kind"] != "checkpoint":
+                    raise ModelError("this is a model, not a checkpoint; choose another name for the checkpoint")
+                self.saved = model
+
+    @property
+    def name(self) -> str:
+        return printable(os.fsdecode(self.path or ""))
+
+    def check(self, part: str, expected: str) -> None:
+        """Refuses a checkpoint whose digest of this part of the run is another."""
+        if self.saved is not None and self.saved.settings.get("digests", {}).get(part) != expected:
+            raise ModelError(
+                f"{self.name} is the checkpoint of a run with other {part}; "
+                "repeat that run to go on with it, or delete the file to start afresh"
+            )
+
+    def save(self, digests: dict[str, str], history: list[dict[str, Any]], tensors: Arrays) -> None:
+        if self.path is not None:
+            Model({"kind": "checkpoint", "digests": digests, "history": history}, tensors).save(self.path)

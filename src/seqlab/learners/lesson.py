@@ -1,0 +1,102 @@
+"""Training data that is ready for any learner, and the tagger that is made of what one learns."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import features as _features
+from seqlab.document import Document
+from seqlab.feature_sets import feature_set
+from seqlab.labels import LabelSet
+from seqlab.learners import privacy
+from seqlab.learners.corpus import Corpus, Numbers
+from seqlab.learners.start import Start
+from seqlab.learners.task import Task
+from seqlab.models.file import Arrays, Model
+from seqlab.scoring import evaluate
+from seqlab.tagger import Tagger, core_of
+from seqlab.template import Template
+from seqlab.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from seqlab.features import Features
+    from seqlab.learners.knowledge import FirstVectors
+
+
+@dataclass
+class Lesson:
+    documents: Sequence[Document]
+    corpus: Corpus
+    tokenizer: Tokenizer
+    labels: LabelSet
+    codes: Numbers
+    groups: Numbers
+    """Each token's, for the privacy rule."""
+    keep_rare: bool | list[str]
+    sentence_weights: NDArray[np.float32] | None
+    dev: Sequence[Document] | None
+    features: Features | Template | None
+    """None if they are those of `earlier`."""
+    described: dict[str, Any]
+    """The features as the model file will hold them."""
+    tables: Arrays
+    """What those features read."""
+    vectors: FirstVectors | None
+    earlier: Start | None
+    threads: int
+    seed: int
+    progress: bool
+
+    @property
+    def copies(self) -> int:
+        """Raw text has no further columns, so the built-in features also learn each sentence without them."""
+        return 2 if self.described["columns"] and self.corpus.tokens.columns and self.described["kind"] == "text" else 1
+
+    def table(self) -> _features.Table:
+        """Not kept, since its copy of the text is large."""
+        return self.corpus.twice() if self.copies == 2 else self.corpus.table(self.described["columns"])
+
+    def task(self) -> Task:
+        template = Template(self.described["template"]) if self.described["kind"] == "template" else None
+        features = feature_set(Model({"features": self.described}, self.tables), core_of)
+        return Task(
+            features.dataset(self.table(), np.tile(self.groups, self.copies), self.threads),
+            self.labels,
+            np.tile(self.codes, self.copies),
+            built_in=template is None,
+            for_tagger=True,
+            learn_transitions=template is None or template.has_transitions,
+            sentence_weights=None if self.sentence_weights is None else np.tile(self.sentence_weights, self.copies),
+            earlier=self.earlier.weights(self.labels) if self.earlier else None,
+        )
+
+    @functools.cached_property
+    def _unbroken(self) -> NDArray[np.uint64]:
+        return privacy.unbroken_contexts(self.corpus, self.groups)
+
+    @functools.cached_property
+    def _kept_rare(self) -> bool | list[str]:
+        return self.earlier.keep_rare(self.keep_rare) if self.earlier else self.keep_rare
+
+    def tagger(self, learned: Arrays, training: dict[str, Any], **more: Any) -> Tagger:
+        """`learned` are named tensors. Its linear weights are added to those of `earlier`."""
+        settings = {
+            "kind": "tagger",
+            **self.labels.settings(),
+            "tokenizer": self.tokenizer.to_dict(),
+            "features": self.described,
+            "training": {**training, "keep_rare": self._kept_rare, "seed": int(self.seed)},
+            **more,
+        }
+        model = Model(settings, self.tables | learned | {"tokenizer.unbroken": self._unbroken})
+        return Tagger(self.earlier.changed_by(model, self.labels) if self.earlier else model)
+
+    def dev_score(self, tagger: Tagger) -> float:
+        assert self.dev is not None
+        return evaluate(self.dev, tagger.annotate(self.dev, threads=self.threads)).f1

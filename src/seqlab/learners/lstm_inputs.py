@@ -1,0 +1,190 @@
+"""A lesson as a network reads it: rows of its tables of vectors, in batches of sentences of like length."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import features as _features
+from seqlab._core import learn as _learn
+from seqlab._core import neural as _neural
+from seqlab.groups import MIN_GROUPS
+from seqlab.learners.lesson import Lesson
+from seqlab.models.file import Arrays
+from seqlab.models.linear import Floats, Keys, runs
+from seqlab.models.network import Layers
+from seqlab.torch.network import Batch, Numbers
+
+LONGEST_SENTENCE = 1000  # tokens; a longer one is cut between spans, so that memory stays bounded
+_BATCH_TOKENS = 4096  # padding included
+_UNKNOWN_WORD = 0
+_RESERVED = {"word": 1, "character": _neural.NUM_CHARACTER_KINDS, "feature": 0}
+_SPREAD = {"word": 0.1, "character": 1.0, "feature": 0.1}  # first values are uniform within this of 0
+
+
+class VectorTable(NamedTuple):
+    """The rows that training uses, after the reserved ones, and the known vectors that it leaves alone."""
+
+    keys: Keys
+    """Sorted."""
+    first_values: Floats
+    is_new: NDArray[np.bool_]
+    other_keys: Keys
+    other_vectors: Floats
+
+    @classmethod
+    def of(cls, kind: str, size: int, used: Keys, known: Arrays, random: np.random.Generator) -> VectorTable:
+        keys, reserved = np.unique(used), _RESERVED[kind]
+        values = random.uniform(-_SPREAD[kind], _SPREAD[kind], (reserved + len(keys), size)).astype(np.float32)
+        known_keys = known.get(f"{kind}_keys", keys[:0])
+        vectors = known.get(f"{kind}_vectors", values[:reserved])
+        is_used, is_new = np.isin(known_keys, keys), np.zeros(len(values), bool)
+        is_new[reserved:] = ~np.isin(keys, known_keys)
+        values[:reserved] = vectors[:reserved]
+        values[reserved + np.searchsorted(keys, known_keys[is_used])] = vectors[reserved:][is_used]
+        return cls(keys, values, is_new, known_keys[~is_used], vectors[reserved:][~is_used])
+
+    def rows(self, keys: Keys, otherwise: Any) -> Numbers:
+        reserved = len(self.first_values) - len(self.keys)
+        return np.where(np.isin(keys, self.keys), reserved + np.searchsorted(self.keys, keys), otherwise)
+
+    def whole(self, trained: Floats) -> tuple[Keys, Floats]:
+        """Sorted by key, since the order of the words would tell which are in the training data."""
+        reserved = len(trained) - len(self.keys)
+        keys = np.concatenate([self.keys, self.other_keys])
+        order = np.argsort(keys)
+        rows = np.concatenate([np.arange(reserved), reserved + order])
+        return keys[order], np.concatenate([trained, self.other_vectors]).take(rows, axis=0)
+
+
+def _public(keys: Keys, groups: Numbers) -> Keys:
+    """The keys that pass the privacy rule, given each occurrence's key and group."""
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    pairs = np.unique(numbers.astype(np.int64) << 32 | groups)
+    evidence = np.where(pairs & 0xFFFFFFFF == _features.PUBLIC, MIN_GROUPS, 1)
+    return distinct[np.bincount(pairs >> 32, evidence, len(distinct)) >= MIN_GROUPS]
+
+
+class Inputs:
+    """known: vectors to start from, as a model file holds them."""
+
+    def __init__(self, lesson: Lesson, layers: Layers, known: Arrays) -> None:
+        random, copies = np.random.default_rng(lesson.seed % 2**64), lesson.copies
+        self._words, written, folded, self._character_starts, characters, kinds = _neural.spell(
+            lesson.table(), lesson.described["mask_numbers"]
+        )
+        # Each word with each group that it stands in.
+        pairs = np.unique(self._words << 32 | np.tile(lesson.groups, copies))
+        seen, groups = pairs >> 32, pairs & 0xFFFFFFFF
+
+        known_words = known.get("word_keys", written[:0])
+        keys = np.where(np.isin(written, known_words), written, folded)
+        public = _public(keys[seen], groups)
+        words = VectorTable.of(
+            "word", layers.word_size, np.union1d(public, np.intersect1d(keys, known_words)), known, random
+        )
+        self.tables = {"word": words}
+        self._word_rows = words.rows(keys, _UNKNOWN_WORD)[self._words]
+        # Moving the known vector of a rare word would tell that it is in the data.
+        self.frozen_words = np.concatenate([[False], ~np.isin(words.keys, public)])
+        # A rare word with no vector yet often stands in for the unknown words that tagging will meet.
+        counts = np.bincount(self._word_rows, minlength=len(words.is_new))
+        self._chance_unknown = words.is_new / (1.0 + counts / copies)
+        self.num_keys = len(np.unique(keys))
+        self.num_private_keys = self.num_keys - len(words.keys)
+
+        self._character_rows: Numbers = kinds
+        if layers.characters != "none":
+            sizes = np.diff(self._character_starts)[seen]
+            public = _public(characters[runs(self._character_starts[seen], sizes)], groups.repeat(sizes))
+            used = np.union1d(public, np.intersect1d(characters, known.get("character_keys", public)))
+            self.tables["character"] = VectorTable.of("character", layers.character_size, used, known, random)
+            self._character_rows = self.tables["character"].rows(characters, kinds)
+
+        self._feature_starts = np.zeros(len(self._words) + 1, np.int64)
+        self._feature_rows: Numbers = np.zeros(0, np.int32)
+        self._feature_values: Floats = np.zeros(0, np.float32)
+        if layers.feature_size:
+            dataset = lesson.task().dataset
+            keys, starts, items, self._feature_values = _neural.token_features(dataset)
+            used = keys[np.bincount(items, minlength=len(keys)) > 0]
+            self.tables["feature"] = VectorTable.of("feature", layers.feature_size, used, known, random)
+            self._feature_starts = starts.astype(np.int64)
+            self._feature_rows = self.tables["feature"].rows(keys, 0).astype(np.int32)[items]
+            self.num_keys += dataset.num_keys
+            self.num_private_keys += dataset.num_private_keys
+
+        codes = np.tile(lesson.codes, copies).astype(np.int64)
+        self._tags = np.where(codes == _learn.UNKNOWN, -1, codes)
+        self._starts, self._lengths, self._weights = _sentences(lesson, self._tags)
+
+    @property
+    def num_tokens(self) -> int:
+        return int(self._lengths.sum())
+
+    def content(self) -> list[NDArray[Any]]:
+        """All that the batches are made of."""
+        arrays = [value for value in vars(self).values() if isinstance(value, np.ndarray)]
+        return arrays + [table.keys for table in self.tables.values()]
+
+    def buckets(self, size: int, random: np.random.Generator) -> list[Numbers]:
+        """The sentences of each batch of an epoch. The number of batches is the same in every epoch."""
+        order = np.argsort(self._lengths + random.random(len(self._lengths)))
+        buckets, start = [], 0
+        while start < len(order):
+            widths = self._lengths[order[start : start + size]]
+            count = max(1, int((widths * np.arange(1, len(widths) + 1) <= _BATCH_TOKENS).sum()))
+            buckets.append(order[start : start + count])
+            start += count
+        return [buckets[at] for at in random.permutation(len(buckets))]
+
+    def batches(self, size: int, random: np.random.Generator) -> Iterator[Batch]:
+        for sentences in self.buckets(size, random):
+            lengths = self._lengths[sentences]
+            tokens = runs(self._starts[sentences], lengths)
+            rows = self._word_rows[tokens]
+            rows[random.random(len(rows)) < self._chance_unknown[rows]] = _UNKNOWN_WORD
+            words, spellings = np.unique(self._words[tokens], return_inverse=True)
+            letters, spelling_lengths = _lists(self._character_starts, words)
+            features, counts = _lists(self._feature_starts, tokens)
+            yield Batch(
+                lengths,
+                rows,
+                spellings,
+                spelling_lengths,
+                self._character_rows[letters],
+                counts.cumsum() - counts,
+                self._feature_rows[features],
+                self._feature_values[features],
+                self._tags[tokens],
+                self._weights[sentences],
+            )
+
+
+def _lists(starts: Numbers, chosen: Numbers) -> tuple[Numbers, Numbers]:
+    """The places of the items of some lists, and those lists' sizes."""
+    sizes = starts[chosen + 1] - starts[chosen]
+    return runs(starts[chosen], sizes), sizes
+
+
+def _sentences(lesson: Lesson, tags: Numbers) -> tuple[Numbers, Numbers, Floats]:
+    """The start, length and weight of each sentence that counts."""
+    sizes = np.tile(np.diff(lesson.corpus.tokens.sentence_ends.astype(np.int64), prepend=0), lesson.copies)
+    ends = sizes.cumsum()
+    _, may_start, may_end = lesson.labels.core.allowed()
+    between = 1 + np.flatnonzero(np.append(may_end, True)[tags[:-1]] & np.append(may_start, True)[tags[1:]])
+    wanted = [
+        cut
+        for end, size in zip(ends[sizes > LONGEST_SENTENCE], sizes[sizes > LONGEST_SENTENCE], strict=True)
+        for cut in range(end - size + LONGEST_SENTENCE, end, LONGEST_SENTENCE)
+    ]
+    cut_ends = np.union1d(ends, np.append(between, ends[-1])[np.searchsorted(between, wanted)])
+    lengths = np.diff(cut_ends, prepend=0)
+    given = np.ones(len(ends)) if lesson.sentence_weights is None else np.tile(lesson.sentence_weights, lesson.copies)
+    weights = given[np.searchsorted(ends, cut_ends)]
+    kept = weights > 0
+    # Only their ratios count, so that the size of a step does not depend on them.
+    return (cut_ends - lengths)[kept], lengths[kept], (weights[kept] / weights[kept].mean()).astype(np.float32)

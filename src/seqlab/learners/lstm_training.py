@@ -1,0 +1,166 @@
+"""From a lesson to a BiLSTM-CRF tagger: epochs, the dev set and checkpoints."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+import math
+import time
+from typing import Any
+
+import numpy as np
+
+from seqlab.errors import DataError
+from seqlab.features import Features
+from seqlab.learners import privacy
+from seqlab.learners.checkpoints import Checkpoint, digest
+from seqlab.learners.crf import CRF
+from seqlab.learners.lesson import Lesson
+from seqlab.learners.linear_training import with_context
+from seqlab.learners.lstm import LSTM, NETWORK_FEATURES, Schedule
+from seqlab.learners.lstm_inputs import Inputs
+from seqlab.models import linear, network
+from seqlab.models.file import Arrays, named
+from seqlab.models.network import Layers
+from seqlab.progress import Progress, progress_bar
+from seqlab.tagger import Tagger
+from seqlab.torch.trainer import Descent, Trainer, device_named, new_network, using_threads
+
+_USUAL_STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 7000, 10, 100
+_AVERAGED_EPOCHS = 2
+
+_log = logging.getLogger("seqlab")
+
+
+def train_network(learner: LSTM, layers: Layers, schedule: Schedule, lesson: Lesson) -> Tagger:
+    checkpoint = Checkpoint(learner.checkpoint)
+    with using_threads(lesson.threads):
+        run = _Run(layers, schedule, lesson, checkpoint, learner.device)
+        learner.history_ = run.history
+        arrays = run.train()
+    return run.tagger(arrays, run.context_weights())
+
+
+class _Run:
+    def __init__(self, layers: Layers, schedule: Schedule, lesson: Lesson, checkpoint: Checkpoint, device: str) -> None:
+        self._lesson, self._checkpoint, saved = lesson, checkpoint, checkpoint.saved
+        source = lesson.vectors.digest if lesson.vectors else None
+        self._digests = {"settings": digest([layers, schedule, int(lesson.seed), source], ())}
+        checkpoint.check("settings", self._digests["settings"])
+
+        # word2vec is slow and on several threads does not repeat, so the checkpoint holds its vectors.
+        self._vectors = saved.component("vectors") if saved else lesson.vectors.make() if lesson.vectors else {}
+        known = lesson.earlier.network_arrays(lesson.labels) if lesson.earlier else self._vectors
+        self._layers = layers = layers._replace(word_size=known["word_vectors"].shape[1]) if known else layers
+        self._inputs = inputs = Inputs(lesson, layers, known)
+        if lesson.keep_rare is not True:
+            privacy.log_dropped_keys(inputs.num_private_keys, inputs.num_keys)
+        dev = [[document.text, [span.to_dict() for span in document.spans]] for document in lesson.dev or ()]
+        self._digests["data"] = digest([lesson.labels.names, dev], [*inputs.content(), *known.values()])
+        checkpoint.check("data", self._digests["data"])
+
+        steps = len(inputs.buckets(schedule.batch_size, np.random.default_rng(0)))
+        usual = min(max(round(_USUAL_STEPS / steps), _FEWEST_EPOCHS), _MOST_EPOCHS)
+        self._epochs = usual if schedule.epochs is None else schedule.epochs
+        self._patience = schedule.patience or max(5, self._epochs // 4)
+        self._schedule = schedule._replace(epochs=self._epochs, patience=self._patience)
+
+        vectors = {f"{kind}_vectors": table.first_values for kind, table in inputs.tables.items()}
+        model = new_network(layers, lesson.labels, vectors, lesson.seed % 2**63)
+        self._first_transitions = np.zeros((len(lesson.labels.names),) * 2, np.float32)
+        if lesson.earlier:
+            self._first_transitions = known["transitions"]
+            model.take(known)
+        averaged = _AVERAGED_EPOCHS * steps if schedule.averaging else 1
+        descent = Descent(schedule.optimizer, schedule.learning_rate, schedule.clip, schedule.dropout, averaged)
+        self._trainer = Trainer(model.to(device_named(device)), descent, inputs.frozen_words)
+
+        self.history: list[dict[str, Any]] = saved.settings["history"] if saved else []
+        self._best = saved.component("best") if saved else {}
+        if saved:
+            self._trainer.restore(saved.component("trainer"))
+            _log.info("Going on from %s, after epoch %d", checkpoint.name, len(self.history))
+        else:
+            self._save()
+
+    def train(self) -> Arrays:
+        """The arrays of the best epoch or, with no dev set, of the last."""
+        total = (self._epochs - len(self.history)) * self._inputs.num_tokens
+        with progress_bar("Training", unit="tokens", total=total, enabled=self._lesson.progress) as bar:
+            while len(self.history) < min(self._epochs, self._best_epoch() + self._patience):
+                self.history.append(self._epoch(bar))
+                if self._lesson.dev is not None:
+                    arrays = self._trainer.arrays()
+                    self.history[-1]["dev_score"] = self._lesson.dev_score(self.tagger(arrays))
+                    if self._best_epoch() == len(self.history):
+                        self._best = arrays
+                self._save()
+        if self._best:
+            best = self.history[self._best_epoch() - 1]
+            message = "Kept epoch %d of %d, which scored %.4f on the dev set"
+            _log.info(message, best["iteration"], len(self.history), best["dev_score"])
+        return self._best or self._trainer.arrays()
+
+    def _best_epoch(self) -> int:
+        """A tie goes to the later, so a score of 0 is no reason to stop."""
+        return int(max(((past.get("dev_score", 0), past["iteration"]) for past in self.history), default=(0, 0))[1])
+
+    def _epoch(self, bar: Progress) -> dict[str, Any]:
+        number, started, total = len(self.history) + 1, time.perf_counter(), 0.0
+        last = self.history[-1] if self.history else {"seconds": 0}
+        note = f"epoch {number} of {self._epochs}" + "".join(
+            f", {title} {last[name]:{form}}"
+            for name, title, form in (("objective", "loss", ",.1f"), ("dev_score", "dev F1", ".4f"))
+            if name in last
+        )
+        random = np.random.default_rng([self._lesson.seed % 2**64, number])
+        for batch in self._inputs.batches(self._schedule.batch_size, random):
+            total += self._trainer.step(batch, random)
+            if not math.isfinite(total):
+                raise self._diverged(number)
+            bar.update(len(batch.tags), note)
+        if not self._trainer.is_sound():
+            raise self._diverged(number)
+        return {"iteration": number, "seconds": last["seconds"] + time.perf_counter() - started, "objective": total}
+
+    def _diverged(self, epoch: int) -> DataError:
+        kept = f". {self._checkpoint.name} still holds the state before that epoch" if self._checkpoint.path else ""
+        return DataError(
+            f"training diverged in epoch {epoch}: the loss or the weights are no longer finite numbers of a usable "
+            f"size; lower the learning rate from {self._schedule.learning_rate:g}{kept}"
+        )
+
+    def _save(self) -> None:
+        parts = named("vectors", self._vectors) | named("best", self._best) | named("trainer", self._trainer.state())
+        self._checkpoint.save(self._digests, self.history, parts)
+
+    def tagger(self, trained: Arrays, context: Arrays | None = None) -> Tagger:
+        arrays = dict(trained)
+        for kind, table in self._inputs.tables.items():
+            arrays[f"{kind}_keys"], arrays[f"{kind}_vectors"] = table.whole(arrays[f"{kind}_vectors"])
+        weights = (context or linear.empty(0)) | {
+            "transitions": (arrays.pop("transitions") - self._first_transitions).ravel()
+        }
+        training = self._schedule._asdict()
+        precision = training.pop("precision")
+        return self._lesson.tagger(
+            named("lstm", network.stored(arrays, precision)) | named("linear", weights),
+            {"learner": "lstm", **training},
+            network={**self._layers._asdict(), "precision": precision},
+        )
+
+    def context_weights(self) -> Arrays | None:
+        """Learned beside CRFs with the same knowledge: three more networks would triple the time of training."""
+        lesson = self._lesson
+        if not isinstance(lesson.features, Features) or not lesson.features.context:
+            return None
+        usual = lesson.features._replace(**{name: Features._field_defaults[name] for name in NETWORK_FEATURES})
+        described = usual.settings(
+            num_columns=lesson.described["columns"],
+            spaced=lesson.corpus.spaced,
+            mask_numbers=lesson.described["mask_numbers"],
+        )
+        lesson = dataclasses.replace(
+            lesson, described=lesson.described | {name: described[name] for name in ("words", "conjunctions")}
+        )
+        return with_context(linear.empty(len(lesson.labels.names)), CRF(), lesson, lesson.task())

@@ -1,0 +1,9 @@
+"""The only part of seqlab that imports PyTorch: the CRF layer, and the training of the BiLSTM-CRF."""
+
+from seqlab.extras import require
+
+require("torch", "training an LSTM or using CRFLayer")
+
+from seqlab.torch.crf import Constraints, CRFLayer  # noqa: E402
+
+__all__ = ["CRFLayer", "Constraints"]

@@ -1,0 +1,169 @@
+"""Steps of gradient descent on a network."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.optim.adam import adam
+
+from seqlab.errors import DataError
+from seqlab.labels import LabelSet
+from seqlab.models.file import Arrays
+from seqlab.models.network import Layers
+from seqlab.torch.network import Batch, Dropout, Network
+
+_LARGEST_WEIGHT = 6e4  # of 16-bit floats
+_MOST_THREADS = 4  # the matrices are small, and more threads only wait for each other
+
+
+class Descent(NamedTuple):
+    optimizer: str
+    learning_rate: float
+    clip: float
+    dropout: float
+    averaged_steps: float
+    """The weights that are kept are a running mean over about this many steps. With 1 they are the latest."""
+
+
+def device_named(name: str) -> torch.device:
+    """Raises ValueError unless PyTorch can use it here."""
+    try:
+        return torch.zeros(1, device=name).cpu().new_empty(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ValueError(f"PyTorch cannot use the device {name!r} here: {str(error).splitlines()[0]}") from None
+
+
+@contextlib.contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(count, _MOST_THREADS))
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def new_network(layers: Layers, labels: LabelSet, vectors: Arrays, seed: int) -> Network:
+    with torch.random.fork_rng(devices=()):
+        torch.default_generator.manual_seed(seed)
+        return Network(layers, labels, vectors)
+
+
+class Trainer:
+    """frozen_words: the rows of the word vectors that must stay as they are."""
+
+    def __init__(self, network: Network, descent: Descent, frozen_words: NDArray[np.bool_]) -> None:
+        self.network, self._descent = network, descent
+        self._weights = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
+        self._steps = torch.zeros((), device=network.device)
+        self._moments = {
+            name: weights.new_zeros((2, *weights.shape))
+            for name, weights in self._weights.items()
+            if descent.optimizer == "adam"
+        }
+        # A table's rows move too seldom to gain from a mean.
+        self._means = {name: weights.detach().clone() for name, weights in self._weights.items() if name not in _SPARSE}
+        self._moving = torch.from_numpy(~frozen_words).to(network.device)[:, None] if frozen_words.any() else None
+
+    def step(self, batch: Batch, random: np.random.Generator) -> float:
+        """Returns the batch's loss. If that or its gradient is not finite, it returns NaN and changes nothing."""
+        try:
+            loss = self.network.loss(batch, Dropout(self._descent.dropout, random))
+        except DataError:  # the tags are sound, so the chain has met a score that is not finite
+            return math.nan
+        with torch.no_grad():
+            gradients = dict(zip(self._weights, torch.autograd.grad(loss, [*self._weights.values()]), strict=True))
+            rows = {}
+            for name in _SPARSE & gradients.keys():
+                summed = gradients[name].coalesce()
+                rows[name], gradients[name] = summed.indices()[0], summed.values()
+            if self._moving is not None:
+                gradients[_WORDS] *= self._moving[rows[_WORDS]]
+            norm = float(torch.nn.utils.get_total_norm(list(gradients.values()), foreach=True))
+            if not math.isfinite(norm + (value := float(loss))):
+                return math.nan
+            # The limit is on the mean over the sentences.
+            self._move(gradients, rows, shrink=max(1.0, norm / len(batch.lengths) / self._descent.clip))
+            share = max(1 / self._descent.averaged_steps, 9 / (8 + float(self._steps)))
+            torch._foreach_lerp_([*self._means.values()], [self._weights[name] for name in self._means], share)
+        return value
+
+    def _move(self, gradients: dict[str, Tensor], rows: dict[str, Tensor], shrink: float) -> None:
+        """Of a table, only the rows that the batch used move, and only their moments decay."""
+        rate = self._descent.learning_rate
+        self._steps += 1
+        if not self._moments:
+            for name, weights in self._weights.items():
+                if name in rows:
+                    weights.index_add_(0, rows[name], gradients[name], alpha=-rate / shrink)
+                else:
+                    weights.add_(gradients[name], alpha=-rate / shrink)
+            return
+        weights_now = self._weights | {name: self._weights[name].index_select(0, at) for name, at in rows.items()}
+        moments = self._moments | {name: self._moments[name].index_select(1, at) for name, at in rows.items()}
+        adam(
+            list(weights_now.values()),
+            [gradient.contiguous() for gradient in gradients.values()],
+            [pair[0] for pair in moments.values()],
+            [pair[1] for pair in moments.values()],
+            [],
+            list((self._steps - 1).repeat(len(moments))),
+            fused=True,
+            grad_scale=self._steps.new_full((), shrink),
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=rate,
+            weight_decay=0,
+            eps=1e-8,
+            maximize=False,
+        )
+        for name, at in rows.items():
+            self._weights[name].index_copy_(0, at, weights_now[name])
+            self._moments[name].index_copy_(1, at, moments[name])
+
+    def is_sound(self) -> bool:
+        """Whether a model file could hold the weights."""
+        return all(bool((weights.detach().abs() < _LARGEST_WEIGHT).all()) for weights in self._weights.values())
+
+    def arrays(self) -> Arrays:
+        """The network's arrays, with the mean weights."""
+        self._swap_means()
+        arrays = self.network.arrays()
+        self._swap_means()
+        return arrays
+
+    def _swap_means(self) -> None:
+        for name, mean in self._means.items():
+            latest = self._weights[name].detach()
+            self._means[name] = latest.clone()
+            latest.copy_(mean)
+
+    def _state(self) -> dict[str, Tensor]:
+        kinds: dict[str, Mapping[str, Tensor]] = {
+            "weights": self._weights,
+            "moments": self._moments,
+            "means": self._means,
+        }
+        named = {f"{kind}.{name}": tensor.detach() for kind, some in kinds.items() for name, tensor in some.items()}
+        return named | {"steps": self._steps.view(1)}
+
+    def state(self) -> Arrays:
+        """All that the next step depends on. The arrays may change with that step."""
+        return {name: tensor.numpy(force=True) for name, tensor in self._state().items()}
+
+    def restore(self, state: Arrays) -> None:
+        for name, tensor in self._state().items():
+            tensor.copy_(torch.from_numpy(state[name].reshape(tensor.shape).astype(np.float32)))
+
+
+_WORDS = "tables.word_vectors"
+_SPARSE = {_WORDS, "tables.feature_vectors"}
