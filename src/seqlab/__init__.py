@@ -8,11 +8,12 @@ from seqlab.errors import DataError, ModelError, SeqlabError
 
 if TYPE_CHECKING:
     from seqlab import chain, deid, words
+    from seqlab.experiments import tune
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
     from seqlab.learners import CRF, LSTM, SSVM, train
     from seqlab.loading import load, pretrained
-    from seqlab.scoring import evaluate
+    from seqlab.scoring import compare, evaluate
     from seqlab.splitting import split
     from seqlab.tagger import Tagger
     from seqlab.template import Template
@@ -33,6 +34,7 @@ __all__ = [
     "Template",
     "Tokenizer",
     "chain",
+    "compare",
     "deid",
     "evaluate",
     "iter_read",
@@ -41,6 +43,7 @@ __all__ = [
     "read",
     "split",
     "train",
+    "tune",
     "words",
     "write",
 ]
@@ -55,6 +58,7 @@ _HOMES = {
     "Template": "template",
     "Tokenizer": "tokenizer",
     "chain": "chain",
+    "compare": "scoring",
     "deid": "deid",
     "evaluate": "scoring",
     "iter_read": "formats",
@@ -63,6 +67,7 @@ _HOMES = {
     "read": "formats",
     "split": "splitting",
     "train": "learners",
+    "tune": "experiments",
     "words": "words",
     "write": "formats",
 }

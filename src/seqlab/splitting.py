@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import itertools
 import random
 from collections import Counter
@@ -28,10 +29,42 @@ def split(documents: Iterable[Document], *, test: float = 0.2, seed: int = 0) ->
     if not 0 < test < 1:
         raise DataError(f"the share to test on must lie between 0 and 1, not {test}")
     documents = list(checked_documents(documents))
-    if _are_whole_corpora(documents):
-        return _split_sentences(documents, test, seed)
-    held_out = _held_out([(d.text,) if d.group is None else d.group for d in documents], test, seed)
-    return list(itertools.compress(documents, ~held_out)), list(itertools.compress(documents, held_out))
+    return _parted(documents, _held_out(_units(documents), test, seed))
+
+
+def folds(documents: Iterable[Document], count: int, *, seed: int = 0) -> list[tuple[list[Document], list[Document]]]:
+    """`count` splits, whose test parts are about equal and together hold each document once. Groups stay whole."""
+    documents = list(checked_documents(documents))
+    units = _units(documents)
+    sizes = Counter(units)
+    if not 2 <= count <= len(sizes):
+        raise DataError(
+            f"there must be at least 2 folds, and no more than the {len(sizes)} groups or different documents, "
+            f"not {count}"
+        )
+    filled, fold_of = [(0, fold) for fold in range(count)], {}
+    for unit in sorted(_shuffled(sizes, seed), key=lambda unit: -sizes[unit]):  # each goes to the emptiest fold
+        size, fold_of[unit] = filled[0]
+        heapq.heapreplace(filled, (size + sizes[unit], fold_of[unit]))
+    chosen = np.array([fold_of[unit] for unit in units])
+    return [_parted(documents, chosen == fold) for fold in range(count)]
+
+
+def _units(documents: list[Document]) -> list[Hashable]:
+    """What each document, or each sentence of whole corpora, must stay with.
+
+    Neighbouring sentences mostly share a document, so they go to one side in runs.
+    """
+    if not are_whole_corpora(documents):
+        return [(d.text,) if d.group is None else d.group for d in documents]
+    counts = [len(document.tokens.sentence_ends) for document in documents if document.tokens is not None]
+    run = min(max(sum(counts) // _FEWEST_RUNS, 1), _LONGEST_RUN)
+    return [(part, n // run) for part, count in enumerate(counts) for n in range(count)]
+
+
+def _shuffled(units: Iterable[Hashable], seed: int) -> list[Hashable]:
+    draw = random.Random(seed).random  # the one method that every Python promises to repeat
+    return sorted(units, key=lambda _: draw())
 
 
 def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.bool_]:
@@ -39,8 +72,7 @@ def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.b
     sizes = Counter(units)
     if len(sizes) < 2:
         raise DataError(f"a split needs two or more groups or different documents, but there are {len(sizes)}")
-    draw = random.Random(seed).random  # the one method that every Python promises to repeat
-    order = sorted(sizes, key=lambda _: draw())
+    order = _shuffled(sizes, seed)
     chosen: set[Hashable] = set()
     wanted = test * len(units)
     for unit in order:
@@ -51,7 +83,7 @@ def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.b
     return np.array([unit in chosen for unit in units], np.bool_)
 
 
-def _are_whole_corpora(documents: list[Document]) -> bool:
+def are_whole_corpora(documents: list[Document]) -> bool:
     """Whether these are one column file, or a few long ones, whose documents are not marked."""
     if not 0 < len(documents) < _FEW_FILES:
         return False
@@ -66,12 +98,12 @@ def _are_whole_corpora(documents: list[Document]) -> bool:
     return len(documents) == 1 or longest > _LONGEST_RUN
 
 
-def _split_sentences(documents: list[Document], test: float, seed: int) -> tuple[list[Document], list[Document]]:
-    """Neighbouring sentences mostly share a document, so they go to one side in runs."""
+def _parted(documents: list[Document], held_out: NDArray[np.bool_]) -> tuple[list[Document], list[Document]]:
+    """`held_out` has a flag for each of `_units`."""
+    if not are_whole_corpora(documents):
+        return list(itertools.compress(documents, ~held_out)), list(itertools.compress(documents, held_out))
     parts = [(document, document.tokens) for document in documents if document.tokens is not None]
     counts = [len(tokens.sentence_ends) for _, tokens in parts]
-    run = min(max(sum(counts) // _FEWEST_RUNS, 1), _LONGEST_RUN)
-    held_out = _held_out([(part, n // run) for part, count in enumerate(counts) for n in range(count)], test, seed)
     train: list[Document] = []
     tested: list[Document] = []
     for (document, tokens), chosen in zip(parts, np.split(held_out, np.cumsum(counts)[:-1]), strict=True):

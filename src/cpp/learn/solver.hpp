@@ -29,7 +29,7 @@ class Objective {
   Evaluation penalised(double loss, Team& team);
 
   const Problem& problem;
-  const Penalty penalty;
+  Penalty penalty;  // may change between two steps of SAGA, whose memory is of the loss alone
   LinearModel model;
   CrfLoss batch_loss;
 };

@@ -60,6 +60,8 @@ class CrfTrainer {
     if (name == "lbfgs") solver_ = make_lbfgs(objective_);
   }
 
+  void set_c2(float c2) { objective_.penalty.c2 = c2; }
+
   // Frees the solver's memory.
   void stop() { solver_.reset(); }
 
@@ -104,6 +106,7 @@ void register_learn(py::module_ module) {
            py::keep_alive<1, 2>())
       .def_property_readonly("num_batches", &CrfTrainer::num_batches)
       .def("start", &CrfTrainer::start, Released())
+      .def("set_c2", &CrfTrainer::set_c2)
       .def("stop", &CrfTrainer::stop, Released())
       .def("step", &CrfTrainer::step, Released())
       .def("objective", &CrfTrainer::objective, Released())

@@ -24,13 +24,15 @@ class SsvmTrainer {
   }
 
   void admit(const Array<double>& bounds) {
-    const auto allowed = [](double now, double next) { return now == 0 ? next >= 0 : next == now; };
+    const auto allowed = [](double now, double next) { return next >= now; };
     if (!std::ranges::equal(objective_.bounds, view(bounds), allowed)) {
-      throw py::value_error("there must be a bound for each sentence, and only one of 0 may change");
+      throw py::value_error("there must be a bound for each sentence, and none may fall");
     }
     std::ranges::copy(view(bounds), objective_.bounds.begin());
     primal_.reset();
   }
+
+  void set_sweeps(size_t sweeps) { solver_->sweeps = sweeps; }
 
   std::pair<double, double> step() {
     const Bracket reached = solver_->step(team_);
@@ -102,6 +104,7 @@ void register_ssvm(py::module_ module) {
       .def(py::init(&make_trainer), py::keep_alive<1, 2>())
       .def("admit", &SsvmTrainer::admit)
       .def("cut_planes", &SsvmTrainer::cut_planes)
+      .def("set_sweeps", &SsvmTrainer::set_sweeps)
       .def("step", &SsvmTrainer::step, Released())
       .def("primal", &SsvmTrainer::primal, Released())
       .def("norm", &SsvmTrainer::norm, Released())

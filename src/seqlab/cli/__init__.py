@@ -21,6 +21,8 @@ COMMANDS = [
     "tag",
     "redact",
     "eval",
+    "compare",
+    "tune",
     "convert",
     "split",
     "inspect",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from seqlab.errors import DataError
 from seqlab.labels import LabelSet
 from seqlab.learners.descent import SOLVERS, Descent
 from seqlab.learners.estimator import Estimator
-from seqlab.learners.iterating import check_solving, iterate
+from seqlab.learners.iterating import check_solving, converge, iterate
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
@@ -93,10 +93,8 @@ class CRF(Estimator):
     def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
         self._check()
         started = time.perf_counter()
-        usual_tolerance = _BUILT_IN_TOLERANCE if task.built_in else _EXACT_TOLERANCE
         trainer = self._trainer(task, threads, seed)
-        descent = Descent(trainer, averaged=task.built_in and self.c1 == 0)  # a mean has no exact zeros
-        tolerance = usual_tolerance if self.tolerance is None else self.tolerance
+        descent, tolerance = self._descent(trainer, task)
         arrays, self.objective_, self.converged_, self.history_ = iterate(
             descent.iterations(self.solver, tolerance, task.dataset),
             extract=lambda: descent.extract(_NEGLIGIBLE if task.built_in else 0),
@@ -108,6 +106,21 @@ class CRF(Estimator):
             started=started,
         )
         return arrays
+
+    def _descent(self, trainer: _learn.CrfTrainer, task: Task) -> tuple[Descent, float]:
+        """With its tolerance."""
+        usual = _BUILT_IN_TOLERANCE if task.built_in else _EXACT_TOLERANCE
+        descent = Descent(trainer, averaged=task.built_in and self.c1 == 0)  # a mean has no exact zeros
+        return descent, usual if self.tolerance is None else self.tolerance
+
+    def _path(self, task: Task, values: Sequence[float], seed: int) -> Iterator[tuple[float, Arrays]]:
+        """The weights for each of these values of c2, each found from the last. Rising takes the fewest passes."""
+        trainer = self._trainer(task, 1, seed)
+        descent, tolerance = self._descent(trainer, task)
+        for c2 in sorted(values):
+            trainer.set_c2(c2)
+            converge(descent.iterations(self.solver, tolerance, task.dataset), self.max_iterations)
+            yield c2, descent.extract(_NEGLIGIBLE if task.built_in else 0)
 
 
 def _margins(weights: Mapping[str, float] | None, labels: LabelSet) -> NDArray[np.float32]:

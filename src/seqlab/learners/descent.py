@@ -37,11 +37,13 @@ class Descent:
         self._trainer = trainer
         self._averaged = averaged
         self._mean: NDArray[np.float32] | None = None
+        self._running: str | None = None
 
     def iterations(self, solver: str, tolerance: float, dataset: Dataset) -> Iterator[Iteration]:
         """L-BFGS takes over where SAGA gives up or is slow, and has the last word on large values.
 
         Those make long, flat valleys, in which slow progress does not mean that the optimum is near.
+        A further call, after a change of penalty, goes on from the weights and the memory that SAGA has.
         """
         large_values = dataset.largest_value > _LARGE_VALUE
         if solver == "saga" or (solver == "auto" and self._trainer.num_batches >= _FEW_BATCHES):
@@ -64,7 +66,9 @@ class Descent:
         return 100 if size < 1 << 21 else 400
 
     def _run(self, name: str, tolerance: float) -> Iterator[tuple[Iteration, bool]]:
-        self._trainer.start(name)
+        is_warm, self._running = name == self._running == "saga", name
+        if not is_warm:
+            self._trainer.start(name)
         objectives: list[float] = []
         shortest = 2 if name == "saga" and self._trainer.num_batches >= _FEW_BATCHES else 10
         while True:
@@ -72,6 +76,8 @@ class Descent:
             objectives.append(objective)
             # The longer a run, the slower its end, and the more iterations it takes to see progress through noise.
             fall = remaining_fall(objectives, max(shortest, len(objectives) // 5))
+            if is_warm and self._averaged and len(objectives) > 1:  # it starts near the end, where gains are noise
+                fall = abs(objectives[-2] - objective) / 2
             # With no penalty the optimum of separable data is 0, which no relative test would ever reach.
             close = fall <= tolerance * max(objective, 1e-2)
             record = {"solver": name, "objective": objective, "nonzero": nonzero}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
 import math
 import operator
@@ -37,6 +38,11 @@ def check_solving(solver: str, solvers: Sequence[str], **counts: int) -> None:
     for name, count in counts.items():
         if operator.index(count) < 0:
             raise ValueError(f"{name} must be 0 or more, not {count}")
+
+
+def converge(iterations: Iterator[Iteration], max_iterations: int) -> None:
+    """Runs the iterations and keeps no record of them."""
+    any(iteration.converged for iteration in itertools.islice(iterations, max_iterations))
 
 
 def iterate(

@@ -65,13 +65,13 @@ def gather_knowledge(features: Features, unlabelled: Texts | None, job: Job) -> 
     lists = _term_lists(features.terms)
     taggers = [item if isinstance(item, Tagger) else Tagger.load(item) for item in features.taggers]
     _check_taggers(taggers, job)
-    clusters, neighbours = _read(Clusters, features.clusters), _read(Thesaurus, features.thesaurus)
-    vectors = _read(Vectors, features.vectors)
+    clusters, neighbours = read_words(Clusters, features.clusters), read_words(Thesaurus, features.thesaurus)
+    vectors = read_words(Vectors, features.vectors)
     if job.layers and vectors is None and unlabelled is not None:
         import_gensim()  # so that it is missed before the text is read
-    text = None if unlabelled is None else _plain_text(unlabelled, job)
+    text = None if unlabelled is None else plain_text(unlabelled, job)
     if text is not None and clusters is None and (not job.layers or job.layers.feature_size):
-        clusters = brown(text, clusters=min(1000, len(text.words) // _WORDS_FOR_A_CLUSTER + 2), threads=job.threads)
+        clusters = brown(text, clusters=usual_clusters(text), threads=job.threads)
     if text is not None and neighbours is None and not job.layers:
         neighbours = thesaurus(text, threads=job.threads, seed=job.seed)
     witnesses = _Witnesses(features, text, job)
@@ -91,7 +91,11 @@ def gather_knowledge(features: Features, unlabelled: Texts | None, job: Job) -> 
     return Knowledge(settings, tensors, _first_vectors(vectors, text, witnesses, job))
 
 
-def _read(kind: type[Kind], source: Any) -> Kind | None:
+def usual_clusters(text: PlainText) -> int:
+    return min(1000, len(text.words) // _WORDS_FOR_A_CLUSTER + 2)
+
+
+def read_words(kind: type[Kind], source: Any) -> Kind | None:
     if source is None or isinstance(source, kind):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -122,7 +126,7 @@ def _check_taggers(taggers: Sequence[Tagger], job: Job) -> None:
             )
 
 
-def _plain_text(unlabelled: Texts, job: Job) -> PlainText:
+def plain_text(unlabelled: Texts, job: Job) -> PlainText:
     if isinstance(unlabelled, PlainText):
         if not (unlabelled.private or job.is_public):
             raise DataError(

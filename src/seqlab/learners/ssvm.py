@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import operator
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from seqlab.errors import DataError
 from seqlab.learners.calibration import fit_scale, held_out_sentences
 from seqlab.learners.costs import Costs, cost_matrix, plain_costs
 from seqlab.learners.estimator import Estimator
-from seqlab.learners.iterating import Iteration, check_solving, iterate
+from seqlab.learners.iterating import Iteration, check_solving, converge, iterate
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
@@ -33,6 +32,7 @@ _FEW_LABELS = 16  # a row for these is one vector, and costs no more than a list
 _ROUGHER = 1.25  # the gap of the run that calibrates; a much rougher model would misjudge the scale
 _MUCH_DATA = 100_000  # tokens
 _ROUNDING = 5e-7
+_WARM_SWEEPS = 2  # between two measurements of the gap, which from a nearby C closes sooner
 _STALL = 20  # iterations in which dual ascent must halve the gap
 _NEGLIGIBLE = 0.001
 
@@ -109,14 +109,7 @@ class SSVM(Estimator):
         squared_norm = task.dataset.squared_norm + 1  # and a transition
         usual_c = _C_TIMES_SQUARED_NORM * count / squared_norm
         self.c_ = usual_c if self.c is None else float(self.c)
-        all_pairs = True if self.all_pairs is None and len(task.labels.names) <= _FEW_LABELS else self.all_pairs
-        trainer = _ssvm.SsvmTrainer(
-            make_problem(task, self.min_count, all_pairs),
-            cost_matrix(self.costs, task.labels),
-            self.solver == "one-slack",
-            operator.index(seed) % 2**64,
-            checked_threads(threads),
-        )
+        trainer = self._trainer(task, threads, seed)
         weights = np.ones(count) if task.sentence_weights is None else task.sentence_weights
         bounds = weights.astype(np.float64) * (self.c_ / count)
         # A change to an earlier model is on that model's scale, and scaling it alone would alter predictions.
@@ -138,6 +131,27 @@ class SSVM(Estimator):
         )
         return arrays
 
+    def _trainer(self, task: Task, threads: int, seed: int) -> _ssvm.SsvmTrainer:
+        all_pairs = True if self.all_pairs is None and len(task.labels.names) <= _FEW_LABELS else self.all_pairs
+        return _ssvm.SsvmTrainer(
+            make_problem(task, self.min_count, all_pairs),
+            cost_matrix(self.costs, task.labels),
+            self.solver == "one-slack",
+            operator.index(seed) % 2**64,
+            checked_threads(threads),
+        )
+
+    def _path(self, task: Task, values: Sequence[float], seed: int) -> Iterator[tuple[float, Arrays]]:
+        """Uncalibrated weights for each of these values of C. A dual point stays feasible as C rises."""
+        trainer, count = self._trainer(task, 1, seed), task.dataset.num_sentences
+        for number, self.c_ in enumerate(sorted(values)):
+            trainer.admit(np.full(count, self.c_ / count))
+            if number == 0:  # `_solve` starts from the run that calibrates
+                converge(self._iterations(trainer, task, _ROUGHER), self.max_iterations)
+                trainer.set_sweeps(_WARM_SWEEPS)
+            converge(self._iterations(trainer, task), self.max_iterations)
+            yield self.c_, trainer.extract(_NEGLIGIBLE if task.built_in else 0)
+
     def _calibrate(self, trainer: _ssvm.SsvmTrainer, task: Task, bounds: NDArray[np.float64]) -> float:
         """The norm at which weights give probabilities, on sentences that they were trained without.
 
@@ -147,9 +161,7 @@ class SSVM(Estimator):
         without = bounds.copy()
         without[held_out] = 0
         trainer.admit(without)
-        for iteration in itertools.islice(self._iterations(trainer, task, _ROUGHER), self.max_iterations):
-            if iteration.converged:
-                break
+        converge(self._iterations(trainer, task, _ROUGHER), self.max_iterations)
         return fit_scale(functools.partial(trainer.judge, task.labels.core), held_out) * trainer.norm()
 
     def _usual_tolerance(self, task: Task) -> float:

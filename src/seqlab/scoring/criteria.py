@@ -1,94 +1,117 @@
-"""The rules by which a predicted span counts as right."""
+"""The table of rules by which a predicted span counts as right. docs/scoring.md describes each."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
-from seqlab.document import Document, Span
 from seqlab.errors import DataError
-from seqlab.schemes import Chunks, chunks_of, scheme_of, spans_of
+from seqlab.formats.categories import HIPAA_TYPES
+from seqlab.scoring import clean, i2b2_2010, i2b2_2012, i2b2_2014
+from seqlab.scoring.exact import as_conlleval, match_exactly, strictly
+from seqlab.scoring.overlap import any_label, same_label
+from seqlab.scoring.units import Matched, Matcher, Pairs, match_each, only
 
-Pairs = Sequence[tuple[Document, Document]]
-Matches = tuple[list[str], list[str], list[str]]
-"""The labels of one document's gold spans, of its predicted spans, and of those that are right."""
+STRICT = "seqeval-strict"
 
 
 class Criterion(NamedTuple):
     name: str
     description: str
-    match: Callable[[Pairs], Iterator[Matches]]
+    match: Callable[[Pairs], Matched]
+    missing: str = "error"
+    """What becomes of a document that only one side has."""
+    shows_macro: bool = False
 
 
-def _match_spans(gold: list[Span], predicted: list[Span]) -> Matches:
-    key = attrgetter("label", "start", "end", "fragments")
-    correct = Counter(map(key, gold)) & Counter(map(key, predicted))
-    return [s.label for s in gold], [s.label for s in predicted], [found[0] for found in correct.elements()]
+def _each(name: str, description: str, matcher: Matcher, missing: str = "error", macro: bool = False) -> Criterion:
+    return Criterion(name, description, partial(match_each, matcher), missing, macro)
 
 
-def _match_chunks(gold: Chunks, predicted: Chunks) -> Matches:
-    _, in_gold, in_predicted = np.intersect1d(gold.first, predicted.first, True, return_indices=True)
-    same_stop = gold.stop[in_gold] == predicted.stop[in_predicted]
-    placed = zip(in_gold[same_stop].tolist(), in_predicted[same_stop].tolist(), strict=True)
-    gold_labels, predicted_labels = gold.labels, predicted.labels
-    correct = [gold_labels[g] for g, p in placed if gold_labels[g] == predicted_labels[p]]
-    return gold_labels, predicted_labels, correct
+def _clean() -> Iterator[Criterion]:
+    same = "same start, end and label"
+    yield Criterion("exact", f"{same}; a stray I label starts a span, as in conlleval", match_exactly)
+    yield Criterion(
+        STRICT,
+        f"{same}; only labels well formed in strict IOB2, BIOES or BILOU make a span",
+        partial(match_exactly, read=strictly(None)),
+    )
+    yield Criterion(
+        "conlleval",
+        f"{same}; labels are read as by conlleval, which knows no S, nor B after E",
+        partial(match_exactly, read=as_conlleval),
+    )
+    yield _each("inexact", "overlap and the same label, one to one", clean.one_to_one(same_label))
+    yield _each("span", "overlap, whatever the label, one to one", clean.one_to_one(any_label))
+    yield _each("type", "accuracy of the label, among spans that are paired by overlap", clean.type_accuracy)
+    yield Criterion("binary", "same start and end, whatever the label", partial(match_exactly, typed=False))
+    rules = {
+        "relaxed": ("same start and label, and ends at most 2 apart", clean.one_to_one(clean.nearly_identical)),
+        "token": ("each run of letters and digits in a span, with its label", clean.tokens(typed=True)),
+        "binary-token": ("each run of letters and digits in a span, whatever the label", clean.tokens(typed=False)),
+    }
+    for name, rule in rules.items():
+        yield _each(name, *rule)
+    whole = {
+        "": (same, clean.one_to_one(clean.identical)),
+        "binary": ("same start and end, whatever the label", clean.one_to_one(clean.same_place)),
+    }
+    for name, (description, matcher) in (whole | rules).items():
+        yield _each(f"hipaa-{name}".rstrip("-"), f"{description}; HIPAA's types only", only(HIPAA_TYPES, matcher))
+    yield _each("merged", "same start and end once neighbours are joined, whatever the label", clean.merged)
 
 
-def _spans(document: Document, strict: str | None) -> list[Span]:
-    if strict is None or document.tokens is None or document.labels is None:
-        return document.spans
-    return spans_of(document.text, document.tokens, strict=strict)
+def _official() -> Iterator[Criterion]:
+    inexact = "starts inside the gold span or covers it; greedy"
+    for name, description, matcher in (
+        ("exact", "same tokens and type", i2b2_2010.concepts(exact=True, typed=True)),
+        ("inexact", f"same type, and {inexact}", i2b2_2010.concepts(exact=False, typed=True)),
+        ("inexact-overall", "its inexact row for all types, where a wrong type is no miss", i2b2_2010.overall_inexact),
+        ("concept-exact", "same tokens, whatever the type", i2b2_2010.concepts(exact=True, typed=False)),
+        ("concept-inexact", f"any type, and {inexact}", i2b2_2010.concepts(exact=False, typed=False)),
+    ):
+        yield _each(f"i2b2-2010-{name}", f"the 2010 scorer: {description}", matcher, "empty")
+
+    for name, description, matcher in (
+        ("span", "events that overlap", i2b2_2012.span_scores(1)),
+        ("span-exact", "events that overlap and have the same words", i2b2_2012.span_scores(0)),
+        ("span-partial", "events that overlap, at half credit unless their words agree", i2b2_2012.span_scores(0.5)),
+        ("type", "accuracy: the share of gold events that are matched with the right type", i2b2_2012.type_accuracy),
+    ):
+        yield _each(f"i2b2-2012-{name}", f"the 2012 scorer: {description}", matcher)
+
+    for name, description, matcher in (
+        ("strict", "same category, type, start and end", i2b2_2014.strict),
+        ("relaxed", "same category, type and start, and ends at most 2 apart", i2b2_2014.relaxed),
+        ("token", "runs of ASCII letters and digits, with category and type", i2b2_2014.tokens(typed=True)),
+        ("binary", "same start and end", i2b2_2014.binary),
+        ("binary-token", "runs of ASCII letters and digits", i2b2_2014.tokens(typed=False)),
+    ):
+        description = f"the 2014 scorer: {description}"
+        yield _each(f"i2b2-2014-{name}", description, matcher, "skip", macro=True)
+        hipaa = only(i2b2_2014.SCORED_HIPAA_TYPES, matcher)
+        yield _each(f"i2b2-2014-hipaa-{name}", f"{description}; HIPAA's types but IDNUM", hipaa, "skip", macro=True)
+
+    for name, description, matcher in (
+        ("1", "same category, type, start and end", i2b2_2014.meddocan_typed),
+        ("2-strict", "same start and end", i2b2_2014.binary),
+        ("2-merged", "same start and end, of spans and of joined neighbours; both count", i2b2_2014.meddocan_merged),
+    ):
+        yield _each(f"meddocan-{name}", f"MEDDOCAN's scorer: {description}", matcher, "skip")
 
 
-def _match(pairs: Pairs, gold_scheme: str | None, predicted_scheme: str | None) -> Iterator[Matches]:
-    for gold, predicted in pairs:
-        if (
-            gold.tokens is not None
-            and predicted.tokens is not None
-            and (gold_labels := gold.labels) is not None
-            and (predicted_labels := predicted.labels) is not None
-            and np.array_equal(gold.tokens.bounds, predicted.tokens.bounds)
-        ):  # labels on the same tokens need no Span objects
-            yield _match_chunks(
-                chunks_of(gold_labels, gold.tokens.sentence_ends, strict=gold_scheme),
-                chunks_of(predicted_labels, predicted.tokens.sentence_ends, strict=predicted_scheme),
-            )
-        else:
-            yield _match_spans(_spans(gold, gold_scheme), _spans(predicted, predicted_scheme))
+_CRITERIA = {criterion.name: criterion for criterion in (*_clean(), *_official())}
+CRITERIA = tuple(_CRITERIA)
 
 
-def _match_exactly(pairs: Pairs) -> Iterator[Matches]:
-    return _match(pairs, None, None)
-
-
-def _match_well_formed(pairs: Pairs) -> Iterator[Matches]:
-    def scheme(documents: Iterable[Document]) -> str:
-        return scheme_of(set().union(*(document.labels or () for document in documents)))
-
-    return _match(pairs, scheme(gold for gold, _ in pairs), scheme(predicted for _, predicted in pairs))
-
-
-_CRITERIA = (
-    Criterion(
-        "exact",
-        "same start, end and label; a stray I label starts a span, as in conlleval",
-        _match_exactly,
-    ),
-    Criterion(
-        "seqeval-strict",
-        "same start, end and label; only labels well formed in strict IOB2, BIOES or BILOU make a span",
-        _match_well_formed,
-    ),
-)
-CRITERIA = tuple(criterion.name for criterion in _CRITERIA)
-
-
-def criterion_named(name: str) -> Criterion:
+def criterion_named(name: str, scheme: str | None = None) -> Criterion:
+    """`scheme` is the one in which labels must be well formed."""
     if name not in CRITERIA:
         raise DataError(f"there is no criterion {name!r}; choose from {', '.join(CRITERIA)}")
-    return _CRITERIA[CRITERIA.index(name)]
+    if scheme is None:
+        return _CRITERIA[name]
+    if name != STRICT:
+        raise DataError(f"a scheme goes with the criterion {STRICT}; the others take labels of any scheme")
+    description = f"same start, end and label; only labels well formed in {scheme} make a span"
+    return Criterion(name, description, partial(match_exactly, read=strictly(scheme)))

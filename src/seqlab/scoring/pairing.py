@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from operator import attrgetter
@@ -9,19 +10,36 @@ from operator import attrgetter
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 
+MISSING = ("error", "skip", "empty")
 _NAMED = 3
 
 
-def pair_documents(gold: Iterable[Document], predicted: Iterable[Document]) -> list[tuple[Document, Document]]:
+def pair_documents(
+    gold: Iterable[Document], predicted: Iterable[Document], missing: str = "error"
+) -> list[tuple[Document, Document]]:
     """Pairs documents of the same text: by id where they can, else in order, as ids may be file names."""
+    if missing not in MISSING:
+        raise DataError(f"missing must be one of {', '.join(MISSING)}, not {missing!r}")
     gold, predicted = list(checked_documents(gold)), list(checked_documents(predicted))
     if not gold and not predicted:
         raise DataError("there are no documents to score")
+    if [(d.id, d.text) for d in gold] == [(d.id, d.text) for d in predicted]:
+        return list(zip(gold, predicted, strict=True))
     by_id, gold, predicted = _pair_by(attrgetter("id", "text"), gold, predicted)
     by_text, gold, predicted = _pair_by(attrgetter("text"), gold, predicted)
-    if gold or predicted:
-        raise DataError(f"gold and predicted hold different documents: {_differences(gold, predicted)}")
-    return by_id + by_text
+    pairs = by_id + by_text
+    if not gold and not predicted:
+        return pairs
+    problem = f"gold and predicted hold different documents: {_differences(gold, predicted, missing)}"
+    changed = ({document.id for document in gold} & {document.id for document in predicted}) - {None}
+    if missing == "error" or changed or not pairs:
+        raise DataError(problem)
+    outcome = "left out" if missing == "skip" else "scored against no spans"
+    logging.getLogger("seqlab").warning("%s. They are %s", problem, outcome)
+    if missing == "empty":
+        pairs += [(document, document.replace(spans=())) for document in gold]
+        pairs += [(document.replace(spans=()), document) for document in predicted]
+    return pairs
 
 
 def _pair_by(
@@ -40,8 +58,8 @@ def _pair_by(
     return pairs, alone, [predicted[index] for index in sorted(i for left in waiting.values() for i in left)]
 
 
-def _differences(gold: list[Document], predicted: list[Document]) -> str:
-    if len(gold) == len(predicted) == 1:
+def _differences(gold: list[Document], predicted: list[Document], policy: str) -> str:
+    if len(gold) == len(predicted) == 1 and policy == "error":
         changed, missing, extra = [(gold[0], predicted[0])], list[Document](), list[Document]()
     else:
         changed, missing, extra = _pair_by(attrgetter("id"), gold, predicted)

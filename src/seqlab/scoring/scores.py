@@ -2,77 +2,122 @@
 
 from __future__ import annotations
 
-import unicodedata
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
-from seqlab.document import printable
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from seqlab.layout import Layout, Tabular, percent
+
+Floats = NDArray[np.float64]
+METRICS = ("precision", "recall", "f1")
+_COUNTS = ("gold", "predicted", "correct", "found")
+
+
+def shares(counts: ArrayLike) -> Floats:
+    """[..., 3]: precision, recall and F1 of counts [..., 4], which are in the order of Score's arguments."""
+    gold, predicted, correct, found = np.moveaxis(np.asarray(counts, np.float64), -1, 0)
+    parts = np.stack([correct, found, 2 * correct * found], -1)
+    wholes = np.stack([predicted, gold, correct * gold + found * predicted], -1)
+    return np.asarray(np.divide(parts, wholes, out=np.zeros_like(parts), where=wholes > 0))
 
 
 class Score:
-    """How many spans are `gold`, `predicted` and `correct`. A score with nothing to divide by is 0."""
+    """How many spans are `gold` and `predicted`; how many of those predicted are `correct`, and how many of the gold
+    ones are `found`. The last two differ only under some criteria. A score with nothing to divide by is 0.
+    """
 
-    def __init__(self, gold: int, predicted: int, correct: int) -> None:
-        self.gold = gold
-        self.predicted = predicted
-        self.correct = correct
+    def __init__(self, gold: float, predicted: float, correct: float, found: float | None = None) -> None:
+        self.gold, self.predicted = int(gold), int(predicted)
+        self.correct, self.found = _plain(correct), _plain(correct if found is None else found)
+        self.precision: float
+        self.recall: float
+        self.f1: float
+        self.precision, self.recall, self.f1 = shares([gold, predicted, correct, self.found]).tolist()
 
-    @property
-    def precision(self) -> float:
-        return self.correct / self.predicted if self.predicted else 0.0
-
-    @property
-    def recall(self) -> float:
-        return self.correct / self.gold if self.gold else 0.0
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.correct / (self.gold + self.predicted) if self.correct else 0.0
+    @staticmethod
+    def total(scores: Collection[Score]) -> Score:
+        return Score(*_summed(scores))
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _COLUMNS}
+        return {name: getattr(self, name) for name in (*METRICS, *_COUNTS)}
 
     def __eq__(self, other: object) -> bool:
         return self.to_dict() == other.to_dict() if isinstance(other, Score) else NotImplemented
 
     def __repr__(self) -> str:
-        return f"Score(gold={self.gold}, predicted={self.predicted}, correct={self.correct})"
+        found = "" if self.found == self.correct else f", found={self.found}"
+        return f"Score(gold={self.gold}, predicted={self.predicted}, correct={self.correct}{found})"
 
 
-_COLUMNS = ("precision", "recall", "f1", "gold", "predicted", "correct")
+def _summed(scores: Collection[Score]) -> list[float]:
+    return [sum(getattr(score, name) for score in scores) for name in _COUNTS]
 
 
-class Evaluation(Score):
-    """The micro-averaged score, with one for each of `labels` and the `criterion` that gave them."""
+def _plain(count: float) -> float:
+    """Whole, unless it holds partial credit."""
+    return int(count) if count == int(count) else float(count)
 
-    def __init__(self, labels: dict[str, Score], criterion: str, description: str) -> None:
-        super().__init__(
-            sum(score.gold for score in labels.values()),
-            sum(score.predicted for score in labels.values()),
-            sum(score.correct for score in labels.values()),
-        )
+
+class Macro(NamedTuple):
+    """Precision and recall averaged over documents, and the F1 of those two means."""
+
+    precision: float
+    recall: float
+    f1: float
+
+    @classmethod
+    def of(cls, counts: Floats) -> Macro:
+        precision, recall, _ = shares(counts).mean(axis=0)
+        return cls(*shares([1, 1, precision, recall]).tolist())
+
+
+class Evaluation(Tabular, Score):
+    """The micro-averaged score, with one for each of `labels` and the `criterion` that gave them.
+
+    `parts` has the scores of single-word, multi-word, seen and unseen spans, where they were asked for.
+    `leak` is the misses for each sentence, where the number of sentences was given.
+    """
+
+    def __init__(
+        self,
+        labels: dict[str, Score],
+        criterion: str,
+        description: str,
+        *,
+        parts: dict[str, Score] | None = None,
+        macro: Macro | None = None,
+        sentences: int | None = None,
+    ) -> None:
+        super().__init__(*_summed(labels.values()))
         self.labels = labels
         self.criterion = criterion
         self.description = description
+        self.parts = parts or {}
+        self.macro = macro
+        self.leak = None if sentences is None else (self.gold - self.found) / sentences
 
     def to_dict(self) -> dict[str, Any]:
-        labels = {label: score.to_dict() for label, score in self.labels.items()}
-        return super().to_dict() | {"criterion": self.criterion, "labels": labels}
+        labels, parts = ({name: s.to_dict() for name, s in scores.items()} for scores in (self.labels, self.parts))
+        further = {"parts": parts or None, "macro": self.macro and self.macro._asdict(), "leak": self.leak}
+        further = {name: value for name, value in further.items() if value is not None}
+        return super().to_dict() | {"criterion": self.criterion, "labels": labels} | further
 
-    def __repr__(self) -> str:
-        rows = [["label", "precision", "recall", "F1", "gold", "predicted", "correct"]]
-        for label, score in [*self.labels.items(), ("overall", self)]:
-            shares = [f"{100 * share:.2f}" for share in (score.precision, score.recall, score.f1)]
-            counts = [f"{count:,}" for count in (score.gold, score.predicted, score.correct)]
-            rows.append([printable(label), *shares, *counts])
-        label_width, *widths = (max(map(_width, column)) for column in zip(*rows, strict=True))
-        lines = [
-            "  ".join([label + " " * (label_width - _width(label)), *map(str.rjust, cells, widths)])
-            for label, *cells in rows
-        ]
-        lines.insert(-1, "-" * len(lines[0]))
-        return "\n".join([*lines, f"Criterion: {self.criterion} ({self.description})"])
+    def layout(self) -> Layout:
+        sections: list[Mapping[str, Score]] = [self.labels, {"overall": self}, *([self.parts] if self.parts else [])]
+        counted = ["gold", "predicted", "correct"]
+        if any(score.found != score.correct for section in sections for score in section.values()):
+            counted.append("found")
 
+        def row(name: str, score: Score) -> list[str]:
+            scores = (percent(getattr(score, metric)) for metric in METRICS)
+            return [name, *scores, *(f"{getattr(score, count):,}" for count in counted)]
 
-def _width(text: str) -> int:
-    """The terminal cells that a text takes."""
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+        notes = [f"Criterion: {self.criterion} ({self.description})"]
+        if self.macro:
+            notes.append("Macro, over documents: precision {}, recall {}, F1 {}".format(*map(percent, self.macro)))
+        if self.leak is not None:
+            notes.append(f"Leak: {self.leak:.5f} misses a sentence")
+        rows = [[row(*item) for item in section.items()] for section in sections]
+        return Layout(["label", "precision", "recall", "F1", *counted], rows, notes)

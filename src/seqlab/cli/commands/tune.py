@@ -1,0 +1,115 @@
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+import seqlab
+from seqlab.cli import options
+from seqlab.cli.feature_options import feature_options, take_features
+from seqlab.cli.inputs import read_all
+from seqlab.cli.messages import bars_wanted, logger
+from seqlab.cli.outputs import check_model_output, check_output
+from seqlab.cli.scoring_options import criterion_option, json_option
+
+_WORDS = {"true": True, "yes": True, "false": False, "no": False, "default": None}
+
+
+def _value(text: str) -> Any:
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return _WORDS.get(text.lower(), text)
+
+
+def _parse_grid(_: click.Context, __: click.Parameter, axes: tuple[str, ...]) -> dict[str, Any]:
+    grid: dict[str, Any] = {}
+    for axis in axes:
+        name, _equals, listed = (part.strip() for part in axis.partition("="))
+        if not name or not listed or (name := name.lower().replace("-", "_")) in grid:
+            raise click.BadParameter(f"{axis!r} must be NAME=A,B,... or NAME=LOW:HIGH:COUNT, once for each name")
+        ends = [_value(part) for part in listed.split(":")]
+        if len(ends) == 1:
+            grid[name] = list(dict.fromkeys(_value(part.strip()) for part in listed.split(",")))
+        elif len(ends) <= 3 and {*map(type, ends[:2])} <= {int, float} and {*map(type, ends[2:])} <= {int}:
+            from seqlab.experiments import Range
+
+            grid[name] = Range(*ends, whole=name not in ("c", "c1", "c2") and {*map(type, ends)} == {int})
+        else:
+            raise click.BadParameter(f"the range {listed!r} must be LOW:HIGH or LOW:HIGH:COUNT, in numbers")
+    return grid
+
+
+@click.command("tune")
+@click.argument("data", nargs=-1, required=True)
+@click.option("-o", "--output", required=True, metavar="MODEL", help="Where the best model goes.")
+@click.option(
+    "--grid",
+    multiple=True,
+    callback=_parse_grid,
+    metavar="NAME=VALUES",
+    help="Such as c=100,300, c2=0.01:10:7, scheme=bio,bioes, clusters=100,1000 or features=base,clusters+thesaurus. "
+    "May be repeated.  [default: five values of the penalty]",
+)
+@options.whole_number("--folds", 10, "A group, such as a patient, stays in one fold.", lowest=2)
+@criterion_option
+@json_option
+@click.option("--learner", metavar="NAME", help="The kind of model, as for train.  [default: crf]")
+@click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
+@click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
+@click.option("--preset", metavar="NAME", help="A paper's features and settings, as for train.")
+@click.option(
+    "--unlabelled", multiple=True, metavar="TEXT", help="Plain text to learn about words from. May be repeated."
+)
+@feature_options
+@click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017.")
+@click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text.")
+@click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
+@options.reading
+@options.relabel
+@options.threads
+@options.seed
+@options.verbosity
+def command(
+    data: tuple[str, ...],
+    output: str,
+    grid: dict[str, Any],
+    as_json: bool,
+    template: str | None,
+    unlabelled: tuple[str, ...],
+    tokenizer: str | None,
+    keep_rare: bool,
+    keep_rare_in: str | None,
+    **rest: Any,
+) -> None:
+    """Choose settings by cross-validation, and train with the best.
+
+    Prints each setting's score over the held-out folds. A NAME in --grid is an option of train, without its
+    dashes; a single value fixes it.
+    """
+    if keep_rare and keep_rare_in is not None:
+        raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
+    built_in, files = take_features(rest)
+    if built_in is not None and template is not None:
+        raise click.UsageError("--template takes the place of the built-in features; leave out their options")
+    files += [value for values in grid.values() for value in values if isinstance(value, str)]
+    check_model_output(output, inputs=[*data, *unlabelled], files=[template, *files])
+    check_output("-", inputs=[*data, *unlabelled], files=[template, *files])
+    tuning = {name: rest.pop(name) for name in ("folds", "criterion", "learner", "scheme", "preset", "threads", "seed")}
+    result = seqlab.tune(
+        read_all(data, rest),
+        grid,
+        features=built_in if template is None else seqlab.Template.read(template),
+        unlabelled=list(map(Path, unlabelled)) or None,
+        tokenizer=None if tokenizer is None else seqlab.Tokenizer(tokenizer),
+        keep_rare=keep_rare if keep_rare_in is None else [name.strip() for name in keep_rare_in.split(",")],
+        progress=bars_wanted(),
+        **tuning,
+    )
+    result.tagger.save(output)
+    logger.info("Saved %s", output)
+    click.echo(json.dumps(result.to_dict()) if as_json else str(result))

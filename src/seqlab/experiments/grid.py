@@ -1,0 +1,114 @@
+"""From a grid of settings to the arguments of `train` for each of its points."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from seqlab.errors import DataError
+from seqlab.experiments.knowledge import Knowledge
+from seqlab.features import Features
+from seqlab.learners.estimator import Estimator
+from seqlab.learners.lstm import LSTM
+from seqlab.learners.presets import preset_named
+from seqlab.learners.registry import by_name
+from seqlab.schemes import scheme_named
+from seqlab.template import Template
+
+MAX_POINTS = 10_000
+_TRAINING = ("scheme", "preset")
+_SHAPING = ("learner", "features", "clusters", *_TRAINING)
+
+Grid = Mapping[str, Any]
+Settings = dict[str, Any]
+
+
+class Range:
+    """`count` values from `low` to `high`, each the same multiple of the last. With `whole`, they are rounded."""
+
+    def __init__(self, low: float, high: float, count: int = 5, *, whole: bool = False) -> None:
+        if not 0 < low < high < math.inf or not 2 <= count <= MAX_POINTS:
+            raise DataError(f"a range must rise from above 0, and have from 2 to {MAX_POINTS:,} values")
+        values = (low * (high / low) ** (step / (count - 1)) for step in range(count))
+        self._values = list(dict.fromkeys(round(value) if whole else float(f"{value:.3g}") for value in values))
+
+    def __iter__(self) -> Iterator[float]:
+        return iter(self._values)
+
+
+class Point(NamedTuple):
+    settings: Settings
+    """What the grid gives it, without the settings of other learners."""
+    options: dict[str, Any]
+    """For `train`. The learner is an estimator."""
+
+
+def points(grid: Grid, options: dict[str, Any], knowledge: Knowledge) -> list[Point]:
+    """`options` are the arguments of `train` that all points share. Raises ValueError for any setting that is wrong."""
+    axes = {name: _values(name, given) for name, given in grid.items()}
+    if (size := math.prod(map(len, axes.values()))) > MAX_POINTS:
+        raise DataError(f"the grid has {size:,} points, past the limit of {MAX_POINTS:,}")
+    found: dict[tuple[int, ...], Point] = {}
+    for places in itertools.product(*(range(len(values)) for values in axes.values())):
+        point = _point({name: axes[name][at] for name, at in zip(axes, places, strict=True)}, options, knowledge)
+        key = tuple(at if name in point.settings else -1 for name, at in zip(axes, places, strict=True))
+        found.setdefault(key, point)
+    for name in axes.keys() - {name for point in found.values() for name in point.settings}:
+        learners = {name for point in found.values() for name in point.options["learner"].get_params()}
+        known = dict.fromkeys([*_SHAPING, *sorted(learners), *Features._fields])
+        raise DataError(f"the grid's {name!r} applies to none of its models; choose from {', '.join(known)}")
+    return list(found.values())
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    is_one = isinstance(given, str | Features | Mapping) or not isinstance(given, Iterable)
+    if not (values := [given] if is_one else list(given)):
+        raise DataError(f"the grid gives {name!r} no values")
+    return [value.item() if hasattr(value, "item") else value for value in values]  # NumPy's numbers are not JSON's
+
+
+def _point(settings: Settings, shared: dict[str, Any], knowledge: Knowledge) -> Point:
+    options = shared | {name: settings[name] for name in ("learner", *_TRAINING) if name in settings}
+    if options["scheme"] is not None:
+        scheme_named(options["scheme"])
+    preset, used = preset_named(options["preset"]), set(_SHAPING) - {"clusters"}
+
+    chosen, learner = settings.get("features", "all"), options["learner"] or preset.learner
+    features = options["features"] if isinstance(chosen, str) else chosen
+    if not isinstance(features, Features | Template | None):
+        raise DataError(f"a feature set must be a name, Features or a Template, not {type(features).__name__}")
+    name = chosen if isinstance(chosen, str) else "all"
+    if isinstance(features, Template):
+        knowledge.refuse_for_template(name)
+    else:
+        own = {name: settings[name] for name in Features._fields if name in settings and name != "clusters"}
+        features, network = (features or Features())._replace(**own), _estimator(learner, None, settings)
+        _checked(features._check, own)
+        layers = network._settled(preset.network, None, features)[0] if isinstance(network, LSTM) else None
+        tokenizer = options["tokenizer"] or preset.tokenizer
+        features = knowledge.features(features, name, settings.get("clusters"), tokenizer, layers)
+        used |= own.keys() | ({"clusters"} if features.clusters is not None else set())
+
+    estimator = _estimator(learner, features, settings)
+    kept = {name: value for name, value in settings.items() if name in used or name in estimator.get_params()}
+    return Point(kept, options | {"learner": estimator, "features": features})
+
+
+def _estimator(learner: Any, features: Features | Template | None, settings: Settings) -> Estimator | LSTM:
+    estimator = copy.copy(learner) if isinstance(learner, Estimator | LSTM) else by_name(learner, features, False)
+    own = {name: settings[name] for name in estimator.get_params() if name in settings}
+    _checked(estimator.set_params(**own)._check, own)
+    if isinstance(estimator, LSTM) and estimator.checkpoint is not None:
+        raise DataError("a checkpoint is of one training, so tuning takes none")
+    return estimator
+
+
+def _checked(check: Callable[[], None], settings: Settings) -> None:
+    try:
+        check()
+    except TypeError:
+        listed = ", ".join(f"{name}={value!r}" for name, value in settings.items())
+        raise DataError(f"one of these settings has a value of the wrong kind: {listed}") from None

@@ -1,0 +1,201 @@
+"""Cross-validation over a grid of settings."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import logging
+import statistics
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from seqlab import splitting
+from seqlab.batching import checked_threads
+from seqlab.document import Document, checked_documents
+from seqlab.errors import DataError
+from seqlab.experiments.grid import Grid, Point, Range, Settings, points
+from seqlab.experiments.jobs import Job, penalty_name, run_job, silenced
+from seqlab.experiments.knowledge import Knowledge
+from seqlab.features import Features
+from seqlab.layout import Layout, Tabular, percent
+from seqlab.learners import CRF, SSVM, knowledge, privacy, train
+from seqlab.progress import progress_bar
+from seqlab.scoring import Score
+from seqlab.scoring.criteria import criterion_named
+from seqlab.scoring.scores import METRICS
+from seqlab.tagger import Tagger
+from seqlab.template import Template
+from seqlab.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from seqlab.words.plain_text import Texts
+
+_USUAL_SPREAD = 4  # the default grid reaches this far above and below the usual penalty
+
+_log = logging.getLogger("seqlab")
+
+
+class Executor(Protocol):
+    """As in `concurrent.futures`. What `submit` returns needs only `result()` and `cancel()`."""
+
+    def submit(self, function: Callable[[Job], list[Score]], job: Job, /) -> Any: ...
+
+
+class Trial(NamedTuple):
+    settings: Settings
+    folds: list[Score]
+
+    @property
+    def score(self) -> Score:
+        """Of all the folds' held-out documents together."""
+        return Score.total(self.folds)
+
+    @property
+    def deviation(self) -> float:
+        """The standard deviation of the folds' F1."""
+        return statistics.stdev(fold.f1 for fold in self.folds)
+
+
+class Tuning(Tabular):
+    """The `trials` in the grid's order, the `best` of them by F1, and a `tagger` trained with it on everything."""
+
+    def __init__(self, trials: list[Trial], best: Trial, tagger: Tagger, criterion: str) -> None:
+        self.trials, self.best, self.tagger, self.criterion = trials, best, tagger, criterion
+
+    def to_dict(self) -> dict[str, Any]:
+        def described(trial: Trial) -> dict[str, Any]:
+            settings = {name: _plain(value) for name, value in trial.settings.items()}
+            return {"settings": settings, **trial.score.to_dict(), "folds": [fold.f1 for fold in trial.folds]}
+
+        return {"criterion": self.criterion, "best": described(self.best), "trials": list(map(described, self.trials))}
+
+    def layout(self) -> Layout:
+        def row(trial: Trial) -> list[str]:
+            scores = [*(getattr(trial.score, metric) for metric in METRICS), trial.deviation]
+            return [_listed(trial.settings), *map(percent, scores), "best" if trial is self.best else ""]
+
+        rule = criterion_named(self.criterion)
+        notes = [
+            f"Criterion: {rule.name} ({rule.description})",
+            f"Scores are of all {len(self.best.folds)} folds together; the deviation is that of their F1.",
+        ]
+        return Layout(["settings", "precision", "recall", "F1", "deviation", ""], [list(map(row, self.trials))], notes)
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, str | int | float | None) else repr(value)
+
+
+def _listed(settings: Settings) -> str:
+    return " ".join(f"{name}={_plain(value)}" for name, value in settings.items())
+
+
+def tune(
+    documents: Iterable[Document],
+    grid: Grid | None = None,
+    *,
+    folds: int = 10,
+    criterion: str = "exact",
+    learner: Any = None,
+    features: Features | Template | None = None,
+    unlabelled: Texts | None = None,
+    preset: str | None = None,
+    scheme: str | None = None,
+    tokenizer: Tokenizer | None = None,
+    keep_rare: bool | Iterable[str] = False,
+    executor: Executor | None = None,
+    threads: int = 1,
+    seed: int = 0,
+    progress: bool = False,
+) -> Tuning:
+    """Scores each point of the grid by cross-validation, and trains the best on all the documents.
+
+    grid: for each name, a list of values or a `Range`. A name is an argument of the learner or of `Features`;
+        "learner", "scheme" or "preset"; "clusters", for how many to learn from `unlabelled`; or "features", for
+        `Features` or names such as "base" and "clusters+thesaurus". The default is five values of the penalty.
+    folds: how many. A group stays in one fold.
+    executor: runs the jobs, in place of `threads` threads. The results are the same.
+    The rest are as in `train`.
+    """
+    checked_threads(threads)
+    criterion_named(criterion)
+    documents = list(checked_documents(documents))
+    splits = splitting.folds(documents, folds, seed=seed)
+    keep_rare = privacy.checked_keep_rare(keep_rare, sorted({span.label for d in documents for span in d.spans}))
+    shared = {"learner": learner, "features": features, "preset": preset, "scheme": scheme, "tokenizer": tokenizer}
+    shared |= {"keep_rare": keep_rare, "seed": seed}
+    job = knowledge.Job(documents, Tokenizer.matching(documents), keep_rare is True, threads, seed, progress, None)
+    known = Knowledge(unlabelled, job)
+    candidates = points(grid or _usual_grid(points({}, shared, known)[0], documents), shared, known)
+
+    paths = _paths(candidates)
+    jobs = [Job(*split, options, penalties, criterion) for options, penalties, _ in paths for split in splits]
+    _log.info("Cross-validating %d settings over %d folds", len(candidates), folds)
+    trials = [Trial(point.settings, []) for point in candidates]
+    with (
+        progress_bar("Tuning", unit="models", total=len(candidates) * folds, enabled=progress) as bar,
+        contextlib.closing(_results(jobs, executor, threads)) as results,
+    ):
+        for number, scores in enumerate(results):
+            for place, score in zip(paths[number // folds].places, scores, strict=True):
+                trials[place].folds.append(score)
+            bar.update(len(scores))
+
+    best = max(range(len(trials)), key=lambda place: trials[place].score.f1)
+    _log.info("Training the best, %s, on all the data", _listed(trials[best].settings))
+    tagger = train(documents, **candidates[best].options, threads=threads, progress=progress)
+    return Tuning(trials, trials[best], tagger, criterion)
+
+
+def _usual_grid(point: Point, documents: list[Document]) -> Grid:
+    learner = point.options["learner"]
+    if not isinstance(learner, CRF | SSVM):
+        raise DataError("this learner has no usual grid; give one, such as dropout=0.25,0.5")
+    name, usual = ("c2", learner.c2 or 1) if isinstance(learner, CRF) else ("c", learner.c)
+    if usual is None:  # it follows from the features, for which no iteration is needed
+        probe = copy.copy(point.options["learner"]).set_params(max_iterations=0)
+        with silenced():
+            train(documents, **point.options | {"learner": probe})
+        usual = float(f"{probe.c_:.2g}")
+    return {name: Range(usual / _USUAL_SPREAD, usual * _USUAL_SPREAD)}
+
+
+class _Path(NamedTuple):
+    """The points of a grid that differ only in their penalty."""
+
+    options: dict[str, Any]
+    penalties: list[float] | None
+    places: list[int]
+
+
+def _paths(candidates: Sequence[Point]) -> list[_Path]:
+    alike: dict[object, list[int]] = {}
+    for place, (settings, options) in enumerate(candidates):
+        name = penalty_name(options)
+        is_on_path = name is not None and settings.get(name) is not None
+        others = tuple((other, id(value)) for other, value in settings.items() if other != name)
+        alike.setdefault(others if is_on_path else place, []).append(place)
+    paths = []
+    for places in alike.values():
+        options = candidates[places[0]].options
+        name = penalty_name(options) or ""
+        paths.append(_Path(options, [candidates[at].settings[name] for at in places] if places[1:] else None, places))
+    return paths
+
+
+def _results(jobs: list[Job], executor: Executor | None, threads: int) -> Generator[list[Score], None, None]:
+    """In the jobs' order."""
+    # PyTorch has one random state and one thread count for a process, so networks train one after another.
+    if executor is None and (threads == 1 or not all(isinstance(job.options["learner"], CRF | SSVM) for job in jobs)):
+        yield from map(run_job, jobs)
+        return
+    pool = ThreadPoolExecutor(threads)
+    futures = [(executor or pool).submit(run_job, job) for job in jobs]
+    try:
+        for future in futures:
+            yield future.result()
+    finally:
+        for future in futures:
+            future.cancel()
+        pool.shutdown(wait=False)

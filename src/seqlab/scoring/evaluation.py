@@ -1,0 +1,117 @@
+"""Scores a corpus: overall, by label, and by kind of span."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from seqlab._core import columns
+from seqlab.document import Document, Tokens, checked_documents
+from seqlab.errors import DataError
+from seqlab.scoring.criteria import criterion_named
+from seqlab.scoring.pairing import pair_documents
+from seqlab.scoring.scores import Evaluation, Macro, Score
+from seqlab.scoring.units import Matched, Pairs
+
+_MANY = 20
+_log = logging.getLogger("seqlab")
+
+
+def evaluate(
+    gold: Iterable[Document],
+    predicted: Iterable[Document],
+    *,
+    criterion: str = "exact",
+    scheme: str | None = None,
+    missing: str | None = None,
+    breakdown: bool = False,
+    training: Iterable[Document] | None = None,
+    sentences: int | None = None,
+) -> Evaluation:
+    """Scores the predicted spans against the gold ones, micro-averaged and by label.
+
+    criterion: one of CRITERIA.
+    scheme: for "seqeval-strict", the one in which labels must be well formed. By default their prefixes tell it.
+    missing: a document that only one side has is an "error", or is logged and then left out ("skip") or taken to
+        have no spans on the other side ("empty"). The default is "error", or what an official scorer does.
+    breakdown: also score single-word and multi-word spans apart.
+    training: also score apart the spans whose text is that of a span in these documents, and the rest.
+    sentences: how many the corpus has, for MEDDOCAN's leak.
+    """
+    rule = criterion_named(criterion, scheme)
+    if sentences is not None and sentences < 1:
+        raise DataError(f"the number of sentences must be 1 or more, not {sentences}")
+    pairs = pair_documents(gold, predicted, missing or rule.missing)
+    matched = rule.match(pairs)
+    labels = dict(sorted(_scores(matched, [side.labels for side in matched]).items()))
+    _warn_of_mismatch(labels)
+    parts: dict[str, Score] = {}
+    if breakdown or training is not None:
+        parts |= _halves(matched, pairs, ("single-word", "multi-word"), lambda text: len(text.split()) <= 1)
+    if training is not None:
+        seen = {_folded(span.text or "") for document in checked_documents(training) for span in document.spans}
+        parts |= _halves(matched, pairs, ("seen", "unseen"), lambda text: _folded(text) in seen)
+    macro = Macro.of(matched.counts_by_document(len(pairs))) if rule.shows_macro else None
+    return Evaluation(labels, rule.name, rule.description, parts=parts, macro=macro, sentences=sentences)
+
+
+def evaluate_labels(
+    gold: Iterable[Sequence[str]],
+    predicted: Iterable[Sequence[str]],
+    *,
+    criterion: str = "exact",
+    scheme: str | None = None,
+) -> Evaluation:
+    """As `evaluate`, for a list of labels for each sentence. Every token counts as one word."""
+    sides = list(gold), list(predicted)
+    if len(sides[0]) != len(sides[1]):
+        raise DataError(f"there are {len(sides[0])} gold sentences but {len(sides[1])} predicted ones")
+    sizes, other_sizes = (np.fromiter(map(len, side), np.intp, len(side)) for side in sides)
+    for index in np.flatnonzero(sizes != other_sizes):
+        raise DataError(f"sentence {index} has {sizes[index]} gold labels but {other_sizes[index]} predicted ones")
+    size = int(sizes.sum())
+    text, bounds = "word " * size, np.arange(0, 5 * size, 5, dtype=np.uint32).repeat(2).reshape(-1, 2)
+    bounds[:, 1] += 4
+    ends = np.cumsum(sizes[sizes > 0]).astype(np.uint32)
+
+    def document(side: list[Sequence[str]]) -> list[Document]:
+        if str in map(type, side):
+            raise TypeError("give a list of labels for each sentence, even if there is only one")
+        labels: list[str] = []
+        for sentence in side:
+            labels.extend(sentence)
+        return [Document(text, tokens=Tokens(bounds, ends, (), labels))]
+
+    return evaluate(*map(document, sides), criterion=criterion, scheme=scheme)
+
+
+def _scores(matched: Matched, bins: Sequence[list[str]]) -> dict[str, Score]:
+    """`bins` names one for each gold unit and for each predicted one."""
+    names, codes = columns.number_values(bins[0] + bins[1])
+    gold, predicted = np.split(codes.astype(np.intp), [len(bins[0])])
+    counts = matched.counts(gold, predicted, size=len(names))
+    return {name: Score(*row) for name, row in zip(names, counts, strict=True)}
+
+
+def _halves(matched: Matched, pairs: Pairs, names: tuple[str, str], test: Callable[[str], bool]) -> dict[str, Score]:
+    """Each side's spans are sorted by their own text."""
+    places = (zip(side.document.tolist(), side.start.tolist(), side.end.tolist(), strict=True) for side in matched)
+    bins = [[names[not test(pairs[at][0].text[start:end])] for at, start, end in side] for side in places]
+    return {name: Score(0, 0, 0) for name in names} | _scores(matched, bins)
+
+
+def _folded(text: str) -> str:
+    """Without white space, which differs between raw text and columns."""
+    return "".join(text.casefold().split())
+
+
+def _warn_of_mismatch(labels: dict[str, Score]) -> None:
+    predicted = sum(score.predicted for score in labels.values())
+    if predicted and not any(score.gold for score in labels.values()):
+        _log.warning("The gold documents have no spans; check their format and label column")
+    elif predicted >= _MANY and sum(s.predicted for s in labels.values() if s.gold or s.correct) < predicted / 4:
+        _log.warning(
+            "Most predicted spans have types that the gold lacks; check each side's label column and --relabel"
+        )

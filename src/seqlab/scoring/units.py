@@ -1,0 +1,86 @@
+"""What a criterion makes of a corpus: on each side, the things that count and the credit that each earns."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab.document import Document, Span
+
+Pairs = Sequence[tuple[Document, Document]]
+Marked = list[tuple[Span, float]]
+"""A span stands once for each thing of it that counts, such as each of its tokens."""
+Matcher = Callable[[Document, Document], tuple[Marked, Marked]]
+
+
+class Units(NamedTuple):
+    document: NDArray[np.intp]
+    """The number of the pair of documents."""
+    start: NDArray[np.intp]
+    end: NDArray[np.intp]
+    labels: list[str]
+    credit: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, spans: Sequence[Sequence[Span]]) -> Units:
+        """Each document's spans, with no credit yet."""
+        flat = list(itertools.chain.from_iterable(spans))
+        start, end = (np.fromiter(map(attrgetter(edge), flat), np.intp, len(flat)) for edge in ("start", "end"))
+        document = np.repeat(np.arange(len(spans)), list(map(len, spans)))
+        return cls(document, start, end, [span.label for span in flat], np.zeros(len(flat)))
+
+
+class Matched(NamedTuple):
+    """The gold units give recall, and the predicted ones precision."""
+
+    gold: Units
+    predicted: Units
+
+    def counts(
+        self, gold_bins: NDArray[np.intp], predicted_bins: NDArray[np.intp], *, size: int
+    ) -> NDArray[np.float64]:
+        """[bin, 4]: the arguments of a Score for the units in each bin."""
+        sums = [(gold_bins, None), (predicted_bins, None)]
+        credits = [(predicted_bins, self.predicted.credit), (gold_bins, self.gold.credit)]
+        return np.column_stack([np.bincount(*summed, size) for summed in (*sums, *credits)]).astype(np.float64)
+
+    def counts_by_document(self, size: int) -> NDArray[np.float64]:
+        return self.counts(self.gold.document, self.predicted.document, size=size)
+
+
+def match_each(matcher: Matcher, pairs: Pairs) -> Matched:
+    def joined(side: Sequence[Marked]) -> Units:
+        credit = np.array([earned for marked in side for _, earned in marked], np.float64)
+        return Units.of([[span for span, _ in marked] for marked in side])._replace(credit=credit)
+
+    return Matched(*map(joined, zip(*itertools.starmap(matcher, pairs), strict=True)))
+
+
+def as_sets(keys: Callable[[Span], Iterable[Hashable]]) -> Matcher:
+    """Each side is the set of its spans' keys, and a key earns credit if the other side has it too."""
+
+    def match(gold: Document, predicted: Document) -> tuple[Marked, Marked]:
+        ours, theirs = ({key: span for span in side.spans for key in keys(span)} for side in (gold, predicted))
+        return [(s, key in theirs) for key, s in ours.items()], [(s, key in ours) for key, s in theirs.items()]
+
+    return match
+
+
+def only(types: frozenset[str], matcher: Matcher) -> Matcher:
+    """Each side is first cut down, by its own labels, to these types."""
+
+    def kept(document: Document) -> Document:
+        return Document(document.text, [span for span in document.spans if span.label.upper() in types])
+
+    return lambda gold, predicted: matcher(kept(gold), kept(predicted))
+
+
+def by_partners(gold: Sequence[Span], predicted: Sequence[Span], partners: dict[int, int]) -> tuple[Marked, Marked]:
+    """`partners` gives the number of the predicted span that each matched gold span has."""
+    taken = set(partners.values())
+    return [(s, at in partners) for at, s in enumerate(gold)], [(s, at in taken) for at, s in enumerate(predicted)]
