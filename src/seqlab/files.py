@@ -9,8 +9,8 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Generator, Iterator
-from typing import IO, BinaryIO, NamedTuple, cast
+from collections.abc import Callable, Generator, Iterator
+from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from seqlab.document import Source
 from seqlab.errors import DataError
@@ -19,7 +19,10 @@ StrPath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
 COMPRESSIONS = (".gz", ".xz")
+PARTS = ".seqlab-parts"  # ends the name of the folder in which an unfinished output waits
 WHOLE = -1
+_PIPE_BYTES = 1 << 20
+_PAUSE_SECONDS = 0.01
 
 
 class FileName(NamedTuple):
@@ -43,31 +46,81 @@ def input_name(path: str) -> str:
     return "standard input" if path == STANDARD_STREAM else path
 
 
-def read_blocks(path: str, block_bytes: int = 1 << 18) -> Generator[bytes, None, None]:
-    """The content of a file or of standard input, unpacked, in blocks of at most that size or else `WHOLE`."""
+def read_blocks(
+    path: str, block_bytes: int = 1 << 18, start: int = 0, tell: Callable[[int], None] | None = None
+) -> Generator[bytes, None, None]:
+    """The content of a file or of standard input, unpacked, in blocks of that size or else `WHOLE`.
+
+    A pipe's blocks are what it has ready.
+
+    start: how much of the content to pass over.
+    tell: hears, before each block, how many of the file's own bytes have been read.
+    """
     compression = split_name(path).compression
     damage: tuple[type[Exception], ...] = ()
     with contextlib.ExitStack() as stack:
-        stream: io.BufferedIOBase
-        if path == STANDARD_STREAM:
-            stream = sys.stdin.buffer  # type: ignore[assignment]
-        elif compression == ".gz":
+        stored = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(open(path, "rb"))
+        stream = cast(io.BufferedIOBase, stored)
+        if compression == ".gz":
             import gzip
             import zlib
 
-            stream = stack.enter_context(gzip.open(path))
+            stream = stack.enter_context(gzip.open(stored))
             damage = (EOFError, gzip.BadGzipFile, zlib.error)
         elif compression == ".xz":
             import lzma
 
-            stream, damage = stack.enter_context(lzma.open(path)), (EOFError, lzma.LZMAError)
+            stream, damage = stack.enter_context(lzma.open(stored)), (EOFError, lzma.LZMAError)
+        is_stored = stored.seekable()
+        if is_stored or compression:
+            blocks = iter(lambda: stream.read(block_bytes), b"")
         else:
-            stream = stack.enter_context(open(path, "rb"))
+            blocks = _piped_blocks(stream, max(block_bytes, _PIPE_BYTES))
         with contextlib.suppress(*damage):
-            while data := stream.read() if block_bytes == WHOLE else stream.read1(block_bytes):
-                yield data
+            if start and is_stored and path != STANDARD_STREAM:
+                stream.seek(start)
+                start = 0
+            for data in blocks:
+                if tell is not None and is_stored:
+                    tell(stored.tell())
+                if start < len(data):
+                    yield data[start:]
+                start = max(0, start - len(data))
             return
     raise DataError(f"{Source(path)}: this is not a whole {compression} file; it is damaged, cut short or misnamed")
+
+
+def _piped_blocks(stream: io.BufferedIOBase, block_bytes: int) -> Iterator[bytes]:
+    """A block ends where the writer pauses.
+
+    It waits in `select`, because Python aborts at exit if another thread is inside a read of standard input.
+    """
+    import select
+
+    pieces, size = list[bytes](), 0
+    while True:
+        if size >= block_bytes or not select.select([stream], [], [], _PAUSE_SECONDS if pieces else None)[0]:
+            yield b"".join(pieces)
+            pieces, size = [], 0
+        elif piece := stream.read1(block_bytes - size):
+            pieces.append(piece)
+            size += len(piece)
+        else:
+            yield from [b"".join(pieces)] if pieces else []
+            return
+
+
+def compressed(content: Any, compression: str) -> Any:
+    """Such pieces, one after another, are a file of that kind too."""
+    if compression == ".gz":
+        import gzip
+
+        return gzip.compress(content, 6, mtime=0)
+    if compression == ".xz":
+        import lzma
+
+        return lzma.compress(content)
+    return content
 
 
 def _draft_in(folder: str) -> str:
@@ -105,14 +158,14 @@ def replacing(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
 
 
 @contextlib.contextmanager
-def writing(path: str) -> Iterator[IO[bytes]]:
-    """As `replacing`, but it compresses if the name says so, and "-" is standard output."""
+def writing(path: str, *, is_compressed: bool = False) -> Iterator[IO[bytes]]:
+    """As `replacing`, but "-" is standard output, and it compresses if the name says so and the caller does not."""
     if path == STANDARD_STREAM:
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    compression = split_name(path).compression
+    compression = "" if is_compressed else split_name(path).compression
     with replacing(path) as stream:
         if compression == ".gz":
             import gzip

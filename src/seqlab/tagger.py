@@ -126,6 +126,15 @@ class Tagger:
             for batch in batches(texts, size_of, checked_threads(threads))
         )
 
+    def tag_table(self, column: Any, *, threads: int = 1, confidence: bool = False) -> Any:
+        """An Arrow table of the spans in an Arrow, pandas or Polars column: row, start, end, label and text.
+
+        `row` is the place of the span's text in the column, from 0. A null has no spans.
+        """
+        from seqlab.tables.tagging import tag_table
+
+        return tag_table(self, column, threads, confidence)
+
     def tag_tokens(
         self,
         sentences: Iterable[Sequence[Token]],

@@ -99,7 +99,7 @@ def test_a_named_encoding(saved, encoding):
     assert read(saved("a.txt", "é B-X\nb O\n".encode(encoding)), encoding=encoding)[0].spans[0].text == "é"
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [format for format in FORMATS if format != "parquet"])
 @pytest.mark.parametrize("content", ["", "\ufeff\r\n \n"])
 def test_empty_files(saved, format, content):
     texts = [document.text for document in read(saved("a.txt", content), format=format)]
@@ -129,4 +129,4 @@ def test_notes_are_not_taken_for_columns(saved):
     with pytest.raises(DataError, match="columns or plain text"):
         read(saved("note.txt", "Takes vitamin D\nBlood type O\nHas hepatitis B\n"))
     with pytest.raises(DataError, match="sentences, not labels"):
-        read(saved("notes.tsv", "n1\tShe has chest pain\nn2\tHe has a rash and fever\n"))
+        read(saved("notes.tsv", "n1\tShe has chest pain\nn2\tHe has a rash and fever\n"), format="conll")

@@ -41,12 +41,13 @@ class Reader {
 
  private:
   bool note() {
-    bool has_text = false, has_id = false;
+    // A key that the user has named must be there, though it may be null.
+    bool has_text = false, has_id = false, lacks_id = keys_.id != "id", lacks_group = keys_.group != "group";
     std::string& further = notes_.further.bytes;
     const bool is_read = members([&](const std::string& key) {
       if (key == keys_.text) return has_text = string(notes_.texts.bytes);
-      if (key == keys_.id) return take("null") || (has_id = name(notes_.ids.bytes));
-      if (key == keys_.group) return take("null") || name(notes_.groups.bytes);
+      if (key == keys_.id) return lacks_id = false, take("null") || (has_id = name(notes_.ids.bytes));
+      if (key == keys_.group) return lacks_group = false, take("null") || name(notes_.groups.bytes);
       if (key == "text" || key == "id" || key == "group") return false;
       if (key == "spans") return take("null") || take("[]");
       if (key == "meta") return meta();
@@ -56,7 +57,7 @@ class Reader {
     });
     for (Strings* column : {&notes_.ids, &notes_.groups, &notes_.texts, &notes_.further}) column->end_string();
     notes_.has_id.push_back(has_id);
-    return is_read && has_text;
+    return is_read && has_text && !lacks_id && !lacks_group;
   }
 
   // It is written first of the further members, unless it is empty.

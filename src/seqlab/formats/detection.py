@@ -11,6 +11,7 @@ from seqlab.formats.inputs import Input
 from seqlab.formats.registry import BY_EXTENSION
 from seqlab.formats.separators import spreadsheet_separator, with_tabs
 from seqlab.schemes import OUTSIDE, PLAIN, parse
+from seqlab.tables.header import table_format
 
 TABLE_EXTENSIONS = (".tsv", ".csv", ".tab")
 
@@ -32,7 +33,7 @@ def detect(file: Input) -> str | None:
     extension = split_name(file.path).extension
     if extension in BY_EXTENSION and extension != ".conll":  # that one is often put on CoNLL-U
         return BY_EXTENSION[extension]
-    head = file.head()
+    head = file.head(leniently=extension in TABLE_EXTENSIONS)
     lines = [line for line in head.split("\n", _LINES_READ)[:_LINES_READ] if line.strip()]
     if "\t" in head and any(map(_CONLLU_ROW.fullmatch, lines)):
         return "conllu"
@@ -47,6 +48,9 @@ def detect(file: Input) -> str | None:
         for title, abstract in itertools.pairwise(lines)
     ):
         return "pubtator"
+    is_named_as_table = extension in TABLE_EXTENSIONS or (file.is_pipe and file.columns.are_named)
+    if table := table_format(head, file.columns, is_named_as_table):
+        return table
     if extension in TABLE_EXTENSIONS:
         return "conll"
     if extension == ".xml":

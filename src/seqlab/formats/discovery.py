@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 
 from seqlab.document import printable
 from seqlab.errors import DataError
-from seqlab.files import COMPRESSIONS, STANDARD_STREAM, StrPath, split_name
+from seqlab.files import COMPRESSIONS, PARTS, STANDARD_STREAM, StrPath, split_name
 from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import BY_EXTENSION, Format, format_named
+from seqlab.tables.columns import NO_COLUMNS, Columns
 
 logger = logging.getLogger("seqlab")
 
@@ -20,7 +21,7 @@ Sources = StrPath | Iterable[StrPath]
 
 _CORPUS_EXTENSIONS = {".txt", ".text", *TABLE_EXTENSIONS, *BY_EXTENSION}
 # What systems and annotation tools leave beside a corpus.
-_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"} | {
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "_success", "_metadata", "_common_metadata"} | {
     f"{name}.conf" for name in ("annotation", "visual", "tools", "kb_shortcuts")
 }
 _PAPERWORK = {"readme", "license", "licence"}
@@ -37,7 +38,9 @@ def input_files(source: Sources) -> list[str]:
     return list(dict.fromkeys(files))
 
 
-def find_inputs(source: Sources, format: str | None, encoding: str) -> list[tuple[Input, Format]]:
+def find_inputs(
+    source: Sources, format: str | None, encoding: str, columns: Columns = NO_COLUMNS
+) -> list[tuple[Input, Format]]:
     """The files to read, in order. Each folder must hold one format."""
     check_encoding(encoding)
     given = None if format is None else format_named(format).name
@@ -45,12 +48,12 @@ def find_inputs(source: Sources, format: str | None, encoding: str) -> list[tupl
     brat_texts = set()
     for path in _paths(source):
         if os.path.isdir(path):
-            found += _folder(path, given, encoding)
+            found += _folder(path, given, encoding, columns)
             continue
         if path != STANDARD_STREAM:
             os.stat(path)  # a missing file is reported before any work is done
         name = "stdin" if path == STANDARD_STREAM else os.path.basename(split_name(path).stem)
-        file = Input(path, name, encoding)
+        file = Input(path, name, encoding, columns)
         if given in (None, "brat"):
             file = _paired(file, _partner(path))
         if file.annotations is None:
@@ -58,6 +61,8 @@ def find_inputs(source: Sources, format: str | None, encoding: str) -> list[tupl
         elif file.path not in brat_texts:  # a shell pattern names both files of a pair
             brat_texts.add(file.path)
             found.append((file, format_named("brat")))
+    for file, _ in found:
+        file.is_alone = len(found) == 1
     return found
 
 
@@ -80,7 +85,7 @@ def _walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
     with os.scandir(folder) as entries:
         listed = sorted(entries, key=lambda entry: entry.name)
     for entry in listed:
-        if not entry.name.startswith(".") and entry.name.lower() not in _CLUTTER:
+        if not entry.name.startswith(".") and not entry.name.endswith(PARTS) and entry.name.lower() not in _CLUTTER:
             yield from _walk(entry.path, (*above, real)) if entry.is_dir() else [entry.path]
 
 
@@ -105,13 +110,13 @@ def _paired(file: Input, partner: str | None) -> Input:
     return file
 
 
-def _folder(folder: str, given: str | None, encoding: str) -> list[tuple[Input, Format]]:
+def _folder(folder: str, given: str | None, encoding: str, columns: Columns) -> list[tuple[Input, Format]]:
     paths = _corpus_files(folder, given)
     listed = set(paths)
     files = []
     for path in paths:
         stem, extension, _ = split_name(path)
-        file = Input(path, stem[len(folder) :].lstrip(os.sep), encoding)
+        file = Input(path, stem[len(folder) :].lstrip(os.sep), encoding, columns)
         if given not in (None, "brat"):
             files.append(file)
         elif (partner := _partner(path, listed)) is None or extension != ".ann":

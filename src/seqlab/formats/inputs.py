@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import functools
 import io
 import itertools
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 from seqlab.document import Source
 from seqlab.errors import DataError
 from seqlab.files import STANDARD_STREAM, WHOLE, input_name, read_blocks
+from seqlab.tables.columns import NO_COLUMNS, Columns
 
 BOM = "\ufeff"
 _BLOCK_BYTES = 1 << 16
@@ -21,12 +23,23 @@ _HEAD_SIZE = 1 << 13
 class Input:
     """`name` is the id of a document that fills the file. A standoff format adds its `annotations` file."""
 
-    def __init__(self, path: str, name: str, encoding: str) -> None:
+    def __init__(self, path: str, name: str, encoding: str, columns: Columns = NO_COLUMNS) -> None:
         self.path = path
         self.name = name
         self.encoding = encoding
+        self.columns = columns
         self.annotations: Input | None = None
-        self._resumed: Iterator[str] | None = None
+        self.is_alone = True
+        """Whether it is the only file that is read."""
+        self.stored = 0
+        """How many of the file's own bytes `byte_blocks` has passed."""
+        self._seen: list[bytes] = []
+        self._pipe: Iterator[bytes] | None = None
+
+    @functools.cached_property
+    def is_pipe(self) -> bool:
+        """Whether it can be read only once."""
+        return self.path == STANDARD_STREAM or not os.path.isfile(self.path)
 
     def source(self, line: int | None = None, *, unmarked: bool = False) -> Source:
         return Source(input_name(self.path), line, unmarked)
@@ -34,16 +47,27 @@ class Input:
     def error(self, line: int | None, problem: str) -> DataError:
         return DataError(f"{self.source(line)}: {problem}")
 
-    def head(self) -> str:
-        """The start of the text, normalised, with no harm to a later reading even of a pipe."""
-        blocks, seen = self.blocks(_HEAD_SIZE), []
-        for block in blocks:
-            seen.append(block)
-            if sum(map(len, seen)) >= _HEAD_SIZE // 2:
-                break
-        if self.path == STANDARD_STREAM or not os.path.isfile(self.path):
-            self._resumed = itertools.chain(seen, blocks)
-        return _normalised("".join(seen))
+    def encoding_error(self, line: int | None) -> DataError:
+        return self.error(line, encoding_problem("this", self.encoding))
+
+    def start(self, size: int) -> bytes:
+        """The first bytes, with no harm to a later reading even of a pipe."""
+        if not self.is_pipe:
+            with contextlib.closing(read_blocks(self.path, size)) as blocks:
+                return next(blocks, b"")
+        self._pipe = self._pipe or read_blocks(self.path)
+        while sum(map(len, self._seen)) < size and (block := next(self._pipe, None)):
+            self._seen.append(block)
+        return b"".join(self._seen)[:size]
+
+    def head(self, *, leniently: bool = False) -> str:
+        """The start of the text, normalised. `leniently` replaces what is not in its encoding."""
+        start = self.start(_HEAD_SIZE)
+        with contextlib.suppress(UnicodeError):
+            return _normalised(
+                codecs.getincrementaldecoder(self.encoding)("replace" if leniently else "strict").decode(start)
+            )
+        return _normalised("".join(self._decoded(iter([start]))))  # for its error
 
     def text(self) -> str:
         """The whole text, with its BOM and CRs."""
@@ -72,29 +96,35 @@ class Input:
 
     def blocks(self, block_bytes: int = _BLOCK_BYTES) -> Iterator[str]:
         """The text as `text` gives it, a piece at a time."""
-        return self._resumed or self._decoded(block_bytes)
+        return self._decoded(self.byte_blocks(block_bytes))
 
-    def _decoded(self, block_bytes: int) -> Generator[str, None, None]:
+    def byte_blocks(self, block_bytes: int, start: int = 0) -> Iterator[bytes]:
+        """The same before it is decoded, from the offset `start`."""
+        if self._pipe is not None:
+            return itertools.chain(filter(None, [b"".join(self._seen)[start:]]), self._pipe)
+        return read_blocks(self.path, block_bytes, start, functools.partial(setattr, self, "stored"))
+
+    def _decoded(self, blocks: Iterator[bytes]) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
         line, latest = 1, ""  # a block's lines are counted only if another follows, as most files are one
-        with contextlib.closing(read_blocks(self.path, block_bytes)) as blocks:
-            for data in itertools.chain(blocks, [b""]):
-                try:
-                    block = decoder.decode(data, final=not data)
-                except UnicodeError as error:
-                    line += latest.count("\n")
-                    if isinstance(error, UnicodeDecodeError):
-                        line += error.object.count(b"\n", 0, error.start)
-                    break
-                if block:
-                    line, latest = line + latest.count("\n"), block
-                yield block
-            else:
-                return
-        # Raised out here, because the decoder's own error holds the note's bytes.
-        raise self.error(
-            line, f"this is not {self.encoding} text; save it as that, or name its encoding (encoding=, --encoding)"
-        )
+        for data in itertools.chain(blocks, [b""]):
+            try:
+                block = decoder.decode(data, final=not data)
+            except UnicodeError as error:
+                line += latest.count("\n")
+                if isinstance(error, UnicodeDecodeError):
+                    line += error.object.count(b"\n", 0, error.start)
+                break
+            if block:
+                line, latest = line + latest.count("\n"), block
+            yield block
+        else:
+            return
+        raise self.encoding_error(line)  # out here, because the decoder's own error holds the note's bytes
+
+
+def encoding_problem(what: str, encoding: str) -> str:
+    return f"{what} is not {encoding} text; save it as that, or name its encoding (encoding=, --encoding)"
 
 
 def _normalised(text: str) -> str:

@@ -20,19 +20,22 @@ from seqlab.formats.registry import Reading, Writing
 
 logger = logging.getLogger("seqlab")
 
-_OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "ner_tags"}
+OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "ner_tags"}
 # Valid in JSON, but controls to a terminal, line ends to some readers, or in no encoding.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
-    warned = False
+    warned = set() if options.warned is None else options.warned
+    is_renamed = file.columns.are_named
     for number, line in file.lines():
         if not line or line.isspace():
             continue
         try:
             record = json.loads(line)
+            if is_renamed and isinstance(record, dict):
+                record = file.columns.renamed(record)
             has_spans = isinstance(record, dict) and "spans" in record
             document = _document(record, file.source(number))
         except DataError as error:
@@ -42,8 +45,8 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
         except (ValueError, RecursionError):
             problem = "the JSON is nested too deeply or holds too long a number"
         else:
-            if not has_spans and not warned and (key := _foreign_spans(record)):
-                warned = True
+            if not has_spans and file.path not in warned and (key := _foreign_spans(record)):
+                warned.add(file.path)
                 logger.warning('%s: %r is not read as spans; only "spans" is', file.source(number), key)
             yield document
             continue
@@ -51,7 +54,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
 
 
 def _foreign_spans(unknown: dict[str, Any]) -> str | None:
-    return next((k for k, v in unknown.items() if k.lower() in _OTHER_TOOLS_KEYS and isinstance(v, list)), None)
+    return next((k for k, v in unknown.items() if k.lower() in OTHER_TOOLS_KEYS and isinstance(v, list)), None)
 
 
 def _pop(record: dict[str, Any], key: str, kinds: tuple[type, ...], what: str, *, needed: bool = False) -> Any:
@@ -155,14 +158,19 @@ def render(document: Document, job: Writing) -> list[str]:
     record |= {key: value for key, value in unknown.items() if key not in record}
     is_unicode = codecs.lookup(job.encoding).name.startswith("utf")
     try:
-        line = json.dumps(record, ensure_ascii=not is_unicode, default=_plain_value)
+        line = dumps(record, ensure_ascii=not is_unicode)
     except (TypeError, ValueError) as error:
         raise DataError(f"{document.place}: its meta or attributes cannot be written as JSON: {error}") from None
     if not document.text.isascii() and (pair := _SURROGATE_PAIR.search(document.text)):
         raise DataError(f"{document.place}: JSON would join the two surrogates at offset {pair.start()} into one")
+    return [line + "\n"]
+
+
+def dumps(record: dict[str, Any], ensure_ascii: bool = False) -> str:
+    line = json.dumps(record, ensure_ascii=ensure_ascii, default=_plain_value)
     if not line.isascii() or "\x7f" in line:
         line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
-    return [line + "\n"]
+    return line
 
 
 def _token_fields(document: Document, tokens: Tokens) -> dict[str, Any]:

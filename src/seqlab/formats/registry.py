@@ -21,6 +21,8 @@ class Reading(NamedTuple):
 
     label_column: int | str | None
     relabel: Mapping[str, str | None]
+    warned: set[str] | None = None
+    """Where a file is read in chunks, the files that have had their warning."""
 
 
 class Writing:
@@ -53,7 +55,13 @@ class Format(NamedTuple):
     """If each document has files of its own, their extensions. The text comes first."""
 
     @property
+    def is_table(self) -> bool:
+        return self.name in ("csv", "tsv", "parquet")
+
+    @property
     def codec(self) -> Codec:
+        if self.is_table:
+            return cast(Codec, importlib.import_module("seqlab.tables.codec").Codec(self))
         return cast(Codec, importlib.import_module(f"seqlab.formats.{self.name}"))
 
 
@@ -63,6 +71,9 @@ _FORMATS = (
     Format("brat", (".ann",), ("spans", "attributes"), files=(".txt", ".ann")),
     Format("pubtator", (".pubtator",), ("spans", "attributes")),
     Format("jsonl", (".jsonl", ".ndjson", ".json"), ("spans", "groups", "attributes", "confidence", "meta")),
+    Format("csv", (), ("groups",)),
+    Format("tsv", (), ("groups",)),
+    Format("parquet", (".parquet", ".pq"), ("groups",)),
     Format("text", (), (), files=(".txt",)),
 )
 FORMATS = tuple(format.name for format in _FORMATS)
@@ -78,4 +89,4 @@ def format_named(name: str) -> Format:
 def format_for_name(path: StrPath) -> str | None:
     """The format that an output's name asks for. `.txt` asks for none, since four formats use it."""
     extension = split_name(os.fspath(path)).extension
-    return "conll" if extension == ".tsv" else BY_EXTENSION.get(extension)
+    return {".tsv": "conll", ".csv": "csv"}.get(extension) or BY_EXTENSION.get(extension)

@@ -27,6 +27,14 @@ def checked_mapping(relabel: Mapping[str, str | None]) -> dict[str, str | None]:
 
 def relabelled(documents: Iterable[Document], relabel: Mapping[str, str | None]) -> Iterator[Document]:
     seen: set[str] = set()
+    yield from each_relabelled(documents, relabel, seen)
+    warn_of_unused(relabel, seen)
+
+
+def each_relabelled(
+    documents: Iterable[Document], relabel: Mapping[str, str | None], seen: set[str]
+) -> Iterator[Document]:
+    """Adds the types that it meets to `seen`."""
 
     def rename(label: str) -> str | None:
         seen.add(label)
@@ -37,6 +45,9 @@ def relabelled(documents: Iterable[Document], relabel: Mapping[str, str | None])
             yield document.with_labels(_renamed_labels(document.tokens, rename))
         else:
             yield _with_renamed_spans(document, rename)
+
+
+def warn_of_unused(relabel: Mapping[str, str | None], seen: set[str]) -> None:
     if seen and (unused := [old for old in relabel if old not in seen and old != OTHERS]):
         logger.warning("relabel names types that the documents do not have: %s", ", ".join(map(repr, unused)))
 

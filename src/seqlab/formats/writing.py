@@ -37,6 +37,10 @@ def write(
     if name is None:
         raise DataError(f"{printable(path)}: the name tells no format; give one of {', '.join(FORMATS)}")
     chosen = format_named(name)
+    if chosen.is_table:
+        from seqlab.tables.codec import Codec
+
+        return Codec(chosen).write(documents, path, encoding)
     job = Writing(None if scheme is None else scheme_named(scheme), encoding)
     rendered = _rendered(documents, chosen, job)
     if not chosen.files or (len(chosen.files) == 1 and _names_a_file(path, chosen)):

@@ -1,0 +1,69 @@
+"""Between Arrow arrays and the core's columns.
+
+Arrays are made from buffers: `pyarrow.array`, and any Python value given to a compute function, import pandas.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab.extras import require
+from seqlab.tables.notes import Spans, Strings
+
+pa = require("pyarrow", "a table")
+
+
+def library(name: str) -> Any:
+    return require(f"pyarrow.{name}", "a table")
+
+
+def is_text(kind: Any) -> bool:
+    """Binary counts, as some databases export text so. A column of nothing but nulls has no type of its own."""
+    if pa.types.is_dictionary(kind):
+        return is_text(kind.value_type)
+    return str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary", "null")
+
+
+def strings_of(array: Any) -> Strings:
+    """A null gives an empty string. The bytes are shared where they can be, and are not checked."""
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary.cast(pa.large_binary()).take(array.indices)
+    if array.null_count == len(array):
+        return Strings.empty(len(array))
+    if array.type not in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
+        array = array.cast(pa.large_binary())
+    if array.null_count:
+        array = array.fill_null(string_array(Strings.empty(1)).cast(array.type)[0])
+    _, offsets, data = array.buffers()
+    is_narrow = array.type in (pa.string(), pa.binary())
+    edges = np.frombuffer(offsets, np.int32 if is_narrow else np.int64)[array.offset : array.offset + len(array) + 1]
+    return Strings(np.subtract(edges, edges[0], dtype=np.int64), np.frombuffer(data, np.uint8)[edges[0] : edges[-1]])
+
+
+def is_valid(array: Any) -> NDArray[np.bool_]:
+    if not array.null_count:
+        return np.ones(len(array), np.bool_)
+    return np.frombuffer(array.is_valid().cast(pa.uint8()).buffers()[1], np.bool_, len(array))
+
+
+def string_array(strings: Strings, present: NDArray[np.bool_] | None = None) -> Any:
+    validity = None if present is None or present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
+    buffers = [validity, *map(pa.py_buffer, strings)]
+    return pa.Array.from_buffers(pa.large_string(), len(strings.offsets) - 1, buffers).cast(pa.string())
+
+
+def number_array(numbers: NDArray[Any]) -> Any:
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
+
+
+def span_columns(spans: Spans, confidence: bool) -> dict[str, Any]:
+    columns = {
+        "start": number_array(spans.starts),
+        "end": number_array(spans.ends),
+        "label": string_array(Strings.of(spans.type_names)).take(number_array(spans.types)),
+        "text": string_array(spans.texts),
+    }
+    return columns | {"confidence": number_array(spans.confidences)} if confidence else columns

@@ -1,0 +1,56 @@
+"""Tables for `seqlab.read` and `seqlab.write`: a document a row."""
+
+from __future__ import annotations
+
+import codecs
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from seqlab.batching import batches
+from seqlab.document import Document, checked_documents
+from seqlab.errors import DataError
+from seqlab.files import split_name, writing
+from seqlab.formats.inputs import Input
+from seqlab.formats.registry import Format, Reading
+from seqlab.tables.chunks import CHUNK_BYTES
+from seqlab.tables.notes import Batch
+
+if TYPE_CHECKING:
+    from seqlab.tables import delimited, parquet
+
+
+class Codec:
+    def __init__(self, format: Format) -> None:
+        self._format = format.name
+
+    def reader(self, file: Input) -> delimited.Reader | parquet.Reader:
+        """Reads the names of the columns, and raises DataError if one that is wanted is missing."""
+        from seqlab.tables import delimited, parquet
+
+        return parquet.Reader(file) if self._format == "parquet" else delimited.Reader(file)
+
+    def read(self, file: Input, options: Reading) -> Iterator[Document]:
+        for step in self.reader(file).steps((), CHUNK_BYTES):
+            batch = step.chunk.load().up_to_bad()
+            yield from batch.documents()
+            if batch.bad:
+                raise DataError(batch.bad[0].message)
+
+    def write(self, documents: Iterable[Document], path: str, encoding: str) -> None:
+        from seqlab.tables.table_encoders import Shape, table_encoder
+
+        if codecs.lookup(encoding).name != "utf-8":
+            raise DataError(f"a table is written as UTF-8, not as {encoding}")
+        encoder = table_encoder(self._format, Shape(of_spans=False), split_name(path).compression)
+        losses = Counter[str]()
+        with writing(path, is_compressed=True) as stream, encoder.writer(stream) as write:
+            for batch in batches(checked_documents(documents), lambda document: len(document.text), 1):
+                write(encoder.encode(Batch(list(batch)), losses))
+        log_losses(losses)
+
+
+def log_losses(losses: Counter[str]) -> None:
+    for what, count in losses.items():
+        logging.getLogger("seqlab").warning("%s: %s", what, f"{count:,}")

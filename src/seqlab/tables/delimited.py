@@ -1,0 +1,118 @@
+"""Reads CSV and TSV. The core finds the sound rows of a block, and pyarrow parses them."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import io
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import tables as _tables
+from seqlab.formats.inputs import BOM, Input, encoding_problem
+from seqlab.tables.arrow import library, pa
+from seqlab.tables.chunks import Position, Step, Window
+from seqlab.tables.header import layout_of
+from seqlab.tables.notes import BadRow, Batch, Bytes
+from seqlab.tables.rows import Sheet
+
+_HEAD_SIZES = (1 << 13, 1 << 17)
+
+
+class _Chunk(NamedTuple):
+    sheet: Sheet
+    separator: str
+    content: Bytes
+    rows: NDArray[np.int64]
+    lines: NDArray[np.int64]
+    bad: list[BadRow]
+
+    def load(self) -> Batch:
+        csv = library("csv")
+        if not len(self.rows):
+            return Batch([], dict.fromkeys(self.sheet.places.kept, pa.nulls(0)), self.bad)
+        used = [str(place) for place in self.sheet.places.used()]
+        table = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(self.content)),
+            csv.ReadOptions(
+                use_threads=False,
+                block_size=len(self.content) + 1,
+                column_names=[str(place) for place in range(len(self.sheet.names))],
+            ),
+            csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
+            csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(used, pa.string()), include_columns=used),
+        )
+        cells = {int(name): _whole(table[name]) for name in used}
+        return self.sheet.batch(cells, self.rows, self.lines)._replace(bad=self.bad)
+
+
+def _whole(column: Any) -> Any:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+class Reader:
+    """A position is an offset in the text as UTF-8, and the numbers of the next line and the next row."""
+
+    def __init__(self, file: Input) -> None:
+        self._file = file
+        self.sheet: Sheet | None = None
+        self.kept_types = dict.fromkeys(file.columns.keep, pa.string())
+        for size in _HEAD_SIZES:
+            start = file.start(size)
+            text = _decoded(start, file)
+            layout = layout_of(text.removeprefix(BOM), file.columns)
+            if len(start) < size or (layout is not None and layout.has_text and layout.body):
+                break
+        if layout is None:
+            return
+        above = "".join(itertools.islice(io.StringIO(text, newline=""), layout.header.end))
+        if "\ufffd" in above or "\0" in above:
+            raise file.encoding_error(None)
+        line = layout.header.start + 1
+        self.sheet = Sheet.of(file, layout.names(file.source(line)), line)
+        self._separator = layout.separator
+        self._start = (len(above.encode(errors="surrogatepass")), layout.header.end + 1, 1)
+
+    def steps(self, position: Position, size: int) -> Iterator[Step]:
+        if self.sheet is None:
+            return
+        offset, line, row = position or self._start
+        separator, width = self._separator, len(self.sheet.names)
+        window = Window(self._file, offset, line, size)
+        cuts = window.cuts(lambda block, is_last: _tables.csv_rows(block, separator, width, is_last))
+        for block, (_, num_rows, num_lines, runs, rows, lines, broken) in cuts:
+            bad = [
+                BadRow(number - before, self._message(row + number, line + first, line + last, fault, cells, width))
+                for before, (number, first, last, fault, cells) in enumerate(broken)
+            ]
+            chunk = _Chunk(self.sheet, separator, _joined(block, runs), rows + row, lines + line, bad)
+            window.line = line = line + num_lines
+            row += num_rows
+            yield Step(chunk, len(block), (window.offset, line, row), self._file.stored)
+
+    def _message(self, row: int, line: int, last_line: int, fault: str, cells: int, width: int) -> str:
+        what = f"row {row}" + (f" (to line {last_line})" if last_line > line else "")
+        problems = {
+            "width": f"{what} has {cells} cell{'s' * (cells > 1)} where the header has {width}; "
+            f"a cell that holds {self._separator!r} or a line break needs quotes",
+            "quote": f"{what} has a quote that is left open, or one inside a quoted cell that is not doubled",
+            "encoding": encoding_problem(what, self._file.encoding),
+        }
+        return f"{self._file.source(line)}: {problems[fault]}"
+
+
+def _decoded(start: bytes, file: Input) -> str:
+    with contextlib.suppress(UnicodeError):  # as for UTF-16 with no BOM
+        return codecs.getincrementaldecoder(file.encoding)("replace").decode(start)
+    raise file.encoding_error(None)
+
+
+def _joined(block: Bytes, runs: list[tuple[int, int]]) -> Bytes:
+    pieces = [block[start:end] for start, end in runs] or [block[:0]]
+    if pieces[0][:3].tobytes() == codecs.BOM_UTF8:  # here it is a cell's own, and pyarrow would drop it
+        pieces.insert(0, np.frombuffer(b"\n", np.uint8))
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)

@@ -1,0 +1,129 @@
+"""The start of a delimited file: whether it is a table of notes, its separator, and its header."""
+
+from __future__ import annotations
+
+import contextlib
+import csv
+import io
+import itertools
+import re
+from typing import NamedTuple
+
+from seqlab.document import Source
+from seqlab.errors import DataError
+from seqlab.tables.columns import Columns, matching
+
+_SEPARATORS = ",;\t|"
+_SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[\r\n]', re.IGNORECASE)  # as Excel reads it
+_ROWS_READ = 40
+_MOST_TITLES = 10
+_MOST_WORDS_IN_A_NAME = 8
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    start: int
+    end: int
+    """Lines from 0, the end excluded."""
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+class Layout(NamedTuple):
+    separator: str
+    header: Row
+    body: list[Row]
+    """The first rows. The last may be cut short."""
+    has_text: bool
+
+    @property
+    def fitting(self) -> int:
+        return sum(len(row.cells) == len(self.header.cells) for row in self.body)
+
+    def names(self, where: Source) -> list[str]:
+        """The header's cells. Messages list them, so a row of data must never pass for them."""
+        if not self.has_text and self._is_data():
+            raise DataError(f"{where}: the first row holds data; add a header that names the columns, such as id,text")
+        return self.header.cells
+
+    def _is_data(self) -> bool:
+        below = self.body[0].cells if self.body else []
+        for cell, other in itertools.zip_longest(map(str.strip, self.header.cells), below, fillvalue=""):
+            is_sentence = len(cell.split()) > _MOST_WORDS_IN_A_NAME or (cell.count(" ") > 1 and cell[-1] in ".!")
+            is_code = any(map(str.isdigit, cell)) and (cell[0].isdigit() or _form(cell) == _form(other.strip()))
+            if is_sentence or is_code:
+                return True
+        return self.header.filled == 1 and " " in "".join(self.header.cells).strip()
+
+
+def _form(cell: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell))
+
+
+def layout_of(head: str, columns: Columns) -> Layout | None:
+    """None for a blank file. `head` has no BOM."""
+    declared = _SEPARATOR_LINE.match(head)
+    layouts = [
+        _layout(separator, rows, columns.name_of("text"))
+        for separator in (declared[1] if declared else _SEPARATORS)
+        if (rows := _rows(head, separator)[bool(declared) :])
+    ]
+
+    def merit(layout: Layout) -> tuple[int, ...]:
+        # With the wrong separator a line inside a note may pass for the header of one column.
+        width = len(layout.header.cells)
+        is_sound = layout.has_text and (width > 1 or layout.header.start == 0)
+        return (
+            is_sound,
+            width > 1 and 2 * layout.fitting >= len(layout.body) - 1,
+            layout.has_text,
+            layout.fitting,
+            width,
+        )
+
+    return max(layouts, key=merit) if len(layouts) == (1 if declared else len(_SEPARATORS)) else None
+
+
+def _rows(head: str, separator: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(head.replace("\0", "\ufffd"), newline=""), delimiter=separator)
+    rows, start = list[Row](), 0
+    with contextlib.suppress(csv.Error):  # a cell past the library's limit ends the sample
+        for cells in reader:
+            row, start = Row(cells, start, reader.line_num), reader.line_num
+            rows += [row] * bool(row.filled)
+            if len(rows) == _ROWS_READ:
+                break
+    return rows
+
+
+def _layout(separator: str, rows: list[Row], text: str) -> Layout:
+    for at, row in enumerate(rows[: _MOST_TITLES + 1]):
+        titles = (above.filled < row.filled or len(above.cells) != len(row.cells) for above in rows[:at])
+        if matching(text, row.cells) and (all(titles) or (at == 1 and len(row.cells) == 1)):
+            return Layout(separator, row, rows[at + 1 :], True)
+    widths = [len(row.cells) for row in rows]
+    usual = max(widths, key=lambda width: (widths.count(width), width))
+    at = next((at for at, row in enumerate(rows[: _MOST_TITLES + 1]) if len(row.cells) == usual and row.filled > 1), 0)
+    return Layout(separator, rows[at], rows[at + 1 :], False)
+
+
+def table_format(head: str, columns: Columns, is_named_as_table: bool) -> str | None:
+    """ "csv" or "tsv" for a table of notes; None for token columns, prose and all else."""
+    first_line = head.lstrip().partition("\n")[0].casefold()
+    if not (is_named_as_table or columns.are_named or "text" in first_line) or not (layout := layout_of(head, columns)):
+        return None
+    names = layout.header.cells
+    # Tokens hold no blanks, and notes do.
+    prose = [row for row in layout.body if row.cells[0][:1] != "#" and any(" " in cell.strip() for cell in row.cells)]
+    if not layout.has_text:
+        is_parted = len(names) > 1 and 2 * layout.fitting >= len(layout.body) - 1
+        is_table = is_named_as_table and (columns.are_named or (is_parted and 2 * len(prose) > len(layout.body)))
+    elif columns.are_named or (len(names) > 1 and matching("id", names)):
+        is_table = True
+    elif is_named_as_table:
+        is_table = len(names) == 1 or 5 * len(prose) > len(layout.body) or not layout.body
+    else:
+        is_table = len(names) > 1 and layout.fitting >= max(1, len(layout.body) - 1) and bool(prose)
+    return None if not is_table else "tsv" if layout.separator == "\t" else "csv"

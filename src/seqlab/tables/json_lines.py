@@ -1,0 +1,88 @@
+"""JSON Lines in chunks. The core reads the usual lines; a chunk with any other goes to `formats.jsonl`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from seqlab._core import tables as _tables
+from seqlab.document import Document
+from seqlab.errors import DataError
+from seqlab.files import input_name
+from seqlab.formats import jsonl
+from seqlab.formats.inputs import BOM, Input
+from seqlab.formats.registry import Reading
+from seqlab.tables.chunks import Position, Step, Window
+from seqlab.tables.columns import ROLES, Columns
+from seqlab.tables.notes import BadRow, Batch, Bytes, Notes, Strings
+
+
+class _Excerpt(Input):
+    """Some lines of a file. After an error, reading goes on from the line that follows."""
+
+    def __init__(self, chunk: _Chunk) -> None:
+        super().__init__(chunk.path, "", "utf-8", chunk.columns)
+        self._lines = enumerate(chunk.content.tobytes().splitlines(), chunk.line)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        for number, line in self._lines:
+            try:
+                text = line.decode()
+            except UnicodeError:
+                break
+            yield number, text.removeprefix(BOM)
+        else:
+            return
+        raise self.encoding_error(number)
+
+
+class _Chunk(NamedTuple):
+    path: str
+    columns: Columns
+    content: Bytes
+    line: int
+    reading: Reading
+
+    def load(self) -> Batch:
+        text, id, group = map(self.columns.name_of, ROLES)
+        read = _tables.read_json_lines(self.content, text, id, group, ["tokens", *jsonl.OTHER_TOOLS_KEYS])
+        if read is None:
+            return self._documents()
+        ids, has_id, groups, texts, further, lines = read
+        return Batch(
+            Notes(
+                Strings(*ids),
+                has_id,
+                Strings(*groups),
+                Strings(*texts),
+                Strings(*further),
+                lines + self.line,
+                input_name(self.path),
+            )
+        )
+
+    def _documents(self) -> Batch:
+        excerpt, documents, bad = _Excerpt(self), list[Document](), list[BadRow]()
+        while True:
+            try:
+                for document in jsonl.read(excerpt, self.reading):
+                    documents.append(document)
+            except DataError as error:
+                bad.append(BadRow(len(documents), str(error)))
+            else:
+                return Batch(documents, {}, bad)
+
+
+class Reader:
+    """A position is an offset in the text as UTF-8, and the number of the next line."""
+
+    def __init__(self, file: Input, reading: Reading) -> None:
+        self._file, self._reading = file, reading
+
+    def steps(self, position: Position, size: int) -> Iterator[Step]:
+        offset, line = position or (0, 1)
+        window = Window(self._file, offset, line, size)
+        for block, (_, num_lines) in window.cuts(_tables.whole_lines):
+            chunk = _Chunk(self._file.path, self._file.columns, block, window.line, self._reading)
+            window.line += num_lines
+            yield Step(chunk, len(block), (window.offset, window.line), self._file.stored)

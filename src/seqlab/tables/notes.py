@@ -1,0 +1,174 @@
+"""A batch of notes as columns, which costs no Python object for a note or a span."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import tables as _tables
+from seqlab.document import Document, Source, Span
+
+if TYPE_CHECKING:
+    from seqlab.tagger import Tagger
+
+Bytes: TypeAlias = NDArray[np.uint8]
+
+
+class Strings(NamedTuple):
+    """In Arrow's layout: string `i` is the UTF-8 in `data[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: NDArray[np.int64]
+    data: Bytes
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Strings:
+        """Raises UnicodeEncodeError for a lone surrogate."""
+        encoded = [text.encode() for text in texts]
+        offsets = np.fromiter(itertools.accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
+        return cls(offsets, np.frombuffer(b"".join(encoded), np.uint8))
+
+    @classmethod
+    def empty(cls, count: int) -> Strings:
+        return cls(np.zeros(count + 1, np.int64), np.zeros(0, np.uint8))
+
+    def decoded(self) -> list[str]:
+        return _tables.decoded(self)
+
+
+class Spans(NamedTuple):
+    """In the order of their notes, which `rows` number."""
+
+    rows: NDArray[np.int64]
+    starts: NDArray[np.int32]
+    ends: NDArray[np.int32]
+    types: NDArray[np.int32]
+    texts: Strings
+    confidences: NDArray[np.float64]
+    """Empty unless they were asked for."""
+    type_names: Sequence[str]
+
+    @classmethod
+    def found(cls, tagger: Tagger, texts: Strings, threads: int, confidence: bool) -> Spans:
+        rows, starts, ends, types, quotes, confidences = tagger._core.engine().tag_strings(texts, threads, confidence)
+        return cls(rows, starts, ends, types, Strings(*quotes), confidences, tagger.types)
+
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> Spans:
+        """Without their fragments and attributes."""
+        spans = [span for document in documents for span in document.spans]
+        names: dict[str, int] = {}
+        return cls(
+            np.repeat(np.arange(len(documents), dtype=np.int64), [len(document.spans) for document in documents]),
+            np.array([span.start for span in spans], np.int32),
+            np.array([span.end for span in spans], np.int32),
+            np.array([names.setdefault(span.label, len(names)) for span in spans], np.int32),
+            Strings.of([span.text or "" for span in spans]),
+            np.array([span.confidence for span in spans if span.confidence is not None], np.float64),
+            list(names),
+        )
+
+    def add_to(self, documents: Sequence[Document]) -> None:
+        rows, starts, ends, types = (column.tolist() for column in (self.rows, self.starts, self.ends, self.types))
+        confidences = self.confidences.tolist() or [None] * len(rows)
+        columns = zip(rows, starts, ends, types, self.texts.decoded(), confidences, strict=True)
+        for row, start, end, kind, text, confidence in columns:
+            documents[row].spans.append(Span(start, end, self.type_names[kind], text=text, confidence=confidence))
+
+
+class Notes(NamedTuple):
+    ids: Strings
+    has_id: NDArray[np.bool_]
+    groups: Strings
+    """Empty for a note that has none."""
+    texts: Strings
+    further: Strings
+    """The other members of each note's JSON object, each with a comma before it."""
+    lines: NDArray[np.int64]
+    path: str
+    spans: Spans | None = None
+
+    def documents(self) -> list[Document]:
+        columns = self.texts.decoded(), self.id_list(), self.groups.decoded(), self.lines.tolist()
+        documents = [
+            Document(text, id=id, group=group or None, source=Source(self.path, line))
+            for text, id, group, line in zip(*columns, strict=True)
+        ]
+        if self.further.offsets[-1]:
+            for document, members in zip(documents, self.further.decoded(), strict=True):
+                unknown = json.loads("{" + members[1:] + "}")
+                document.meta = unknown.pop("meta", {}) | ({"jsonl": unknown} if unknown else {})
+        if self.spans is not None:
+            self.spans.add_to(documents)
+        return documents
+
+    def id_list(self) -> list[str | None]:
+        return [id if has_id else None for id, has_id in zip(self.ids.decoded(), self.has_id.tolist(), strict=True)]
+
+    def first(self, count: int) -> Notes:
+        ids, groups, texts, further = (
+            Strings(offsets[: count + 1], data) for offsets, data in (self.ids, self.groups, self.texts, self.further)
+        )
+        return Notes(ids, self.has_id[:count], groups, texts, further, self.lines[:count], self.path)
+
+
+class BadRow(NamedTuple):
+    after: int
+    """How many of the batch's notes come before it."""
+    message: str
+
+
+class Batch(NamedTuple):
+    """Notes on their way through a job: as columns where their format allows it, and else as documents."""
+
+    notes: Notes | list[Document]
+    kept: Mapping[str, Any] = {}
+    """An Arrow array for each of the other columns that the user named."""
+    bad: Sequence[BadRow] = ()
+
+    @property
+    def num_notes(self) -> int:
+        return len(self.notes.lines if isinstance(self.notes, Notes) else self.notes)
+
+    def load(self) -> Batch:
+        """A batch is a chunk that has been parsed already."""
+        return self
+
+    def documents(self) -> list[Document]:
+        return self.notes.documents() if isinstance(self.notes, Notes) else self.notes
+
+    def kept_values(self) -> list[dict[str, Any]]:
+        """For each note, as JSON can hold them."""
+        columns = (map(_as_json, column.to_pylist()) for column in self.kept.values())
+        return [dict(zip(self.kept, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def documents_with_kept(self) -> list[Document]:
+        if not self.kept:
+            return self.documents()
+        pairs = zip(self.documents(), self.kept_values(), strict=True)
+        return [document.replace(meta={"jsonl": values}) for document, values in pairs]
+
+    def up_to_bad(self) -> Batch:
+        """The notes before the first bad row, and that row."""
+        if not self.bad:
+            return self
+        count = self.bad[0].after
+        notes = self.notes.first(count) if isinstance(self.notes, Notes) else self.notes[:count]
+        return Batch(notes, {name: column[:count] for name, column in self.kept.items()}, self.bad[:1])
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_json(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, bytes):
+        return value.hex()
+    return value if isinstance(value, str | int | float | None) else str(value)

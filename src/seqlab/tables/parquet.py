@@ -1,0 +1,98 @@
+"""Reads Parquet a few pages at a time, however large its row groups are."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from seqlab._core import tables as _tables
+from seqlab.files import split_name
+from seqlab.formats.inputs import Input
+from seqlab.tables.arrow import is_text, library, number_array, pa, strings_of
+from seqlab.tables.chunks import Position, Step
+from seqlab.tables.notes import BadRow, Batch
+from seqlab.tables.rows import Sheet
+
+_BUFFER_BYTES = 1 << 20
+_MOST_ROWS = 1 << 12  # notes that repeat are stored once, so their stored size does not bound a batch
+
+
+class Reader:
+    """A position is the number of rows that have been read."""
+
+    def __init__(self, file: Input) -> None:
+        self._file = file
+        if file.is_pipe or split_name(file.path).compression:
+            raise file.error(None, "Parquet is read from its end, so it must be a plain file: no pipe, .gz or .xz")
+        with self._opened() as parquet:
+            self._schema = parquet.schema_arrow
+        self.sheet = Sheet.of(file, self._schema.names, None)
+        text, id, group, kept = self.sheet.places
+        self.kept_types = {name: self._schema.types[place] for name, place in kept.items()}
+        for place in (text, id, group):
+            kind = None if place is None else self._schema.types[place]
+            if kind is not None and (not is_text(kind) if place == text else pa.types.is_nested(kind)):
+                raise file.error(None, f"the column {self._schema.field(place).name!r} holds {kind}, not text")
+
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[Any]:
+        parquet = library("parquet")
+        # Given only a name, pyarrow would take one with a colon for a URL.
+        with pa.OSFile(os.fsencode(self._file.path)) as stream:
+            try:
+                yield parquet.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+                return
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
+                if getattr(error, "errno", None) is not None:
+                    raise
+        # Raised out here, because Arrow's own error may hold the file's bytes.
+        raise self._file.error(None, "this is not a whole Parquet file; it is damaged, cut short or misnamed")
+
+    def steps(self, position: Position, size: int) -> Iterator[Step]:
+        (done,) = position or (0,)
+        used = self.sheet.places.used()
+        names = [self.sheet.names[place] for place in used]
+        with self._opened() as parquet:
+            stored, total, row = os.path.getsize(self._file.path), parquet.metadata.num_rows, 0
+            for number in range(parquet.num_row_groups):
+                group = parquet.metadata.row_group(number)
+                if row + group.num_rows <= done:
+                    row += group.num_rows
+                    continue
+                count = min(_MOST_ROWS, max(1, size * group.num_rows // max(1, group.total_byte_size)))
+                for rows in parquet.iter_batches(count, [number], names, use_threads=False):
+                    row += len(rows)
+                    if row > done:
+                        batch = self._batch(dict(zip(used, map(rows.column, names), strict=True)), row - len(rows), row)
+                        yield Step(batch, rows.nbytes, (row,), stored * row // total)
+
+    def _batch(self, cells: dict[int, Any], start: int, end: int) -> Batch:
+        text, id, group, _ = self.sheet.places
+        cells |= {place: _as_text(cells[place]) for place in (id, group) if place is not None}
+        rows = np.arange(start + 1, end + 1)
+        read = [strings_of(cells[place]) for place in (text, id, group) if place is not None]
+        broken = sorted({at for strings in read for at in _tables.rows_not_utf8(strings)})
+        bad = [
+            BadRow(at - before, f"{self._file.source()}: row {rows[at]} is not UTF-8 text")
+            for before, at in enumerate(broken)
+        ]
+        if broken:
+            sound = np.delete(np.arange(len(rows)), broken)
+            cells, rows = {place: array.take(number_array(sound)) for place, array in cells.items()}, rows[sound]
+        return self.sheet.batch(cells, rows, rows)._replace(bad=bad)
+
+
+def _as_text(array: Any) -> Any:
+    if is_text(array.type):
+        return array
+    if pa.types.is_floating(array.type):  # as pandas holds whole numbers of which one is missing
+        with contextlib.suppress(pa.ArrowInvalid):
+            array = array.cast(pa.int64())
+    if isinstance(array.type, pa.BaseExtensionType) or pa.types.is_fixed_size_binary(array.type):  # such as UUIDs
+        values = array.to_pylist()
+        return pa.array([v.hex() if isinstance(v, bytes) else v if v is None else str(v) for v in values], pa.string())
+    return array.cast(pa.string())

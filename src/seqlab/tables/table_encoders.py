@@ -1,0 +1,196 @@
+"""Writes CSV, TSV and Parquet: a row for each note, or one for each span."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from seqlab.document import Document
+from seqlab.errors import DataError
+from seqlab.tables.arrow import is_text, library, number_array, pa, span_columns, string_array, strings_of
+from seqlab.tables.encoders import Encoder, Write
+from seqlab.tables.notes import Batch, Notes, Spans, Strings
+
+_ROW_GROUP_BYTES = 1 << 23
+# A spreadsheet may drop a tab or a CR before it looks for the sign.
+_FORMULA, _FIRST_BYTES = r"^[\t\r]*[=+@-]", np.frombuffer(b"\t\r=+@-", np.uint8)
+
+
+class Shape(NamedTuple):
+    """The columns of an output."""
+
+    of_spans: bool
+    has_groups: bool = True
+    confidence: bool = False
+    kept: Mapping[str, Any] = {}
+    """The Arrow type of each further column."""
+
+    def rows(self, batch: Batch, losses: Counter[str]) -> Any:
+        notes = batch.notes if isinstance(batch.notes, Notes) else self._columns_of(batch.notes, losses)
+        if notes.further.offsets[-1] and not self.of_spans:
+            losses[_LOST_META] += int(np.count_nonzero(np.diff(notes.further.offsets)))
+        names = {"id": _ids(notes) if self.of_spans else string_array(notes.ids, notes.has_id)}
+        if self.has_groups:
+            names["group"] = string_array(notes.groups, np.diff(notes.groups.offsets) > 0)
+        kept = {name: batch.kept.get(name, pa.nulls(0)).cast(kind) for name, kind in self.kept.items()}
+        if not self.of_spans:
+            return pa.record_batch(names | {"text": string_array(notes.texts)} | kept)
+        spans = notes.spans or Spans.of([])
+        rows = number_array(spans.rows)
+        names, kept = ({name: array.take(rows) for name, array in arrays.items()} for arrays in (names, kept))
+        return pa.record_batch(names | span_columns(spans, self.confidence) | kept)
+
+    def no_rows(self) -> Any:
+        return self.rows(Batch([]), Counter())
+
+    def _columns_of(self, documents: Sequence[Document], losses: Counter[str]) -> Notes:
+        if not self.of_spans:
+            losses.update(_LOST_SPANS for document in documents if document.spans)
+            losses.update(_LOST_META for document in documents if document.meta)
+        with contextlib.suppress(UnicodeEncodeError):
+            return self._encoded(documents)
+        for document in documents:
+            try:
+                self._encoded([document])
+            except UnicodeEncodeError:
+                break
+        raise DataError(f"{document.place}: a table cannot hold its lone surrogate; JSON Lines holds any character")
+
+    def _encoded(self, documents: Sequence[Document]) -> Notes:
+        ids = [document.place if self.of_spans and document.id is None else document.id for document in documents]
+        nothing = Strings.empty(len(documents))
+        return Notes(
+            Strings.of(["" if id is None else str(id) for id in ids]),
+            np.array([id is not None for id in ids], np.bool_),
+            Strings.of(["" if document.group is None else str(document.group) for document in documents]),
+            nothing if self.of_spans else Strings.of([document.text for document in documents]),
+            nothing,
+            np.zeros(len(documents), np.int64),
+            "",
+            Spans.of(documents) if self.of_spans else None,
+        )
+
+
+_LOST_SPANS = "documents whose spans a table of notes cannot hold"
+_LOST_META = "documents whose further keys or meta a table cannot hold"
+
+
+def _ids(notes: Notes) -> Any:
+    """A span must lead back to its note, so one with no id is named by its place."""
+    if notes.has_id.all():
+        return string_array(notes.ids)
+    return string_array(Strings.of([note.place if note.id is None else note.id for note in notes.documents()]))
+
+
+class Delimited(Encoder):
+    def __init__(self, shape: Shape, separator: str, compression: str) -> None:
+        super().__init__(compression)
+        # These have no spelling of their own in CSV.
+        if nested := [name for name, kind in shape.kept.items() if pa.types.is_nested(kind)]:
+            raise DataError(f"the column {nested[0]!r} holds lists or records; write Parquet or JSON Lines")
+        self._shape, self._separator = shape, separator
+
+    def _content(self, batch: Batch, losses: Counter[str]) -> Any:
+        rows = self._shape.rows(batch, losses)
+        return self._written(pa.record_batch(list(map(_as_inert, rows.columns)), names=rows.schema.names), False)
+
+    def _header(self) -> Any:
+        rows = self._shape.no_rows()
+        names = _as_inert(string_array(Strings.of(rows.schema.names))).to_pylist()
+        return self._written(pa.record_batch(rows.columns, names=names), True)
+
+    def _written(self, rows: Any, include_header: bool) -> Any:
+        csv = library("csv")
+        sink = pa.BufferOutputStream()
+        options = csv.WriteOptions(include_header=include_header, batch_size=1 << 13, delimiter=self._separator)
+        csv.write_csv(rows, sink, options)
+        return sink.getvalue()
+
+
+def _as_inert(array: Any) -> Any:
+    """Puts a ' before text that a spreadsheet would run as a formula."""
+    if not is_text(array.type):
+        return array
+    offsets, data = strings_of(array)
+    if not np.isin(data[offsets[:-1][np.diff(offsets) > 0]], _FIRST_BYTES).any():
+        return array
+    compute = library("compute")
+    array = array.cast(pa.string())
+    is_suspect = np.zeros(len(array), np.uint8)
+    is_suspect[np.isin(data.take(offsets[:-1], mode="clip"), _FIRST_BYTES)] = 1
+    mask = number_array(is_suspect).cast(pa.bool_())
+    return compute.replace_with_mask(array, mask, compute.replace_substring_regex(array.filter(mask), _FORMULA, r"'\0"))
+
+
+class Parquet(Encoder):
+    is_appendable = False
+
+    def __init__(self, shape: Shape) -> None:
+        self._shape = shape
+
+    def encode(self, batch: Batch, losses: Counter[str]) -> Any:
+        return self._shape.rows(batch, losses)
+
+    @contextlib.contextmanager
+    def writer(self, stream: IO[bytes], *, is_begun: bool = False) -> Iterator[Write]:
+        held, size = [], 0
+
+        def write(rows: Any) -> None:
+            nonlocal size
+            held.append(rows)
+            size += rows.get_total_buffer_size()
+            if size >= _ROW_GROUP_BYTES:
+                write_group(pa.Table.from_batches(held))
+                held.clear()
+                size = 0
+
+        with self._row_groups(stream) as write_group:
+            yield write
+            if held:
+                write_group(pa.Table.from_batches(held))
+
+    def join(self, paths: Sequence[str], stream: IO[bytes]) -> None:
+        parquet = library("parquet")
+        schema = self._shape.no_rows().schema
+        with self._row_groups(stream) as write_group:
+            for path in paths:
+                with pa.OSFile(os.fsencode(path)) as file:
+                    part = parquet.ParquetFile(file)
+                    for number in range(part.num_row_groups):
+                        write_group(part.read_row_group(number, use_threads=False).cast(schema))
+
+    @contextlib.contextmanager
+    def _row_groups(self, stream: IO[bytes]) -> Iterator[Write]:
+        """pyarrow writes to memory, so that a full disk is Python's own error and a failed file gets no footer."""
+        parquet = library("parquet")
+        schema, pending = self._shape.no_rows().schema, io.BytesIO()
+        repeating = [name for name in schema.names if name in ("group", "label", *self._shape.kept)]
+        searched = [name for name in schema.names if name not in ("text", "start", "end")]
+
+        def pass_on() -> None:
+            stream.write(pending.getbuffer())
+            pending.seek(0)
+            pending.truncate()
+
+        def write_group(rows: Any) -> None:
+            if len(rows):
+                writer.write_table(rows, row_group_size=len(rows))
+                pass_on()
+
+        with parquet.ParquetWriter(pending, schema, use_dictionary=repeating, write_statistics=searched) as writer:
+            yield write_group
+        pass_on()
+
+
+def table_encoder(format: str, shape: Shape, compression: str) -> Encoder:
+    if format != "parquet":
+        return Delimited(shape, "\t" if format == "tsv" else ",", compression)
+    if compression:
+        raise DataError(f"Parquet is compressed inside; leave {compression} off its name")
+    return Parquet(shape)
