@@ -8,6 +8,7 @@ from seqlab.errors import DataError, ModelError, SeqlabError
 
 if TYPE_CHECKING:
     from seqlab import chain, deid, words
+    from seqlab.ensembles import ensemble
     from seqlab.experiments import tune
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
@@ -36,6 +37,7 @@ __all__ = [
     "chain",
     "compare",
     "deid",
+    "ensemble",
     "evaluate",
     "iter_read",
     "load",
@@ -60,6 +62,7 @@ _HOMES = {
     "chain": "chain",
     "compare": "scoring",
     "deid": "deid",
+    "ensemble": "ensembles",
     "evaluate": "scoring",
     "iter_read": "formats",
     "load": "loading",

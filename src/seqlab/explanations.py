@@ -16,7 +16,7 @@ from seqlab.document import Span
 from seqlab.errors import DataError
 from seqlab.labels import LabelSet
 from seqlab.lattices import Scores, shaped
-from seqlab.models import linear
+from seqlab.models import ensemble, linear
 from seqlab.pinned_spans import ScoredSentence
 
 if TYPE_CHECKING:
@@ -70,6 +70,7 @@ def explain(tagger: Tagger, text: str) -> list[Explanation]:
 
     best_paths = {number: chain.viterbi(*scores[number]).labels for number in set(sentences)}
 
+    rest = "the members together" if ensemble.is_one(tagger._model) else "the labels' order"
     explanations = []
     for span, first, stop, number in zip(spans, firsts, stops, sentences, strict=True):
         start, end = max(first - _REACH, starts[number]), min(stop + _REACH, starts[number + 1])
@@ -78,7 +79,7 @@ def explain(tagger: Tagger, text: str) -> list[Explanation]:
         rival = others[0] if others else best
         reasons = features.differences(number, start, best.labels, rival.labels)
         margin = float(best.score - rival.score)
-        reasons.append(Reason("the labels' order", "", margin - sum(reason.weight for reason in reasons)))
+        reasons.append(Reason(rest, "", margin - sum(reason.weight for reason in reasons)))
         rivals = [
             Span(left := int(bounds[start + a, 0]), right := int(bounds[start + b - 1, 1]), kind, text=text[left:right])
             for a, b, kind in part.chunks(rival.labels)
@@ -145,6 +146,8 @@ class _Features:
 
 
 def _source_names(described: dict[str, Any]) -> list[str]:
+    if described["kind"] == ensemble.KIND:
+        return []
     if described["kind"] == "template":
         return [line for line in described["template"].split("\n") if line.startswith("U")]
     return list(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from seqlab.models import ensemble
 from seqlab.models.file import FORMAT_VERSION, Model
 
 
@@ -17,12 +18,23 @@ def summary(model: Model) -> dict[str, Any]:
     sizes: Counter[str] = Counter()
     for name, array in model.tensors.items():
         sizes[name.partition(".")[0]] += array.nbytes
+    weighted = [part.component("linear") for part in _parts(model)]
     transitions = arrays["transitions"].reshape(len(labels), -1)
     return {
         "format": FORMAT_VERSION,
         **settings,
         "bytes": dict(sizes.most_common()),
-        "num_features": sum(len(arrays[f"{kind}_keys"]) for kind in ("dense", "sparse", "edge")),
-        "num_weights": sum(int(np.count_nonzero(arrays[name])) for name in ("dense", "sparse", "edges", "transitions")),
+        "num_features": sum(len(part[f"{kind}_keys"]) for part in weighted for kind in ("dense", "sparse", "edge")),
+        "num_weights": sum(
+            int(np.count_nonzero(part[name]))
+            for part in weighted
+            for name in ("dense", "sparse", "edges", "transitions")
+        ),
         "transitions": [[labels[a], labels[b], float(transitions[a, b])] for a, b in np.argwhere(transitions).tolist()],
     }
+
+
+def _parts(model: Model) -> list[Model]:
+    if model.settings["kind"] != "tagger" or not ensemble.is_one(model):
+        return [model]
+    return [part for member in ensemble.members(model) for part in _parts(member)]

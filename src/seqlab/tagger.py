@@ -16,6 +16,7 @@ from seqlab.errors import DataError, ModelError
 from seqlab.feature_sets import feature_set
 from seqlab.files import StrPath
 from seqlab.labels import LabelSet
+from seqlab.models import ensemble
 from seqlab.models.file import Model, ModelSource, opening
 from seqlab.models.network import scorer_maker
 from seqlab.tokenizer import Tokenizer
@@ -43,7 +44,9 @@ class Tagger:
         self._num_columns = int(settings["features"]["columns"])
         self._needs_columns = bool(settings["features"].get("needs_columns"))
         self._core = _tagger.Tagger(
-            scorer_maker(model, feature_set(model, core_of)),
+            ensemble.scorer_maker(model, core_of)
+            if ensemble.is_one(model)
+            else scorer_maker(model, feature_set(model, core_of)),
             _features.Weights(len(self.labels), model.component("linear")),
             self._labels.core,
             self._tokenizer.core,

@@ -3,6 +3,7 @@
 #include "python/spans.hpp"
 #include "python/tables.hpp"
 #include "python/workers.hpp"
+#include "tagger/ensemble.hpp"
 #include "tagger/label_stage.hpp"
 
 namespace seqlab {
@@ -133,6 +134,10 @@ class PythonTagger {
   }
 
   const Tagger& engine() const { return tagger_; }
+
+  Ensemble::Member as_member(std::vector<Label> labels, float weight) const {
+    return {shared_, std::move(labels), weight};
+  }
 
   std::shared_ptr<Stage> as_stage(size_t number) const {
     if (number >= kMaxStackedModels) throw ModelError("a model can read the labels of at most 8 others");
@@ -266,6 +271,9 @@ py::tuple allowed(const Scheme& scheme) {
 
 void register_tagger(py::module_ module) {
   py::class_<Scheme>(module, "Scheme").def(py::init(&make_scheme)).def("joins", joins).def("allowed", allowed);
+  py::class_<Ensemble::Member>(module, "Member");
+  py::class_<Ensemble, ScorerMaker, std::shared_ptr<Ensemble>>(module, "Ensemble")
+      .def(py::init<std::vector<Ensemble::Member>>());
   py::class_<PythonTagger>(module, "Tagger")
       .def(py::init<std::shared_ptr<ScorerMaker>, std::shared_ptr<Weights>, const Scheme&, const Tokenizer&,
                     const Array<uint64_t>&, py::tuple, py::tuple, bool>())
@@ -278,6 +286,7 @@ void register_tagger(py::module_ module) {
       .def("context_features", &PythonTagger::context_features)
       .def("firings", &PythonTagger::firings)
       .def("engine", &PythonTagger::engine, py::return_value_policy::reference_internal)
+      .def("as_member", &PythonTagger::as_member)
       .def("as_stage", &PythonTagger::as_stage)
       .def("split", &PythonTagger::split);
 }

@@ -23,6 +23,7 @@ COMMANDS = [
     "eval",
     "compare",
     "tune",
+    "ensemble",
     "convert",
     "split",
     "inspect",

@@ -80,6 +80,8 @@ def train(
     if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
         raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
     base = start if start is None or isinstance(start, Tagger) else Tagger.load(start)
+    if base is not None and base._model.settings["training"].get("learner") == "ensemble":
+        raise ValueError("an ensemble is not trained further; train its members, and join them again")
     if not isinstance(learner, Estimator | LSTM):
         learner = by_name(learner or usual_learner(preset, base), base or features, unlabelled is not None)
     learner._check()

@@ -48,6 +48,8 @@ def _lines(found: dict[str, Any]) -> list[str]:
 
 
 def _features(described: dict[str, Any]) -> dict[str, str]:
+    if described["kind"] == "ensemble":
+        return {}
     if described["kind"] == "template":
         return {"Template": " ".join(described["template"].split())}
     views = dict.fromkeys(view for parts in described["conjunctions"] for view, _ in parts)

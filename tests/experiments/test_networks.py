@@ -1,0 +1,36 @@
+from importlib import resources
+
+import pytest
+
+import seqlab
+
+pytest.importorskip("torch")
+
+
+@pytest.fixture(scope="module")
+def notes():
+    return seqlab.read(resources.files("seqlab") / "demo_notes" / "notes.jsonl")[:12]
+
+
+def small():
+    return seqlab.LSTM(epochs=2, hidden_size=8, word_size=8, filters=4)
+
+
+def test_an_ensemble_of_all_three_learners(notes):
+    members = [seqlab.train(notes, learner=learner) for learner in ("crf", "ssvm", small())]
+    joined = seqlab.load(seqlab.ensemble(members, weights=[1, 1, 2]).to_bytes())
+    scores = [
+        {tuple(one.labels): one.score for one in tagger.n_best(["No", "chest", "pain"], 999)}
+        for tagger in (joined, *members)
+    ]
+    mean = {path: (scores[1][path] + scores[2][path] + 2 * scores[3][path]) / 4 for path in scores[1]}
+    assert scores[0] == pytest.approx(mean, abs=1e-3)
+    texts = [note.text for note in notes]
+    assert list(joined.tag_many(texts, threads=2)) == [joined.tag(text, confidence=True) for text in texts]
+
+
+def test_tuning_a_network(notes):
+    result = seqlab.tune(notes, {"characters": ["none", "cnn"]}, learner=small(), folds=2, threads=2)
+    assert result.tagger._model.settings["network"]["characters"] == result.best.settings["characters"]
+    with pytest.raises(seqlab.DataError, match="no usual grid"):
+        seqlab.tune(notes, learner=small(), folds=2)
