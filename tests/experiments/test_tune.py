@@ -141,3 +141,15 @@ def test_a_wrong_grid_is_refused_before_any_work(notes, grid, message):
     with pytest.raises(ValueError, match=message):
         tune(notes, grid, folds=2, executor=executor)
     assert not executor.jobs
+
+
+def test_no_job_reads_a_term_list(notes, tmp_path):
+    class Remote(Elsewhere):
+        def submit(self, function, job):
+            (tmp_path / "terms.txt").unlink(missing_ok=True)
+            return super().submit(function, job)
+
+    (tmp_path / "terms.txt").write_text("chest pain\naspirin\n")
+    features = seqlab.Features(terms=[tmp_path / "terms.txt"], context=False)
+    expected = seqlab.train(notes, features=features).to_bytes()
+    assert tune(notes, {"c2": 1.0}, features=features, folds=2, executor=Remote()).tagger.to_bytes() == expected

@@ -60,12 +60,12 @@ def take_features(given: dict[str, Any]) -> tuple[seqlab.Features | None, list[s
     used = {name: value for name, value in values.items() if value not in (None, ())}
     files = [*(used[name] for name in ("clusters", "thesaurus", "vectors") if name in used), *values["taggers"]]
     if "terms" in used:
-        used["terms"] = list(map(_terms, used["terms"]))
+        used["terms"] = list(map(terms_named, used["terms"]))
         files += [file for terms in used["terms"] for file in terms.files()]
     return seqlab.Features(**used) if used else None, files
 
 
-def _terms(argument: str) -> Terms:
+def terms_named(argument: str) -> Terms:
     path, _, columns = argument.rpartition(":")
     if os.path.exists(argument) or not os.path.exists(path):
         return seqlab.words.Terms(argument)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from seqlab.errors import DataError
 from seqlab.features import Features
@@ -42,6 +42,8 @@ class Knowledge:
         for kind, holder in (("clusters", Clusters), ("thesaurus", Thesaurus), ("vectors", Vectors)):
             if (source := sources.get(kind)) is not None and not isinstance(source, holder):
                 sources[kind] = self._once(knowledge.read_words, holder, source)
+        if "terms" in kinds:
+            sources["terms"] = self._shared_terms(given.terms, tokenizer or self._job.tokenizer)
         makers: dict[str, tuple[Any, ...]] = {
             "clusters": (self._brown, tokenizer, count),
             "thesaurus": (self._thesaurus, tokenizer),
@@ -66,6 +68,14 @@ class Knowledge:
         if (key := (make, *arguments)) not in self._made:
             self._made[key] = make(*arguments)
         return self._made[key]
+
+    def _shared_terms(self, given: Any, tokenizer: Tokenizer) -> knowledge.SharedTerms:
+        """With their tables made, so that no job reads the files."""
+        # The lists are kept, so that no other object gets their id.
+        _, shared = self._made.setdefault(("terms", id(given)), (given, knowledge.SharedTerms.of(given)))
+        if shared:
+            shared.tables(tokenizer)
+        return cast(knowledge.SharedTerms, shared)
 
     def _text(self, tokenizer: Tokenizer | None) -> Any:
         assert self._unlabelled is not None

@@ -25,7 +25,7 @@ from seqlab.words import Clusters, PlainText, Terms, Thesaurus, Vectors, brown, 
 from seqlab.words.embeddings import import_gensim
 from seqlab.words.embeddings import vectors as word2vec
 from seqlab.words.plain_text import Texts
-from seqlab.words.term_tables import term_tables
+from seqlab.words.term_tables import TermTables, term_tables
 
 _MIN_COUNT = 3
 _WORDS_FOR_A_CLUSTER = 10
@@ -60,9 +60,25 @@ class Job(NamedTuple):
     """If the learner is a network."""
 
 
+class SharedTerms(tuple[Terms, ...]):
+    """Term lists that are read only once for each tokeniser, however many models are trained with them."""
+
+    @classmethod
+    def of(cls, sources: Any) -> SharedTerms:
+        if isinstance(sources, cls):
+            return sources
+        return cls(_term_lists(sources if isinstance(sources, list | tuple) else [sources]))
+
+    def tables(self, tokenizer: Tokenizer) -> TermTables:
+        made: dict[Tokenizer, TermTables] = vars(self).setdefault("made", {})
+        if tokenizer not in made:
+            made[tokenizer] = term_tables(self, tokenizer)
+        return made[tokenizer]
+
+
 def gather_knowledge(features: Features, unlabelled: Texts | None, job: Job) -> Knowledge:
     """`unlabelled` gives clusters and a thesaurus, or for a network vectors, unless the features have them already."""
-    lists = _term_lists(features.terms)
+    lists = SharedTerms.of(features.terms)
     taggers = [item if isinstance(item, Tagger) else Tagger.load(item) for item in features.taggers]
     _check_taggers(taggers, job)
     clusters, neighbours = read_words(Clusters, features.clusters), read_words(Thesaurus, features.thesaurus)
@@ -82,7 +98,7 @@ def gather_knowledge(features: Features, unlabelled: Texts | None, job: Job) -> 
     for number, tagger in enumerate(taggers, 1):
         tensors |= named(f"model{number}", tagger._model.tensors)
     if lists:
-        matcher, words, settings["terms"] = term_tables(lists, job.tokenizer)
+        matcher, words, settings["terms"] = lists.tables(job.tokenizer)
         tensors |= named("terms", matcher)
         made["term_words"] = (1, words)
     settings["tables"] = [(name, min(reach, features.window)) for name, (reach, _) in made.items()]
