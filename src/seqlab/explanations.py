@@ -77,7 +77,7 @@ def explain(tagger: Tagger, text: str) -> list[Explanation]:
         part = _part(tagger._labels, scores[number], best_paths[number], start - starts[number], end - starts[number])
         best, *others = _best_with_and_without(part, (first - start, stop - start, span.label))
         rival = others[0] if others else best
-        reasons = features.differences(number, start, best.labels, rival.labels)
+        reasons = features.differences(number, start, best.labels, rival.labels, part.emissions)
         margin = float(best.score - rival.score)
         reasons.append(Reason(rest, "", margin - sum(reason.weight for reason in reasons)))
         rivals = [
@@ -115,6 +115,7 @@ class _Features:
     ) -> None:
         self._arrays, self._size = tagger._model.component("linear"), len(tagger.labels)
         self._words, self._starts = words, starts
+        self._has_network = "network" in tagger._model.settings
         self._names = _source_names(tagger._model.settings["features"])
         self._firings = defaultdict[int, list[Any]](list)
         for start, found in zip(
@@ -126,11 +127,14 @@ class _Features:
         for row, name in tagger._core.context_features(table):
             self._context[row].append(name)
 
-    def differences(self, sentence: int, first: int, best: Any, rival: Any) -> list[Reason]:
-        """What each feature gives the one path beyond the other. Both begin at the row `first`."""
+    def differences(self, sentence: int, first: int, best: Any, rival: Any, emissions: Scores) -> list[Reason]:
+        """What each feature gives the one path beyond the other. They and the emissions begin at the row `first`."""
         start, end = self._starts[sentence : sentence + 2]
         found = []
-        for t in np.flatnonzero(best != rival).tolist():
+        unexplained = {
+            t: float(emissions[t, best[t]] - emissions[t, rival[t]]) for t in np.flatnonzero(best != rival).tolist()
+        }
+        for t in unexplained:
             for source, offset, key, value in self._firings[first + t]:
                 inside = start <= first + t + offset < end
                 name = (self._names[source] if inside else "sentence edge") + f"[{offset:+}]" * bool(offset)
@@ -141,7 +145,10 @@ class _Features:
         rows = linear.rows(self._arrays, np.array([key for *_, key, _ in found], np.uint64), self._size)
         sums: dict[tuple[str, int], float] = defaultdict(float)
         for (t, name, place, _, value), row in zip(found, rows, strict=True):
-            sums[name, place] += value * float(row[best[t]] - row[rival[t]])
+            sums[name, place] += (weight := value * float(row[best[t]] - row[rival[t]]))
+            unexplained[t] -= weight
+        if self._has_network:
+            sums |= {("the network", first + t): weight for t, weight in unexplained.items()}
         return [Reason(name, self._words[place], weight) for (name, place), weight in sums.items() if weight]
 
 

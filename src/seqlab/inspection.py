@@ -20,6 +20,12 @@ def summary(model: Model) -> dict[str, Any]:
         sizes[name.partition(".")[0]] += array.nbytes
     weighted = [part.component("linear") for part in _parts(model)]
     transitions = arrays["transitions"].reshape(len(labels), -1)
+    network = [
+        array
+        for part in _parts(model)
+        for name, array in part.component("lstm").items()
+        if not name.endswith(("_keys", ".scales"))
+    ]
     return {
         "format": FORMAT_VERSION,
         **settings,
@@ -30,6 +36,7 @@ def summary(model: Model) -> dict[str, Any]:
             for part in weighted
             for name in ("dense", "sparse", "edges", "transitions")
         ),
+        "num_network_weights": sum(array.size for array in network),
         "transitions": [[labels[a], labels[b], float(transitions[a, b])] for a, b in np.argwhere(transitions).tolist()],
     }
 

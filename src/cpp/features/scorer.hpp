@@ -24,6 +24,10 @@ class Scorer {
  public:
   virtual ~Scorer() = default;
 
+  // Says that the documents up to the sentence `last` will be begun in turn, so that it may work ahead. A call with 0
+  // follows them.
+  virtual void look_ahead(size_t /*last*/) {}
+
   // Comes before the passage's sentences are scored. `whole` says that its words will be read as a document.
   virtual void begin(Passage&, bool /*whole*/) {}
 

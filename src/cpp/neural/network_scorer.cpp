@@ -19,10 +19,12 @@ class NetworkScorer final : public Scorer {
         stride_(network.output_bias.size()),
         capacity_(std::max(kCacheBytes / (lstm_.folded_size() * sizeof(float)), 2 * kBlock)) {}
 
+  void look_ahead(size_t last) override { horizon_ = last, start_ = end_ = 0; }
+
   void begin(Passage& passage, bool whole) override {
-    last_sentence_ = passage.last_sentence;
-    start_ = end_ = 0;
-    if (features_) features_->begin(passage, whole);
+    if (horizon_ == 0) start_ = end_ = 0;
+    first_sentence_ = passage.first_sentence, last_sentence_ = passage.last_sentence, whole_ = whole;
+    described_.last_sentence = 0;
   }
 
   // No feature adds to a score by itself.
@@ -42,8 +44,9 @@ class NetworkScorer final : public Scorer {
   void score_block(const Table& table, size_t start) {
     sentences_.clear();
     start_ = end_ = start;
-    size_t next = std::ranges::upper_bound(table.sentence_ends, start) - table.sentence_ends.begin();
-    for (; next < last_sentence_ && table.sentence_ends[next] - start <= kBlock; end_ = table.sentence_ends[next++]) {
+    const size_t last = std::max(last_sentence_, horizon_);
+    for (size_t next = sentence_at(table, start); next < last && table.sentence_ends[next] - start <= kBlock;
+         end_ = table.sentence_ends[next++]) {
       sentences_.push_back({end_ - start, table.sentence_ends[next] - end_});
     }
     read_features(table, start, end_ - start, sentences_, extras_);
@@ -78,11 +81,25 @@ class NetworkScorer final : public Scorer {
 
   size_t extra_stride() const { return lstm_.extra_stride(feature_stride_); }
 
+  static size_t sentence_at(const Table& table, size_t row) {
+    return std::ranges::upper_bound(table.sentence_ends, row) - table.sentence_ends.begin();
+  }
+
+  // A block may run on into later documents, so the features' scorer has a passage of its own.
+  void begin_features(const Table& table, size_t sentence) {
+    if (described_.first_sentence <= sentence && sentence < described_.last_sentence) return;
+    const bool is_begun = sentence < last_sentence_;
+    described_.assign(table, is_begun ? first_sentence_ : sentence,
+                      is_begun ? last_sentence_ : std::min(table.document_end(sentence), horizon_));
+    features_->begin(described_, whole_);
+  }
+
   void read_features(const Table& table, size_t start, size_t count, std::span<const Sentence> sentences,
                      Buffer<float>& extras) {
     if (!features_) return;
     extras.resize(count * feature_stride_ + 16);
-    for (const auto [first, size] : sentences) {
+    for (size_t next = sentence_at(table, start); const auto [first, size] : sentences) {
+      begin_features(table, next++);
       features_->score(table, start + first, start + first + size, &extras[first * feature_stride_]);
     }
     lstm_.squash(extras.data(), count, feature_stride_);
@@ -141,7 +158,9 @@ class NetworkScorer final : public Scorer {
   FlatMap numbers_;
   Buffer<float> cache_;  // [word][folded_size]
 
-  size_t last_sentence_ = 0;
+  size_t first_sentence_ = 0, last_sentence_ = 0, horizon_ = 0;
+  bool whole_ = false;
+  Passage described_;
   size_t start_ = 0, end_ = 0;  // the rows of the block
   std::vector<Sentence> sentences_;
   Buffer<const float*> folded_;

@@ -8,30 +8,38 @@ struct Fraction {
   Vec above, below;
 };
 
-inline Vec clamp(Vec x, float limit) { return min(max(x, splat(-limit)), splat(limit)); }
+inline Vec clamp(Vec x, float limit) {
+  Vec low = splat(-limit), high = splat(limit);
+#if defined(__x86_64__)
+  asm("" : "+v"(low), "+v"(high));  // against constants, GCC compares and blends where one instruction would do
+#endif
+  return min(max(x, low), high);
+}
+
+// tanh(x / divisor) by Lambert's continued fraction, cut where it reaches 1. Its error of 1e-4 is far below that of
+// 8-bit integers.
+template <int divisor>
+inline Fraction rough_tanh(Vec x) {
+  constexpr float k = divisor * divisor;
+  x = clamp(x, 4.97f * divisor);
+  const Vec square = x * x;
+  return {x * (135135 * k * k * k + square * (17325 * k * k + square * (378 * k + square))),
+          135135 * k * k * k * divisor +
+              square * (62370 * k * k * divisor + square * (3150 * k * divisor + square * (28.0f * divisor)))};
+}
 
 template <class Packed>
 inline Fraction tanh_of(Vec x) {
-  if constexpr (Packed::kInputBytes == sizeof(float)) {
-    const Vec power = exp(2 * clamp(x, 10));
-    return {power - 1, power + 1};
-  } else {
-    // Lambert's continued fraction, cut where it reaches 1. Its error of 1e-4 is far below that of 8 bits.
-    x = clamp(x, 4.97f);
-    const Vec square = x * x;
-    return {x * (135135 + square * (17325 + square * (378 + square))),
-            135135 + square * (62370 + square * (3150 + square * 28))};
-  }
+  if (Packed::kInputBytes < sizeof(float)) return rough_tanh<1>(x);
+  const Vec power = exp(2 * clamp(x, 10));
+  return {power - 1, power + 1};
 }
 
 template <class Packed>
 inline Fraction sigmoid_of(Vec x) {
-  if constexpr (Packed::kInputBytes == sizeof(float)) {
-    return {splat(1), 1 + exp(-clamp(x, 20))};
-  } else {
-    const Fraction half = tanh_of<Packed>(0.5f * x);
-    return {half.above + half.below, 2 * half.below};
-  }
+  if (Packed::kInputBytes == sizeof(float)) return {splat(1), 1 + exp(-clamp(x, 20))};
+  const Fraction half = rough_tanh<2>(x);
+  return {half.above + half.below, half.below + half.below};
 }
 
 inline Vec value_of(Fraction a) { return a.above / a.below; }
@@ -71,6 +79,7 @@ void run_packed(const LstmView& lstm, const Lane* lanes, size_t count, const Lst
                        lanes[row].extras + place_of(row, done) * lstm.extra_stride, lstm.extra_bytes);
     }
     multiply_some<Packed>(lstm.recurrent, rows, count);
+    rows.from_the_end = !rows.from_the_end;
     for (size_t row = 0; row < count; ++row) {
       if (done + 1 < lanes[row].size) {
         const float* next = lanes[row].gates[place_of(row, done + 1)] + lstm.gate_offset;

@@ -10,13 +10,9 @@ namespace {
 using Word = int32_t __attribute__((may_alias));
 using WordVec = int32_t __attribute__((vector_size(4 * kLanes), may_alias));
 
-template <class Element>
-inline void store_rounded(char* out, Vec values, float zero) {
-  typedef Element Narrow __attribute__((vector_size(sizeof(Element) * kLanes)));
-  // Adding 1.5 * 2^23 rounds a float and leaves the integer in its low bits.
-  const IntVec bits = reinterpret_cast<IntVec>(values * float{kInputScale} + (0x1.8p23f + zero));
-  const Narrow narrow = __builtin_convertvector(bits, Narrow);
-  __builtin_memcpy(out, &narrow, sizeof narrow);
+// Adding 1.5 * 2^23 rounds a float and leaves the integer in its low bits.
+inline IntVec rounded(Vec values, float zero) {
+  return reinterpret_cast<IntVec>(values * float{kInputScale} + (0x1.8p23f + zero));
 }
 
 // Each packing has the same three jobs: to add one word's products, to make floats of the sums, and to pack inputs.
@@ -55,7 +51,11 @@ struct TwoShorts : Integers {
     return sum + (weights << 16 >> 16) * (input << 16 >> 16) + (weights >> 16) * (input >> 16);
 #endif
   }
-  static void pack(char* out, Vec values) { store_rounded<int16_t>(out, values, 0); }
+  static void pack(char* out, Vec values) {
+    using Shorts = int16_t __attribute__((vector_size(2 * kLanes)));
+    const Shorts shorts = __builtin_convertvector(rounded(values, 0), Shorts);
+    __builtin_memcpy(out, &shorts, sizeof shorts);
+  }
 };
 
 #if defined(__AVX512F__)
@@ -66,7 +66,11 @@ struct FourBytes : Integers {
     asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(input), "vm"(weights));
     return sum;
   }
-  static void pack(char* out, Vec values) { store_rounded<uint8_t>(out, values, kByteZero); }
+  static void pack(char* out, Vec values) {
+    uint8_t bytes __attribute__((vector_size(kLanes)));
+    asm("vpmovdb %1, %0" : "=v"(bytes) : "v"(rounded(values, kByteZero)));
+    __builtin_memcpy(out, &bytes, sizeof bytes);
+  }
 };
 #endif
 
@@ -93,12 +97,22 @@ struct Rows {
   const float* starts[kRows];
   float* out;
   size_t out_stride;
+  bool from_the_end = false;  // taking turns, each pass starts on the weights that the last one left in the cache
 };
 
-// Fills the outputs from `at` on: `columns` vectors at a time, and what is left over in narrower tiles.
+// Fills the outputs from `first` on: `columns` vectors at a time, and what is left over in narrower tiles.
 template <class Packed, size_t count, size_t columns = columns_for(count)>
-void multiply_rows(const MatrixView& matrix, const Rows& rows, size_t at = 0) {
-  for (; at + columns * kLanes <= matrix.width; at += columns * kLanes) {
+void multiply_rows(const MatrixView& matrix, const Rows& rows, size_t first = 0) {
+  const size_t num_tiles = (matrix.width - first) / (columns * kLanes), rest = first + num_tiles * columns * kLanes;
+  const auto finish = [&] {
+    constexpr size_t kFewer = columns > 10 ? columns - 1 : columns > 6 ? columns - 2 : (columns + 1) / 2;
+    if constexpr (columns > 1) {
+      if (rest < matrix.width) multiply_rows<Packed, count, kFewer>(matrix, rows, rest);
+    }
+  };
+  if (rows.from_the_end) finish();
+  for (size_t done = 0; done < num_tiles; ++done) {
+    const size_t at = first + (rows.from_the_end ? num_tiles - 1 - done : done) * columns * kLanes;
     typename Packed::Sum sums[count][columns];
 #pragma GCC unroll 32
     for (size_t tile = 0; tile < count * columns; ++tile) {
@@ -124,10 +138,7 @@ void multiply_rows(const MatrixView& matrix, const Rows& rows, size_t at = 0) {
             Packed::finish(load(rows.starts[row] + place), sums[row][column], matrix, place));
     }
   }
-  if constexpr (columns > 1) {
-    constexpr size_t kFewer = columns > 10 ? columns - 1 : columns > 6 ? columns - 2 : (columns + 1) / 2;
-    if (at < matrix.width) multiply_rows<Packed, count, kFewer>(matrix, rows, at);
-  }
+  if (!rows.from_the_end) finish();
 }
 
 template <class Packed, size_t most = kRows>

@@ -149,11 +149,13 @@ const Transitions& Tagger::Worker::decode(size_t sentence, bool keep_emissions) 
 }
 
 void Tagger::Worker::tag(const Table& table, size_t first, size_t last, const Findings& findings, Team* polled) {
+  scorer_->look_ahead(last);
   for (Findings rest = findings; first < last;) {
     const size_t end = tagger_.reads_documents() ? table.document_end(first) : last;
     tag_document(table, std::exchange(first, end), end, rest, polled);
     if (rest.labels) rest.labels += passage_.end - passage_.start;
   }
+  scorer_->look_ahead(0);
 }
 
 void Tagger::Worker::tag_document(const Table& table, size_t first, size_t last, const Findings& findings,

@@ -31,9 +31,7 @@ class Checkpoint:
         self.path = path
         self.saved: Model | None = None
         if path is not None and os.path.exists(path):
-            with opening(path) as model:
-                if model.settings["kind"] != "checkpoint":
-                    raise ModelError("this is a model, not a checkpoint; choose another name for the checkpoint")
+            with opening(path, checkpoint=True) as model:
                 self.saved = model
 
     @property

@@ -65,14 +65,21 @@ def named(component: str, arrays: Arrays) -> Arrays:
 
 
 @contextlib.contextmanager
-def opening(source: ModelSource) -> Iterator[Model]:
+def opening(source: ModelSource, *, checkpoint: bool = False) -> Iterator[Model]:
     """Yields the model at a path or in bytes. What the block finds wrong in it becomes a ModelError."""
     if isinstance(source, bytes | bytearray | memoryview):
         name, content = "the given bytes", memoryview(bytes(source))
     else:
         name, content = printable(os.fsdecode(source)), _read(source)
     try:
-        yield _parse(content)
+        model = _parse(content)
+        if checkpoint != (model.settings["kind"] == "checkpoint"):
+            raise ModelError(
+                "this is a model, not a checkpoint; choose another name for the checkpoint"
+                if checkpoint
+                else "this is the checkpoint of a training, not a model; repeat the training to finish it"
+            )
+        yield model
     except ModelError as error:
         raise ModelError(f"{name}: {error}") from None
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:

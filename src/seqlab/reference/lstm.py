@@ -1,0 +1,80 @@
+"""A network's scores for one sentence, a token at a time, with no folding, batches or cache."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab.models.file import Arrays, Model
+from seqlab.reference.features import lower, masked, token_keys
+from seqlab.reference.hashing import hash_text
+from seqlab.reference.unicode import char_kind, composed
+
+Floats = NDArray[np.floating[Any]]
+
+CHAR_KINDS = ("space", "newline", "upper", "lower", "letter", "ideograph", "digit", "mark", "other")
+
+
+def sigmoid(x: Floats) -> Floats:
+    return (1 + np.tanh(x / 2)) / 2
+
+
+def lstm(arrays: Arrays, name: str, direction: int, inputs: Floats, extras: Floats) -> Floats:
+    """The hidden state at each step. With scales, the recurrent product is between integers."""
+    weights = {part: array[direction].astype(float) for part, array in Model({}, arrays).component(name).items()}
+    hidden = cell = np.zeros(len(weights["bias"]) // 4)
+    peepholes = weights.get("peepholes", np.zeros(3))
+    states = np.zeros((len(inputs), len(hidden)))
+    for t in reversed(range(len(inputs))) if direction else range(len(inputs)):
+        fed = np.concatenate([extras[t], hidden])
+        if "scales" in weights:
+            recurrent = np.rint(127 * fed) @ weights["recurrent"] * weights["scales"] / 127
+        else:
+            recurrent = fed @ weights["recurrent"]
+        take, forget, offer, show = np.split(weights["bias"] + inputs[t] @ weights["input"] + recurrent, 4)
+        cell = sigmoid(forget + peepholes[1] * cell) * cell + sigmoid(take + peepholes[0] * cell) * np.tanh(offer)
+        states[t] = hidden = sigmoid(show + peepholes[2] * cell) * np.tanh(cell)
+    return states
+
+
+def _row(arrays: Arrays, kind: str, *keys: int) -> Floats | None:
+    """The vector of the first key that has one. Keys belong to the last rows."""
+    known, vectors = arrays[f"{kind}_keys"].tolist(), arrays[f"{kind}_vectors"].astype(float)
+    return next((vectors[known.index(key) - len(known)] for key in keys if key in known), None)
+
+
+def encoded(arrays: Arrays, word: str) -> Floats:
+    """The word's vector, and what the CNN and the BiLSTM make of its characters."""
+    vector = _row(arrays, "word", hash_text(word), hash_text(lower(word)))
+    parts = [arrays["word_vectors"][0] if vector is None else vector]
+    if "character_vectors" not in arrays:
+        return np.concatenate(parts)
+    spelled = word[:20] + word[-20:] if len(word) > 40 else word or " "
+    rows = [(_row(arrays, "character", hash_text(char)), CHAR_KINDS.index(char_kind(char))) for char in spelled]
+    characters = np.array([arrays["character_vectors"][kind] if row is None else row for row, kind in rows], float)
+    if "cnn.weights" in arrays:
+        width = len(arrays["cnn.weights"])
+        padded = np.pad(characters, ((width // 2, width // 2), (0, 0)))
+        filtered = [np.tensordot(padded[at : at + width], arrays["cnn.weights"]) for at in range(len(spelled))]
+        parts.append(np.max(filtered, axis=0) + arrays["cnn.bias"])
+    if "spelling.bias" in arrays:
+        ahead, back = (lstm(arrays, "spelling", way, characters, characters[:, :0]) for way in (0, 1))
+        parts += [ahead[-1], back[0]]
+    return np.concatenate(parts)
+
+
+def scores(model: Model, sentence: Sequence[str]) -> Floats:
+    """[token, label], for a model whose features read words alone."""
+    arrays, described = model.component("lstm"), model.settings["features"]
+    words = [masked(composed(word)) if described["mask_numbers"] else composed(word) for word in sentence]
+    inputs = np.array([encoded(arrays, word) for word in words], float)
+    extras = inputs[:, :0]
+    if "feature_vectors" in arrays:
+        extras = np.zeros((len(words), arrays["feature_vectors"].shape[1]))
+        for t, keys in enumerate(token_keys(described, [(word,) for word in sentence])):
+            extras[t] = np.tanh(sum(row for key in keys if (row := _row(arrays, "feature", key)) is not None))
+    hidden = np.hstack([lstm(arrays, "sentence", direction, inputs, extras) for direction in (0, 1)])
+    return np.asarray(hidden @ arrays["output.weights"] + arrays["output.bias"])
