@@ -12,6 +12,10 @@ class EnsembleScorer final : public Scorer {
     for (const Ensemble::Member& member : members) workers_.emplace_back(*member.tagger);
   }
 
+  void look_ahead(size_t last) override {
+    for (Tagger::Worker& worker : workers_) worker.look_ahead(last);
+  }
+
   void begin(Passage& passage, bool) override {
     for (Tagger::Worker& worker : workers_) {
       worker.trim();

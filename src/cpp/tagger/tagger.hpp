@@ -52,6 +52,9 @@ class Tagger {
     // The same for sentences that are one document or, unless reads_documents(), any part of one.
     void tag_document(const Table& table, size_t first, size_t last, const Findings& findings, Team* polled);
 
+    // As Scorer::look_ahead, for one who begins documents in turn.
+    void look_ahead(size_t last) { scorer_->look_ahead(last); }
+
     // Comes before such sentences are scored. With document context it decodes them a first time.
     void begin(const Table& table, size_t first, size_t last, Team* polled);
 

@@ -45,7 +45,9 @@ class _Run:
     def __init__(self, layers: Layers, schedule: Schedule, lesson: Lesson, checkpoint: Checkpoint, device: str) -> None:
         self._lesson, self._checkpoint, saved = lesson, checkpoint, checkpoint.saved
         source = lesson.vectors.digest if lesson.vectors else None
-        self._digests = {"settings": digest([layers, schedule, int(lesson.seed), source], ())}
+        # How long it runs and how it is stored may change, so that a finished run can be taken further.
+        fixed = schedule._replace(epochs=None, patience=None, precision="")
+        self._digests = {"settings": digest([layers, fixed, int(lesson.seed), source], ())}
         checkpoint.check("settings", self._digests["settings"])
 
         # word2vec is slow and on several threads does not repeat, so the checkpoint holds its vectors.
@@ -85,7 +87,7 @@ class _Run:
 
     def train(self) -> Arrays:
         """The arrays of the best epoch or, with no dev set, of the last."""
-        total = (self._epochs - len(self.history)) * self._inputs.num_tokens
+        total = max(self._epochs - len(self.history), 0) * self._inputs.num_tokens
         with progress_bar("Training", unit="tokens", total=total, enabled=self._lesson.progress) as bar:
             while len(self.history) < min(self._epochs, self._best_epoch() + self._patience):
                 self.history.append(self._epoch(bar))
