@@ -36,7 +36,7 @@ def test_only_text_is_required_and_numbers_may_be_ids(saved):
 
 
 def test_another_tools_spans_are_not_ignored_in_silence(saved, caplog):
-    read(saved("a.jsonl", '{"text": "ab", "entities": [[0, 1, "X"]]}'))
+    read(saved("a.jsonl", '{"text": "ab", "entities": [{"from": 0, "to": 1}]}'))
     assert "a.jsonl:1: 'entities' is not read as spans" in caplog.text
 
 

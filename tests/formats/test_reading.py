@@ -103,7 +103,7 @@ def test_a_named_encoding(saved, encoding):
 @pytest.mark.parametrize("content", ["", "\ufeff\r\n \n"])
 def test_empty_files(saved, format, content):
     texts = [document.text for document in read(saved("a.txt", content), format=format)]
-    assert texts == ([content] if format in ("text", "brat") else [])
+    assert texts == ([content] if format in ("text", "brat", "i2b2-2010") else [])
 
 
 @pytest.mark.parametrize("template", ["%s", '{"text": "%s"}', "1|t|%s", "-DOCSTART-\n%s O"])

@@ -86,12 +86,27 @@ reading = together(
         help="Where columns hold the label: a number from 0, a CoNLL-U field such as xpos, or none.",
     ),
 )
-relabel = click.option(
+_relabel = click.option(
     "--relabel",
     multiple=True,
     callback=_parse_relabel,
     metavar="OLD=NEW,...",
     help="Rename or merge types. OLD= drops one, and * stands for all the rest.",
+)
+# For commands that read annotations. These too go to seqlab.read as they are.
+relabel = together(
+    _relabel,
+    click.option(
+        "--label-names",
+        callback=lambda _, __, value: value and [name.strip() for name in value.split(",")],
+        metavar="NAME,...",
+        help="What the numbers 0, 1, ... in a Hugging Face dataset stand for.",
+    ),
+    click.option(
+        "--offsets",
+        type=click.Choice(["characters", "utf-16"]),
+        help="What an export's offsets count after an emoji.  [default: told from its spans]",
+    ),
 )
 writing = together(
     click.option("--to", type=FORMAT, help="The output's format.  [default: told from its name]"),

@@ -43,7 +43,7 @@ def _places_read(inputs: Sequence[str], files: Sequence[str | None]) -> Iterator
     for file in filter(None, files):
         yield file
         for name in (os.path.abspath(file), os.path.realpath(file)):
-            if split_name(name).extension in (".txt", ".ann"):  # what writing a folder replaces
+            if split_name(name).extension in (".txt", ".ann", ".con", ".ast", ".xml"):  # what writing a folder replaces
                 yield os.path.dirname(name)
 
 

@@ -38,8 +38,13 @@ class Sides:
     def gold(self, *sources: str) -> list[seqlab.Document]:
         return read_all(sources, self.reading)
 
-    def read(self, source: str) -> list[seqlab.Document]:
-        return self._relabelled(read_all([source], self._predicted))
+    def read(self, source: str, gold_source: str) -> list[seqlab.Document]:
+        """i2b2 2010's predictions are often concepts alone, whose texts are the gold ones."""
+        from seqlab.formats import i2b2_files, input_files
+
+        texts = i2b2_files.texts_for(input_files(source), input_files(gold_source))
+        shared = {name: self.reading[name] for name in ("label_names", "offsets")}
+        return self._relabelled(read_all([source, *texts], self._predicted | shared))
 
     def tagged(self, tagger: seqlab.Tagger, gold: list[seqlab.Document], *, confidence: bool) -> list[seqlab.Document]:
         with document_bar("Tagging", total=len(gold)) as bar:

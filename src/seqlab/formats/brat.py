@@ -6,7 +6,6 @@ that they may name, as id: [start, end, label].
 
 from __future__ import annotations
 
-import bisect
 import itertools
 import re
 from collections import defaultdict
@@ -15,9 +14,9 @@ from typing import Any, NamedTuple
 
 from seqlab.document import Document, Span
 from seqlab.formats.cells import NOT_IN_A_WORD, fitted, on_one_line
-from seqlab.formats.inputs import BOM, Input
+from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
-from seqlab.formats.quotes import misfit
+from seqlab.formats.quotes import misfit, shifted, uncounted
 from seqlab.formats.registry import Reading, Writing
 
 _OFFSET = "[0-9]{1,10}"
@@ -71,14 +70,11 @@ def _parse(file: Input) -> tuple[dict[str, _Entry], list[str]]:
 def _spans(text: str, entries: dict[str, _Entry], file: Input) -> dict[str, Span]:
     """Tries each way that tools count offsets, and reports the failure of the way that got furthest."""
     failures = []
-    for skipped in _uncounted(text):
+    for skipped in uncounted(text):
         spans = {}
         for id, (line, label, fragments, quote) in entries.items():
             if skipped:
-                fragments = [
-                    (start + bisect.bisect_right(skipped, start), end + bisect.bisect_left(skipped, end))
-                    for start, end in fragments
-                ]
+                fragments = [shifted(start, end, skipped) for start, end in fragments]
             start, end = fragments[0]
             found = text[start:end]
             if len(fragments) == 1 and found == quote and start < end == start + len(found):
@@ -91,16 +87,6 @@ def _spans(text: str, entries: dict[str, _Entry], file: Input) -> dict[str, Span
         else:
             return spans
     raise file.error(*max(failures))
-
-
-def _uncounted(text: str) -> Iterator[list[int]]:
-    """The characters that offsets may leave out, each as the offset of what follows it: none, as in brat
-    itself, then the BOM, the CRs, and both."""
-    yield []
-    bom = [0] if text.startswith(BOM) else []
-    returns = [found.start() for found in re.finditer("\r\n", text)]
-    for places in filter(None, [bom, returns, bom and returns and bom + returns]):
-        yield [place - earlier for earlier, place in enumerate(places)]
 
 
 def _became_attribute(line: str, spans: dict[str, Span]) -> bool:

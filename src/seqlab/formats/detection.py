@@ -8,7 +8,7 @@ import re
 from seqlab.errors import DataError
 from seqlab.files import split_name
 from seqlab.formats.inputs import Input
-from seqlab.formats.registry import BY_EXTENSION
+from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS
 from seqlab.formats.separators import spreadsheet_separator, with_tabs
 from seqlab.schemes import OUTSIDE, PLAIN, parse
 from seqlab.tables.header import table_format
@@ -18,7 +18,11 @@ TABLE_EXTENSIONS = (".tsv", ".csv", ".tab")
 _PUBTATOR_TITLE = re.compile(r"[^\s|]+\|[tT]\|")
 _PUBTATOR_ABSTRACT = re.compile(r"[^\s|]+\|[aA]\|")
 _CONLLU_ROW = re.compile(r"\d+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}\s*")
-_JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"')
+_JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[[\s\[]*"(?:[^"\\]|\\.)*",\s*\{\s*"entities"')
+# An array of records, a record that is spread over lines, or an object that holds spaCy's pairs.
+_NOT_BY_LINES = re.compile(r'\s*(\[\s*[\[{\]]|[\[{][ \t]*\n|\{[^\n{]*"annotations":\s*\[\s*\[)')
+_TOKEN_LIST = re.compile(r'"(tokens|words)":\s*\[\s*"')
+_XML_START = re.compile(rf"\s*<(\?xml\s|({'|'.join(XML_ROOTS.values())})[\s>])")
 _LINES_READ = 500
 _FEW_ROWS, _MANY_ROWS = 5, 50
 _FEW_COLUMNS = 4
@@ -31,6 +35,8 @@ class AmbiguousFormat(DataError):
 def detect(file: Input) -> str | None:
     """The format's name, or None for a blank file, which fits any."""
     extension = split_name(file.path).extension
+    if BY_EXTENSION.get(extension) == "jsonl":
+        return _kind_of_json(file.head(leniently=True))
     if extension in BY_EXTENSION and extension != ".conll":  # that one is often put on CoNLL-U
         return BY_EXTENSION[extension]
     head = file.head(leniently=extension in TABLE_EXTENSIONS)
@@ -42,7 +48,12 @@ def detect(file: Input) -> str | None:
     if not lines:
         return None
     if _JSON_OBJECT.match(head):
-        return "jsonl"
+        return _kind_of_json(head)
+    if extension == ".xml" or _XML_START.match(head):
+        if kind := kind_of_xml(head):
+            return kind
+        if extension == ".xml":
+            raise file.error(None, "the only XML that seqlab reads is that of i2b2 2012, i2b2 2014 and MEDDOCAN")
     if _PUBTATOR_TITLE.match(lines[0]) or any(
         _PUBTATOR_TITLE.match(title) and _PUBTATOR_ABSTRACT.match(abstract)
         for title, abstract in itertools.pairwise(lines)
@@ -53,8 +64,6 @@ def detect(file: Input) -> str | None:
         return table
     if extension in TABLE_EXTENSIONS:
         return "conll"
-    if extension == ".xml":
-        raise file.error(None, "XML is not a format that seqlab reads")
     if "\0" in head and head.count("\0") * 4 > len(head):
         raise file.error(None, f"this is not {file.encoding} text; name its encoding (encoding=, --encoding)")
     if separator := spreadsheet_separator(head):
@@ -66,6 +75,19 @@ def detect(file: Input) -> str | None:
             "give the format, conll or text (format=, --format)"
         )
     return found
+
+
+def _kind_of_json(head: str) -> str:
+    if _TOKEN_LIST.search(head) and ('"ner_tags":' in head or '"text":' not in head):
+        return "huggingface"
+    return "json" if _NOT_BY_LINES.match(head) else "jsonl"
+
+
+def kind_of_xml(head: str) -> str | None:
+    """i2b2 2014's scorer takes any root, and so files have several."""
+    before, has_text, _ = head.partition("<TEXT>")
+    named = (name for name, root in XML_ROOTS.items() if f"<{root.lower()}" in before.lower())
+    return next(named, "i2b2-2014" if has_text else None)
 
 
 def _columns_or_prose(rows: list[list[str]]) -> str | None:

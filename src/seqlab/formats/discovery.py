@@ -10,9 +10,10 @@ from collections.abc import Iterable, Iterator
 from seqlab.document import printable
 from seqlab.errors import DataError
 from seqlab.files import COMPRESSIONS, PARTS, STANDARD_STREAM, StrPath, split_name
-from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect
+from seqlab.formats import i2b2_files
+from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect, kind_of_xml
 from seqlab.formats.inputs import Input
-from seqlab.formats.registry import BY_EXTENSION, Format, format_named
+from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS, Format, format_named
 from seqlab.tables.columns import NO_COLUMNS, Columns
 
 logger = logging.getLogger("seqlab")
@@ -24,7 +25,8 @@ _CORPUS_EXTENSIONS = {".txt", ".text", *TABLE_EXTENSIONS, *BY_EXTENSION}
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "_success", "_metadata", "_common_metadata"} | {
     f"{name}.conf" for name in ("annotation", "visual", "tools", "kb_shortcuts")
 }
-_PAPERWORK = {"readme", "license", "licence"}
+_PAPERWORK = {"readme", "license", "licence", "dataset_info"}
+_CONCEPTS = "i2b2-2010"
 
 
 def input_files(source: Sources) -> list[str]:
@@ -34,7 +36,7 @@ def input_files(source: Sources) -> list[str]:
         if os.path.isdir(path):
             files += _walk(path)
         elif path != STANDARD_STREAM:
-            files += [path, *filter(None, [_partner(path)])]
+            files += [path, *filter(None, [_partner(path)]), *i2b2_files.companions(path)]
     return list(dict.fromkeys(files))
 
 
@@ -46,12 +48,18 @@ def find_inputs(
     given = None if format is None else format_named(format).name
     found: list[tuple[Input, Format]] = []
     brat_texts = set()
-    for path in _paths(source):
-        if os.path.isdir(path):
-            found += _folder(path, given, encoding, columns)
-            continue
+    listed = [(path, list(_walk(path)) if os.path.isdir(path) else None) for path in _paths(source)]
+    for path, _ in listed:
         if path != STANDARD_STREAM:
             os.stat(path)  # a missing file is reported before any work is done
+    concepts = _concept_sources(listed, given)
+    for path, held in listed:
+        if path in concepts:
+            found += _concept_files(concepts, encoding, given) if path == next(iter(concepts)) else []
+            continue
+        if held is not None:
+            found += _folder(path, held, given, encoding, columns)
+            continue
         name = "stdin" if path == STANDARD_STREAM else os.path.basename(split_name(path).stem)
         file = Input(path, name, encoding, columns)
         if given in (None, "brat"):
@@ -110,8 +118,42 @@ def _paired(file: Input, partner: str | None) -> Input:
     return file
 
 
-def _folder(folder: str, given: str | None, encoding: str, columns: Columns) -> list[tuple[Input, Format]]:
-    paths = _corpus_files(folder, given)
+def _concept_sources(listed: list[tuple[str, list[str] | None]], given: str | None) -> dict[str, list[str]]:
+    """The sources that are i2b2 2010's, with their files. One may hold the texts, and another their concepts."""
+    if given not in (None, _CONCEPTS):
+        return {}
+    files = {path: [path] if held is None else held for path, held in listed if path != STANDARD_STREAM}
+    present = {(i2b2_files.name_of(file), split_name(file).extension) for held in files.values() for file in held}
+    annotated = {name for name, extension in present if extension in i2b2_files.ANNOTATIONS}
+    for path in (path for path, held in listed if held is None and path in files):
+        name = i2b2_files.name_of(path)
+        if split_name(path).extension != ".txt" or name not in annotated:
+            others = [one for one in i2b2_files.companions(path) if (name, split_name(one).extension) not in present]
+            if others and (given or _partner(path) is None):
+                files[path] += others
+                present |= {(name, split_name(one).extension) for one in others}
+    annotated = {name for name, extension in present if extension in i2b2_files.ANNOTATIONS}
+
+    def is_one(held: list[str]) -> bool:
+        kinds = {split_name(file).extension for file in held if i2b2_files.name_of(file) in annotated}
+        return not kinds.isdisjoint(i2b2_files.ANNOTATIONS) or kinds == {".txt"}
+
+    return {path: held for path, held in files.items() if given or (annotated and is_one(held))}
+
+
+def _concept_files(sources: dict[str, list[str]], encoding: str, given: str | None) -> list[tuple[Input, Format]]:
+    paths = list(dict.fromkeys(file for held in sources.values() for file in held if not _is_paperwork(file)))
+    files, left = i2b2_files.documents_among(paths, encoding, given is not None)
+    if not files:
+        raise DataError(f"{printable(next(iter(sources)))}: there are no .txt files to read")
+    _log_unread(next(iter(sources)), left, "or for having no concepts")
+    return [(file, format_named(_CONCEPTS)) for file in files]
+
+
+def _folder(
+    folder: str, held: list[str], given: str | None, encoding: str, columns: Columns
+) -> list[tuple[Input, Format]]:
+    paths = _corpus_files(folder, held, given, encoding)
     listed = set(paths)
     files = []
     for path in paths:
@@ -125,32 +167,46 @@ def _folder(folder: str, given: str | None, encoding: str, columns: Columns) -> 
     return [(file, format) for file in files]
 
 
-def _corpus_files(folder: str, given: str | None) -> list[str]:
-    paths = list(_walk(folder))
-    extensions = {".txt", ".ann"} if given == "brat" else _CORPUS_EXTENSIONS
-    if given not in (None, "brat"):
-        extensions = extensions - {e for e, name in BY_EXTENSION.items() if name != given and e != ".conll"}
+def _is_paperwork(path: str) -> bool:
+    return os.path.basename(split_name(path).stem).lower() in _PAPERWORK and _partner(path) is None
 
-    def is_paperwork(path: str) -> bool:
-        return os.path.basename(split_name(path).stem).lower() in _PAPERWORK and _partner(path) is None
+
+def _corpus_files(folder: str, paths: list[str], given: str | None, encoding: str) -> list[str]:
+    xml = [path for path in paths if split_name(path).extension == ".xml"]
+    if xml:  # i2b2 2012 repeats each file's text and tags in others, such as 1.xml.txt
+        repeated = set(xml)
+        paths = [path for path in paths if split_name(path).stem not in repeated]
+    extensions = {".txt", ".ann"} if given == "brat" else _CORPUS_EXTENSIONS
+    if given in XML_ROOTS:
+        extensions = {".xml"}
+    elif given not in (None, "brat"):
+        own = (given, "jsonl") if not format_named(given).is_written else (given,)
+        extensions = extensions - {e for e, name in BY_EXTENSION.items() if name not in own and e != ".conll"}
+    elif given is None and xml and kind_of_xml(Input(xml[0], "", encoding).head(leniently=True)):
+        extensions = extensions | {".xml"}
 
     def is_named_as_corpus(path: str) -> bool:
         extension = split_name(path).extension
         return extension in extensions or (not extension and given != "brat")
 
-    candidates = [path for path in paths if not is_paperwork(path)]
+    candidates = [path for path in paths if not _is_paperwork(path)]
     chosen = list(filter(is_named_as_corpus, candidates)) or candidates
     if not chosen:
         raise DataError(f"{printable(folder)}: the folder holds no files to read")
-    if left := sorted(set(paths) - set(chosen)):
+    _log_unread(folder, sorted(set(paths) - set(chosen)))
+    return chosen
+
+
+def _log_unread(folder: str, left: list[str], *reasons: str) -> None:
+    if left:
         logger.warning(
-            "%s: files left unread for their names: %d (%s%s)",
+            "%s: files left unread %s: %d (%s%s)",
             printable(folder),
+            " ".join(["for their names", *reasons]),
             len(left),
             ", ".join(printable(os.path.relpath(path, folder)) for path in left[:3]),
             ", ..." if len(left) > 3 else "",
         )
-    return chosen
 
 
 def _shared_format(folder: str, files: list[Input]) -> str:

@@ -29,6 +29,7 @@ class Input:
         self.encoding = encoding
         self.columns = columns
         self.annotations: Input | None = None
+        self.assertions: Input | None = None
         self.is_alone = True
         """Whether it is the only file that is read."""
         self.stored = 0

@@ -6,13 +6,14 @@ import codecs
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from seqlab.document import Document, Source, Span, Tokens
 from seqlab.errors import DataError
+from seqlab.formats import exports
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import is_list_of
 from seqlab.formats.quotes import misfit
@@ -20,37 +21,60 @@ from seqlab.formats.registry import Reading, Writing
 
 logger = logging.getLogger("seqlab")
 
-OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "ner_tags"}
+OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "completions", "ner_tags"}
+TOO_DEEP = "the JSON is nested too deeply or holds too long a number"
 # Valid in JSON, but controls to a terminal, line ends to some readers, or in no encoding.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
-    warned = set() if options.warned is None else options.warned
-    is_renamed = file.columns.are_named
+    return documents(file, by_lines(file), options)
+
+
+def by_lines(file: Input) -> Iterator[tuple[int, Any]]:
     for number, line in file.lines():
         if not line or line.isspace():
             continue
         try:
             record = json.loads(line)
+        except json.JSONDecodeError as error:
+            problem = f"invalid JSON at character {error.pos + 1} ({error.msg}); write one object on each line"
+        except (ValueError, RecursionError):
+            problem = TOO_DEEP
+        else:
+            yield number, record
+            continue
+        raise file.error(number, problem)  # out here, because the parser's own error holds the note
+
+
+def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading) -> Iterator[Document]:
+    """From each record and the line on which it starts. A record may be another tool's."""
+    warned = set() if options.warned is None else options.warned
+    is_renamed, number = file.columns.are_named, 0
+
+    def warn(message: str) -> None:
+        if (key := f"{file.path} {message}") not in warned:
+            warned.add(key)
+            logger.warning("%s: %s", file.source(number), message)
+
+    for number, record in records:
+        try:
+            is_foreign = exports.is_foreign(record, options)
+            if is_foreign and (record := exports.as_ours(record, file, options, warn)) is None:
+                continue
             if is_renamed and isinstance(record, dict):
                 record = file.columns.renamed(record)
             has_spans = isinstance(record, dict) and "spans" in record
             document = _document(record, file.source(number))
         except DataError as error:
             problem = str(error)
-        except json.JSONDecodeError as error:
-            problem = f"invalid JSON at character {error.pos + 1} ({error.msg}); write one object on each line"
-        except (ValueError, RecursionError):
-            problem = "the JSON is nested too deeply or holds too long a number"
         else:
-            if not has_spans and file.path not in warned and (key := _foreign_spans(record)):
-                warned.add(file.path)
-                logger.warning('%s: %r is not read as spans; only "spans" is', file.source(number), key)
+            if not has_spans and (key := _foreign_spans(record)):
+                warn(f"{key!r} is not read as spans, as it is in no form that seqlab knows")
             yield document
             continue
-        raise file.error(number, problem)  # out here, because the parser's own error holds the note
+        raise file.error(number, problem)
 
 
 def _foreign_spans(unknown: dict[str, Any]) -> str | None:

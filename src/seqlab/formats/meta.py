@@ -20,6 +20,11 @@ def _are_places(spans: Any) -> bool:
     )
 
 
+def _is_link(link: Any) -> bool:
+    is_pair = isinstance(link, list) and list(map(type, link)) == [str, dict]
+    return is_pair and link[0].isidentifier() and is_list_of(list(link[1].values()), str)
+
+
 _SHAPES: dict[str, dict[str, Callable[[Any], bool]]] = {
     "brat": {
         "spans": _are_places,
@@ -29,6 +34,7 @@ _SHAPES: dict[str, dict[str, Callable[[Any], bool]]] = {
         "title_end": lambda offset: type(offset) is int and offset >= 0,
         "relations": lambda rows: isinstance(rows, list) and all(is_list_of(row, str) for row in rows),
     },
+    "i2b2": {"relations": lambda links: isinstance(links, list) and all(map(_is_link, links))},
     "conllu": {
         "lines": lambda lines: isinstance(lines, str),
         "field": lambda field: isinstance(field, str),

@@ -1,49 +1,58 @@
-"""i2b2 2010's positions: a line, counted from 1, and a token in it, counted from 0."""
+"""i2b2 2010's positions: a line, counted from 1, and a token in it, counted from 0. The last token is included."""
 
 from __future__ import annotations
 
-import bisect
-import itertools
-import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from seqlab.document import Span
 
-Position = tuple[int, int]
+Numbers = NDArray[np.intp]
 
-_TOKEN = re.compile(r"[^\s\ufeff]\S*")
-_TOKEN_OR_GAP = re.compile(r"(?:^\ufeff?|(?<= ))([^ \r]*)")
-_LONE_RETURN = re.compile(r"\r(?!\n)")
+_LF, _CR, _BLANK, _BOM = map(ord, "\n\r \ufeff")
 
 
 class Positions:
-    """A run of blanks parts two tokens. With `count_gaps`, each further blank is an empty token."""
+    """A run of blanks parts two tokens. With `count_gaps`, each further blank makes an empty token."""
 
     def __init__(self, text: str, *, count_gaps: bool = False) -> None:
-        self.lines = (_LONE_RETURN.sub("\n", text) if "\r" in text else text).split("\n")
-        self.starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
-        self._count_gaps = count_gaps
-        self._tokens: dict[int, list[tuple[int, int]]] = {}
+        # A line break on each side gives every token a character before it, whose place is the token's offset.
+        padded = f"\n{text}\n"
+        codes = np.frombuffer(padded.encode(), np.uint8) if padded.isascii() else _wide(padded)
+        is_break = codes == _LF
+        if "\r" in text:
+            is_break[:-1] |= (codes[:-1] == _CR) & ~is_break[1:]
+        is_gap = codes <= _BLANK
+        has_bom = text.startswith(chr(_BOM))
+        is_gap[1] |= has_bom
+        if count_gaps:
+            gaps = np.flatnonzero(is_gap)[int(has_bom) :]
+            self._starts, self._ends = gaps[:-1], gaps[1:] - 1
+        else:
+            self._starts, self._ends = np.flatnonzero(is_gap[1:] != is_gap[:-1]).reshape(-1, 2).T
+        self._line_firsts = np.searchsorted(self._starts, np.flatnonzero(is_break))
 
-    def tokens(self, line: int) -> list[tuple[int, int]]:
-        """Their bounds within the line."""
-        if line not in self._tokens:
-            pattern, group = (_TOKEN_OR_GAP, 1) if self._count_gaps else (_TOKEN, 0)
-            self._tokens[line] = [found.span(group) for found in pattern.finditer(self.lines[line - 1])]
-        return self._tokens[line]
+    def offsets(self, positions: Numbers) -> Numbers:
+        """From [span, 4], the line and token of each end, to [span, 2]. Both are 0 if the text lacks the tokens."""
+        lines, tokens = positions[:, ::2], positions[:, 1::2]
+        numbers = self._line_firsts.take(lines - 1, mode="clip") + tokens
+        exists = ((lines > 0) & (numbers < self._line_firsts.take(lines, mode="clip"))).all(axis=1)
+        offsets = np.zeros((len(positions), 2), np.intp)
+        offsets[exists, 0], offsets[exists, 1] = self._starts[numbers[exists, 0]], self._ends[numbers[exists, 1]]
+        offsets[offsets[:, 0] >= offsets[:, 1]] = 0
+        return offsets
 
-    def offsets(self, first: Position, last: Position) -> tuple[int, int] | None:
-        """From the start of one token to the end of another, if the text has both."""
-        if not all(1 <= line <= len(self.lines) and token < len(self.tokens(line)) for line, token in (first, last)):
-            return None
-        start = self.starts[first[0] - 1] + self.tokens(first[0])[first[1]][0]
-        return start, self.starts[last[0] - 1] + self.tokens(last[0])[last[1]][1]
+    def of(self, spans: Sequence[Span]) -> Numbers:
+        """[span, 4]: the first and the last token that each touches. All four are 0 if it touches none."""
+        first = np.searchsorted(self._ends, [span.start for span in spans], side="right")
+        last = np.searchsorted(self._starts, [span.end for span in spans]) - 1
+        numbers = np.column_stack([first, last])
+        lines = np.searchsorted(self._line_firsts, numbers, side="right")
+        positions = np.stack([lines, numbers - self._line_firsts[lines - 1]], axis=2).reshape(-1, 4)
+        return np.asarray(positions * (first <= last)[:, None])
 
-    def of(self, span: Span) -> tuple[Position, Position] | None:
-        """The first and the last token that the span touches, if it touches any."""
-        text = span.text or ""
-        start, end = span.end - len(text.lstrip().lstrip("\ufeff").lstrip()), span.start + len(text.rstrip())
-        return (self._position(start), self._position(end - 1)) if start < end else None
 
-    def _position(self, offset: int) -> Position:
-        line = bisect.bisect_right(self.starts, offset)
-        return line, max(bisect.bisect_left(self.tokens(line), (offset - self.starts[line - 1] + 1,)) - 1, 0)
+def _wide(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")

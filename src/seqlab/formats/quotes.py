@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import bisect
+import logging
+import re
+from collections.abc import Iterator, Sequence
+
+from seqlab.formats.inputs import BOM, Input
+
+_LINES_NAMED = 5
+_FEW = 2
 
 
 def misfit(text: str, fragments: Sequence[Sequence[int]], quote: str | None) -> str | None:
@@ -11,12 +19,49 @@ def misfit(text: str, fragments: Sequence[Sequence[int]], quote: str | None) -> 
         problem = "must start at 0 or later and end after their start"
     elif any(end > len(text) for _, end in fragments):
         problem = f"end past the text, which has {len(text)} characters"
-    elif quote and _squeezed(quote) not in ("", _squeezed("".join(text[a:b] for a, b in fragments))):
+    elif quote and squeezed(quote) not in ("", squeezed("".join(text[a:b] for a, b in fragments))):
         problem = "do not match the text quoted for them; they must count characters from 0, the end excluded"
     else:
         return None
     return f"the offsets {';'.join(f'{start}-{end}' for start, end in fragments)} {problem}"
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     return "".join(text.split())
+
+
+def uncounted(text: str) -> Iterator[list[int]]:
+    """The characters that offsets may leave out, each as the offset of what follows it: none, as in brat
+    itself, then the BOM, the CRs, and both."""
+    yield []
+    bom = [0] if text.startswith(BOM) else []
+    returns = [found.start() for found in re.finditer("\r\n", text)]
+    for places in filter(None, [bom, returns, bom and returns and bom + returns]):
+        yield [place - earlier for earlier, place in enumerate(places)]
+
+
+def shifted(start: int, end: int, skipped: list[int]) -> tuple[int, int]:
+    """Offsets that count the characters which `uncounted` listed."""
+    return start + bisect.bisect_right(skipped, start), end + bisect.bisect_left(skipped, end)
+
+
+class Mismatches:
+    """The lines whose spans do not match their quotes, in a format whose real corpora have a few such."""
+
+    def __init__(self, file: Input) -> None:
+        self._file, self._lines = file, list[int]()
+
+    def add(self, line: int) -> None:
+        self._lines.append(line)
+
+    def report(self, num_spans: int) -> None:
+        """Where most are wrong, the offsets are of another text, and that is an error."""
+        if not (lines := self._lines):
+            return
+        problem = f"{len(lines)} of the {num_spans} spans do not match the text quoted for them"
+        if len(lines) > max(_FEW, num_spans / 2):
+            raise self._file.error(lines[0], f"{problem}; was the text changed after it was annotated?")
+        named = ", ".join(map(str, lines[:_LINES_NAMED])) + ", ..." * (len(lines) > _LINES_NAMED)
+        logging.getLogger("seqlab").warning(
+            "%s: %s (lines %s); they are kept where their offsets put them", self._file.source(lines[0]), problem, named
+        )

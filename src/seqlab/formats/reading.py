@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from seqlab.document import Document
+from seqlab.errors import DataError
 from seqlab.formats.discovery import Sources, find_inputs
-from seqlab.formats.registry import Reading
+from seqlab.formats.registry import OFFSETS, Reading
 from seqlab.formats.relabelling import checked_mapping, relabelled
 from seqlab.tables.columns import Columns
 
@@ -21,9 +23,16 @@ def iter_read(
     text_column: str | None = None,
     id_column: str | None = None,
     group_column: str | None = None,
+    offsets: str | None = None,
+    label_names: Iterable[str] | None = None,
 ) -> Iterator[Document]:
     """Like `read`, but yields each document as it is read."""
-    options = reading_options(label_column, relabel)
+    if offsets not in (None, *OFFSETS):
+        raise DataError(f"offsets count {' or '.join(OFFSETS)}, not {offsets!r}")
+    if isinstance(label_names, str):
+        raise TypeError("label_names must be a list of names")
+    names = None if label_names is None else tuple(label_names)
+    options = reading_options(label_column, relabel)._replace(offsets=offsets, label_names=names)
     inputs = find_inputs(source, format, encoding, Columns(text_column, id_column, group_column))
     documents = (document for file, found in inputs for document in found.codec.read(file, options))
     return relabelled(documents, options.relabel) if options.relabel else documents
@@ -39,6 +48,8 @@ def read(
     text_column: str | None = None,
     id_column: str | None = None,
     group_column: str | None = None,
+    offsets: str | None = None,
+    label_names: Iterable[str] | None = None,
 ) -> list[Document]:
     """The documents in a file, a folder, a list of those, or standard input ("-").
 
@@ -46,10 +57,13 @@ def read(
     ones: None drops a type, and the key "*" stands for all others. `label_column` is the label's column,
     counted from 0 or back from -1; a CoNLL-U field's name; or "none" for columns that hold no label.
     `text_column`, `id_column` and `group_column` name a table's columns, or the keys of JSON Lines.
+    `offsets` is what those of another tool's export count, "characters" or "utf-16"; by default the spans tell.
+    `label_names` are the names that the numbers in a Hugging Face dataset stand for.
     """
-    columns = {"text_column": text_column, "id_column": id_column, "group_column": group_column}
+    further: dict[str, Any] = {"text_column": text_column, "id_column": id_column, "group_column": group_column}
+    further |= {"offsets": offsets, "label_names": label_names}
     return list(
-        iter_read(source, format=format, encoding=encoding, relabel=relabel, label_column=label_column, **columns)
+        iter_read(source, format=format, encoding=encoding, relabel=relabel, label_column=label_column, **further)
     )
 
 

@@ -23,6 +23,8 @@ class Reading(NamedTuple):
     relabel: Mapping[str, str | None]
     warned: set[str] | None = None
     """Where a file is read in chunks, the files that have had their warning."""
+    offsets: str | None = None
+    label_names: tuple[str, ...] | None = None
 
 
 class Writing:
@@ -53,6 +55,9 @@ class Format(NamedTuple):
     """What it keeps of spans, groups, attributes, confidence and meta."""
     files: tuple[str, ...] = ()
     """If each document has files of its own, their extensions. The text comes first."""
+    module: str | None = None
+    """The one that reads it, if that has another name."""
+    is_written: bool = True
 
     @property
     def is_table(self) -> bool:
@@ -62,8 +67,12 @@ class Format(NamedTuple):
     def codec(self) -> Codec:
         if self.is_table:
             return cast(Codec, importlib.import_module("seqlab.tables.codec").Codec(self))
-        return cast(Codec, importlib.import_module(f"seqlab.formats.{self.name}"))
+        module = importlib.import_module(f"seqlab.formats.{self.module or self.name}")
+        return cast(Codec, module.Codec(self.name) if self.name in XML_ROOTS else module)
 
+
+XML_ROOTS = {"i2b2-2012": "ClinicalNarrativeTemporalAnnotation", "i2b2-2014": "deIdi2b2", "meddocan": "MEDDOCAN"}
+OFFSETS = ("characters", "utf-16")
 
 _FORMATS = (
     Format("conll", (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes"), ("spans",)),
@@ -71,12 +80,20 @@ _FORMATS = (
     Format("brat", (".ann",), ("spans", "attributes"), files=(".txt", ".ann")),
     Format("pubtator", (".pubtator",), ("spans", "attributes")),
     Format("jsonl", (".jsonl", ".ndjson", ".json"), ("spans", "groups", "attributes", "confidence", "meta")),
+    Format("i2b2-2010", (".con", ".ast"), ("spans", "attributes"), (".txt", ".con", ".ast"), "i2b2_2010"),
+    *(Format(name, (), ("spans", "groups", "attributes"), (".xml",), "i2b2_xml") for name in XML_ROOTS),
+    *(
+        Format(name, (), (), module="json_values", is_written=False)
+        for name in ("json", "doccano", "label-studio", "prodigy", "spacy")
+    ),
+    Format("huggingface", (), (), is_written=False),
     Format("csv", (), ("groups",)),
     Format("tsv", (), ("groups",)),
     Format("parquet", (".parquet", ".pq"), ("groups",)),
     Format("text", (), (), files=(".txt",)),
 )
 FORMATS = tuple(format.name for format in _FORMATS)
+FILE_EXTENSIONS = {extension for format in _FORMATS for extension in format.files}
 BY_EXTENSION = {extension: format.name for format in _FORMATS for extension in format.extensions}
 
 

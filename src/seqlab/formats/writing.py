@@ -12,7 +12,7 @@ from seqlab.files import STANDARD_STREAM, StrPath, replacing_folder, split_name,
 from seqlab.formats.discovery import check_encoding
 from seqlab.formats.meta import loses_meta
 from seqlab.formats.outputs import FileStems, for_terminal
-from seqlab.formats.registry import FORMATS, Format, Writing, format_for_name, format_named
+from seqlab.formats.registry import FILE_EXTENSIONS, FORMATS, XML_ROOTS, Format, Writing, format_for_name, format_named
 from seqlab.schemes import scheme_named
 
 _Rendered = Iterator[tuple[Document, list[str]]]
@@ -37,6 +37,8 @@ def write(
     if name is None:
         raise DataError(f"{printable(path)}: the name tells no format; give one of {', '.join(FORMATS)}")
     chosen = format_named(name)
+    if not chosen.is_written:
+        raise DataError(f"seqlab reads {chosen.name} but does not write it; jsonl holds all that it does")
     if chosen.is_table:
         from seqlab.tables.codec import Codec
 
@@ -72,7 +74,7 @@ def _count_unheld(document: Document, format: Format, job: Writing) -> None:
 
     if document.group is not None and "groups" not in format.holds:
         lose("group")
-    if "meta" not in format.holds and loses_meta(format.name, document):
+    if "meta" not in format.holds and loses_meta("i2b2" if format.name in XML_ROOTS else format.name, document):
         lose("relations or other meta")
     spans = document.spans_made
     if "spans" not in format.holds:
@@ -103,6 +105,8 @@ def _write_file(rendered: _Rendered, path: str, format: Format, job: Writing) ->
     with writing(path) as stream:
         is_terminal = path == STANDARD_STREAM and stream.isatty()
         for document, (content,) in rendered:
+            if format.name in XML_ROOTS and job.number > 1:
+                raise DataError(f"{printable(path)}: {format.name} has a file for each document, so name a folder")
             if format.files and job.number > 1:
                 job.losses.add("texts joined to the one before by a blank line", document)
                 content = "\n\n" + content
@@ -126,7 +130,7 @@ def _write_folder(rendered: _Rendered, path: str, format: Format, job: Writing) 
 def _refuse_strangers(folder: str, written: set[str]) -> None:
     """Documents left from another run would later be read as part of this one."""
     for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-        if name not in written and split_name(name).extension in (".txt", ".ann"):
+        if name not in written and split_name(name).extension in FILE_EXTENSIONS:
             raise DataError(
                 f"{printable(folder)}: the folder holds other documents, such as {printable(name)}; "
                 "name a new or empty folder"

@@ -13,10 +13,9 @@ _LINE = 1000  # the scorer's own packing, in which token 1000 of a line is token
 def concepts(*, exact: bool, typed: bool) -> Matcher:
     def match(gold: Document, predicted: Document) -> tuple[Marked, Marked]:
         positions = Positions(gold.text)
-        # A span on white space alone gets line 0, which no token has.
-        ours, theirs = ([positions.of(s) or ((0, 0), (0, 0)) for s in side.spans] for side in (gold, predicted))
+        ours, theirs = (positions.of(side.spans).tolist() for side in (gold, predicted))
         wanted, offered = (
-            [(_LINE * first[0] + first[1], _LINE * last[0] + last[1] + 1) for first, last in side]
+            [(_LINE * line + first, _LINE * last_line + last + 1) for line, first, last_line, last in side]
             for side in (ours, theirs)
         )
         partners: dict[int, int] = {}

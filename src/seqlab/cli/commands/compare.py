@@ -61,6 +61,7 @@ def command(
     method = {name: rest.pop(name) for name in ("criterion", "test", "samples", "level", "seed")}
     taggers, sides = list(map(seqlab.Tagger.load, models)), Sides(rest, threads)
     expected = sides.gold(gold)
-    a, b = [*map(sides.read, predicted), *(sides.tagged(tagger, expected, confidence=False) for tagger in taggers)]
-    result = seqlab.compare(expected, a, b, names=[*predicted, *models], **method)
+    systems = [sides.read(source, gold) for source in predicted]
+    systems += [sides.tagged(tagger, expected, confidence=False) for tagger in taggers]
+    result = seqlab.compare(expected, *systems, names=[*predicted, *models], **method)
     click.echo(json.dumps(result.to_dict()) if as_json else str(result))

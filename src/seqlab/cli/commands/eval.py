@@ -70,6 +70,6 @@ def command(
     scoring = {name: rest.pop(name) for name in ("criterion", "scheme", "missing", "breakdown", "sentences")}
     tagger, sides = None if model is None else seqlab.Tagger.load(model), Sides(rest, threads)
     expected = sides.gold(gold)
-    found = sides.read(str(predicted)) if tagger is None else sides.tagged(tagger, expected, confidence=False)
+    found = sides.read(str(predicted), gold) if tagger is None else sides.tagged(tagger, expected, confidence=False)
     scores = seqlab.evaluate(expected, found, training=sides.gold(*training) if training else None, **scoring)
     click.echo(json.dumps(scores.to_dict()) if as_json else str(scores))

@@ -54,7 +54,7 @@ def command(
     formats = {}
     for output in (train, test):
         check_output(output, inputs=inputs)
-        formats[output] = to or format_for_name(output) or reading["format"] or _format_of(inputs[0], reading)
+        formats[output] = to or format_for_name(output) or _format_of(inputs[0], reading)
 
     documents = read_all(inputs, reading)
     train_part, test_part = seqlab.split(documents, test=test_share, seed=seed)
@@ -74,6 +74,7 @@ def command(
 def _format_of(source: str, reading: dict[str, Any]) -> str:
     from seqlab.formats.discovery import find_inputs
 
-    if source == "-" or Path(source).is_fifo():
+    if not reading["format"] and (source == "-" or Path(source).is_fifo()):
         raise click.UsageError("give --to: a pipe can be read only once, and the output's name tells no format")
-    return find_inputs(source, None, reading["encoding"])[0][1].name
+    found = find_inputs(source, reading["format"], reading["encoding"])[0][1]
+    return found.name if found.is_written else "jsonl"

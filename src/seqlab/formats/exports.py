@@ -1,0 +1,117 @@
+"""Turns the records that doccano, Label Studio, Prodigy and spaCy export into those of seqlab's JSON Lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from seqlab.errors import DataError
+from seqlab.formats.inputs import Input
+from seqlab.formats.offsets import recount
+from seqlab.formats.registry import Reading
+
+Record = dict[str, Any]
+Warn = Callable[[str], None]
+
+_TASK_KEYS = ("annotations", "completions")
+_SPAN_KEYS = ("entities", "ents", "label", "labels")
+_KEYS = frozenset([*_TASK_KEYS, *_SPAN_KEYS, "answer", "data"])
+
+
+def is_foreign(record: Any, options: Reading) -> bool:
+    """Whether it may be another tool's."""
+    if isinstance(record, dict):
+        return options.offsets is not None or not _KEYS.isdisjoint(record)
+    return isinstance(record, list) and list(map(type, record)) == [str, dict]
+
+
+def as_ours(record: Any, file: Input, options: Reading, warn: Warn) -> Record | None:
+    """None for a record that its annotator turned down. One in no known form stays as it is."""
+    text_key = file.columns.name_of("text")
+    fields: Record = record if isinstance(record, dict) else {text_key: record[0], "entities": []} | record[1]
+    if _is_refused(fields) and ("spans" in fields or "_input_hash" in fields):
+        warn("this record and any others that were not accepted in Prodigy are left out")
+        return None
+    key, spans = _spans_in(fields, text_key, warn)
+    if spans is None or not isinstance(fields.get(text_key), str):
+        return fields
+    if spans or key in _TASK_KEYS:
+        fields.pop(key, None)
+    fields["spans"] = [] if options.label_column == "none" else spans
+    # Prodigy and spaCy count in Python, so unless a quote says otherwise theirs are characters.
+    is_pythons = key in ("spans", "ents") or (key == "entities" and any(type(span) is list for span in spans))
+    is_quoted = any(type(span) is dict and "text" in span for span in spans)
+    recount(
+        fields[text_key], fields["spans"], options.offsets or ("characters" if is_pythons and not is_quoted else None)
+    )
+    return fields
+
+
+def _is_refused(item: Any) -> bool:
+    return type(item) is dict and item.get("answer") in ("reject", "ignore")
+
+
+def _spans_in(record: Record, text_key: str, warn: Warn) -> tuple[str, list[Any] | None]:
+    """The key that holds the record's spans, and those."""
+    if "spans" in record:
+        if not isinstance(record["spans"], list):
+            return "", None
+        accepted = [span for span in record["spans"] if not _is_refused(span)]
+        if len(accepted) < len(record["spans"]):
+            warn("spans that were not accepted in Prodigy are left out, here and elsewhere")
+        return "spans", accepted
+    if isinstance(record.get("data"), dict) and text_key not in record:
+        return _label_studio(record, text_key, warn)
+    if isinstance(record.get("data"), str) and text_key not in record:  # as an older doccano names it
+        record[text_key] = record.pop("data")
+    # A list of strings under one of these keys holds the document's classes, not spans.
+    lists = {key: record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)}
+    for key, listed in sorted(lists.items(), key=lambda item: not item[1]):
+        if all(type(item) is list and len(item) == 3 for item in listed):
+            return key, listed
+        if all(_is_span(item) for item in listed):
+            return key, [span for item in listed for span in _spans_of(item)]
+    return "", None
+
+
+def _is_span(item: Any) -> bool:
+    return type(item) is dict and ("start" in item or "start_offset" in item) and ("label" in item or "labels" in item)
+
+
+def _spans_of(item: Record) -> list[Record]:
+    if "start_offset" in item:
+        return [{"start": item["start_offset"], "end": item.get("end_offset"), "label": item.get("label")}]
+    if not isinstance(item.get("labels"), list):
+        return [item]
+    place = {name: item.get(name) for name in ("start", "end", "text")}
+    return [place | {"label": label} for label in item["labels"] or [None]]
+
+
+def _label_studio(task: Record, text_key: str, warn: Warn) -> tuple[str, list[Any]]:
+    """Lifts what is in "data" into the task."""
+    data, key = task.pop("data"), next((key for key in _TASK_KEYS if key in task), _TASK_KEYS[0])
+    finished = [one for one in _objects(task, key) if not one.get("was_cancelled") and not one.get("skipped")]
+    if not finished:
+        warn("this task and any others that have no finished annotation are read as having no spans")
+    elif len(finished) > 1:
+        warn("this task has several annotations; of each task the ground truth is read, or else the first")
+    results = _objects(max(finished, key=lambda one: bool(one.get("ground_truth")), default={}), "result")
+    values: list[Any] = [result.get("value") for result in results]
+    spans = [value for value in values if _is_span(value)]
+    if len(spans) < len(values):
+        warn("results that are not labelled spans, such as relations and choices, are left out here and elsewhere")
+
+    if text_key == "text" and "text" not in data:
+        texts = [name for name, value in data.items() if isinstance(value, str)]
+        if len(texts) != 1:
+            raise DataError('the task\'s "data" has no "text"; name its key (text_column=, --text-column)')
+        data["text"] = data.pop(texts[0])
+    task |= data
+    return key, [span for value in spans for span in _spans_of(value)]
+
+
+def _objects(record: Record, key: str) -> list[Record]:
+    listed = record.get(key) or []
+    if not isinstance(listed, list) or not all(type(item) is dict for item in listed):
+        raise DataError(f'"{key}" must be a list of objects')
+    return listed

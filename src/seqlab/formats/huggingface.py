@@ -1,0 +1,121 @@
+"""Hugging Face's datasets, as JSON or Parquet: in each row a list of tokens, and their labels or labels' numbers.
+
+A row is a sentence. So, like a column file, the file is one document that marks no others, unless rows have groups.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from seqlab._core import columns
+from seqlab.document import Document, Tokens
+from seqlab.extras import require
+from seqlab.files import split_name
+from seqlab.formats import json_values
+from seqlab.formats.inputs import Input
+from seqlab.formats.meta import is_list_of
+from seqlab.formats.registry import BY_EXTENSION, Reading
+
+_TOKEN_KEYS = ("tokens", "words")
+_LABEL_KEYS = ("ner_tags", "tags", "labels", "ner")
+
+Rows = list[tuple[int, Any]]
+
+
+def read(file: Input, options: Reading) -> Iterator[Document]:
+    is_parquet = BY_EXTENSION.get(split_name(file.path).extension) == "parquet"
+    rows, info = _parquet(file) if is_parquet else (list(json_values.records(file)), _info_beside(file))
+    if not rows:
+        return
+    first = rows[0][1] if isinstance(rows[0][1], dict) else {}
+    words_key = file.columns.text or next((key for key in _TOKEN_KEYS if key in first), _TOKEN_KEYS[0])
+    label_key = _label_key(file, first, words_key, options.label_column)
+    for line, row in rows:
+        if not isinstance(row, dict) or not isinstance(words := row.get(words_key), list):
+            raise file.error(line, f'each row needs a list of strings, "{words_key}"')
+        if label_key and not (isinstance(row.get(label_key), list) and len(row[label_key]) == len(words)):
+            raise file.error(line, f'"{label_key}" must hold one label for each token')
+    names = options.label_names or _names(info, label_key)
+
+    group_key = file.columns.name_of("group")
+    if file.columns.group and group_key not in first:
+        raise file.error(rows[0][0], f'there is no key "{group_key}"')
+    runs = [(group, list(run)) for group, run in itertools.groupby(rows, lambda row: row[1].get(group_key))]
+    for number, (group, run) in enumerate(runs, 1):
+        words = _flat(run, words_key)
+        if not {*map(type, words)} <= {str} or "" in words:
+            line = next(line for line, row in run if not is_list_of(row[words_key], str) or "" in row[words_key])
+            raise file.error(line, "each token must be a string that is not empty")
+        ends = np.cumsum([len(row[words_key]) for _, row in run if row[words_key]], dtype=np.uint32)
+        text, bounds = columns.join_words(words, ends)
+        yield Document(
+            text,
+            id=file.name if len(runs) == 1 else f"{file.name}-{number}",
+            group=None if group in (None, "") else str(group),
+            tokens=Tokens(bounds, ends, (), _labels(file, run, label_key, names) if label_key else None),
+            source=file.source(unmarked=True) if group is None else file.source(run[0][0]),
+        )
+
+
+def _label_key(file: Input, row: dict[str, Any], words_key: str, column: int | str | None) -> str | None:
+    if column is not None:
+        return None if column == "none" else str(column)
+    lists = [key for key, value in row.items() if isinstance(value, list) and key != words_key]
+    chosen = [key for key in _LABEL_KEYS if key in lists][:1] or lists
+    if len(chosen) > 1:
+        raise file.error(None, f"the labels may be any of {chosen}; name them (label_column=, --label-column)")
+    return chosen[0] if chosen else None
+
+
+def _flat(rows: Rows, key: str) -> list[Any]:
+    return list(itertools.chain.from_iterable(row[key] for _, row in rows))
+
+
+def _labels(file: Input, rows: Rows, key: str, names: tuple[str, ...] | None) -> list[str]:
+    labels = _flat(rows, key)
+    kinds = {*map(type, labels)}
+    if kinds <= {str}:
+        return labels
+    if names is None and kinds == {int}:
+        raise file.error(
+            None, f'"{key}" holds numbers; give their names in order (label_names=, --label-names O,B-PER,...)'
+        )
+    if names and kinds == {int} and min(labels) >= 0 and max(labels) < len(names):
+        return columns.take(names, np.array(labels, np.uint32))
+    kind, numbers = type(labels[0]), range(len(names or ()))
+    line = next(
+        line for line, row in rows if not all(type(x) is kind and (kind is str or x in numbers) for x in row[key])
+    )
+    raise file.error(line, f"the labels must all be strings, or all numbers of the {len(numbers)} label names, from 0")
+
+
+def _names(info: Any, key: str | None) -> tuple[str, ...] | None:
+    """From a dataset's description of its features."""
+    with contextlib.suppress(LookupError, TypeError):
+        described = info["features"][key]
+        names = (described[0] if isinstance(described, list) else described["feature"])["names"]
+        return tuple(names) if is_list_of(names, str) else None
+    return None
+
+
+def _info_beside(file: Input) -> Any:
+    path = os.path.join(os.path.dirname(file.path), "dataset_info.json")
+    if file.is_pipe or not os.path.isfile(path):
+        return None
+    return next((info for _, info in json_values.records(Input(path, "", "utf-8"))), None)
+
+
+def _parquet(file: Input) -> tuple[Rows, Any]:
+    arrow, parquet = (require(module, "Parquet") for module in ("pyarrow", "pyarrow.parquet"))
+    with contextlib.suppress(arrow.ArrowException, ValueError):
+        table = parquet.read_table(file.path)
+        described = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
+        return list(enumerate(table.to_pylist(), 1)), described.get("info") if isinstance(described, dict) else None
+    raise file.error(None, "this is not a whole Parquet file")

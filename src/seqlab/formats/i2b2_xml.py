@@ -1,0 +1,168 @@
+"""The three XML formats. A span's label is its type, and its element is the type's category.
+
+`meta["i2b2"]["relations"]` keeps the links between spans, each as its element and its attributes.
+"""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from seqlab._core import columns
+from seqlab.alignment import pieces_of
+from seqlab.document import Document, Span
+from seqlab.formats import xml_notes
+from seqlab.formats.categories import EVENTS, IDENTIFIERS
+from seqlab.formats.cells import fitted
+from seqlab.formats.inputs import Input
+from seqlab.formats.meta import kept_by
+from seqlab.formats.quotes import Mismatches, misfit, squeezed
+from seqlab.formats.registry import XML_ROOTS, Reading, Writing
+from seqlab.formats.xml_notes import NOT_IN_XML, Tag, escaped, unescaped
+
+logger = logging.getLogger("seqlab")
+
+_PATIENT_AND_RECORD = re.compile(r"(?:.*/)?(\d+)-\d+")
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+_PLACING = {"start", "end", "text", "type", "TYPE"}
+# The official scorers need these attributes, in this order.
+_ORDER_2012 = {
+    "EVENT": ("modality", "polarity", "type"),
+    "TIMEX3": ("type", "val", "mod"),
+    "SECTIME": ("type", "dvalue"),
+}
+_ORDER_2014 = ("TYPE", "comment")
+
+
+class Codec:
+    def __init__(self, name: str) -> None:
+        self._name, self._is_2012 = name, name == "i2b2-2012"
+        self._categories = EVENTS if self._is_2012 else IDENTIFIERS
+        self._not_kept = _PLACING if self._is_2012 else _PLACING | {"id"}  # only in 2012 do links name the ids
+
+    def _group(self, id: str | None) -> str | None:
+        """i2b2 2014 names a file for its patient and record, as in 900-01."""
+        found = _PATIENT_AND_RECORD.fullmatch(id or "") if self._name == "i2b2-2014" else None
+        return found[1] if found else None
+
+    def read(self, file: Input, options: Reading) -> Iterator[Document]:
+        if (note := xml_notes.parse(file)) is None:
+            return
+        links = [[tag.element, tag.attributes] for tag in note.tags if "fromID" in tag.attributes]
+        tags, bounds = _placed(file, [tag for tag in note.tags if "fromID" not in tag.attributes])
+        text, wrong = note.text, _disagreeing(note.text, tags, bounds)
+        if wrong and note.written != text and len(other := _disagreeing(note.written, tags, bounds)) < len(wrong):
+            text, wrong = note.written, other
+        mismatches = Mismatches(file)
+        for at in wrong:
+            if problem := misfit(text, [bounds[at]], None):
+                raise file.error(tags[at].line, problem)
+            mismatches.add(tags[at].line)
+        mismatches.report(len(tags))
+
+        labels = [tag.attributes.get("TYPE") or tag.attributes.get("type") or tag.element for tag in tags]
+        spans = columns.make_spans(text, np.array(bounds, np.uint32), labels)
+        for span, (_, element, attributes) in zip(spans, tags, strict=True):
+            kept = {name: value for name, value in attributes.items() if value and name not in self._not_kept}
+            if element != self._categories.usual(span.label):
+                kept["category"] = element
+            span.attributes = kept or None
+        meta = {"i2b2": {"relations": links}} if links else None
+        yield Document(text, spans, id=file.name, group=self._group(file.name), meta=meta, source=file.source())
+
+    def render(self, document: Document, job: Writing) -> list[str]:
+        if document.group not in (None, self._group(document.id)):
+            job.losses.add(f"documents whose group {self._name} cannot hold", document)
+        if NOT_IN_XML.search(document.text):
+            job.losses.add("texts with control characters, which seqlab reads but other XML parsers refuse", document)
+        ids = _Ids(document.spans if self._is_2012 else [])
+        lines = [line for span in document.spans for line in self._elements(span, ids, document, job)]
+        for element, attributes in kept_by("i2b2", document).get("relations", ()):
+            if {attributes.get("fromID"), attributes.get("toID")} <= ids.own:
+                lines.append(_element(element, attributes, document, job))
+            else:
+                job.losses.add("links left out because their spans are gone", document)
+        root, text = XML_ROOTS[self._name], xml_notes.as_cdata(document.text)
+        head = f'<?xml version="1.0" encoding="{job.encoding.upper()}" ?>\n<{root}>\n<TEXT>{text}</TEXT>\n<TAGS>\n'
+        return [f"{head}{''.join(lines)}</TAGS>\n</{root}>\n"]
+
+    def _elements(self, span: Span, ids: _Ids, document: Document, job: Writing) -> Iterator[str]:
+        element, given = self._categories.of(span), span.attributes or {}
+        if not _NAME.fullmatch(element) or element.upper() in ("TEXT", "TAGS"):
+            element = self._categories.usual(span.label)
+        reserved = {*self._not_kept, "fromID", "category"}
+        held = {name: text for name, value in given.items() if name not in reserved and (text := str(value))}
+        if held | {"category": element} != {"category": element} | given:
+            job.losses.add("spans whose attributes the format cannot hold as they are", document, span)
+        if span.fragments:
+            job.losses.add("discontinuous spans, taken as their fragments", document, span)
+        order = _ORDER_2012.get(element, ("type",)) if self._is_2012 else _ORDER_2014
+        kind = {"type": "" if span.label == element else span.label} if self._is_2012 else {"TYPE": span.label}
+        for piece in pieces_of(span, document.text):
+            id = ids.claim(held.pop("id", None), element[0] if self._is_2012 else "P")
+            quote = NOT_IN_XML.sub(" ", document.text[piece.start : piece.end])
+            placing = {"id": id, "start": piece.start, "end": piece.end, "text": quote}
+            yield _element(element, placing | dict.fromkeys(order, "") | kind | held, document, job)
+
+
+class _Ids:
+    """A new id is none that a span came with, so that old links name no other span."""
+
+    def __init__(self, spans: list[Span]) -> None:
+        self.own = {str(span.attributes["id"]) for span in spans if span.attributes and "id" in span.attributes}
+        self._counts = defaultdict[str, Iterator[int]](itertools.count)
+
+    def claim(self, own: object, letter: str) -> object:
+        return own or next(id for number in self._counts[letter] if (id := f"{letter}{number}") not in self.own)
+
+
+def _element(name: str, attributes: dict[str, Any], document: Document, job: Writing) -> str:
+    written = []
+    for key, value in attributes.items():
+        if isinstance(key, str) and _NAME.fullmatch(key):
+            written.append(f'{key}="{escaped(str(value) and fitted(str(value), document, job, NOT_IN_XML))}"')
+        else:
+            job.losses.add("attributes left out because XML cannot hold their names", document)
+    return f"<{name} {' '.join(written)} />\n"
+
+
+def _placed(file: Input, tags: list[Tag]) -> tuple[list[Tag], list[tuple[int, int]]]:
+    """The tags that mark some text, and their offsets."""
+    kept, bounds = [], []
+    for tag in tags:
+        try:
+            start, end = int(tag.attributes["start"]), int(tag.attributes["end"])
+        except (KeyError, ValueError):
+            break
+        if start == end:
+            logger.warning("%s: the tag marks no text, and is left out", file.source(tag.line))
+        else:
+            kept.append(tag)
+            bounds.append((start, end))
+    else:
+        return kept, bounds
+    raise file.error(tag.line, "a tag needs a start and an end that are whole numbers")
+
+
+def _disagreeing(text: str, tags: list[Tag], bounds: list[tuple[int, int]]) -> list[int]:
+    """Which tags lie outside the text, or quote another. Some notes hold references, such as &apos;, as text."""
+    return [
+        at
+        for at, (tag, (start, end)) in enumerate(zip(tags, bounds, strict=True))
+        if not 0 <= start < end <= len(text)
+        or (
+            text[start:end] != (quote := tag.attributes.get("text"))
+            and quote
+            and _plain(quote) != _plain(text[start:end])
+        )
+    ]
+
+
+def _plain(text: str) -> str:
+    return squeezed(NOT_IN_XML.sub("", unescaped(text)))

@@ -1,0 +1,68 @@
+"""Corrects offsets that a browser counted: in UTF-16 units, of which an emoji has two, or without CRs."""
+
+from __future__ import annotations
+
+import bisect
+import re
+from typing import Any
+
+from seqlab.errors import DataError
+from seqlab.formats.quotes import misfit, shifted, uncounted
+
+Bounds = list[tuple[int, int]]
+
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_IMPOSSIBLE = 1 << 30
+
+
+def recount(text: str, spans: list[Any], unit: str | None) -> None:
+    """Changes the spans of JSON Lines in place. With no `unit`, the reading that fits the text best is taken."""
+    for span in spans:
+        if type(span) is dict and "\\n" in str(span.get("text")) and "\\n" not in text:  # as Label Studio quotes
+            span["text"] = str(span["text"]).replace("\\n", "\n")
+    if (text.isascii() or not _ASTRAL.search(text)) and "\r" not in text and text[:1] != "\ufeff":
+        return
+    spans[:] = [dict(zip(("start", "end", "label"), s, strict=True)) if _is_triple(s) else s for s in spans]
+    if not all(type(span) is dict and {type(span.get("start")), type(span.get("end"))} == {int} for span in spans):
+        return  # the reader says what is wrong with them
+    given = [(span["start"], span["end"]) for span in spans]
+    quotes = [span["text"] if isinstance(span.get("text"), str) else None for span in spans]
+    readings = {"characters": given, "utf-16": _from_utf16(text, given)}
+    candidates = [bounds for name, bounds in readings.items() if unit in (None, name)]
+    if any(quotes):  # only a quote can tell that CRs were not counted
+        skips = list(uncounted(text))[1:]
+        candidates += [[shifted(*pair, skipped) for pair in bounds] for skipped in skips for bounds in candidates]
+    faults = [sum(_fault(text, *pair, quote) for pair, quote in zip(c, quotes, strict=True)) for c in candidates]
+    best, *others = (bounds for bounds, count in zip(candidates, faults, strict=True) if count == min(faults))
+    if unit is None and min(faults) < _IMPOSSIBLE and not any(quotes) and any(other != best for other in others):
+        raise DataError(
+            "the text has an emoji or the like, after which its offsets may count characters or UTF-16 units; "
+            "say which (offsets=, --offsets)"
+        )
+    for span, (start, end) in zip(spans, best, strict=True):
+        span["start"], span["end"] = start, end
+
+
+def _is_triple(span: Any) -> bool:
+    return isinstance(span, list) and len(span) == 3
+
+
+def _from_utf16(text: str, bounds: Bounds) -> Bounds:
+    """An offset between the halves of a pair becomes -1."""
+    halves = [found.start() + earlier + 1 for earlier, found in enumerate(_ASTRAL.finditer(text))]
+    inside = set(halves)
+
+    def converted(offset: int) -> int:
+        return -1 if offset in inside else offset - bisect.bisect_left(halves, offset)
+
+    return [(converted(start), converted(end)) for start, end in bounds]
+
+
+def _fault(text: str, start: int, end: int, quote: str | None) -> int:
+    """Annotators seldom cut a word, or take a blank with it."""
+    if misfit(text, [(start, end)], quote):
+        return _IMPOSSIBLE
+    if quote:
+        return text[start:end] != quote
+    cuts = sum(0 < edge < len(text) and text[edge - 1 : edge + 1].isalnum() for edge in (start, end))
+    return cuts + text[start].isspace() + text[end - 1].isspace()

@@ -1,0 +1,156 @@
+import json
+
+import pytest
+
+from seqlab import DataError, Span, read, write
+
+TEXT = "😀 No rash today"
+SPAN = {"start": 5, "end": 9, "label": "P"}
+
+
+def task(start, end, text=TEXT, quote="rash", **more):
+    value = {"start": start, "end": end, "text": quote, "labels": ["P"]}
+    return {"id": 1, "data": {"text": text}, "annotations": [{"result": [{"value": value}]}]} | more
+
+
+RECORDS = {
+    "spacy": [[TEXT, {"entities": [[5, 9, "P"]]}], {"text": TEXT, "ents": [SPAN], "tokens": [{"id": 0}]}],
+    "prodigy": [{"text": TEXT, "spans": [SPAN, SPAN | {"answer": "reject"}], "answer": "accept"}],
+    "doccano": [
+        record
+        for at in (5, 6)
+        for record in (
+            {"text": TEXT, "label": [[at, at + 4, "P"]]},
+            {"data": TEXT, "labels": [[at, at + 4, "P"]]},
+            {"text": TEXT, "label": [], "entities": [{"start_offset": at, "end_offset": at + 4, "label": "P"}]},
+        )
+    ],
+    "label-studio": [
+        task(5, 9),
+        task(6, 10),
+        task(5, 9, data={"note": TEXT, "ward": 3}),
+        {"text": TEXT, "label": [{"start": 6, "end": 10, "text": "rash", "labels": ["P"]}]},
+    ],
+}
+LAYOUTS = {
+    "lines": lambda records: "".join(json.dumps(record) + "\n" for record in records),
+    "array": json.dumps,
+    "indented": lambda records: "\ufeff" + json.dumps(records, indent=2, ensure_ascii=False).replace("\n", "\r\n"),
+    "one after another": lambda records: "\n".join(json.dumps(r, indent=1) for r in records if isinstance(r, dict)),
+}
+
+
+@pytest.mark.parametrize("tool", RECORDS)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_offsets_are_right_after_an_emoji(saved, tool, layout):
+    content = LAYOUTS[layout](RECORDS[tool])
+    for documents in (
+        read(saved("a.json", content)),
+        read(saved("a.txt", content)),
+        read(saved("b", content), format=tool),
+    ):
+        assert len(documents) == len(RECORDS[tool]) - (tool == "spacy" and layout == "one after another")
+        assert all((document.text, document.spans) == (TEXT, [Span(5, 9, "P")]) for document in documents)
+
+
+def test_offsets_that_fit_either_way_are_not_guessed(saved):
+    path = saved("a.jsonl", json.dumps({"text": "😀皮疹和发热", "label": [[3, 5, "P"]]}))
+    with pytest.raises(DataError, match=r"a\.jsonl:1: .*--offsets"):
+        read(path)
+    assert [read(path, offsets=unit)[0].spans[0].text for unit in ("characters", "utf-16")] == ["和发", "疹和"]
+    assert read(path, label_column="none")[0].spans == []
+
+
+def test_label_studio_may_not_count_crs_and_quotes_line_breaks_its_own_way(saved):
+    [document] = read(saved("a.json", json.dumps([task(5, 11, "😀\r\nx knee\r\np.", "knee\\np")])))
+    assert document.spans[0].text == "knee\r\np"
+
+
+def test_label_studio_reads_one_finished_annotation_and_says_what_it_leaves(saved, caplog):
+    [first], [second] = task(0, 1, quote="😀")["annotations"], task(5, 9)["annotations"]
+    second = {"ground_truth": True, "result": [*second["result"], {"type": "relation"}]}
+    tasks = [task(0, 0, annotations=listed) for listed in ([first, second], [first | {"was_cancelled": True}])]
+    assert [d.spans for d in read(saved("a.json", json.dumps(tasks)))] == [[Span(5, 9, "P")], []]
+    assert all(said in caplog.text for said in ("several annotations", "relations and choices", "no finished"))
+
+
+def test_prodigy_keeps_only_what_was_accepted(saved, caplog):
+    records = [{"text": answer, "_input_hash": 1, "answer": answer} for answer in ("accept", "reject", "ignore")]
+    assert [document.text for document in read(saved("a.jsonl", LAYOUTS["lines"](records)))] == ["accept"]
+    assert "a.jsonl:2: this record and any others that were not accepted" in caplog.text
+
+
+def test_spacy_pairs_under_their_classes(saved):
+    content = json.dumps({"classes": ["P"], "annotations": [RECORDS["spacy"][0], None]})
+    assert read(saved("a.json", content))[0].spans == [Span(5, 9, "P")]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        json.dumps(task(0, 3, "Quorvin", "Quorvin")),
+        json.dumps(task("0", 7, "😀Quorvin", "Quorvin")),
+        json.dumps(task(0, 7, data={"a": "Quorvin", "b": "c"})),
+        json.dumps(task(0, 7, annotations="Quorvin")),
+        '{"text": "😀Quorvin", "label": [[0, 99, "P"]]}',
+        '{"text": "Quorvin"} {',
+        '{"text": "Quorvin',
+        '"Quorvin"',
+        '{"text": "Quorvin"}] [',
+        pytest.param("[" * 100_000, id="deep"),
+    ],
+)
+def test_a_wrong_record_is_named_and_not_quoted(saved, record):
+    with pytest.raises(DataError, match=r"a\.json:3: ") as error:
+        read(saved("a.json", f'[\n{{"text": "fine"}},\n{record}]'))
+    assert "Quorvin" not in str(error.value) and error.value.__context__ is None
+
+
+def test_exports_are_not_written(tmp_path):
+    with pytest.raises(DataError, match="does not write it"):
+        write([], tmp_path / "a.json", format="doccano")
+
+
+ROWS = [{"id": "0", "tokens": ["😀", "knee", "pain"], "pos_tags": [3, 3, 3], "ner_tags": [0, 1, 2]}] * 2
+NAMES = ["O", "B-P", "I-P"]
+INFO = {"features": {"ner_tags": {"feature": {"names": NAMES, "_type": "ClassLabel"}, "_type": "Sequence"}}}
+
+
+def test_hugging_face_numbers_need_their_names(saved, tmp_path):
+    path = saved("data/train.json", LAYOUTS["lines"](ROWS))
+    with pytest.raises(DataError, match="--label-names"):
+        read(path)
+    [document] = read(path, label_names=NAMES)
+    assert document.spans == [Span(2, 11, "P"), Span(14, 23, "P")] and document.source.unmarked
+    assert read(path, label_column="pos_tags", label_names=[*NAMES, "NOUN"])[0].labels == ["NOUN"] * 6
+    saved("data/dataset_info.json", json.dumps(INFO, indent=2))
+    assert read(tmp_path / "data") == [document]
+
+
+def test_hugging_face_strings_and_groups(saved):
+    rows = [{"tokens": ["rash"], "tags": ["B-P"], "patient": patient} for patient in (7, 7, 8)]
+    documents = read(saved("a.json", json.dumps(rows)), group_column="patient")
+    assert [(document.group, len(document.spans)) for document in documents] == [("7", 2), ("8", 1)]
+
+
+def test_hugging_face_parquet_holds_the_names(tmp_path):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    table = arrow.Table.from_pylist(ROWS, metadata={"huggingface": json.dumps({"info": INFO})})
+    parquet.write_table(table, tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet", format="huggingface")[0].labels == NAMES * 2
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"ner_tags": [0]},
+        {"ner_tags": [0, 1, 3]},
+        {"ner_tags": [0, -100, 0]},
+        {"ner_tags": [0, "O", 0]},
+        {"tokens": ["a", "", "b"]},
+        {"tokens": "abc"},
+    ],
+)
+def test_a_wrong_hugging_face_row_is_named(saved, change):
+    with pytest.raises(DataError, match=r"a\.jsonl:2: "):
+        read(saved("a.jsonl", LAYOUTS["lines"]([ROWS[0], ROWS[0] | change])), label_names=NAMES)
