@@ -12,11 +12,13 @@ from seqlab.models.file import Model
 # In the order of WordKind, from 1, and of View and Mark in src/cpp/features.
 WORD_KINDS = ("word", "lower", "prefix", "suffix", "ngram", "shape", "short_shape", "length", "orthography")
 PLACES = ("sentence_length", "sentence_place", "token_place")
+FIELDS = ("field", "field_place", "echo")
 VIEWS = (
     *("lower", "suffix", "short_shape", "spacing", "first_word"),
     *(f"column{number}" for number in range(1, 65)),
     *("term", "concept", "section", *PLACES),
     *(f"model{number}" for number in range(1, _stages.MAX_STACKED_MODELS + 1)),
+    *("pattern", *FIELDS),
 )
 TABLE_ARRAYS = ("keys", "entries", "starts", "codes", "values")
 TERM_ARRAYS = ("keys", "types", "concepts", "longest")
@@ -40,6 +42,12 @@ def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) ->
         stages.append(_stages.sections())
     if read.intersection(PLACES):
         stages.append(_stages.places())
+    if read.intersection(FIELDS):
+        stages.append(_stages.fields())
+    if "pattern" in read:
+        from seqlab.patterns import parse
+
+        stages.append(_stages.patterns([(_features.hash_text(name), parse(one)) for name, one in settings["patterns"]]))
     return _features.TextFeatures(
         [(WORD_KINDS.index(kind) + 1, size, reach) for kind, size, reach in settings["words"]],
         [

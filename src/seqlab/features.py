@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from seqlab.files import StrPath
+    from seqlab.patterns import Patterns
     from seqlab.tagger import Tagger
     from seqlab.words import Clusters, Terms, Thesaurus, Vectors
 
@@ -50,6 +51,10 @@ class Features(NamedTuple):
     """Abbreviations and other mentions in the document. By default this and `sections` come with any of the above."""
     place: bool = False
     """The sentence's length and place, and the token's place in it."""
+    patterns: Patterns | None = None
+    """Values of a fixed form, by name, such as {"record": "MRN -? digits{6,8}"}."""
+    fields: bool = False
+    """The label before a value, as in `Name:`, also where a word of that value is mentioned again."""
     combinations: Sequence[str] = ()
     """Features such as "lower model1[-1]", which read several columns at once."""
 
@@ -74,7 +79,13 @@ class Features(NamedTuple):
             "tables": [],
             "terms": None,
             "models": [],
+            **self._patterns(),
         }
+
+    def _patterns(self) -> dict[str, Any]:
+        from seqlab.patterns import listed
+
+        return {"patterns": listed(self.patterns)} if self.patterns else {}
 
     def _check(self) -> None:
         if not 0 <= self.detail_window <= _MAX_WINDOW or not 0 <= self.window <= _MAX_WINDOW:
@@ -125,10 +136,17 @@ class Features(NamedTuple):
             conjunctions += [[("term", 0), ("short_shape", 0)], [("concept", 0)]]
         if self.sections:
             conjunctions.append([("section", 0), ("short_shape", 0)])
+        if self.patterns:
+            conjunctions += [*([("pattern", offset)] for offset in (-1, 0, 1)), [("pattern", 0), ("short_shape", 0)]]
+        if self.fields:
+            beside = ["field_place", "short_shape", *(["pattern"] if self.patterns else [])]
+            conjunctions += [[("field", 0)], *([("field", 0), (view, 0)] for view in beside)]
+            conjunctions += [[("echo", 0)], [("echo", 0), ("short_shape", 0)]]
         if self.place:
             conjunctions += [[(view, 0), ("short_shape", 0)] for view in ("sentence_length", "sentence_place")]
         views = ["lower", "suffix", "short_shape", "spacing", "first_word", "section", *columns]
         views += ["sentence_length", "sentence_place", "token_place", *(("term", "concept") if self.terms else ())]
+        views += ["field", "field_place", "echo", *(("pattern",) if self.patterns else ())]
         given = [self.combinations] if isinstance(self.combinations, str) else self.combinations
         return conjunctions + [_parsed(combination, views) for combination in given]
 

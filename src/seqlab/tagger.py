@@ -19,6 +19,7 @@ from seqlab.labels import LabelSet
 from seqlab.models import ensemble
 from seqlab.models.file import Model, ModelSource, opening
 from seqlab.models.network import scorer_maker
+from seqlab.recall import Curve
 from seqlab.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Tagger:
         self._tokenizer = Tokenizer.from_dict(settings["tokenizer"])
         self._num_columns = int(settings["features"]["columns"])
         self._needs_columns = bool(settings["features"].get("needs_columns"))
+        self._curve = Curve.from_dict(settings["recall"]) if "recall" in settings else None
         self._core = _tagger.Tagger(
             ensemble.scorer_maker(model, core_of)
             if ensemble.is_one(model)
@@ -79,6 +81,11 @@ class Tagger:
     @property
     def tokenizer(self) -> Tokenizer:
         return self._tokenizer
+
+    @property
+    def curve(self) -> Curve | None:
+        """Recall and precision at each setting of the dial that `seqlab.deid.redact` turns, if they were measured."""
+        return self._curve
 
     @property
     def transitions(self) -> NDArray[np.float32]:

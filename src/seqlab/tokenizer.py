@@ -16,7 +16,8 @@ class Tokenizer:
     """Splits text into tokens and sentences. It is immutable, so threads can share it.
 
     The rule "clinical" makes small tokens (a run of letters, a run of digits, or one other character) and
-    knows abbreviations, lists and wrapped lines. "liu2017" is the plain rule of Liu et al. (2017). `joins`
+    knows abbreviations, lists and wrapped lines. "liu2017" is the plain rule of Liu et al. (2017). "cautious"
+    is "clinical" with only the sentence breaks that cannot well be inside a name or an address. `joins`
     names what to keep together all the same, such as "hyphens"; `JOINS` lists the choices.
     """
 

@@ -82,6 +82,7 @@ def test_a_discontinuous_span_hides_its_fragments():
         ("Ann Quorvin", "NAME", "QUORVIN ANN and Quor-\nvin", "[NAME] and [NAME]"),
         ("Ann Quorvin", "SOME_TYPE", "Mrs Quorvin", "Mrs [SOME_TYPE]"),
         ("José de la Peña", "NAME", "JOSE y pen\u0303a de la casa", "[NAME] y [NAME] de la casa"),
+        ("Al DeVry", "NAME", "byDeVrySeen, DEVRY, De Vry", "by[NAME]Seen, [NAME], De Vry"),
         ("Mei He", "NAME", "he saw Dr He", "he saw Dr [NAME]"),
         ("Mill Road", "STREET", "MILL  ROAD, a road", "[STREET], a road"),
         ("619 128 686", "PHONE", "619128686 or 619-128-686, 128 mg", "[PHONE] or [PHONE], 128 mg"),

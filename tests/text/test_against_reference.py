@@ -50,7 +50,7 @@ def test_dense_mixtures_of_what_the_rules_look_for():
     for _ in range(600):
         pieces = [*generator.sample(PIECES, generator.randrange(4, 40)), " ", ".", ". ", "\n"]
         joins = generator.sample(JOINS, generator.choice([0, 3, len(JOINS)]))
-        rule = "liu2017" if generator.random() < 0.15 else "clinical"
+        rule = generator.choices(["clinical", "liu2017", "cautious"], [5, 1, 1])[0]
         check(Tokenizer(rule, joins=joins), "".join(generator.choices(pieces, k=150)))
 
 

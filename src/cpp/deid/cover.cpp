@@ -57,11 +57,12 @@ class Values {
     const auto& words = text.words();
     for (size_t first = 0; first < words.size() && words[first].first + 1 < text.letters().size(); ++first) {
       const uint64_t sizes = sizes_[slot_of(&text.letters()[words[first].first])];
-      for (size_t stop = first + 1; sizes && stop <= words.size(); ++stop) {
+      for (size_t stop = first + 1, count = 0; sizes && stop <= words.size(); ++stop) {
         const std::u32string_view letters = text.of(first, stop);
+        count += stop == first + 1 || !words[stop - 1].is_glued;
         const uint64_t from_here = sizes >> bit_of(letters.size());
         if (!from_here || stop - first > kMaxWords || letters.size() > kMaxLetters) break;
-        const uint32_t found = from_here & 1 ? numbers_.find(key_of(letters, stop - first)) : FlatMap::kMissing;
+        const uint32_t found = from_here & 1 ? numbers_.find(key_of(letters, count)) : FlatMap::kMissing;
         if (found == FlatMap::kMissing) continue;
         // Li is not "li", nor He "he".
         if (letters.size() > 2 || !words[first].is_lower || values_[found].is_lower) {
@@ -162,7 +163,7 @@ std::vector<Stretch> cover(std::u32string_view text, Evidence evidence) {
   }
 
   Spelling spelling;
-  if (!sure.empty() || !doubtful.empty()) spelling.assign(text);
+  if (!sure.empty() || !doubtful.empty()) spelling.assign(text, true);
   const auto& words = spelling.words();
   std::vector<Stretch> mentions;
   sure.for_each_mention(spelling, [&](size_t first, size_t stop, uint32_t label) {

@@ -14,9 +14,11 @@ class Spelling {
     uint32_t start, end;   // in the text
     uint32_t first, stop;  // in the spelling
     bool is_number, is_lower;
+    bool is_glued;  // it goes on from the word before
   };
 
-  void assign(std::u32string_view text);
+  // With `at_humps`, a capital after a small letter begins a glued word, as in "VoleSeen".
+  void assign(std::u32string_view text, bool at_humps = false);
 
   const Buffer<Word>& words() const { return words_; }
   std::u32string_view letters() const { return {letters_.data(), letters_.size()}; }

@@ -50,8 +50,21 @@ class Passage {
 };
 
 // The columns that stages write. The numbers are part of the keys in saved models.
-enum Mark : uint32_t { kTerm, kConcept, kSection, kSentenceLength, kSentencePlace, kTokenPlace, kFirstModel };
-constexpr size_t kMaxStackedModels = 8, kNumMarks = kFirstModel + kMaxStackedModels;
+constexpr size_t kMaxStackedModels = 8;
+enum Mark : uint32_t {
+  kTerm,
+  kConcept,
+  kSection,
+  kSentenceLength,
+  kSentencePlace,
+  kTokenPlace,
+  kFirstModel,
+  kPattern = kFirstModel + kMaxStackedModels,
+  kField,
+  kFieldPlace,
+  kEcho,
+  kNumMarks,
+};
 
 // For each Mark, a hash for each of a passage's rows, or 0 for none. Empty if no stage writes it.
 using Marks = std::array<Buffer<uint64_t>, kNumMarks>;

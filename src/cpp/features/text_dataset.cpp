@@ -50,10 +50,12 @@ std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words,
   return views;
 }
 
-// The group that a conjunction's key counts for: public only if all the text that it reads is. A heading counts once
-// for its document, however far its section runs.
+// The group that a conjunction's key counts for: public only if all the text that it reads is. A heading or a field's
+// label counts once for its document, however far it reaches.
 uint32_t group_of(const Conjunction& conjunction, Groups sentence, int64_t t, uint32_t of_document) {
-  if (std::ranges::count(conjunction, view_of(kSection), &Reading::view)) return of_document;
+  for (const auto [view, offset] : conjunction) {
+    if (view == view_of(kSection) || view == view_of(kField) || view == view_of(kEcho)) return of_document;
+  }
   for (const auto [view, offset] : conjunction) {
     if (view == View::short_shape || view == View::spacing || view > view_of(kSection)) continue;
     const size_t read = view == View::first_word ? 0 : t + offset;

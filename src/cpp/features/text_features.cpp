@@ -99,11 +99,13 @@ void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t 
       before = after;
     }
   }
-  const uint64_t* terms = marks_[kTerm].empty() ? nullptr : &marks_[kTerm][from - first_marked_];
-  has_terms_ = terms && std::reduce(terms, terms + (to - from), uint64_t{0}, std::bit_or{});
+  present_ = 0;
   for (Mark mark : features_.marks) {
     if (marks_[mark].empty()) continue;
-    std::copy_n(&marks_[mark][from - first_marked_], to - from, values(view_of(mark)) + place(from));
+    const uint64_t* given = &marks_[mark][from - first_marked_];
+    if (!std::reduce(given, given + (to - from), uint64_t{0}, std::bit_or{})) continue;
+    present_ |= 1 << mark;
+    std::copy_n(given, to - from, values(view_of(mark)) + place(from));
   }
   for (size_t column = 0; column < features_.num_columns; ++column) {
     uint64_t* cells = values(View::column) + column * width_;
@@ -124,13 +126,13 @@ size_t ConjunctionKeys::write(size_t index, uint64_t* keys, uint32_t* places) co
   const size_t count = count_;
   // What is read is a hash already, so it needs no more mixing than will keep its place apart.
   const auto extended = [](uint64_t key, uint64_t hash) { return std::rotl(key, 23) ^ hash; };
-  if (conjunction.empty() || (conjunction[0].view != view_of(kTerm) && conjunction[0].view != view_of(kConcept))) {
+  if (conjunction.empty() || !is_sparse(conjunction[0].view)) {
     std::fill_n(keys, count, features_.conjunction_names[index]);
     std::iota(places, places + count, 0);
     for (const Reading reading : conjunction) std::transform(keys, keys + count, read(reading), keys, extended);
     return count;
   }
-  if (!has_terms_) return 0;
+  if (!(present_ >> (static_cast<uint32_t>(conjunction[0].view) - static_cast<uint32_t>(View::mark)) & 1)) return 0;
   size_t kept = 0;
   const uint64_t* marks = read(conjunction[0]);
   for (size_t t = 0; t < count; ++t) places[kept] = t, kept += marks[t] != 0;

@@ -26,7 +26,12 @@ struct Reading {
   int32_t offset;
 };
 
-// If it first reads a term or a concept, tokens with none do not have it.
+// Whether most tokens have nothing there.
+constexpr bool is_sparse(View view) {
+  return view == view_of(kTerm) || view == view_of(kConcept) || view >= view_of(kPattern);
+}
+
+// If it first reads a sparse view, tokens with nothing there do not have it.
 using Conjunction = std::vector<Reading>;
 
 struct TextFeatures final : FeatureSet {
@@ -95,7 +100,7 @@ class ConjunctionKeys {
   std::u32string cell_;
   Marks marks_;
   size_t first_marked_ = 0;
-  bool has_terms_ = false;  // in the rows read
+  uint32_t present_ = 0;  // a bit for each Mark that is not all 0 in the rows read
 };
 
 }  // namespace seqlab

@@ -1,6 +1,8 @@
 #include <pybind11/stl.h>
 
+#include "features/fields.hpp"
 #include "features/outline.hpp"
+#include "features/patterns.hpp"
 #include "features/terms.hpp"
 #include "features/word_table.hpp"
 #include "python/convert.hpp"
@@ -45,6 +47,19 @@ py::tuple term_keys(const Tokenizer& tokenizer, const py::iterable& terms) {
   return py::make_tuple(to_array(std::move(sizes)), to_array(std::move(keys)), to_array(std::move(words)));
 }
 
+using GivenStep = std::tuple<bool, bool, uint64_t, uint64_t, bool, std::vector<std::u32string>>;
+
+std::shared_ptr<Stage> make_patterns(const std::vector<std::pair<uint64_t, std::vector<GivenStep>>>& given) {
+  std::vector<Pattern> patterns;
+  for (const auto& [name, steps] : given) {
+    patterns.push_back({name, {}});
+    for (const auto& [optional, repeats, digits, letters, space, literals] : steps) {
+      patterns.back().steps.push_back({optional, repeats, digits, letters, space, literals});
+    }
+  }
+  return std::make_shared<PatternStage>(patterns);
+}
+
 }  // namespace
 
 void register_stages(py::module_ module) {
@@ -60,6 +75,8 @@ void register_stages(py::module_ module) {
       }));
   py::class_<Stage, std::shared_ptr<Stage>>(module, "Stage");
   module.def("sections", []() -> std::shared_ptr<Stage> { return std::make_shared<SectionStage>(); });
+  module.def("patterns", make_patterns);
+  module.def("fields", []() -> std::shared_ptr<Stage> { return std::make_shared<FieldStage>(); });
   module.def("places", []() -> std::shared_ptr<Stage> { return std::make_shared<PlaceStage>(); });
   module.def(
       "terms",

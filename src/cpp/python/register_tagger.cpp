@@ -40,9 +40,10 @@ class PythonTagger {
         labels_(std::move(labels)),
         types_(std::move(types)) {}
 
-  py::list tag_texts(const py::tuple& texts, size_t threads, bool confidence) const {
+  // With a threshold, each result is a pair: the spans, and the other tokens that reach it.
+  py::list tag_texts(const py::tuple& texts, size_t threads, bool confidence, std::optional<float> threshold) const {
     const std::vector<BorrowedText> borrowed(texts.begin(), texts.end());
-    std::vector<std::vector<FoundSpan>> found(borrowed.size());
+    std::vector<std::vector<FoundSpan>> found(borrowed.size()), doubts(threshold ? found.size() : 0);
     // Short texts go out in runs, so that threads do not contend for each.
     std::vector<size_t> starts{0};
     for (size_t index = 0, size = 0; index < borrowed.size(); ++index) {
@@ -53,12 +54,15 @@ class PythonTagger {
       for (size_t index = starts[run]; index < starts[run + 1]; ++index) {
         borrowed[index].append_to(worker.new_text());
         const Table& table = worker.split_text();
-        worker.tag(table, 0, table.sentence_ends.size(), {nullptr, &found[index], confidence}, polled);
+        Findings findings{nullptr, &found[index], confidence};
+        if (threshold && *threshold <= 1) findings.doubts = &doubts[index], findings.threshold = *threshold;
+        worker.tag(table, 0, table.sentence_ends.size(), findings, polled);
       }
     });
     py::list results(found.size());
     for (size_t index = 0; index < found.size(); ++index) {
       results[index] = make_spans(texts[index], found[index], confidence);
+      if (threshold) results[index] = py::make_tuple(results[index], make_spans(texts[index], doubts[index], true));
     }
     return results;
   }
@@ -277,7 +281,9 @@ void register_tagger(py::module_ module) {
   py::class_<PythonTagger>(module, "Tagger")
       .def(py::init<std::shared_ptr<ScorerMaker>, std::shared_ptr<Weights>, const Scheme&, const Tokenizer&,
                     const Array<uint64_t>&, py::tuple, py::tuple, bool>())
-      .def("tag_texts", &PythonTagger::tag_texts)
+      .def("tag_texts", [](const PythonTagger& tagger, const py::tuple& texts, size_t threads,
+                           bool confidence) { return tagger.tag_texts(texts, threads, confidence, {}); })
+      .def("tag_doubts", &PythonTagger::tag_texts)
       .def("tag_tables", &PythonTagger::tag_tables)
       .def("tag_sentences", &PythonTagger::tag_sentences)
       .def("scores", &PythonTagger::scores)

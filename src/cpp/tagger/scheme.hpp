@@ -21,6 +21,7 @@ class Scheme {
   Scheme(std::vector<Role> roles, bool constrained);
 
   size_t num_labels() const { return roles_.size(); }
+  uint32_t type_of(Label label) const { return roles_[label].type; }
 
   // 0 or kImpossible, padded to the chain's stride: [from][to], and for a sentence's first and last token.
   Buffer<float> transitions, first, last;

@@ -71,6 +71,7 @@ void Tagger::Worker::trim() {
   for (Buffer<float>* buffer : {&emissions_, &lattice_, &steps_}) *buffer = Buffer<float>();
   edges_ = {};
   chain_ = {};
+  doubts_ = {};
 }
 
 void Tagger::Worker::begin(const Table& table, size_t first, size_t last, Team* polled) {
@@ -166,7 +167,7 @@ void Tagger::Worker::tag_document(const Table& table, size_t first, size_t last,
     const size_t start = table.sentence_start(sentence), size = table.sentence_ends[sentence] - start;
     const Transitions* transitions = nullptr;
     if (first_labels_.empty() || !context_of(sentence).empty()) {
-      transitions = &decode(sentence, findings.confidence);
+      transitions = &decode(sentence, findings.confidence || findings.doubts);
     } else {
       labels_.assign(&first_labels_[start - passage_.start], &first_labels_[start - passage_.start] + size);
     }
@@ -174,16 +175,22 @@ void Tagger::Worker::tag_document(const Table& table, size_t first, size_t last,
     if (!findings.spans) continue;
 
     const Token* tokens = &table.words().tokens[start];
-    bool summed = false;
+    auto sum_paths = [&, summed = false]() mutable {
+      if (!transitions) transitions = &decode(sentence, true);  // decoding again gives the same labels
+      if (!std::exchange(summed, true)) chain_.run(emissions_.data(), size, *transitions);
+    };
     tagger_.scheme_.for_each_span(labels_, [&](size_t from, size_t to, uint32_t type) {
       float confidence = 0;
       if (findings.confidence) {
-        // Decoding again gives the same labels.
-        if (!transitions) transitions = &decode(sentence, true);
-        if (!std::exchange(summed, true)) chain_.run(emissions_.data(), size, *transitions);
+        sum_paths();
         confidence = tagger_.scheme_.span_probability(chain_, labels_, from, to);
       }
       findings.spans->push_back({tokens[from].start, tokens[to - 1].end, type, confidence});
+    });
+    if (!findings.doubts) continue;
+    sum_paths();
+    doubts_.for_each(tagger_.scheme_, chain_, labels_, findings.threshold, [&](size_t t, uint32_t type, float chance) {
+      findings.doubts->push_back({tokens[t].start, tokens[t].end, type, chance});
     });
   }
 }

@@ -7,6 +7,7 @@
 
 #include "features/scorer.hpp"
 #include "tagger/context.hpp"
+#include "tagger/doubts.hpp"
 #include "tagger/scheme.hpp"
 #include "text/tokenizer.hpp"
 
@@ -22,6 +23,8 @@ struct Findings {
   Label* labels = nullptr;  // from the first row that is tagged
   std::vector<FoundSpan>* spans = nullptr;
   bool confidence = false;
+  std::vector<FoundSpan>* doubts = nullptr;  // with spans: the other tokens that are in one with a probability of
+  float threshold = 1;                       // this or more
 };
 
 // Immutable but for its pool of workers, so threads may share it.
@@ -90,6 +93,7 @@ class Tagger {
     Buffer<Label> labels_;
     Transitions edges_;
     ForwardBackward chain_;
+    Doubts doubts_;
   };
 
   struct Return {

@@ -14,6 +14,7 @@ constexpr Place kNowhere = -1;
 constexpr Place kNarrowestWrap = 45, kWidestWrap = 140;
 constexpr Place kLongestFieldName = 40, kMaxFieldWords = 5;
 constexpr Place kLongestContext = 24;
+constexpr Place kPlainWord = 5;  // letters
 
 // 0, 1 or, for a blank line, 2.
 int count_line_breaks(Chars text, Gap gap) {
@@ -154,6 +155,12 @@ bool stop_ends(Chars text, Place stop, Gap gap) {
   return !text.lower(first_letter) || !uses_capitals(text, stop);
 }
 
+// Whether a stop is unlike those inside names and addresses, which follow numbers, short words or capitalised ones.
+bool is_plain_end(Chars text, Place stop) {
+  const Place start = text.word_start(stop);
+  return is_sure_stop(text[stop]) || (stop - start >= kPlainWord && !(text.upper(start) && text.lower(start + 1)));
+}
+
 // Whether the line stops on something that needs more after it.
 bool line_leads_on(Chars text, Place end) {
   if (is_one_of(text[end - 1], U",(/&")) return true;
@@ -218,6 +225,7 @@ bool ends_sentence(Chars text, Gap gap, Rule rule) {
   if (rule == Rule::liu2017) return line_breaks > 0 || is_ascii_stop(text[gap.start - 1]);
   if (line_breaks == 2) return true;
   const Place stop = find_stop(text, gap.start);
+  if (rule == Rule::cautious) return stop != kNowhere && is_plain_end(text, stop) && stop_ends(text, stop, gap);
   if (stop != kNowhere && stop_ends(text, stop, gap)) return true;
   return line_breaks == 1 && line_ends(text, stop, gap);
 }

@@ -6,9 +6,9 @@
 
 namespace seqlab {
 
-enum class Rule { clinical, liu2017 };
+enum class Rule { clinical, liu2017, cautious };
 
-inline constexpr std::array kRuleNames = {"clinical", "liu2017"};
+inline constexpr std::array kRuleNames = {"clinical", "liu2017", "cautious"};
 
 // Ways to keep together what the rule would cut. Matching a corpus tries them in this order, so a join
 // comes before any broader one that would hide its gain.

@@ -55,7 +55,7 @@ void classify_by_table(Chars text, Place at, Rule rule, const Classes& earlier, 
       break;
     case CharKind::other:
       if (extends_emoji(text, at, inherited(&Classes::attached))) classes.attached |= bit;
-      if (rule == Rule::clinical && is_stop(text[at])) classes.stops |= bit;
+      if (rule != Rule::liu2017 && is_stop(text[at])) classes.stops |= bit;
       break;
     case CharKind::ideograph:
       if (rule == Rule::liu2017) classes.letters |= bit;
@@ -79,6 +79,16 @@ Classes classify(Chars text, Place first, Rule rule, const Classes& earlier) {
     classify_by_table(text, first + std::countr_zero(bits), rule, earlier, classes);
   }
   return classes;
+}
+
+// The capitals that follow a small letter, as where a line break was lost: "VoleSeen".
+uint64_t humps(Chars text, Place first) {
+  uint64_t bits = 0;
+  for (Place at = first, end = std::min(first + 64, text.size()); at < end; ++at) {
+    const char32_t c = text.data()[at];
+    if (((c - U'A' < 26) | (c >= 128)) && text.upper(at) && text.lower(at - 1)) bits |= uint64_t{1} << (at - first);
+  }
+  return bits;
 }
 
 // Edges are written in batches with no test between them, since the end of a loop is hard to predict.
@@ -111,6 +121,7 @@ TokenMap::TokenMap(Chars text, Rule rule, Joins joins) {
     if (rule == Rule::liu2017) {
       continues |= runs(classes.symbols(), earlier.symbols()) & ~behind(classes.stops, earlier.stops);
     }
+    if (rule == Rule::cautious) continues &= ~humps(text, first);
     blocks_.push_back({classes.inside, continues, classes.symbols(), classes.stops | classes.newlines});
     earlier = classes;
   }

@@ -1,10 +1,11 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core.text import Tokenizer
+from seqlab.patterns import Step
 
 MAX_STACKED_MODELS: int
 MAX_TERM_TOKENS: int
@@ -29,5 +30,7 @@ def term_keys(
     tokenizer: Tokenizer, terms: Iterable[str], /
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint64], NDArray[np.uint64]]: ...
 def sections() -> Stage: ...
+def patterns(given: Sequence[tuple[int, Sequence[Step]]], /) -> Stage: ...
+def fields() -> Stage: ...
 def places() -> Stage: ...
 def terms(keys: NDArray[np.uint64], types: NDArray[Any], concepts: NDArray[Any], longest: NDArray[Any], /) -> Stage: ...

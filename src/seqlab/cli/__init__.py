@@ -20,6 +20,8 @@ COMMANDS = [
     "train",
     "tag",
     "redact",
+    "review",
+    "dial",
     "eval",
     "compare",
     "tune",

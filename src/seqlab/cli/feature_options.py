@@ -13,6 +13,16 @@ from seqlab.cli import options
 if TYPE_CHECKING:
     from seqlab.words import Terms
 
+
+def _parse_patterns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]] | None:
+    patterns: dict[str, list[str]] = {}
+    for name, equals, pattern in (value.partition("=") for value in values):
+        if not equals or len(name.split()) != 1:
+            raise click.BadParameter("it must be a name, = and the steps, as in 'record=MRN -? digits{6,8}'")
+        patterns.setdefault(name.strip(), []).append(pattern)
+    return patterns or None
+
+
 feature_options = options.together(
     click.option("--clusters", metavar="FILE", help="Brown clusters, in wcluster's paths format."),
     click.option("--thesaurus", metavar="FILE", help="Each word's neighbours, from seqlab thesaurus."),
@@ -44,6 +54,15 @@ feature_options = options.together(
         "--context/--no-context", default=None, help="Learn document context.  [default: with any of the above]"
     ),
     click.option("--place", is_flag=True, default=None, help="Read the sentence's length and place."),
+    click.option(
+        "--pattern",
+        "patterns",
+        multiple=True,
+        callback=_parse_patterns,
+        metavar="'NAME=STEP ...'",
+        help="A value of a fixed form, such as 'record=MRN -? digits{6,8}'. May be repeated.",
+    ),
+    click.option("--fields", is_flag=True, default=None, help="Read the label before a value, as in Name:"),
     click.option(
         "--combine",
         "combinations",

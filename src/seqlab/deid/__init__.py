@@ -3,6 +3,7 @@
 docs/deidentification.md says what is and is not guaranteed.
 """
 
+from seqlab.deid.checking import Measurement, calibrate, measure, review
 from seqlab.deid.keys import read_key
 from seqlab.deid.kinds import KINDS, TYPES
 from seqlab.deid.numbering import Numbered, numbered
@@ -14,11 +15,15 @@ __all__ = [
     "MODES",
     "TYPES",
     "Failure",
+    "Measurement",
     "Numbered",
     "Redacted",
     "RedactionError",
     "Redactor",
+    "calibrate",
+    "measure",
     "numbered",
     "read_key",
     "redact",
+    "review",
 ]

@@ -9,7 +9,7 @@ from seqlab._core import deid as _deid
 from seqlab.deid.kinds import Kinds, Repeats
 from seqlab.document import Document, Span
 from seqlab.errors import DataError, ModelError
-from seqlab.recall import DEFAULT_RECALL, Setting
+from seqlab.recall import DEFAULT_RECALL, NO_THRESHOLD, Setting
 from seqlab.schemes import scheme_of
 
 if TYPE_CHECKING:
@@ -36,8 +36,8 @@ class Finder:
         """From the whole text, even where a document has tokens of its own: they need not cover it."""
         if self._tagger is None:
             return [([], []) for _ in documents]
-        texts = [document.text for document in documents]
-        return [(spans, []) for spans in self._tagger.tag_many(texts, threads=threads, confidence=confidence)]
+        threshold = NO_THRESHOLD if self.setting is None else self.setting.threshold
+        return self._tagger._core.tag_doubts(tuple(doc.text for doc in documents), threads, confidence, threshold)
 
     def hidden(self, document: Document, findings: Findings) -> list[Hidden]:
         """In order and not overlapping. Raises DataError if nothing says where the document's identifiers are."""
@@ -72,10 +72,12 @@ def _setting(tagger: Tagger | None, recall: float | None) -> Setting | None:
         if recall is not None:
             raise ValueError("the recall is a model's; name one, or leave the recall out")
         return None
+    if tagger.curve is not None:
+        return tagger.curve.setting_for(DEFAULT_RECALL if recall is None else recall)
     if recall != 0:
         raise ModelError(
             "the model has no recall curve, so the highest recall that it supports is 0. Train it with --preset deid, "
-            "or hide just what it tags with --recall 0 (recall=0)"
+            "measure a curve with seqlab dial, or hide just what it tags with --recall 0 (recall=0)"
         )
     return None
 

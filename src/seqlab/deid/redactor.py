@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from seqlab.batching import batches, checked_threads
+from seqlab.deid.finder import Finder, Findings, Hidden
 from seqlab.deid.keys import Key
 from seqlab.deid.kinds import Kinds
 from seqlab.deid.numbering import Numbered
@@ -13,7 +14,6 @@ from seqlab.document import Document, Span
 from seqlab.errors import DataError, SeqlabError
 
 if TYPE_CHECKING:
-    from seqlab.deid.finder import Findings, Hidden
     from seqlab.recall import Setting
     from seqlab.tagger import Tagger
 
@@ -59,8 +59,6 @@ class Redactor:
         allow_empty: bool = False,
         keep_map: bool = False,
     ) -> None:
-        from seqlab.deid.finder import Finder
-
         if mode not in MODES:
             raise ValueError(f"there is no mode {mode!r}; choose from {', '.join(MODES)}")
         self._mode, self._keep_ids, self._keep_map = mode, keep_ids, keep_map

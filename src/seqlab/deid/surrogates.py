@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from seqlab._core.deid import NAME_PARTICLES, spelling
 from seqlab.deid import dates
 from seqlab.deid.keys import Key
-from seqlab.errors import SeqlabError
+from seqlab.extras import require
 
 if TYPE_CHECKING:
     from faker import Faker
@@ -54,19 +54,15 @@ _MAKERS: dict[str, Callable[[Faker], str]] = {
 
 class _Locale:
     def __init__(self, name: str) -> None:
-        try:
-            import faker
-            from faker.config import AVAILABLE_LOCALES
-        except ImportError:
-            raise SeqlabError("surrogates need Faker; install it with: pip install faker") from None
-        if name not in AVAILABLE_LOCALES:
-            alike = [other for other in AVAILABLE_LOCALES if other[:2] == name[:2].lower()]
+        faker = require("faker", "the mode surrogate")
+        if name not in faker.config.AVAILABLE_LOCALES:
+            alike = [other for other in faker.config.AVAILABLE_LOCALES if other[:2] == name[:2].lower()]
             raise ValueError(f"Faker has no locale {name!r}; examples are {', '.join(alike or ['en_US', 'es_ES'])}")
         self._fake = faker.Faker(name, use_weighting=False)
         self._lock = threading.Lock()
         if name == "it_IT":  # its cities come from a set, in an order that differs from run to run
             places = self._fake.provider("faker.providers.address")
-            places.cities = sorted(places.cities)  # type: ignore[union-attr]
+            places.cities = sorted(places.cities)
         people = self._fake.provider("faker.providers.person")
         self.first_names = {
             spelling(first): sex for sex in ("male", "female") for first in getattr(people, f"first_names_{sex}", ())

@@ -85,20 +85,23 @@ def _point(settings: Settings, shared: dict[str, Any], knowledge: Knowledge) -> 
         knowledge.refuse_for_template(name)
     else:
         own = {name: settings[name] for name in Features._fields if name in settings and name != "clusters"}
-        features, network = (features or Features())._replace(**own), _estimator(learner, None, settings)
+        features, network = (features or Features())._replace(**own), _estimator(learner, None, None, settings)
         _checked(features._check, own)
         layers = network._settled(preset.network, None, features)[0] if isinstance(network, LSTM) else None
         tokenizer = options["tokenizer"] or preset.tokenizer
         features = knowledge.features(features, name, settings.get("clusters"), tokenizer, layers)
         used |= own.keys() | ({"clusters"} if features.clusters is not None else set())
 
-    estimator = _estimator(learner, features, settings)
+    estimator = _estimator(learner, features, options["preset"], settings)
     kept = {name: value for name, value in settings.items() if name in used or name in estimator.get_params()}
     return Point(kept, options | {"learner": estimator, "features": features})
 
 
-def _estimator(learner: Any, features: Features | Template | None, settings: Settings) -> Estimator | LSTM:
-    estimator = copy.copy(learner) if isinstance(learner, Estimator | LSTM) else by_name(learner, features, False)
+def _estimator(
+    learner: Any, features: Features | Template | None, preset: str | None, settings: Settings
+) -> Estimator | LSTM:
+    is_made = isinstance(learner, Estimator | LSTM)
+    estimator = copy.copy(learner) if is_made else by_name(learner, features, False, preset)
     own = {name: settings[name] for name in estimator.get_params() if name in settings}
     _checked(estimator.set_params(**own)._check, own)
     if isinstance(estimator, LSTM) and estimator.checkpoint is not None:

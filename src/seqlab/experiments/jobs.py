@@ -6,12 +6,9 @@ dataset nor the weights that one penalty hands to the next, has met a held-out l
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import itertools
-import logging
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from seqlab.document import Document
@@ -20,6 +17,7 @@ from seqlab.learners.estimator import Estimator
 from seqlab.learners.presets import preset_named
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays, Model, named
+from seqlab.muffling import silenced
 from seqlab.scoring import Score, evaluate
 from seqlab.tagger import Tagger
 from seqlab.template import Template
@@ -38,6 +36,7 @@ class Job(NamedTuple):
 def run_job(job: Job) -> list[Score]:
     """The score on the held-out documents, for each of the job's penalties."""
     options = job.options | {"learner": copy.copy(job.options["learner"])}  # training leaves its history on it
+    options["dial"] = False
     if not isinstance(options["keep_rare"], bool):
         present = {span.label for document in job.training for span in document.spans}
         options["keep_rare"] = [kind for kind in options["keep_rare"] if kind in present]
@@ -85,24 +84,3 @@ class _Path(Estimator):
         first = next(later)
         self.solutions = itertools.chain([first], later)
         return first[1]
-
-
-class _Muffler(logging.Filter, threading.local):
-    is_on = False
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        return not self.is_on
-
-
-_MUFFLER = _Muffler()
-
-
-@contextlib.contextmanager
-def silenced() -> Iterator[None]:
-    """Drops this thread's messages. The last training, on all the data, gives each of them once."""
-    logging.getLogger("seqlab").addFilter(_MUFFLER)
-    _MUFFLER.is_on = True
-    try:
-        yield
-    finally:
-        _MUFFLER.is_on = False

@@ -15,11 +15,12 @@ from seqlab.batching import checked_threads
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.experiments.grid import Grid, Point, Range, Settings, points
-from seqlab.experiments.jobs import Job, penalty_name, run_job, silenced
+from seqlab.experiments.jobs import Job, penalty_name, run_job
 from seqlab.experiments.knowledge import Knowledge
 from seqlab.features import Features
 from seqlab.layout import Layout, Tabular, percent
 from seqlab.learners import CRF, SSVM, knowledge, privacy, train
+from seqlab.muffling import silenced
 from seqlab.progress import progress_bar
 from seqlab.scoring import Score
 from seqlab.scoring.criteria import criterion_named
@@ -156,7 +157,7 @@ def _usual_grid(point: Point, documents: list[Document]) -> Grid:
     if usual is None:  # it follows from the features, for which no iteration is needed
         probe = copy.copy(point.options["learner"]).set_params(max_iterations=0)
         with silenced():
-            train(documents, **point.options | {"learner": probe})
+            train(documents, **point.options | {"learner": probe}, dial=False)
         usual = float(f"{probe.c_:.2g}")
     return {name: Range(usual / _USUAL_SPREAD, usual * _USUAL_SPREAD)}
 

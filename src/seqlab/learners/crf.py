@@ -15,6 +15,7 @@ from seqlab._core import learn as _learn
 from seqlab.batching import checked_threads
 from seqlab.errors import DataError
 from seqlab.labels import LabelSet
+from seqlab.learners.costs import ANY
 from seqlab.learners.descent import SOLVERS, Descent
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.iterating import check_solving, converge, iterate
@@ -37,7 +38,8 @@ class CRF(Estimator):
     min_count: features that occur less often get no weights.
     all_pairs: whether every feature gets a weight for every label, or only for those that it was seen with. By
         default all do, except the rare ones among the built-in features.
-    label_weights: how much a mistake on a token of each label, or of each type of span, counts. The default is 1.
+    label_weights: how much a mistake on a token of each label, or of each type of span, counts. "*" stands for
+        the rest, and the default is 1.
     """
 
     _bare_defaults = (("c2", 0.25),)
@@ -128,9 +130,9 @@ def _margins(weights: Mapping[str, float] | None, labels: LabelSet) -> NDArray[n
         return np.zeros(0, np.float32)
     named = {str(name): weight for name, weight in weights.items()}
     for name, weight in named.items():
-        if name not in labels.names and name not in labels.types:
+        if name not in (*labels.names, *labels.types, ANY):
             raise DataError(f"label_weights names {name!r}, which is no label or type of the data")
         if not 0 < weight < math.inf:
             raise DataError(f"the weight of the label {name!r} must be a finite number above 0, not {weight}")
-    of_labels = zip(labels.names, labels.type_of_label, strict=True)
-    return np.log([named.get(name, named.get(kind, 1.0)) for name, kind in of_labels]).astype(np.float32)
+    of_labels, rest = zip(labels.names, labels.type_of_label, strict=True), named.get(ANY, 1.0)
+    return np.log([named.get(name, named.get(kind, rest)) for name, kind in of_labels]).astype(np.float32)

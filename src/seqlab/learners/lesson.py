@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from seqlab._core import features as _features
 from seqlab.document import Document
 from seqlab.feature_sets import feature_set
 from seqlab.labels import LabelSet
-from seqlab.learners import privacy
+from seqlab.learners import privacy, targets
 from seqlab.learners.corpus import Corpus, Numbers
+from seqlab.learners.partial import gather_partly_labelled
 from seqlab.learners.start import Start
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays, Model
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from seqlab.learners.knowledge import FirstVectors
 
 
-@dataclass
+@dataclasses.dataclass
 class Lesson:
     documents: Sequence[Document]
     corpus: Corpus
@@ -39,7 +40,11 @@ class Lesson:
     groups: Numbers
     """Each token's, for the privacy rule."""
     keep_rare: bool | list[str]
-    sentence_weights: NDArray[np.float32] | None
+    weights: NDArray[np.float64] | None
+    """Each document's."""
+    unknown_label: str | None
+    preset: str | None
+    """Its name, if further training must go by it too."""
     dev: Sequence[Document] | None
     features: Features | Template | None
     """None if they are those of `earlier`."""
@@ -52,6 +57,20 @@ class Lesson:
     threads: int
     seed: int
     progress: bool
+
+    @functools.cached_property
+    def sentence_weights(self) -> NDArray[np.float32] | None:
+        return None if self.weights is None else self.corpus.for_sentences(self.weights).astype(np.float32)
+
+    def on(self, documents: Sequence[Document], weights: NDArray[np.float64] | None) -> Lesson:
+        """The same labels, features and settings, for other documents."""
+        corpus = gather_partly_labelled(documents, self.tokenizer, self.unknown_label)
+        labelling = targets.as_given if self.described["kind"] == "template" else targets.constrained
+        labels, codes = labelling(corpus, None, self.labels)
+        groups = privacy.token_groups(documents, corpus, self.keep_rare)
+        return dataclasses.replace(
+            self, documents=documents, corpus=corpus, labels=labels, codes=codes, groups=groups, weights=weights
+        )
 
     @property
     def copies(self) -> int:
@@ -86,7 +105,7 @@ class Lesson:
 
     def tagger(self, learned: Arrays, training: dict[str, Any], **more: Any) -> Tagger:
         """`learned` are named tensors. Its linear weights are added to those of `earlier`."""
-        settings = {
+        settings: dict[str, Any] = {
             "kind": "tagger",
             **self.labels.settings(),
             "tokenizer": self.tokenizer.to_dict(),
@@ -94,6 +113,8 @@ class Lesson:
             "training": {**training, "keep_rare": self._kept_rare, "seed": int(self.seed)},
             **more,
         }
+        if self.preset:
+            settings["training"]["preset"] = self.preset
         model = Model(settings, self.tables | learned | {"tokenizer.unbroken": self._unbroken})
         return Tagger(self.earlier.changed_by(model, self.labels) if self.earlier else model)
 

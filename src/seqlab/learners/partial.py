@@ -24,8 +24,10 @@ Flags = NDArray[np.bool_]
 _log = logging.getLogger("seqlab")
 
 
-def gather_partly_labelled(documents: Sequence[Document], tokenizer: Tokenizer, unknown_label: str) -> Corpus:
+def gather_partly_labelled(documents: Sequence[Document], tokenizer: Tokenizer, unknown_label: str | None) -> Corpus:
     """The corpus of the known spans, with `unknown` set. A known span inside an unknown one stays known."""
+    if unknown_label is None:
+        return gather(documents, tokenizer)
     known, ranges, start = [], [np.zeros((0, 2), np.int64)], 0
     for document in documents:
         rest, hidden = _without_unknown(document, unknown_label)

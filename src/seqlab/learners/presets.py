@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from seqlab.document import Document
 from seqlab.features import Features
+from seqlab.patterns import IDENTIFIERS, joined
 from seqlab.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from seqlab.tagger import Tagger
 
 
 class Preset(NamedTuple):
@@ -14,10 +20,22 @@ class Preset(NamedTuple):
     tokenizer: Tokenizer | None = None
     network: dict[str, Any] | None = None
     """Settings of `LSTM`, if that is the learner."""
+    linear: dict[str, dict[str, Any]] | None = None
+    """Settings of the linear learners, by name."""
+    redacts: bool = False
+    """It also trains on restyled copies of the documents, and measures the recall dial."""
+
+    def tokenizer_for(self, documents: Sequence[Document]) -> Tokenizer:
+        """A paper's is fixed. Any other gets the joins that match the tokens which the documents came with."""
+        if self.tokenizer and not self.redacts:
+            return self.tokenizer
+        return Tokenizer((self.tokenizer or Tokenizer()).rule, joins=Tokenizer.matching(documents).joins)
 
     def applied_to(self, features: Features) -> Features:
-        """Options that were changed from their defaults stay as they are."""
+        """Options that were changed from their defaults stay as they are, but patterns add to the preset's."""
         usual = Features._field_defaults
+        if features.patterns and "patterns" in self.features:
+            features = features._replace(patterns=joined(self.features["patterns"], features.patterns))
         return features._replace(
             **{name: value for name, value in self.features.items() if getattr(features, name) == usual[name]}
         )
@@ -25,6 +43,13 @@ class Preset(NamedTuple):
 
 USUAL = Preset("crf", {})
 PRESETS = {
+    "deid": Preset(
+        "crf",
+        {"patterns": IDENTIFIERS, "fields": True, "sections": False, "context": False},
+        Tokenizer("cautious"),
+        linear={"crf": {"c2": 1.0, "label_weights": {"*": 60.0, "O": 5.0}}},
+        redacts=True,
+    ),
     "tang2013": Preset(
         "ssvm",
         {
@@ -65,3 +90,8 @@ def preset_named(name: str | None) -> Preset:
     if name is not None and name not in PRESETS:
         raise ValueError(f"there is no preset {name!r}; choose from {', '.join(PRESETS)}")
     return USUAL if name is None else PRESETS[name]
+
+
+def preset_for(name: str | None, start: Tagger | None) -> Preset:
+    """A model that was made to redact is trained further in the same way."""
+    return preset_named(name if start is None else start._model.settings["training"].get("preset"))

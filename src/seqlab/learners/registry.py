@@ -6,7 +6,7 @@ from seqlab.features import Features
 from seqlab.learners.crf import CRF
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.lstm import LSTM
-from seqlab.learners.presets import preset_named
+from seqlab.learners.presets import preset_for, preset_named
 from seqlab.learners.ssvm import SSVM
 from seqlab.tagger import Tagger
 from seqlab.template import Template
@@ -20,9 +20,9 @@ def usual_learner(preset: str | None, start: Tagger | None) -> str:
 
 
 def by_name(
-    name: str, source: Features | Template | Tagger | None, unlabelled: bool, **settings: Any
+    name: str, source: Features | Template | Tagger | None, unlabelled: bool, preset: str | None = None, **settings: Any
 ) -> Estimator | LSTM:
-    """A learner with the defaults that suit these features, or those of a tagger that is trained further."""
+    """A learner with the defaults that suit the features and the preset, or a tagger that is trained further."""
     if name == "lstm":
         return LSTM(**settings)
     if not isinstance(name, str) or name not in LEARNERS:
@@ -33,4 +33,5 @@ def by_name(
     else:
         bare = not (unlabelled or isinstance(source, Template) or (source is not None and source.has_knowledge))
     kind = LEARNERS[name]
-    return kind(**dict(kind._bare_defaults if bare else ()) | settings)
+    usual = (preset_for(preset, source if isinstance(source, Tagger) else None).linear or {}).get(name, {})
+    return kind(**dict(kind._bare_defaults if bare else ()) | usual | settings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -16,14 +17,15 @@ from seqlab.features import Features
 from seqlab.files import StrPath
 from seqlab.groups import FEW_FILES
 from seqlab.learners import privacy, slips, targets
-from seqlab.learners.corpus import Corpus, gather
+from seqlab.learners.corpus import Corpus
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.lesson import Lesson
 from seqlab.learners.linear_training import train_linear
 from seqlab.learners.lstm import LSTM, NETWORK_FEATURES
 from seqlab.learners.partial import gather_partly_labelled
-from seqlab.learners.presets import Preset, preset_named
+from seqlab.learners.presets import Preset, preset_for, preset_named
 from seqlab.learners.registry import by_name, usual_learner
+from seqlab.learners.restyling import with_restyled_copies
 from seqlab.learners.start import Start
 from seqlab.models.network import Layers
 from seqlab.tagger import Tagger
@@ -50,6 +52,7 @@ def train(
     unknown_label: str | None = None,
     start: Tagger | StrPath | None = None,
     keep_rare: bool | Iterable[str] = False,
+    dial: bool | None = None,
     threads: int = 1,
     seed: int = 0,
     progress: bool = False,
@@ -61,7 +64,7 @@ def train(
         training leaves `history_`. With the built-in features alone, "crf" means `CRF(c2=0.25)`.
     features: options for the built-in features, or a `Template` in their place.
     unlabelled: plain text to learn about words from: one path, or texts, documents and `pathlib.Path`s.
-    preset: "tang2013" or "liu2017", for a paper's features and settings.
+    preset: "deid", to find identifiers; "tang2013" or "liu2017", for a paper's features and settings.
     scheme: "bioes" (the default) or "bio". Labels with no scheme, such as parts of speech, stay as they are,
         and so do all labels under a template unless a scheme is given.
     tokenizer: by default the clinical one, adjusted to match any tokens that the documents came with.
@@ -72,6 +75,8 @@ def train(
         its own, the data may bring new labels, and the penalties pull towards its weights.
     keep_rare: True turns the privacy rule off, for public text. A list of types keeps rare words inside their
         spans.
+    dial: whether to measure the curve that `seqlab.deid.redact` needs, on `dev` or else on three more models. By
+        default the preset "deid" does, and so does further training of a model that has one.
     """
     checked_threads(threads)
     chosen = preset_named(preset)
@@ -83,7 +88,7 @@ def train(
     if base is not None and base._model.settings["training"].get("learner") == "ensemble":
         raise ValueError("an ensemble is not trained further; train its members, and join them again")
     if not isinstance(learner, Estimator | LSTM):
-        learner = by_name(learner or usual_learner(preset, base), base or features, unlabelled is not None)
+        learner = by_name(learner or usual_learner(preset, base), base or features, unlabelled is not None, preset)
     learner._check()
     earlier = None if base is None else Start(base)
     if earlier and isinstance(learner, LSTM) != bool(earlier.network):
@@ -92,11 +97,8 @@ def train(
     if isinstance(learner, LSTM):
         layers, schedule = learner._settled(chosen.network, earlier.network if earlier else None, features)
     documents = list(checked_documents(documents))
-    tokenizer = earlier.tokenizer if earlier else tokenizer or chosen.tokenizer or Tokenizer.matching(documents)
-    if unknown_label is None:
-        corpus = gather(documents, tokenizer)
-    else:
-        corpus = gather_partly_labelled(documents, tokenizer, unknown_label)
+    tokenizer = earlier.tokenizer if earlier else tokenizer or chosen.tokenizer_for(documents)
+    corpus = gather_partly_labelled(documents, tokenizer, unknown_label)
     if not corpus.chunks.labels and earlier is None:
         raise DataError("there is nothing to learn: the data has no spans; check its format and label column")
 
@@ -125,7 +127,9 @@ def train(
         codes=codes,
         groups=privacy.token_groups(documents, corpus, keep_rare),
         keep_rare=keep_rare,
-        sentence_weights=None if weights is None else _sentence_weights(weights, corpus),
+        weights=None if weights is None else _checked_weights(weights, corpus),
+        unknown_label=unknown_label,
+        preset="deid" if (redacts := preset_for(preset, base).redacts) else None,
         dev=None if dev is None else _checked_dev(dev, unknown_label),
         features=features,
         described=described,
@@ -137,12 +141,25 @@ def train(
         progress=progress,
     )
     _log_sizes(corpus, len(labels.types))
-    if not isinstance(learner, LSTM):
-        return train_linear(learner, lesson)
-    from seqlab.learners.lstm_training import train_network
 
-    assert layers is not None
-    return train_network(learner, layers, schedule, lesson)
+    def learn(by: Estimator | LSTM, given: Lesson) -> Tagger:
+        taught = with_restyled_copies(given) if redacts else given
+        if not isinstance(by, LSTM):
+            return train_linear(by, taught)
+        from seqlab.learners.lstm_training import train_network
+
+        assert layers is not None
+        return train_network(by, layers, schedule, taught)
+
+    tagger = learn(learner, lesson)
+    if not (redacts or (base is not None and base.curve is not None) if dial is None else dial):
+        return tagger
+    from seqlab.learners.dial import with_dial
+
+    spare = copy.copy(learner)  # the history and the checkpoint are those of the model itself
+    if isinstance(spare, LSTM):
+        spare.checkpoint = None
+    return with_dial(tagger, lesson, lambda fold: learn(spare, fold))
 
 
 def _settled(
@@ -192,16 +209,15 @@ def _described(
     return described
 
 
-def _sentence_weights(weights: Iterable[float], corpus: Corpus) -> NDArray[np.float32]:
+def _checked_weights(weights: Iterable[float], corpus: Corpus) -> NDArray[np.float64]:
     given = np.array(list(weights), np.float64)
     if given.shape != corpus.document_ends.shape:
         raise DataError(f"there are {len(corpus.document_ends)} documents but {given.size} weights")
     for index in np.flatnonzero(~((given >= 0) & (given < 1e30))):
         raise DataError(f"the weight of document {index} must be a finite number, 0 or more, not {given[index]}")
-    of_sentences = corpus.for_sentences(given).astype(np.float32)
-    if not of_sentences.any():
+    if not corpus.for_sentences(given).astype(np.float32).any():
         raise DataError("there is nothing to learn: every document has the weight 0")
-    return of_sentences
+    return given
 
 
 def _checked_dev(dev: Iterable[Document], unknown_label: str | None) -> list[Document]:

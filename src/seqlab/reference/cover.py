@@ -19,20 +19,28 @@ class Word(NamedTuple):
     letters: str
 
 
-def words_of(text: str) -> list[Word]:
+def words_of(text: str, at_humps: bool = False) -> list[Word]:
     """Runs of letters, runs of digits and ideographs, without letter case and accents."""
     words, at = [], 0
     while at < len(text):
         start, kind = at, char_kind(text[at])
         at += 1
-        while at < len(text) and (
-            char_kind(text[at]) == kind == "digit"
-            or (kind in _LETTERS and (char_kind(text[at]) in (*_LETTERS, "mark") or text[at] in _INVISIBLE))
+        while (
+            at < len(text)
+            and not (at_humps and _is_hump(text, at))
+            and (
+                char_kind(text[at]) == kind == "digit"
+                or (kind in _LETTERS and (char_kind(text[at]) in (*_LETTERS, "mark") or text[at] in _INVISIBLE))
+            )
         ):
             at += 1
         if kind in (*_LETTERS, "digit", "ideograph"):
             words.append(Word(start, at, "".join(map(_plain, text[start:at]))))
     return words
+
+
+def _is_hump(text: str, at: int) -> bool:
+    return at > 0 and (char_kind(text[at - 1]), char_kind(text[at])) == ("lower", "upper")
 
 
 def _plain(char: str) -> str:
@@ -57,12 +65,13 @@ def mentions(text: str, value: str, repeat: int, particles: Collection[str]) -> 
         if len(word.letters) >= 5 if word.letters.isdigit() else repeat == EACH_WORD and not is_particle:
             wanted.append([word])
 
-    words, found = words_of(text), []
+    words, found = words_of(text, at_humps=True), []
     for run in (words[first:stop] for first in range(len(words)) for stop in range(first + 1, len(words) + 1)):
         letters = "".join(word.letters for word in run)
+        count = 1 + sum(not _is_hump(text, word.start) for word in run[1:])
         for phrase in wanted:
             case_fits = not text[run[0].start].islower() or value[phrase[0].start].islower()
-            fits = len(letters) >= 7 or (len(run) == len(phrase) and len(letters) >= (2 if case_fits else 3))
+            fits = len(letters) >= 7 or (count == len(phrase) and len(letters) >= (2 if case_fits else 3))
             if fits and letters == "".join(word.letters for word in phrase):
                 found.append(run)
     return found

@@ -63,6 +63,8 @@ class Text:
             return True
         ending = re.search(rf"{_STOP}(?:[\"']| ?{_BRACKET}){{0,3}}\Z", self.shape[max(0, start - 7) : start])
         stop = start - len(ending[0]) if ending else None
+        if rule == "cautious":
+            return stop is not None and self._is_plain_end(stop) and self._stop_ends(stop, start, end)
         if stop is not None and self._stop_ends(stop, start, end):
             return True
         return line_breaks == 1 and self._line_ends(stop, start, end)
@@ -130,6 +132,10 @@ class Text:
         if self.shape[stop] == "." and not self.ends(r"\.", stop):
             return self._full_stop_ends(stop, end, first)
         return not (self.starts("a", first) and self._uses_capitals(stop))
+
+    def _is_plain_end(self, stop: int) -> bool:
+        word = self.shape[self.word_start(stop) : stop][-24:]
+        return self.shape[stop] in _SURE_STOPS or (len(word) >= 5 and not word.startswith("Aa"))
 
     def _full_stop_ends(self, stop: int, end: int, first: int) -> bool:
         roles = self.roles_before(stop)

@@ -68,7 +68,8 @@ def _apply_rule(text: str, rule: str, alphanumeric: bool) -> tuple[list[str], se
         else:
             char_class = {"space": "blank", "newline": "blank", "digit": "digit"}.get(kind, "symbol")
         pair = {before, char_class}
-        if (
+        is_hump = rule == "cautious" and kind == "upper" and at > 0 and char_kind(text[at - 1]) == "lower"
+        if not is_hump and (
             pair in ({"letter"}, {"digit"})
             or (pair == {"letter", "digit"} and alphanumeric)
             or (pair == {"symbol"} and rule == "liu2017" and text[at - 1] not in ".?!")

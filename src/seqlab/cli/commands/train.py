@@ -69,7 +69,9 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
 @click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
 @click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
 @click.option(
-    "--preset", type=options.NameIn("seqlab.learners.presets", "PRESETS"), help="A paper's features and settings."
+    "--preset",
+    type=options.NameIn("seqlab.learners.presets", "PRESETS"),
+    help="deid finds identifiers; the others follow a paper.",
 )
 @click.option(
     "--unlabelled", multiple=True, metavar="TEXT", help="Plain text to learn about words from. May be repeated."
@@ -86,6 +88,9 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
 @click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017.")
 @click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text.")
 @click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
+@click.option(
+    "--dial/--no-dial", default=None, help="Measure the recall curve that redact needs.  [default: with --preset deid]"
+)
 @click.option("--c1", type=_NOT_NEGATIVE, metavar="X", help="The L1 penalty, as in CRFsuite.")
 @click.option(
     "--c2",
@@ -138,6 +143,7 @@ def command(
     tokenizer: str | None,
     keep_rare: bool,
     keep_rare_in: str | None,
+    dial: bool | None,
     threads: int,
     seed: int,
     **rest: Any,
@@ -167,7 +173,7 @@ def command(
         check_model_output(settings.setdefault("checkpoint", f"{output}.checkpoint"), **reads)
         if os.path.realpath(settings["checkpoint"]) == os.path.realpath(output):
             raise click.UsageError("--checkpoint and -o must be two files")
-    estimator = by_name(learner, earlier or features, bool(unlabelled), **settings)
+    estimator = by_name(learner, earlier or features, bool(unlabelled), preset, **settings)
     estimator._check()
     reading = rest
     if unknown_label is not None:
@@ -187,6 +193,7 @@ def command(
         scheme=scheme,
         tokenizer=rule,
         keep_rare=keep_rare if keep_rare_in is None else [name.strip() for name in keep_rare_in.split(",")],
+        dial=dial,
         threads=threads,
         seed=seed,
         progress=bars_wanted(),

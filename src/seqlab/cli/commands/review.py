@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import click
+
+import seqlab
+from seqlab.cli import options
+from seqlab.cli.messages import document_bar
+from seqlab.cli.outputs import check_output
+from seqlab.cli.redact_options import finding_options
+
+
+@click.command("review")
+@options.inputs
+@click.option("-m", "--model", required=True, callback=options.model_path, metavar="MODEL", help="The model file.")
+@finding_options
+@click.option("--doubtful-only", is_flag=True, help="Leave out the notes that have no doubtful span.")
+@options.output
+@options.writing
+@options.reading
+@options.threads
+@options.verbosity
+def command(
+    inputs: tuple[str, ...],
+    model: str,
+    recall: float | None,
+    kinds: dict[str, str],
+    repeats: bool,
+    doubtful_only: bool,
+    output: str,
+    to: str | None,
+    scheme: str | None,
+    threads: int,
+    **reading: Any,
+) -> None:
+    """Mark what redact would hide, for a person to check.
+
+    The output is NOT redacted. Spans that the model is unsure of have the attribute "doubtful". Correct them, in
+    brat for instance, and give the result to redact with no model.
+    """
+    from seqlab.deid.checking import review
+    from seqlab.formats.registry import format_for_name, format_named
+
+    if to is None and (output.endswith(os.sep) or os.path.isdir(output)):
+        raise click.UsageError("to write a folder, give its format: --to brat")
+    format = format_named(to or format_for_name(output) or "jsonl")
+    check_output(output, inputs=inputs, files=[model])
+    tagger = seqlab.Tagger.load(model)
+    with document_bar("Marking", output=output) as bar:
+        notes = bar.counting(seqlab.iter_read(inputs, **reading))
+        marked = review(notes, tagger, recall=recall, kinds=kinds, repeats=repeats, threads=threads)
+        if doubtful_only:
+            marked = (note for note in marked if any(span.attributes for span in note.spans))
+        if "confidence" not in format.holds:
+            marked = (note.replace(spans=[span.replace(confidence=None) for span in note.spans]) for note in marked)
+        seqlab.write(marked, output, format=format.name, scheme=scheme)

@@ -1,0 +1,136 @@
+"""Before notes are shared: how much a model hides of annotated ones, and which of its spans need a second look."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seqlab.batching import batches, checked_threads
+from seqlab.deid.finder import Finder
+from seqlab.deid.kinds import Kinds
+from seqlab.document import Document, Span, checked_documents
+from seqlab.errors import DataError
+from seqlab.layout import Layout, Tabular, percent
+from seqlab.word_counts import Words
+
+if TYPE_CHECKING:
+    from seqlab.tagger import Tagger
+
+_SURE = 0.9
+
+
+def review(
+    documents: Iterable[Document],
+    tagger: Tagger,
+    *,
+    recall: float | None = None,
+    kinds: Mapping[str, str] | None = None,
+    repeats: bool = True,
+    threads: int = 1,
+) -> Iterator[Document]:
+    """Copies of the documents, not redacted, whose spans are what `redact` would hide. Lazy and in order.
+
+    A span has the attribute `doubtful` unless it was given, or is the model's with a confidence of 0.9 or more.
+    """
+    finder = Finder(tagger, recall, Kinds(kinds), repeats, allow_empty=False)
+
+    def each() -> Iterator[Document]:
+        for batch in batches(checked_documents(documents), lambda doc: len(doc.text), checked_threads(threads)):
+            for document, found in zip(batch, finder.findings(batch, threads, confidence=True), strict=True):
+                sure = {(span.start, span.end) for span in document.spans}
+                sure |= {(span.start, span.end) for span in found[0] if (span.confidence or 0) >= _SURE}
+                try:
+                    hidden = finder.hidden(document, found)
+                except DataError as error:
+                    raise DataError(f"{document.place}: {error}") from None
+                yield document.replace(
+                    spans=[
+                        Span(
+                            start,
+                            end,
+                            label,
+                            confidence=chance,
+                            attributes={} if (start, end) in sure else {"doubtful": True},
+                        )
+                        for start, end, label, chance in hidden
+                    ]
+                )
+
+    return each()
+
+
+class Measurement(Tabular):
+    """Counts words and numbers, whatever type they were hidden as. It prints as a table."""
+
+    def __init__(self) -> None:
+        self.words: Counter[str] = Counter()
+        """Of the identifiers, by their types."""
+        self.missed: Counter[str] = Counter()
+        """Those of them that were not wholly hidden."""
+        self.others_hidden = self.documents = self.documents_with_misses = 0
+
+    @property
+    def recall(self) -> float:
+        return 1 - self.missed.total() / self.words.total()
+
+    @property
+    def precision(self) -> float:
+        found = self.words.total() - self.missed.total()
+        return found / max(found + self.others_hidden, 1)
+
+    def add(self, gold: Document, hidden: Iterable[Span]) -> None:
+        covered, words = np.zeros(len(gold.text) + 1, np.float32), Words(gold.text)
+        for span in hidden:
+            covered[span.start : span.end] = 1
+        owners, is_hidden = words.touched_by(gold.spans), words.least(covered) > 0
+        missed = owners[(owners >= 0) & ~is_hidden]
+        self.words.update(gold.spans[owner].label for owner in owners[owners >= 0])
+        self.missed.update(gold.spans[owner].label for owner in missed)
+        self.others_hidden += int(np.count_nonzero(is_hidden & (owners < 0)))
+        self.documents += 1
+        self.documents_with_misses += bool(len(missed))
+
+    def layout(self) -> Layout:
+        def row(name: str, words: int, missed: int) -> list[str]:
+            return [name, f"{words:,}", f"{missed:,}", percent(1 - missed / words)]
+
+        by_type = [row(name, count, self.missed[name]) for name, count in sorted(self.words.items())]
+        notes = [
+            f"Precision: {percent(self.precision)}, with {self.others_hidden:,} other words hidden",
+            f"Documents with a miss: {self.documents_with_misses:,} of {self.documents:,}",
+        ]
+        return Layout(
+            ["type", "words", "missed", "recall"],
+            [by_type, [row("all", self.words.total(), self.missed.total())]],
+            notes,
+        )
+
+
+def measure(
+    documents: Iterable[Document],
+    tagger: Tagger,
+    *,
+    recall: float | None = None,
+    kinds: Mapping[str, str] | None = None,
+    repeats: bool = True,
+    threads: int = 1,
+) -> Measurement:
+    """What `redact` would hide of annotated documents if they had no spans. The tagger must not have seen them."""
+    gold, measurement = list(checked_documents(documents)), Measurement()
+    bare = (document.replace(spans=()) for document in gold)
+    marked = review(bare, tagger, recall=recall, kinds=kinds, repeats=repeats, threads=threads)
+    for document, found in zip(gold, marked, strict=True):
+        measurement.add(document, found.spans)
+    if not measurement.words:
+        raise DataError("the documents have no spans, so recall cannot be measured on them")
+    return measurement
+
+
+def calibrate(documents: Iterable[Document], tagger: Tagger, *, threads: int = 1) -> Tagger:
+    """A copy of the tagger whose recall curve is measured on these annotated documents, which it must not have seen."""
+    from seqlab.learners.dial import measured
+
+    return measured(tagger, list(checked_documents(documents)), checked_threads(threads))

@@ -1,0 +1,36 @@
+"""The words and numbers of a note, which are what recall and precision count when notes are redacted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab.document import Span
+from seqlab.tokenizer import Tokenizer
+
+_TOKENIZER = Tokenizer("cautious")
+
+
+class Words:
+    """Runs of letters and runs of digits, whatever tokeniser a model has. Punctuation gives nobody away."""
+
+    def __init__(self, text: str) -> None:
+        bounds = _TOKENIZER.split(text).bounds
+        self._starts, self._ends = bounds[[text[start].isalnum() for start in bounds[:, 0].tolist()]].T
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def touched_by(self, spans: Iterable[Span]) -> NDArray[np.intp]:
+        """For each word, the number of the last span that has a character of it, or -1."""
+        owners = np.full(len(self), -1)
+        for number, span in enumerate(spans):
+            for start, end in span.fragments or ((span.start, span.end),):
+                owners[self._ends.searchsorted(start, "right") : self._starts.searchsorted(end)] = number
+        return owners
+
+    def least(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each word, the least of its characters' values. There is one more value than there are characters."""
+        return np.minimum.reduceat(values, np.column_stack([self._starts, self._ends]).ravel())[::2]
