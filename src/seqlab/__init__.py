@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from seqlab.formats import iter_read, read, write
     from seqlab.learners import CRF, LSTM, SSVM, train
     from seqlab.loading import load, pretrained
+    from seqlab.reports import report
     from seqlab.scoring import compare, evaluate
     from seqlab.splitting import split
     from seqlab.tagger import Tagger
@@ -43,6 +44,7 @@ __all__ = [
     "load",
     "pretrained",
     "read",
+    "report",
     "split",
     "train",
     "tune",
@@ -68,6 +70,7 @@ _HOMES = {
     "load": "loading",
     "pretrained": "loading",
     "read": "formats",
+    "report": "reports",
     "split": "splitting",
     "train": "learners",
     "tune": "experiments",

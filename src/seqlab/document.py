@@ -220,6 +220,11 @@ class Document:
     def __repr__(self) -> str:
         return f"<Document id={self.id!r}: {len(self.text)} characters, {len(self.spans)} spans>"
 
+    def _repr_html_(self) -> str:
+        from seqlab.display import document_html
+
+        return document_html(self)
+
 
 def checked_documents(documents: Iterable[Document]) -> Iterator[Document]:
     """The same documents, lazily, with a clear error for anything else among them."""

@@ -49,6 +49,8 @@ class Sides:
     def tagged(self, tagger: seqlab.Tagger, gold: list[seqlab.Document], *, confidence: bool) -> list[seqlab.Document]:
         with document_bar("Tagging", total=len(gold)) as bar:
             found = list(bar.counting(tagger.iter_annotate(gold, threads=self._threads, confidence=confidence)))
+        if confidence and self.reading["relabel"]:  # renaming labels would spell the spans anew, without it
+            found = [document.replace(spans=document.spans) for document in found]
         return self._relabelled(found)
 
     def _relabelled(self, found: list[seqlab.Document]) -> list[seqlab.Document]:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import os
 from typing import Any
 
 import click
@@ -40,6 +41,7 @@ from seqlab.cli.scoring_options import Sides, criterion_option, json_option, pre
     help="Also score apart the spans that are seen in this data, and the unseen ones. May be repeated.",
 )
 @options.whole_number("--sentences", None, "How many the corpus has, for MEDDOCAN's leak.")
+@click.option("--html", metavar="FILE", help="Also write a page that shows the mistakes. It holds the notes' text.")
 @json_option
 @options.reading
 @options.relabel
@@ -51,6 +53,7 @@ def command(
     predicted: str | None,
     model: str | None,
     training: tuple[str, ...],
+    html: str | None,
     as_json: bool,
     threads: int,
     **rest: Any,
@@ -66,10 +69,24 @@ def command(
     if inputs.count("-") > 1:
         raise click.UsageError("only one of GOLD and PREDICTED can be standard input")
     check_output("-", inputs=inputs, files=[model])
+    if html is not None:
+        if html == "-" or os.path.isdir(html) or html.endswith(os.sep):
+            raise click.UsageError("--html must name a file, such as report.html")
+        check_output(html, inputs=inputs, files=[model])
 
     scoring = {name: rest.pop(name) for name in ("criterion", "scheme", "missing", "breakdown", "sentences")}
     tagger, sides = None if model is None else seqlab.Tagger.load(model), Sides(rest, threads)
     expected = sides.gold(gold)
-    found = sides.read(str(predicted), gold) if tagger is None else sides.tagged(tagger, expected, confidence=False)
-    scores = seqlab.evaluate(expected, found, training=sides.gold(*training) if training else None, **scoring)
+    if tagger is None:
+        found = sides.read(str(predicted), gold)
+    else:
+        found = sides.tagged(tagger, expected, confidence=html is not None)
+    scoring["training"] = sides.gold(*training) if training else None
+    if html is None:
+        scores = seqlab.evaluate(expected, found, **scoring)
+    else:
+        title = " on ".join(os.path.basename(os.path.abspath(name)) for name in (str(model or predicted), gold))
+        page = seqlab.report(expected, found, title=title, **scoring | {"breakdown": True})
+        page.save(html)
+        scores = page.scores
     click.echo(json.dumps(scores.to_dict()) if as_json else str(scores))

@@ -1,0 +1,65 @@
+"""A text with its spans marked, as HTML: for Jupyter and for the report. Nothing in a note or a label is markup."""
+
+from __future__ import annotations
+
+import html
+import itertools
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from seqlab.document import Document, printable
+from seqlab.layout import PLAIN_CLASSES
+
+_LONGEST_SHOWN = 20_000  # characters; a notebook keeps all that it shows
+_DEEPEST = 4  # marks inside each other
+_UNSEEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+    attributes: str
+    """Of its element, as HTML."""
+    after: str = ""
+    """HTML that follows its last character."""
+
+
+def escaped(text: str) -> str:
+    return html.escape(_UNSEEN.sub(lambda found: printable(found[0]), text))
+
+
+def marked(text: str, marks: Iterable[Mark], start: int, end: int) -> str:
+    """The text from `start` to `end`. Marks may overlap, so each stretch between two edges has elements of its own."""
+    opening, closing = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
+    shown = [mark for mark in marks if mark.start < end]
+    for number, mark in enumerate(shown):
+        opening[mark.start].append(number)
+        closing[min(mark.end, end)].append(number)
+    parts, open_marks = [], dict[int, str]()
+    for left, right in itertools.pairwise(sorted({start, end, *opening, *closing})):
+        for number in opening.get(left, ()):
+            open_marks[number] = f"<mark {shown[number].attributes}>"
+        tags = list(itertools.islice(open_marks.values(), _DEEPEST))
+        parts += [*tags, escaped(text[left:right]), "</mark>" * len(tags)]
+        for number in closing.get(right, ()):
+            del open_marks[number]
+            parts.append(shown[number].after)
+    return "".join(parts)
+
+
+def document_html(document: Document) -> str:
+    marks = []
+    for span in document.spans:
+        hue = zlib.crc32(span.label.encode(errors="replace")) % 360
+        style = f'style="background:hsl({hue} 80% 55% / 0.3);color:inherit;border-radius:3px"'
+        confidence = "" if span.confidence is None else f" {span.confidence:.2f}"
+        name = f'<small style="opacity:0.75;padding:0 0.3em">{escaped(printable(span.label))}{confidence}</small>'
+        marks += [Mark(*piece, style, name) for piece in span.fragments or [(span.start, span.end)]]
+    end = min(len(document.text), _LONGEST_SHOWN)
+    title = "" if document.id is None else f"<b>{escaped(printable(str(document.id)))}</b>\n"
+    rest = f"\n<i>and {len(document.text) - end:,} more characters</i>" if end < len(document.text) else ""
+    body = f"{title}{marked(document.text, marks, 0, end)}{rest}"
+    return f'<div class="{PLAIN_CLASSES}" style="white-space:pre-wrap;line-height:1.7">{body}</div>'
