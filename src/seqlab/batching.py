@@ -20,13 +20,16 @@ def checked_threads(threads: int) -> int:
     return threads
 
 
-def batches(items: Iterable[Item], size_of: Callable[[Item], int], threads: int) -> Iterator[tuple[Item, ...]]:
+def batches(
+    items: Iterable[Item], size_of: Callable[[Item], int], threads: int, fixed_size: int | None = None
+) -> Iterator[tuple[Item, ...]]:
     """Batches start small, for a quick first result, and grow to about a million characters for each thread.
 
+    With a `fixed_size`, they are the same when they are taken up again after any of them.
     If `items` raises, those that came before are still given.
     """
     batch: list[Item] = []
-    size, wanted = 0, _FIRST_SIZE
+    size, wanted = 0, fixed_size or _FIRST_SIZE
     try:
         for item in items:
             size += size_of(item) + _OVERHEAD
@@ -34,7 +37,7 @@ def batches(items: Iterable[Item], size_of: Callable[[Item], int], threads: int)
             # Threads share out whole items, so a batch of very long ones needs one for each.
             if size >= wanted and len(batch) >= threads:
                 yield tuple(batch)
-                batch, size, wanted = [], 0, min(4 * wanted, _SIZE_FOR_A_THREAD * threads)
+                batch, size, wanted = [], 0, fixed_size or min(4 * wanted, _SIZE_FOR_A_THREAD * threads)
     except Exception:
         if batch:
             yield tuple(batch)

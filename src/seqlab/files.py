@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import errno
 import functools
 import io
@@ -23,6 +24,7 @@ PARTS = ".seqlab-parts"  # ends the name of the folder in which an unfinished ou
 WHOLE = -1
 _PIPE_BYTES = 1 << 20
 _PAUSE_SECONDS = 0.01
+_DRAFTS = contextvars.ContextVar("drafts", default="")
 
 
 class FileName(NamedTuple):
@@ -40,6 +42,10 @@ def split_name(path: str) -> FileName:
     if not extension[1:2].isalpha():  # note.17 is not the same document as note.18
         stem, extension = stem + extension, ""
     return FileName(stem, extension.lower(), compression)
+
+
+def names_a_folder(path: str) -> bool:
+    return path != STANDARD_STREAM and (path.endswith(os.sep) or os.path.isdir(path))
 
 
 def input_name(path: str) -> str:
@@ -123,8 +129,18 @@ def compressed(content: Any, compression: str) -> Any:
     return content
 
 
+@contextlib.contextmanager
+def drafting_in(folder: str) -> Iterator[None]:
+    """Keeps this thread's drafts in one folder, where a later run finds what a killed one has left."""
+    token = _DRAFTS.set(folder)
+    try:
+        yield
+    finally:
+        _DRAFTS.reset(token)
+
+
 def _draft_in(folder: str) -> str:
-    return os.path.join(folder, f".seqlab-{os.urandom(8).hex()}.part")
+    return os.path.join(_DRAFTS.get() or folder, f".seqlab-{os.urandom(8).hex()}.part")
 
 
 @contextlib.contextmanager

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
 # Importing tqdm takes longer than many jobs do, so it waits until the work has lasted this long.
 DELAY_SECONDS = 0.3
+LOG_SECONDS = 60.0
 
 Item = TypeVar("Item")
 
@@ -20,13 +22,16 @@ Item = TypeVar("Item")
 class Progress:
     """Counts finished work, and draws a bar once the work has proved long."""
 
-    def __init__(self, description: str, unit: str, total: int | None, enabled: bool) -> None:
+    def __init__(
+        self, description: str, unit: str, total: int | None, enabled: bool, done: int = 0, logs: bool = False
+    ) -> None:
         self._description = description
         self._unit = unit
         self._total = total
         self._enabled = enabled
-        self._done = 0
-        self._started = time.monotonic()
+        self._logs = logs
+        self._done = self._done_before = done
+        self._started = self._logged = time.monotonic()
         self._bar: tqdm[NoReturn] | None = None
 
     def update(self, count: int = 1, note: str = "") -> None:
@@ -40,7 +45,7 @@ class Progress:
 
             self._bar = tqdm(
                 desc=self._description,
-                unit=f" {self._unit}",
+                **self._units(),
                 total=self._total,
                 initial=self._done,
                 postfix=note or None,
@@ -48,6 +53,18 @@ class Progress:
                 leave=False,
                 dynamic_ncols=True,
             )
+        elif self._logs and time.monotonic() - self._logged >= LOG_SECONDS:
+            from tqdm import tqdm
+
+            self._logged = time.monotonic()
+            facts = {"initial": self._done_before, "postfix": note, **self._units()}
+            line = tqdm.format_meter(
+                self._done, self._total or 0, self._logged - self._started, 0, self._description, **facts
+            )
+            logging.getLogger("seqlab").info("%s", line)
+
+    def _units(self) -> dict[str, Any]:
+        return {"unit": "B", "unit_scale": True} if self._unit == "bytes" else {"unit": f" {self._unit}"}
 
     def counting(self, items: Iterable[Item]) -> Iterator[Item]:
         """The same items, each counted as it passes."""
@@ -62,9 +79,15 @@ class Progress:
 
 
 @contextlib.contextmanager
-def progress_bar(description: str, *, unit: str, total: int | None = None, enabled: bool) -> Iterator[Progress]:
-    """Yields a counter for one piece of work. `unit` is a plural, such as "documents"."""
-    with contextlib.closing(Progress(description, unit, total, enabled)) as progress:
+def progress_bar(
+    description: str, *, unit: str, total: int | None = None, enabled: bool, done: int = 0, logs: bool = False
+) -> Iterator[Progress]:
+    """Yields a counter for one piece of work. `unit` is a plural, such as "documents".
+
+    done: how much an earlier run has done.
+    logs: where there is no bar, logs a line each minute.
+    """
+    with contextlib.closing(Progress(description, unit, total, enabled, done, logs)) as progress:
         yield progress
 
 

@@ -93,7 +93,9 @@ def run_after(preparation, *arguments):
 
 
 def test_running_out_of_memory_gets_one_message(notes):
-    result = run_after("import seqlab; seqlab.write = lambda *_, **__: bytes(1 << 62)", "convert", notes)
+    result = run_after(
+        "import seqlab.cli.outputs as o; o.check_output = lambda *_, **__: bytes(1 << 62)", "convert", notes
+    )
     assert result.returncode == 1
     assert result.stderr.startswith("Error: out of memory") and result.stderr.count("\n") == 1
 

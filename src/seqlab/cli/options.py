@@ -86,6 +86,12 @@ reading = together(
         help="Where columns hold the label: a number from 0, a CoNLL-U field such as xpos, or none.",
     ),
 )
+columns = together(
+    *(
+        click.option(f"--{role}-column", metavar="NAME", help=f"A table's column of {what}.  [default: {role}]")
+        for role, what in [("text", "notes"), ("id", "ids"), ("group", "patients")]
+    )
+)
 _relabel = click.option(
     "--relabel",
     multiple=True,
@@ -142,5 +148,10 @@ threads = click.option(
     default=_usable_cores,
     metavar="N",
     help="Results are the same for any number.  [default: all cores]",
+)
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Work on the Dask cluster at this address. local starts one here, with a process for each of --threads.",
 )
 seed = whole_number("--seed", 0, "The same seed gives the same result.", lowest=0)

@@ -25,6 +25,7 @@ plain_text = options.together(
     ),
     click.option("--keep-rare", is_flag=True, help="Keep words seen in under three documents. Only for public text."),
     options.input_format,
+    options.columns,
     options.threads,
     options.verbosity,
 )
@@ -36,5 +37,6 @@ def read_text(given: dict[str, Any]) -> PlainText:
 
     texts = given.pop("texts")
     check_output(given["output"], inputs=texts)
-    reading = {name: given.pop(name) for name in ("min_count", "whitespace", "keep_rare", "format", "encoding")}
+    names = ("min_count", "whitespace", "keep_rare", "format", "encoding", "text_column", "id_column", "group_column")
+    reading = {name: given.pop(name) for name in names}
     return PlainText(map(Path, texts), threads=given["threads"], progress=bars_wanted(), **reading).checked()

@@ -63,7 +63,7 @@ class Redactor:
             raise ValueError(f"there is no mode {mode!r}; choose from {', '.join(MODES)}")
         self._mode, self._keep_ids, self._keep_map = mode, keep_ids, keep_map
         self._key = None if key is None else Key(key)
-        self._kinds = Kinds(kinds)
+        self._tagger, self._kinds = tagger, Kinds(kinds)
         self._finder = Finder(tagger, recall, self._kinds, repeats, allow_empty)
         if mode == "surrogate":
             from seqlab.deid.surrogates import Surrogates
@@ -76,6 +76,16 @@ class Redactor:
     def setting(self) -> Setting | None:
         """Where the dial stands on the model's curve, if it has one."""
         return self._finder.setting
+
+    @property
+    def numbers_groups(self) -> bool:
+        """Whether a group's new name is its running number."""
+        return self._key is None and not self._keep_ids
+
+    def fingerprint(self) -> dict[str, bytes]:
+        """Tells its model and its key from others, and gives nothing of the key away."""
+        key = b"" if self._key is None else self._key.digest("fingerprint")
+        return {"the model": b"" if self._tagger is None else self._tagger.to_bytes(), "the key": key}
 
     def __call__(self, batch: Sequence[Numbered], threads: int = 1) -> list[Redacted | Failure]:
         """One result for each document, in order. A document that fails does not stop the others."""

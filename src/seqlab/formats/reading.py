@@ -27,12 +27,7 @@ def iter_read(
     label_names: Iterable[str] | None = None,
 ) -> Iterator[Document]:
     """Like `read`, but yields each document as it is read."""
-    if offsets not in (None, *OFFSETS):
-        raise DataError(f"offsets count {' or '.join(OFFSETS)}, not {offsets!r}")
-    if isinstance(label_names, str):
-        raise TypeError("label_names must be a list of names")
-    names = None if label_names is None else tuple(label_names)
-    options = reading_options(label_column, relabel)._replace(offsets=offsets, label_names=names)
+    options = reading_options(label_column, relabel, offsets, label_names)
     inputs = find_inputs(source, format, encoding, Columns(text_column, id_column, group_column))
     documents = (document for file, found in inputs for document in found.codec.read(file, options))
     return relabelled(documents, options.relabel) if options.relabel else documents
@@ -67,8 +62,18 @@ def read(
     )
 
 
-def reading_options(label_column: int | str | None, relabel: Mapping[str, str | None] | None) -> Reading:
-    return Reading(_checked_column(label_column), checked_mapping(relabel or {}), set())
+def reading_options(
+    label_column: int | str | None,
+    relabel: Mapping[str, str | None] | None,
+    offsets: str | None,
+    label_names: Iterable[str] | None,
+) -> Reading:
+    if offsets not in (None, *OFFSETS):
+        raise DataError(f"offsets count {' or '.join(OFFSETS)}, not {offsets!r}")
+    if isinstance(label_names, str):
+        raise TypeError("label_names must be a list of names")
+    names = None if label_names is None else tuple(label_names)
+    return Reading(_checked_column(label_column), checked_mapping(relabel or {}), set(), offsets, names)
 
 
 def _checked_column(column: int | str | None) -> int | str | None:

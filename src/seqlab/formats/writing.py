@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from seqlab.document import Document, checked_documents, printable
 from seqlab.errors import DataError
-from seqlab.files import STANDARD_STREAM, StrPath, replacing_folder, split_name, writing
+from seqlab.files import STANDARD_STREAM, StrPath, names_a_folder, replacing_folder, split_name, writing
 from seqlab.formats.discovery import check_encoding
 from seqlab.formats.meta import loses_meta
 from seqlab.formats.outputs import FileStems, for_terminal
@@ -45,16 +45,16 @@ def write(
         return Codec(chosen).write(documents, path, encoding)
     job = Writing(None if scheme is None else scheme_named(scheme), encoding)
     rendered = _rendered(documents, chosen, job)
-    if not chosen.files or (len(chosen.files) == 1 and _names_a_file(path, chosen)):
+    if not chosen.files or (len(chosen.files) == 1 and names_a_file(path, chosen)):
         _write_file(rendered, path, chosen, job)
-    elif _names_a_file(path, chosen):
+    elif names_a_file(path, chosen):
         raise DataError(f"{printable(path)}: {chosen.name} has files for each document, so name a folder")
     else:
         _write_folder(rendered, path, chosen, job)
     job.losses.log()
 
 
-def _names_a_file(path: str, format: Format) -> bool:
+def names_a_file(path: str, format: Format) -> bool:
     if path == STANDARD_STREAM or os.path.exists(path):
         return path == STANDARD_STREAM or not os.path.isdir(path)
     _, extension, compression = split_name(path)
@@ -99,7 +99,7 @@ def _encoded(encoder: codecs.IncrementalEncoder, content: str, document: Documen
 
 
 def _write_file(rendered: _Rendered, path: str, format: Format, job: Writing) -> None:
-    if path.endswith(os.sep) or (path != STANDARD_STREAM and os.path.isdir(path)):
+    if names_a_folder(path):
         raise DataError(f"{printable(path)}: {format.name} is written as one file, so name a file")
     encoder = codecs.getincrementalencoder(job.encoding)()
     with writing(path) as stream:

@@ -66,7 +66,7 @@ class Window:
                 if wanted >= LONGEST_ROW:
                     raise self._file.error(
                         self.line,
-                        f"the row is longer than the limit of {LONGEST_ROW >> 20} MB, or a quote is left open",
+                        f"the row is past the limit of {LONGEST_ROW >> 20} MB, or a quote is left open",
                     )
                 wanted, has_unseen = min(2 * wanted, LONGEST_ROW), False
 

@@ -57,5 +57,12 @@ class JsonLines(Encoder):
         return "".join(jsonl.render(document, job)[0] for document in batch.documents_with_kept()).encode()
 
 
+class Documents(Encoder):
+    """For the formats that only `seqlab.write` can write."""
+
+    def encode(self, batch: Batch, losses: Counter[str]) -> Any:
+        return batch.documents_with_kept()
+
+
 def _as_members(batch: Batch) -> list[str]:
     return [", " + jsonl.dumps(row)[1:-1] for row in batch.kept_values()]

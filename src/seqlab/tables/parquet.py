@@ -32,7 +32,7 @@ class Reader:
             self._schema = parquet.schema_arrow
         self.sheet = Sheet.of(file, self._schema.names, None)
         text, id, group, kept = self.sheet.places
-        self.kept_types = {name: self._schema.types[place] for name, place in kept.items()}
+        self.kept_types = {name: _plain(self._schema.types[place]) for name, place in kept.items()}
         for place in (text, id, group):
             kind = None if place is None else self._schema.types[place]
             if kind is not None and (not is_text(kind) if place == text else pa.types.is_nested(kind)):
@@ -71,7 +71,8 @@ class Reader:
                         yield Step(batch, rows.nbytes, (row,), stored * row // total)
 
     def _batch(self, cells: dict[int, Any], start: int, end: int) -> Batch:
-        text, id, group, _ = self.sheet.places
+        text, id, group, kept = self.sheet.places
+        cells |= {kept[name]: cells[kept[name]].cast(kind) for name, kind in self.kept_types.items()}
         cells |= {place: _as_text(cells[place]) for place in (id, group) if place is not None}
         rows = np.arange(start + 1, end + 1)
         read = [strings_of(cells[place]) for place in (text, id, group) if place is not None]
@@ -84,6 +85,11 @@ class Reader:
             sound = np.delete(np.arange(len(rows)), broken)
             cells, rows = {place: array.take(number_array(sound)) for place, array in cells.items()}, rows[sound]
         return self.sheet.batch(cells, rows, rows)._replace(bad=bad)
+
+
+def _plain(kind: Any) -> Any:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return pa.string() if kind in (pa.large_string(), pa.string_view()) else kind
 
 
 def _as_text(array: Any) -> Any:

@@ -29,6 +29,10 @@ class Sheet(NamedTuple):
         places = file.columns.places(names, file.source(line))
         return cls(input_name(file.path), places, names, "" if file.is_alone else f"{file.name}:")
 
+    def unread(self) -> list[str]:
+        used = self.places.used()
+        return [name for place, name in enumerate(self.names) if place not in used and name.strip()]
+
     def batch(self, cells: Mapping[int, Any], rows: NDArray[np.int64], lines: NDArray[np.int64]) -> Batch:
         """`cells` has an array for each used column; that of the ids and that of the groups hold text."""
         text, id, group, kept = self.places

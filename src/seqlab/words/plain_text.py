@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 import operator
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from seqlab._core import words as _words
 from seqlab.batching import batches, checked_threads
 from seqlab.document import Document
 from seqlab.errors import DataError
+from seqlab.files import StrPath
 from seqlab.formats.discovery import find_inputs
 from seqlab.formats.registry import Reading
 from seqlab.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, say_runs_stand_in
 from seqlab.progress import progress_bar
+from seqlab.tables.columns import Columns
 from seqlab.tokenizer import Tokenizer
 
 Texts: TypeAlias = "str | os.PathLike[str] | Iterable[str | Document | os.PathLike[str]] | PlainText"
@@ -34,6 +37,16 @@ class _Piece(NamedTuple):
     unmarked: bool
 
 
+class TextFile(os.PathLike[str]):
+    """A file or folder that says for itself how it is read."""
+
+    def __init__(self, path: StrPath, format: str | None, encoding: str, columns: Columns) -> None:
+        self.path, self.format, self.encoding, self.columns = os.fspath(path), format, encoding, columns
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
 class PlainText:
     """The words of some texts, in order. It takes four bytes a word, and serves any number of representations.
 
@@ -41,7 +54,7 @@ class PlainText:
     tokenizer: its tokens are case-folded. The default is the clinical rule.
     whitespace: words are whatever white space parts, and keep their case. With `min_count=1` all are kept.
     keep_rare: turns off the privacy rule, which keeps only words that are in three or more documents or groups.
-    format, encoding: of the files.
+    format, encoding, text_column, id_column, group_column: of the files, as in `seqlab.read`.
     """
 
     def __init__(
@@ -54,6 +67,9 @@ class PlainText:
         keep_rare: bool = False,
         format: str | None = None,
         encoding: str = "utf-8",
+        text_column: str | None = None,
+        id_column: str | None = None,
+        group_column: str | None = None,
         threads: int = 1,
         progress: bool = False,
     ) -> None:
@@ -66,7 +82,9 @@ class PlainText:
         self.private = not keep_rare and not (whitespace and min_count == 1)
         builder = _words.WordStreamBuilder(None if whitespace else (tokenizer or Tokenizer()).core, self.private)
         groups, all_unmarked = set[int](), True
-        pieces = _pieces(texts, format or ("text" if whitespace else None), encoding)
+        columns = Columns(text_column, id_column, group_column)
+        format = format or ("text" if whitespace and not columns.are_named else None)
+        pieces = _pieces(texts, functools.partial(TextFile, format=format, encoding=encoding, columns=columns))
         with progress_bar("Reading", unit="characters", enabled=progress) as bar:
             for batch in batches(pieces, lambda piece: len(piece.text) // 4, checked_threads(threads)):
                 builder.add([(piece.text, piece.group) for piece in batch], threads)
@@ -104,15 +122,15 @@ def plain_text(texts: Texts, options: dict[str, Any], threads: int, progress: bo
     return texts if texts.words else texts.checked()
 
 
-def _pieces(texts: Any, format: str | None, encoding: str) -> Iterator[_Piece]:
+def _pieces(texts: Any, described: Callable[[StrPath], TextFile]) -> Iterator[_Piece]:
     if isinstance(texts, str | os.PathLike):
         if isinstance(texts, str) and (len(texts) > _LONGEST_PATH or (" " in texts and not os.path.exists(texts))):
             raise DataError("a lone string is taken for a path, and there is no such file; put a text in a list")
-        yield from _of_files(texts, format, encoding)
+        yield from _of_files(described(texts))
         return
     for number, item in enumerate(texts):
         if isinstance(item, os.PathLike):
-            yield from _of_files(item, format, encoding)
+            yield from _of_files(item if isinstance(item, TextFile) else described(item))
         elif isinstance(item, Document):
             yield from _of_document(item)
         elif not isinstance(item, str):
@@ -123,8 +141,8 @@ def _pieces(texts: Any, format: str | None, encoding: str) -> Iterator[_Piece]:
             yield from _cut([item], _group_of(item), True)
 
 
-def _of_files(path: Any, format: str | None, encoding: str) -> Iterator[_Piece]:
-    for file, found in find_inputs(path, format, encoding):
+def _of_files(given: TextFile) -> Iterator[_Piece]:
+    for file, found in find_inputs(given.path, given.format, given.encoding, given.columns):
         if found.name == "text":
             group = _group_of(file.head())
             yield from _cut(file.blocks(_PIECE_SIZE), group, True)

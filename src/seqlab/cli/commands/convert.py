@@ -4,24 +4,26 @@ from typing import Any
 
 import click
 
-import seqlab
 from seqlab.cli import options
-from seqlab.cli.messages import document_bar
+from seqlab.cli.job_options import Plan, job_options
+from seqlab.cli.messages import logger
 from seqlab.cli.outputs import check_output
 
 
 @click.command("convert")
 @options.inputs
-@options.output
-@options.writing
-@options.reading
+@job_options
 @options.relabel
 @options.verbosity
-def command(inputs: tuple[str, ...], output: str, to: str | None, scheme: str | None, **reading: Any) -> None:
+def command(relabel: dict[str, str | None] | None, **given: Any) -> None:
     """Write a corpus in another format.
 
     INPUT is files or folders, or - for standard input. A warning counts whatever the new format cannot hold.
     """
-    check_output(output, inputs=inputs)
-    with document_bar("Converting", output=output) as bar:
-        seqlab.write(bar.counting(seqlab.iter_read(inputs, **reading)), output, format=to, scheme=scheme)
+    from seqlab.jobs.work import Converting
+
+    check_output(given["output"], inputs=given["inputs"])
+    plan = Plan(given, None)
+    if unread := dict.fromkeys(name for sheet in plan.archive.sheets for name in sheet.unread()):
+        logger.warning("columns that are left out, unless --keep-column names them: %s", ", ".join(unread))
+    plan.run(Converting(relabel))

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,6 +12,7 @@ from seqlab.cli.inputs import read_all
 from seqlab.cli.lstm_options import LSTM_OPTIONS, lstm_options
 from seqlab.cli.messages import bars_wanted, logger
 from seqlab.cli.outputs import check_model_output
+from seqlab.cli.unlabelled_options import take_unlabelled, unlabelled_options
 
 _NOT_NEGATIVE = click.FloatRange(min=0)
 
@@ -73,9 +73,7 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     type=options.NameIn("seqlab.learners.presets", "PRESETS"),
     help="deid finds identifiers; the others follow a paper.",
 )
-@click.option(
-    "--unlabelled", multiple=True, metavar="TEXT", help="Plain text to learn about words from. May be repeated."
-)
+@unlabelled_options
 @feature_options
 @click.option(
     "--start",
@@ -159,6 +157,7 @@ def command(
         raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
     if weights is not None and len(weights) != len(data):
         raise click.UsageError(f"--weights needs one number for each DATA: {len(data)}, not {len(weights)}")
+    plain_text = take_unlabelled(unlabelled, rest)
     built_in, files = take_features(rest)
     if built_in is not None and template is not None:
         raise click.UsageError("--template takes the place of the built-in features; leave out their options")
@@ -185,7 +184,7 @@ def command(
         learner=estimator,
         dev=None if dev is None else read_all([dev], rest),
         features=features,
-        unlabelled=list(map(Path, unlabelled)) or None,
+        unlabelled=plain_text,
         preset=preset,
         start=earlier,
         unknown_label=unknown_label,

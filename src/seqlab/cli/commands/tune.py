@@ -1,7 +1,8 @@
 from __future__ import annotations
 
+import contextlib
 import json
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import bars_wanted, logger
 from seqlab.cli.outputs import check_model_output, check_output
 from seqlab.cli.scoring_options import criterion_option, json_option
+from seqlab.cli.unlabelled_options import take_unlabelled, unlabelled_options
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "default": None}
 
@@ -44,6 +46,18 @@ def _parse_grid(_: click.Context, __: click.Parameter, axes: tuple[str, ...]) ->
     return grid
 
 
+@contextlib.contextmanager
+def _executor(scheduler: str | None, threads: int) -> Iterator[Any]:
+    if scheduler is None:
+        yield None
+        return
+    from seqlab.experiments.on_cluster import ClusterExecutor
+    from seqlab.jobs.cluster import connected
+
+    with connected(scheduler, threads) as cluster:
+        yield ClusterExecutor(cluster)
+
+
 @click.command("tune")
 @click.argument("data", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="Where the best model goes.")
@@ -62,9 +76,7 @@ def _parse_grid(_: click.Context, __: click.Parameter, axes: tuple[str, ...]) ->
 @click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
 @click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
 @click.option("--preset", metavar="NAME", help="A paper's features and settings, as for train.")
-@click.option(
-    "--unlabelled", multiple=True, metavar="TEXT", help="Plain text to learn about words from. May be repeated."
-)
+@unlabelled_options
 @feature_options
 @click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017.")
 @click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text.")
@@ -72,6 +84,7 @@ def _parse_grid(_: click.Context, __: click.Parameter, axes: tuple[str, ...]) ->
 @options.reading
 @options.relabel
 @options.threads
+@options.scheduler
 @options.seed
 @options.verbosity
 def command(
@@ -84,6 +97,7 @@ def command(
     tokenizer: str | None,
     keep_rare: bool,
     keep_rare_in: str | None,
+    scheduler: str | None,
     **rest: Any,
 ) -> None:
     """Choose settings by cross-validation, and train with the best.
@@ -93,6 +107,7 @@ def command(
     """
     if keep_rare and keep_rare_in is not None:
         raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
+    plain_text = take_unlabelled(unlabelled, rest)
     built_in, files = take_features(rest)
     if built_in is not None and template is not None:
         raise click.UsageError("--template takes the place of the built-in features; leave out their options")
@@ -100,16 +115,19 @@ def command(
     check_model_output(output, inputs=[*data, *unlabelled], files=[template, *files])
     check_output("-", inputs=[*data, *unlabelled], files=[template, *files])
     tuning = {name: rest.pop(name) for name in ("folds", "criterion", "learner", "scheme", "preset", "threads", "seed")}
-    result = seqlab.tune(
-        read_all(data, rest),
-        grid,
-        features=built_in if template is None else seqlab.Template.read(template),
-        unlabelled=list(map(Path, unlabelled)) or None,
-        tokenizer=None if tokenizer is None else seqlab.Tokenizer(tokenizer),
-        keep_rare=keep_rare if keep_rare_in is None else [name.strip() for name in keep_rare_in.split(",")],
-        progress=bars_wanted(),
-        **tuning,
-    )
+    documents = read_all(data, rest)
+    with _executor(scheduler, tuning["threads"]) as executor:
+        result = seqlab.tune(
+            documents,
+            grid,
+            features=built_in if template is None else seqlab.Template.read(template),
+            unlabelled=plain_text,
+            tokenizer=None if tokenizer is None else seqlab.Tokenizer(tokenizer),
+            keep_rare=keep_rare if keep_rare_in is None else [name.strip() for name in keep_rare_in.split(",")],
+            progress=bars_wanted(),
+            executor=executor,
+            **tuning,
+        )
     result.tagger.save(output)
     logger.info("Saved %s", output)
     click.echo(json.dumps(result.to_dict()) if as_json else str(result))

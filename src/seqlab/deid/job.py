@@ -1,0 +1,71 @@
+"""Redacting as the work of a job over a whole archive."""
+
+from __future__ import annotations
+
+import collections
+import itertools
+import json
+from collections.abc import Callable
+
+import numpy as np
+
+from seqlab.deid.numbering import Numbered, numbered
+from seqlab.deid.redactor import Failure, Redacted, Redactor
+from seqlab.document import Document
+from seqlab.errors import DataError
+from seqlab.jobs.work import Done, Tally, Work
+from seqlab.tables.notes import Batch
+
+
+class Redacting(Work):
+    """`map_path` is where the map back goes. `has_spans` says whether the output can hold the new spans."""
+
+    verb = "Redacting"
+
+    def __init__(self, redactor: Redactor, patient_from: str | None, map_path: str | None, has_spans: bool) -> None:
+        numbered([], patient_from=patient_from)  # checks the pattern
+        self._redactor, self._patient_from, self._has_spans = redactor, patient_from, has_spans
+        self.aside, self.makes_groups = map_path, patient_from is not None
+        # Which group has which number is a list of patients, so it is never saved.
+        self.replays = redactor.numbers_groups
+
+    def ordered_stage(self, notes_before: int) -> Callable[[Batch], Batch]:
+        waiting = collections.deque[Document]()
+        all_numbered = numbered(iter(waiting.popleft, None), patient_from=self._patient_from)
+        counter = itertools.count(notes_before + 1)
+
+        def with_numbers(batch: Batch) -> Batch:
+            documents = batch.documents()
+            if self.replays:
+                waiting.extend(documents)
+                items = list(itertools.islice(all_numbered, len(documents)))
+            else:  # no group is remembered, which keeps memory flat
+                items = list(numbered(documents, patient_from=self._patient_from))
+            numbers = [(next(counter), item.group_number) for item in items]
+            return batch._replace(notes=[item.document for item in items], numbers=numbers)
+
+        return with_numbers
+
+    def __call__(self, batch: Batch, threads: int) -> Done:
+        pairs = zip(batch.documents(), batch.numbers, strict=True)
+        results = self._redactor([Numbered(document, *numbers) for document, numbers in pairs], threads)
+        redacted = {row: result for row, result in enumerate(results) if isinstance(result, Redacted)}
+        documents = [result.document for result in redacted.values()]
+        if not self._has_spans:
+            for document in documents:
+                document.spans = []
+        kept = batch.kept
+        if kept and len(redacted) < len(results):
+            from seqlab.tables.arrow import number_array
+
+            kept = {name: column.take(number_array(np.array([*redacted], np.int64))) for name, column in kept.items()}
+        lines = [json.dumps(result.originals) + "\n" for result in redacted.values() if self.aside is not None]
+        failures = [str(result) for result in results if isinstance(result, Failure)]
+        return Done(Batch(documents, kept), failures, aside="".join(lines).encode())
+
+    def fingerprint(self) -> dict[str, bytes]:
+        return self._redactor.fingerprint()
+
+    def conclude(self, tally: Tally) -> None:
+        if tally.failed and tally.failed == tally.notes:
+            raise DataError("no document could be redacted, so nothing was written")

@@ -1,0 +1,55 @@
+"""An executor for `tune` that runs its jobs on a Dask cluster."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from seqlab.experiments.jobs import Job
+from seqlab.jobs.cluster import Cluster, Pending
+from seqlab.learners import CRF, SSVM
+from seqlab.scoring import Score
+
+Run = Callable[[Job], list[Score]]
+
+_NETWORKS = threading.Lock()  # PyTorch has one random state for all of a worker's threads
+
+
+class _Jobs(list[tuple[Run, Job]]):
+    def __call__(self, number: int) -> list[Score]:
+        run, job = self[number]
+        with contextlib.nullcontext() if isinstance(job.options["learner"], CRF | SSVM) else _NETWORKS:
+            return run(job)
+
+
+class ClusterExecutor:
+    """Holds the jobs back until a result is wanted. Sent together, they share one copy of the corpus."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._held = _Jobs()
+        self._sent: list[Pending] = []
+
+    def submit(self, function: Run, job: Job, /) -> _Ticket:
+        self._held.append((function, job))
+        return _Ticket(self, len(self._sent) + len(self._held) - 1)
+
+    def pending(self, number: int) -> Pending:
+        if self._held:
+            held, self._held = self._held, _Jobs()
+            self._sent += map(self._cluster.shared(held), range(len(held)))
+        return self._sent[number]
+
+
+class _Ticket(NamedTuple):
+    executor: ClusterExecutor
+    number: int
+
+    def result(self) -> list[Score]:
+        scores: list[Score] = self.executor.pending(self.number).result()
+        return scores
+
+    def cancel(self) -> None:
+        """Dask drops what is left when the client goes."""

@@ -1,0 +1,128 @@
+"""A job's input files as one run of chunks, which can be taken up again after any of them."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from seqlab.batching import batches
+from seqlab.document import Document
+from seqlab.errors import DataError
+from seqlab.formats.discovery import find_inputs
+from seqlab.formats.inputs import Input
+from seqlab.formats.registry import Format, Reading
+from seqlab.tables import json_lines
+from seqlab.tables.chunks import Position, Step
+from seqlab.tables.codec import Codec
+from seqlab.tables.columns import Columns
+from seqlab.tables.notes import Batch
+
+if TYPE_CHECKING:
+    from seqlab.tables.rows import Sheet
+
+
+def _has_keys(format: Format) -> bool:
+    """Other tools' exports are JSON too."""
+    return format.name == "jsonl" or not format.is_written
+
+
+class Archive:
+    """A position is the number of a file, and a position in it. The tables' columns are checked at once."""
+
+    def __init__(
+        self, sources: Sequence[str], columns: Columns, format: str | None, encoding: str, reading: Reading
+    ) -> None:
+        self._reading = reading
+        self._files = find_inputs(sources, format, encoding, columns)
+        self.formats = {format for _, format in self._files}
+        self._tables = {
+            at: Codec(format).reader(file) for at, (file, format) in enumerate(self._files) if format.is_table
+        }
+        for file, found in self._files if columns.are_named else ():
+            if not found.is_table and (columns.keep or not _has_keys(found)):
+                raise file.error(
+                    None, f"this is {found.name}, and has no columns to name; if it is a table, give --format csv"
+                )
+
+    @property
+    def paths(self) -> list[str]:
+        return [file.path for file, _ in self._files]
+
+    @property
+    def has_pipe(self) -> bool:
+        return any(file.is_pipe for file, _ in self._files)
+
+    @property
+    def sheets(self) -> list[Sheet]:
+        return [reader.sheet for reader in self._tables.values() if reader.sheet is not None]
+
+    @property
+    def has_groups(self) -> bool:
+        return any("groups" in format.holds and not format.is_table for format in self.formats) or any(
+            sheet.places.group is not None for sheet in self.sheets
+        )
+
+    def kept_types(self) -> dict[str, Any]:
+        """The Arrow type of each column to keep, which must suit all the tables."""
+        from seqlab.tables.arrow import pa
+
+        try:
+            schemas = [pa.schema(reader.kept_types) for reader in self._tables.values()] or [pa.schema([])]
+            return {field.name: field.type for field in pa.unify_schemas(schemas, promote_options="permissive")}
+        except pa.ArrowException as error:
+            raise DataError(f"a column to keep has different types in different tables: {error}") from None
+
+    @functools.cached_property
+    def _starts(self) -> list[int]:
+        return [0, *itertools.accumulate(0 if file.is_pipe else os.path.getsize(file.path) for file, _ in self._files)]
+
+    @property
+    def size(self) -> int | None:
+        """In bytes, as the files are stored."""
+        return None if self.has_pipe else self._starts[-1]
+
+    def stamps(self) -> Iterator[bytes]:
+        """They differ once a file has been written to: no tool can set back the time of its last change of status."""
+        for file, format in self._files:
+            for each in filter(None, (file, file.annotations, file.assertions)):
+                if each.is_pipe:
+                    yield os.urandom(16)
+                    continue
+                status = os.stat(each.path)
+                times = status.st_mtime_ns, status.st_ctime_ns
+                yield ascii((os.path.realpath(each.path), each.name, format.name, status.st_size, times)).encode()
+
+    def steps(self, position: Position, size: int) -> Iterator[Step]:
+        first, *inner = position or (0,)
+
+        def is_cut(at: int) -> bool:
+            return at in self._tables or self._files[at][1].name == "jsonl"
+
+        for are_cut, run in itertools.groupby(range(first, len(self._files)), is_cut):
+            starts = ((at, tuple(inner) if at == first else ()) for at in run)
+            yield from self._of_rows(starts, size) if are_cut else self._of_documents(starts, size)
+
+    def _of_rows(self, starts: Iterator[tuple[int, Position]], size: int) -> Iterator[Step]:
+        for at, start in starts:
+            reader = self._tables.get(at) or json_lines.Reader(self._files[at][0], self._reading)
+            for step in reader.steps(start, size):
+                yield step._replace(position=(at, *step.position), stored=self._starts[at] + step.stored)
+
+    def _of_documents(self, starts: Iterator[tuple[int, Position]], size: int) -> Iterator[Step]:
+        """A position in such a file is a count of documents."""
+
+        def placed() -> Iterator[tuple[Document, int, int, Input]]:
+            for at, start in starts:
+                file, format = self._files[at]
+                documents = enumerate(format.codec.read(file, self._reading), 1)
+                for count, document in itertools.islice(documents, sum(start), None):
+                    yield document, at, count, file
+
+        for batch in batches(placed(), lambda item: len(item[0].text), 1, size):
+            documents = [item[0] for item in batch]
+            _, at, count, file = batch[-1]
+            characters = sum(len(document.text) for document in documents)
+            yield Step(Batch(documents), characters, (at, count), self._starts[at] + file.stored)

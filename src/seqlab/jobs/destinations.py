@@ -1,0 +1,135 @@
+"""Where a job's results go: straight to their place, or through parts."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from seqlab.document import Document, printable
+from seqlab.errors import DataError
+from seqlab.files import STANDARD_STREAM, names_a_folder, split_name, writing
+from seqlab.formats.reading import iter_read
+from seqlab.formats.registry import Format
+from seqlab.jobs.archive import Archive
+from seqlab.jobs.parts import Parts
+from seqlab.jobs.work import Work
+from seqlab.tables.encoders import Documents, Encoder, JsonLines, Write
+
+_PART_NAME = re.compile(r"part-\d{6}\.(jsonl|csv|tsv|parquet)")
+
+
+class Destination:
+    """One file that its parts extend, so that nothing is written twice."""
+
+    can_stream = True
+    can_resume = True
+
+    def __init__(self, path: str, encoder: Encoder) -> None:
+        self.path = path
+        self.encoder = self.part_encoder = encoder
+
+    def write(self, contents: Iterator[Any]) -> None:
+        """Writes everything at one go."""
+        with writing(self.path, is_compressed=True) as stream, self.encoder.writer(stream) as write:
+            for content in contents:
+                write(content)
+                stream.flush()
+
+    @contextlib.contextmanager
+    def part(self, parts: Parts) -> Iterator[Write]:
+        with (
+            parts.extending(parts.path("draft")) as stream,
+            self.part_encoder.writer(stream, is_begun=parts.count > 0) as write,
+        ):
+            yield write
+
+    def finish(self, parts: Parts) -> None:
+        """Puts the output in place. It must bear being killed and called again."""
+        parts.put_in_place(parts.path("draft"), self.path)
+
+
+class _OfFiles(Destination):
+    """Each part is a file of its own."""
+
+    def __init__(self, path: str, encoder: Encoder, extension: str) -> None:
+        super().__init__(path, encoder)
+        self._extension = extension
+
+    def _name(self, number: int) -> str:
+        return f"part-{number:06}.{self._extension}"
+
+    @contextlib.contextmanager
+    def part(self, parts: Parts) -> Iterator[Write]:
+        with parts.extending(parts.path(self._name(parts.count))) as stream, self.encoder.writer(stream) as write:
+            yield write
+
+
+class _Joined(_OfFiles):
+    def finish(self, parts: Parts) -> None:
+        with writing(self.path) as stream:
+            self.encoder.join([parts.path(self._name(number)) for number in range(parts.count)], stream)
+
+
+class _Folder(_OfFiles):
+    can_stream = False
+
+    def check(self, archive: Archive) -> None:
+        for name in sorted(os.listdir(self.path)) if os.path.isdir(self.path) else ():
+            if not name.startswith(".") and not _PART_NAME.fullmatch(name):
+                raise DataError(f"{printable(self.path)}: the folder holds other files; name a new or empty folder")
+        if os.path.realpath(self.path) in {os.path.dirname(os.path.realpath(path)) for path in archive.paths}:
+            raise DataError(
+                f"writing to {printable(self.path)} would overwrite this command's input; choose another output"
+            )
+
+    def finish(self, parts: Parts) -> None:
+        names = [self._name(number) for number in range(parts.count)]
+        for old in set(filter(_PART_NAME.fullmatch, os.listdir(self.path))) - set(names):
+            os.unlink(os.path.join(self.path, old))
+        for name in names:
+            parts.put_in_place(parts.path(name), os.path.join(self.path, name))
+
+
+class OfDocuments(Destination):
+    """A format that is written a document at a time. Its parts are JSON Lines, which holds all of a document."""
+
+    def __init__(self, path: str, write: Callable[[Iterator[Document]], None], can_resume: bool) -> None:
+        super().__init__(path, JsonLines())
+        self.encoder, self._write, self.can_resume = Documents(), write, can_resume
+
+    def write(self, contents: Iterator[Any]) -> None:
+        def documents() -> Iterator[Document]:
+            for content in contents:
+                yield from content
+                sys.stdout.flush()
+
+        self._write(documents())
+
+    def finish(self, parts: Parts) -> None:
+        self._write(document.replace(source=None) for document in iter_read(parts.path("draft"), format="jsonl"))
+
+
+def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple[str, ...]) -> Destination:
+    """For JSON Lines and the tables."""
+    compression = split_name(path).compression
+    if format.is_table:
+        from seqlab.tables.table_encoders import Shape, table_encoder
+
+        shape = Shape(work.of_spans, archive.has_groups or work.makes_groups, work.confidence)
+        taken = ["group", *shape.no_rows().schema.names]
+        encoder = table_encoder(format.name, shape._replace(kept=archive.kept_types()), compression)
+    else:
+        encoder, taken = JsonLines(compression), ["id", "group", "text", "spans", "tokens", "meta"]
+    if clash := [name for name in keep if name in taken]:
+        raise DataError(f"the output has a column {clash[0]!r} of its own, so the input's cannot be kept")
+    if format.name == "parquet" and path == STANDARD_STREAM and sys.stdout.isatty():
+        raise DataError("Parquet is not for a terminal; name a file with -o")
+    if names_a_folder(path):
+        folder = _Folder(path, encoder, format.name)
+        folder.check(archive)
+        return folder
+    return Destination(path, encoder) if encoder.is_appendable else _Joined(path, encoder, format.name)

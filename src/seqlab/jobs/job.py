@@ -1,0 +1,185 @@
+"""One job from its start, or from its last part, to its end."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import itertools
+import logging
+import os
+from collections.abc import Callable, Generator, Iterator, Mapping
+from typing import Any
+
+import seqlab
+from seqlab.batching import checked_threads
+from seqlab.errors import DataError
+from seqlab.files import STANDARD_STREAM, replacing
+from seqlab.jobs.archive import Archive
+from seqlab.jobs.destinations import Destination
+from seqlab.jobs.parts import Parts, opened_parts, parts_folder
+from seqlab.jobs.work import Tally, Work
+from seqlab.jobs.workers import Result, Results, Task, on_cluster, on_threads
+from seqlab.progress import progress_bar
+from seqlab.tables.chunks import CHUNK_BYTES, Step
+from seqlab.tables.codec import log_losses
+from seqlab.tables.encoders import Encoder
+
+# Parts grow with the job: a crash loses a small share of it, and a huge job has few files.
+_SMALLEST_PART, _LARGEST_PART, _PART_SHARE = 8 << 20, 256 << 20, 16
+
+_log = logging.getLogger("seqlab")
+
+
+@dataclasses.dataclass
+class Job:
+    archive: Archive
+    work: Work
+    destination: Destination
+    options: Mapping[str, object]
+    """Those that decide the output, by name."""
+    threads: int = 1
+    scheduler: str | None = None
+    skip_bad: bool = False
+    restart: bool = False
+    part_bytes: int | None = None
+    has_bar: bool = False
+
+    def run(self) -> Tally:
+        checked_threads(self.threads)
+        tally = self._in_parts() if self._wants_parts() else self._at_one_go()
+        log_losses(tally.losses)
+        if tally.skipped:
+            _log.warning("broken rows that were skipped: %s", f"{tally.skipped:,}")
+        return tally
+
+    def _wants_parts(self) -> bool:
+        path = self.destination.path
+        if not self.destination.can_stream:
+            return True
+        is_stored = path != STANDARD_STREAM and (
+            os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)
+        )
+        if not is_stored or (size := self.archive.size) is None:
+            return False
+        is_large = self.destination.can_resume and size > (self.part_bytes or _SMALLEST_PART)
+        return is_large or os.path.exists(parts_folder(path))
+
+    def _at_one_go(self) -> Tally:
+        tally = Tally()
+
+        def contents(write_aside: Callable[[bytes], object]) -> Iterator[Any]:
+            for result in results:
+                write_aside(result.aside)
+                yield result.content
+            self.work.conclude(tally)
+
+        with (
+            contextlib.nullcontext() if self.work.aside is None else replacing(self.work.aside, private=True) as aside,
+            contextlib.closing(self._results(tally, self.destination.encoder)) as results,
+        ):
+            self.destination.write(contents(len if aside is None else aside.write))
+        return tally
+
+    def _in_parts(self) -> Tally:
+        fingerprint = {"seqlab's version": [seqlab.__version__.encode()], "the input": self.archive.stamps()}
+        fingerprint |= {name: [value] for name, value in self.work.fingerprint().items()}
+        fingerprint |= {name: [ascii(value).encode()] for name, value in self.options.items()}
+        with opened_parts(self.destination.path, self.work.aside, fingerprint, self.restart) as parts:
+            tally = parts.tally
+            if tally.skipped and not self.skip_bad:
+                raise parts.refusal("--skip-bad has been left off")
+            if parts.count:
+                skipped = f", and the {tally.skipped:,} broken rows that it listed" if tally.skipped else ""
+                _log.info("Going on after the %s notes of an earlier run%s", f"{tally.notes:,}", skipped)
+            try:
+                if not parts.is_complete:
+                    self._write_parts(parts)
+            except BaseException:
+                if self.archive.has_pipe:  # what it gave cannot be read again
+                    parts.discard()
+                raise
+            try:
+                self.work.conclude(tally)
+            except DataError:
+                parts.discard()
+                raise
+            self.destination.finish(parts)
+            if self.work.aside is not None and parts.aside_draft is not None:
+                parts.put_in_place(parts.aside_draft, self.work.aside)
+        return tally
+
+    def _write_parts(self, parts: Parts) -> None:
+        with contextlib.closing(self._results(parts.tally, self.destination.part_encoder)) as results:
+            start = parts.tally.size
+            for first in results:
+                self._write_part(parts, itertools.chain([first], results), start)
+                start = parts.tally.size
+        if not parts.count:
+            self._write_part(parts, iter(()), 0)
+        parts.commit(is_complete=True)
+
+    def _write_part(self, parts: Parts, results: Iterator[Result], start: int) -> None:
+        end = start + (self.part_bytes or min(max(_SMALLEST_PART, start // _PART_SHARE), _LARGEST_PART))
+        with (
+            contextlib.nullcontext() if parts.aside_draft is None else parts.extending(parts.aside_draft) as aside,
+            self.destination.part(parts) as write,
+        ):
+            for result in results:
+                write(result.content)
+                if aside is not None:
+                    aside.write(result.aside)
+                if parts.tally.size >= end:
+                    break
+        parts.commit()
+
+    def _results(self, tally: Tally, encoder: Encoder) -> Generator[Result, None, None]:
+        """From where the tally stands. Each is tallied by the time that it is given."""
+        total = self.archive.size
+        with (
+            self._worked(Task(self.work, encoder, self.skip_bad), tally) as worked,
+            progress_bar(
+                self.work.verb, unit="bytes", total=total, enabled=self.has_bar, done=tally.stored, logs=True
+            ) as bar,
+        ):
+            for (size, position, stored), result in worked:
+                for message in result.bad if self.skip_bad else ():
+                    _log.warning("skipped %s", message)
+                for message in result.failures:
+                    _log.warning("%s", message)
+                tally.notes += result.notes
+                bar.update(size if total is None else stored - tally.stored, f"{tally.notes:,} notes")
+                tally.position, tally.stored, tally.size = position, stored, tally.size + size
+                tally.skipped += len(result.bad)
+                tally.failed += len(result.failures)
+                tally.types.update(result.types)
+                tally.losses.update(result.losses)
+                if result.bad and not self.skip_bad:
+                    if self.destination.path == STANDARD_STREAM:  # a pipe still gets the rows before it
+                        yield result
+                    raise DataError(f"{result.bad[0]}. --skip-bad leaves such rows out")
+                yield result
+
+    @contextlib.contextmanager
+    def _worked(self, task: Task, tally: Tally) -> Iterator[Results]:
+        chunk_bytes = min(CHUNK_BYTES, self.part_bytes or CHUNK_BYTES)
+        steps = self._steps(dataclasses.replace(tally), chunk_bytes)
+        if self.scheduler is None:
+            with contextlib.closing(on_threads(task, steps, self.threads)) as results:
+                yield results
+            return
+        from seqlab.jobs.cluster import connected
+
+        with (
+            connected(self.scheduler, self.threads) as cluster,
+            contextlib.closing(on_cluster(task, steps, cluster, chunk_bytes)) as results,
+        ):
+            yield results
+
+    def _steps(self, start: Tally, chunk_bytes: int) -> Iterator[Step]:
+        replays = self.work.replays
+        stage = self.work.ordered_stage(0 if replays else start.notes)
+        for step in self.archive.steps(() if replays else start.position, chunk_bytes):
+            if stage is not None:
+                step = step._replace(chunk=stage(step.chunk.load()))
+            if step.position > start.position:
+                yield step

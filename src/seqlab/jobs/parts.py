@@ -1,0 +1,186 @@
+"""The folder in which a large job keeps its finished parts, and the checkpoint that says how far they reach.
+
+A part counts only once it is on the disk and a new checkpoint has replaced the old one. All else is dropped on
+resuming, so a job may be killed at any moment.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import logging
+import os
+import shutil
+import stat
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import BinaryIO
+
+from seqlab.document import printable
+from seqlab.errors import SeqlabError
+from seqlab.files import PARTS, drafting_in, names_a_folder, replacing
+from seqlab.jobs.work import Tally
+
+Fingerprint = Mapping[str, Iterable[bytes]]
+"""What must stay the same, by the name that a message gives it. Only salted digests are saved."""
+
+_CHECKPOINT = "checkpoint.json"
+_RESTART = "give --restart to discard them"
+
+_log = logging.getLogger("seqlab")
+
+
+def parts_folder(output: str) -> str:
+    """Beside a file; inside a folder, which may be a disk of its own."""
+    beside = os.path.realpath(output) + PARTS
+    is_inside = names_a_folder(output) and not os.path.exists(beside)
+    return os.path.join(os.path.realpath(output), PARTS) if is_inside else beside
+
+
+class Parts:
+    def __init__(self, folder: str, aside: str | None) -> None:
+        self.folder = folder
+        self.aside_draft = None if aside is None else os.path.realpath(aside) + PARTS
+        """The aside file may hold originals, so it waits in its own place and never among the parts."""
+        self.tally = Tally()
+        self.count = 0
+        self.is_complete = False
+        self._salt = os.urandom(16).hex()
+        self._digests: dict[str, str] = {}
+        self._sizes: dict[str, int] = {}
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+    def _name(self, path: str) -> str:
+        return "" if path == self.aside_draft else os.path.basename(path)
+
+    @contextlib.contextmanager
+    def extending(self, path: str) -> Iterator[BinaryIO]:
+        """Yields a stream that adds to a draft. What a failure leaves is cut off again."""
+        name = self._name(path)
+        size = self._sizes.get(name, 0)
+        if not size and os.path.lexists(path):
+            os.unlink(path)
+        flags = os.O_WRONLY | os.O_APPEND | (0 if size else os.O_CREAT | os.O_EXCL)
+        descriptor = os.open(path, flags, 0o666 if name else 0o600)
+        try:
+            with open(descriptor, "wb") as stream:
+                stream.truncate(size)
+                yield stream
+                stream.flush()
+                os.fsync(descriptor)
+        except BaseException:
+            with contextlib.suppress(OSError):
+                os.truncate(path, size)
+            raise
+        self._sizes[name] = os.path.getsize(path)
+
+    def commit(self, *, is_complete: bool = False) -> None:
+        """Makes all that has been written a finished part, or else says that there are no more."""
+        count = self.count + (not is_complete)
+        tally = vars(self.tally) | {"types": sorted(self.tally.types)}
+        saved = {"salt": self._salt, "digests": self._digests, "sizes": self._sizes, "tally": tally}
+        with replacing(self.path(_CHECKPOINT)) as stream:
+            stream.write(json.dumps(saved | {"count": count, "is_complete": is_complete}).encode())
+        self.count, self.is_complete = count, is_complete
+
+    def put_in_place(self, draft: str, path: str) -> None:
+        """Does nothing if a run that was then killed has done it."""
+        if os.path.exists(draft):
+            target = os.path.realpath(path)
+            if os.path.exists(target) and draft != self.aside_draft:
+                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+            os.replace(draft, target)
+
+    def load(self, fingerprint: Fingerprint) -> None:
+        """Takes up the checkpoint if there is one. Raises SeqlabError if it is another job's, or is damaged."""
+        saved: dict[str, str] | None = None
+        if os.path.exists(self.path(_CHECKPOINT)):
+            saved = self._read()
+        for name, pieces in fingerprint.items():
+            digest = hashlib.sha256(self._salt.encode())
+            for piece in pieces:
+                digest.update(piece)
+            self._digests[name] = digest.hexdigest()
+        if saved is not None:
+            if changed := [name for name in self._digests | saved if self._digests.get(name) != saved.get(name)]:
+                raise self.refusal(f"{' and '.join(changed)} {'have' if changed[1:] else 'has'} changed")
+            for name, size in self._sizes.items():
+                path = self.path(name) if name else self.aside_draft or ""
+                if os.path.getsize(path) < size if os.path.exists(path) else not self.is_complete:
+                    raise self.refusal("some have been deleted or cut short")
+        self._remove(keep={_CHECKPOINT, *self._sizes})
+
+    def _read(self) -> dict[str, str]:
+        with open(self.path(_CHECKPOINT), "rb") as stream, contextlib.suppress(ValueError, KeyError, TypeError):
+            saved = json.load(stream)
+            tally = self.tally = Tally(**saved["tally"])
+            tally.position, tally.types, tally.losses = tuple(tally.position), set(tally.types), Counter(tally.losses)
+            self._salt, self._sizes = str(saved["salt"]), dict(saved["sizes"])
+            self.count, self.is_complete = saved["count"], saved["is_complete"]
+            return dict(saved["digests"])
+        raise self.refusal("their checkpoint is damaged")
+
+    def refusal(self, reason: str) -> SeqlabError:
+        return SeqlabError(f"{printable(self.folder)} holds parts from an earlier run, but {reason} since; {_RESTART}")
+
+    def discard(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self.path(_CHECKPOINT))  # first, so that it never outlives a part
+        self.count = 0
+        self._remove(keep=set())
+        if self.aside_draft is not None:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(self.aside_draft)
+
+    def _remove(self, keep: set[str]) -> None:
+        for path in map(self.path, set(os.listdir(self.folder)) - keep):
+            shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
+
+
+@contextlib.contextmanager
+def opened_parts(output: str, aside: str | None, fingerprint: Fingerprint, restart: bool) -> Iterator[Parts]:
+    """The folder is removed when the block ends, unless that is by an error and it holds finished parts."""
+    parts = Parts(parts_folder(output), aside)
+    above = os.path.dirname(parts.folder)
+    is_above_new = not os.path.exists(above)
+    os.makedirs(parts.folder, 0o700, exist_ok=True)
+    with _locked(parts.folder, output):
+        if restart:
+            parts.discard()
+        parts.load(fingerprint)
+        try:
+            with drafting_in(parts.folder):
+                yield parts
+            parts.count, is_above_new = 0, False
+        except OSError as error:
+            if error.errno is not None and str(error.filename or parts.folder).startswith(parts.folder):
+                raise OSError(error.errno, error.strerror, output) from None
+            raise
+        finally:
+            if parts.count:
+                _log.info("The finished parts stay in %s, and the same command goes on from them", parts.folder)
+            else:
+                parts.discard()
+                os.rmdir(parts.folder)
+                if is_above_new and not os.listdir(above):
+                    os.rmdir(above)
+
+
+@contextlib.contextmanager
+def _locked(folder: str, output: str) -> Iterator[None]:
+    """The system frees the lock of a process that is killed."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SeqlabError(f"another seqlab is writing {printable(output)} right now") from None
+        except OSError:  # some network file systems have no locks
+            pass
+        yield
+    finally:
+        os.close(descriptor)

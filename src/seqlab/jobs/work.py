@@ -1,0 +1,102 @@
+"""What a job does to each batch."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from seqlab.formats.relabelling import checked_mapping, each_relabelled, warn_of_unused
+from seqlab.tables.chunks import Position
+from seqlab.tables.notes import Batch, Notes, Spans
+
+if TYPE_CHECKING:
+    from seqlab.tagger import Tagger
+
+
+@dataclasses.dataclass
+class Tally:
+    """How far a job has come. It is saved with each part, so it must hold nothing of a note."""
+
+    position: Position = ()
+    size: int = 0
+    stored: int = 0
+    notes: int = 0
+    skipped: int = 0
+    failed: int = 0
+    types: set[str] = dataclasses.field(default_factory=set)
+    losses: Counter[str] = dataclasses.field(default_factory=Counter)
+
+
+class Done(NamedTuple):
+    batch: Batch
+    failures: Sequence[str] = ()
+    """A message for each note that was left out."""
+    types: Sequence[str] = ()
+    """Those that the input had, if the work wants them tallied."""
+    aside: bytes = b""
+
+
+class Work:
+    """Threads share it, and it is pickled once for each Dask worker."""
+
+    verb: str
+    of_spans = False
+    """Whether a table gets a row for each span, and not one for each note."""
+    confidence = False
+    makes_groups = False
+    is_costly = True
+    """Whether it takes longer than reading and writing do."""
+    aside: str | None = None
+    """A second file, which only its owner may read."""
+    replays = False
+    """Whether, on resuming, its `ordered_stage` must see the earlier notes again."""
+
+    def __call__(self, batch: Batch, threads: int) -> Done:
+        raise NotImplementedError
+
+    def ordered_stage(self, notes_before: int) -> Callable[[Batch], Batch] | None:
+        """What must be done to the batches one after another, as they are read."""
+        return None
+
+    def fingerprint(self) -> dict[str, bytes]:
+        """What decides the output besides the options, by the name that a message gives it."""
+        return {}
+
+    def conclude(self, tally: Tally) -> None:
+        """Comes last before the output is put in place. An error here discards it."""
+
+
+class Tagging(Work):
+    verb = "Tagging"
+    of_spans = True
+
+    def __init__(self, tagger: Tagger, confidence: bool) -> None:
+        self._tagger, self.confidence = tagger, confidence
+
+    def __call__(self, batch: Batch, threads: int) -> Done:
+        if not isinstance(notes := batch.notes, Notes):
+            return Done(batch._replace(notes=self._tagger.annotate(notes, threads=threads, confidence=self.confidence)))
+        spans = Spans.found(self._tagger, notes.texts, threads, self.confidence)
+        return Done(batch._replace(notes=notes._replace(spans=spans)))
+
+    def fingerprint(self) -> dict[str, bytes]:
+        return {"the model": self._tagger.to_bytes()}
+
+
+class Converting(Work):
+    verb = "Converting"
+    is_costly = False
+
+    def __init__(self, relabel: Mapping[str, str | None] | None) -> None:
+        self._relabel = checked_mapping(relabel or {})
+
+    def __call__(self, batch: Batch, threads: int) -> Done:
+        if not self._relabel or isinstance(batch.notes, Notes):
+            return Done(batch)
+        seen: set[str] = set()
+        return Done(batch._replace(notes=list(each_relabelled(batch.notes, self._relabel, seen))), types=list(seen))
+
+    def conclude(self, tally: Tally) -> None:
+        warn_of_unused(self._relabel, tally.types)
