@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from seqlab.batching import batches
 from seqlab.document import Document
 from seqlab.errors import DataError
+from seqlab.files import split_name
 from seqlab.formats.discovery import find_inputs
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Format, Reading
@@ -83,6 +84,11 @@ class Archive:
     def size(self) -> int | None:
         """In bytes, as the files are stored."""
         return None if self.has_pipe else self._starts[-1]
+
+    def may_exceed(self, size: int) -> bool:
+        """A packed file may hold any amount."""
+        is_packed = any(format.name == "parquet" or split_name(file.path).compression for file, format in self._files)
+        return is_packed or self._starts[-1] > size
 
     def stamps(self) -> Iterator[bytes]:
         """They differ once a file has been written to: no tool can set back the time of its last change of status."""

@@ -94,10 +94,11 @@ class Pending:
         self._cluster, self._future = cluster, future
 
     def result(self) -> Any:
+        is_done = threading.Event()
         with _failures_named():
-            while not self._future.done():
-                with contextlib.suppress(distributed.TimeoutError):
-                    distributed.wait([self._future], _PATIENCE_SECONDS)
+            self._future.add_done_callback(lambda _: is_done.set())
+            self._cluster.count_threads()
+            while not self._future.done() and not is_done.wait(_PATIENCE_SECONDS):
                 self._cluster.count_threads()
             value, error = self._future.result().opened()
         if error is not None:

@@ -59,9 +59,9 @@ class Job:
         is_stored = path != STANDARD_STREAM and (
             os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)
         )
-        if not is_stored or (size := self.archive.size) is None:
+        if not is_stored or self.archive.has_pipe:
             return False
-        is_large = self.destination.can_resume and size > (self.part_bytes or _SMALLEST_PART)
+        is_large = self.destination.can_resume and self.archive.may_exceed(self.part_bytes or _SMALLEST_PART)
         return is_large or os.path.exists(parts_folder(path))
 
     def _at_one_go(self) -> Tally:

@@ -20,7 +20,7 @@ from seqlab.tables.notes import BadRow, Batch, Bytes, Notes, Strings
 class _Excerpt(Input):
     """Some lines of a file. After an error, reading goes on from the line that follows."""
 
-    def __init__(self, chunk: _Chunk) -> None:
+    def __init__(self, chunk: JsonChunk) -> None:
         super().__init__(chunk.path, "", "utf-8", chunk.columns)
         self._lines = enumerate(chunk.content.tobytes().splitlines(), chunk.line)
 
@@ -36,7 +36,7 @@ class _Excerpt(Input):
         raise self.encoding_error(number)
 
 
-class _Chunk(NamedTuple):
+class JsonChunk(NamedTuple):
     path: str
     columns: Columns
     content: Bytes
@@ -47,7 +47,7 @@ class _Chunk(NamedTuple):
         text, id, group = map(self.columns.name_of, ROLES)
         read = _tables.read_json_lines(self.content, text, id, group, ["tokens", *jsonl.OTHER_TOOLS_KEYS])
         if read is None:
-            return self._documents()
+            return self.documents()
         ids, has_id, groups, texts, further, lines = read
         return Batch(
             Notes(
@@ -61,7 +61,7 @@ class _Chunk(NamedTuple):
             )
         )
 
-    def _documents(self) -> Batch:
+    def documents(self) -> Batch:
         excerpt, documents, bad = _Excerpt(self), list[Document](), list[BadRow]()
         while True:
             try:
@@ -83,6 +83,6 @@ class Reader:
         offset, line = position or (0, 1)
         window = Window(self._file, offset, line, size)
         for block, (_, num_lines) in window.cuts(_tables.whole_lines):
-            chunk = _Chunk(self._file.path, self._file.columns, block, window.line, self._reading)
+            chunk = JsonChunk(self._file.path, self._file.columns, block, window.line, self._reading)
             window.line += num_lines
             yield Step(chunk, len(block), (window.offset, window.line), self._file.stored)

@@ -1,0 +1,221 @@
+import datetime
+import json
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import seqlab
+from seqlab import progress
+from seqlab.jobs.pipeline import in_order
+
+TABLES = ["csv", "tsv", "parquet"]
+
+
+def span_rows(tagger, records, **options):
+    found = zip(records, tagger.tag_many((record["text"] for record in records), **options), strict=True)
+    return [{"id": r["id"], "group": r["group"], **span.to_dict()} for r, spans in found for span in spans]
+
+
+@pytest.mark.parametrize("source", [*TABLES, "jsonl"])
+@pytest.mark.parametrize("target", [*TABLES, "jsonl"])
+def test_tag_from_and_to_each_format(commands, tagger, records, source, target):
+    commands.save(f"in.{source}", records)
+    commands.run(f"tag -m model in.{source} -o out.{target} --to {target} --confidence --threads 3 --part-size 0.02")
+    rows, expected = commands.rows(f"out.{target}"), span_rows(tagger, records, confidence=True)
+    if target == "jsonl":
+        assert [{key: row[key] for key in records[0]} for row in rows] == records
+        rows = [{"id": row["id"], "group": row["group"], **span} for row in rows for span in row["spans"]]
+    numbers = [{"start": int(r["start"]), "end": int(r["end"]), "confidence": float(r["confidence"])} for r in rows]
+    assert list(map(dict.__or__, rows, numbers)) == expected and not commands.leftovers()
+
+
+def test_documents_and_notes_without_ids_go_into_a_table(commands):
+    (commands.folder / "a.txt").write_text("She denies chest pain.")
+    commands.save("b.jsonl", [{"text": ""}, {"text": "She denies chest pain."}])
+    commands.run("tag -m model a.txt b.jsonl -o out.csv")
+    assert [(row["id"], row["text"]) for row in commands.rows("out.csv")] == [
+        ("a", "chest pain"),
+        ("b.jsonl:2", "chest pain"),
+    ]
+
+
+def test_named_and_kept_columns(commands):
+    day = datetime.date(2031, 3, 1)
+    notes = [
+        {"n": 1, "body": None, "day": None, "x": 1},
+        {"n": 2, "body": "She denies chest pain.", "day": day, "x": 2},
+    ]
+    commands.save("in.parquet", notes)
+    options = "in.parquet --text-column body --id-column n --keep-column day"
+    commands.run(f"tag -m model {options} -o out.parquet")
+    span = {"start": 11, "end": 21, "label": "problem", "text": "chest pain"}
+    assert commands.rows("out.parquet") == [{"id": "2", **span, "day": day}]
+    commands.run(f"convert {options} -o out.jsonl")
+    assert [(row["text"], row["day"]) for row in commands.rows("out.jsonl")] == [
+        ("", None),
+        (notes[1]["body"], "2031-03-01"),
+    ]
+
+
+def test_json_lines_keys_can_be_named(commands):
+    commands.save("in.jsonl", [{"body": "a", "mrn": "07", "ward": 4}])
+    commands.run("convert in.jsonl --text-column body --group-column mrn -o out.jsonl")
+    assert commands.rows("out.jsonl") == [{"id": None, "group": "07", "text": "a", "spans": [], "ward": 4}]
+    assert "no key 'patient'" in commands.fails(
+        "convert in.jsonl --text-column body --group-column patient -o out.jsonl"
+    )
+
+
+def test_formulas_are_disarmed_in_csv_alone(commands):
+    texts = ["=1+1", "+a", "-a", "@a", "\t=a", "a=b", "", "'a"]
+    commands.save("in.parquet", [{"id": text, "group": text, "text": text, "=k": text, "n": -1} for text in texts])
+    for name in ("out.csv", "out.tsv", "out.parquet", "out.jsonl"):
+        commands.run(f"convert in.parquet --keep-column =k --keep-column n -o {name}")
+        is_csv = name.endswith("sv")
+        expected = ["'" + text for text in texts[:5]] + texts[5:] if is_csv else texts
+        for column in ("id", "group", "text", "'=k" if is_csv else "=k"):
+            assert [row.get(column) or "" for row in commands.rows(name)] == expected
+        assert int(commands.rows(name)[0]["n"]) == -1
+
+
+def test_offsets_do_not_count_the_apostrophe(commands):
+    seqlab.train([seqlab.Document("a -b", [seqlab.Span(2, 4, "=X")])] * 9, keep_rare=True).save("signs")
+    commands.save("in.csv", [{"id": "1", "text": "a -b"}])
+    commands.run("tag -m signs in.csv -o out.csv")
+    assert commands.rows("out.csv") == [{"id": "1", "start": "2", "end": "4", "label": "'=X", "text": "'-b"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "places"),
+    [
+        (
+            "in.csv",
+            b'id,text\n1,a\n2,Quorvin,b\n3,"Quorvin\nleft\n4,"b"\n5,\xffQuorvin\n6,c',
+            ["3: row 2", "4: row 3", "7: row 5"],
+        ),
+        (
+            "in.jsonl",
+            b'{"text": "a"}\nQuorvin\n{"text": "b"}\n{"text": "\xffQuorvin"}\n[]\n{"text": "c"}',
+            ["2:", "4:", "5:"],
+        ),
+    ],
+)
+def test_broken_rows_stop_the_job_or_are_listed(commands, caplog, name, content, places):
+    (commands.folder / name).write_bytes(content)
+    message = commands.fails(f"tag -m model {name} -o out.jsonl")
+    assert f"{name}:{places[0]}" in message and "--skip-bad" in message and not os.path.exists("out.jsonl")
+    commands.run(f"tag -m model {name} -o out.jsonl --skip-bad")
+    assert [row["text"] for row in commands.rows("out.jsonl")] == ["a", "b", "c"]
+    assert all(f"skipped {name}:{place}" in caplog.text for place in places) and "skipped: 3" in caplog.text
+    assert "Quorvin" not in message + caplog.text
+
+
+@pytest.mark.parametrize("target", ["csv", "parquet", "jsonl"])
+def test_redact_writes_pseudonyms_and_only_the_named_columns(commands, tagger, records, target):
+    notes = [record | {"author": "Quorvin", "ward": f"W{n}"} for n, record in enumerate(records[:9])]
+    notes[4]["group"] = ""
+    commands.save("in.csv", notes)
+    options = "--recall 0 --mode surrogate --key-file key --keep-column ward"
+    assert "left out: 1" in commands.fails(f"redact -m model in.csv {options} -o out.{target}")
+    del notes[4]
+    documents = [seqlab.Document(note["text"], id=note["id"], group=note["group"]) for note in notes]
+    expected = seqlab.deid.redact(documents, tagger, recall=0, mode="surrogate", key=commands.content("key"))
+    assert [{key: row[key] for key in row if key != "spans"} for row in commands.rows(f"out.{target}")] == [
+        {"id": d.id, "group": d.group, "text": d.text, "ward": note["ward"]}
+        for d, note in zip(expected, notes, strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("redact -m model --recall 0 in.csv --keep-column TEXT", "no column to keep"),
+        ("tag -m model in.csv --keep-column label -o out.csv", "'label' of its own"),
+        ("tag -m model in.csv --keep-column ward", "the columns are id, text, label"),
+        ("tag -m model key --text-column note", "no columns to name"),
+        ("convert in.csv -o out.parquet.gz", "compressed inside"),
+        ("convert in.csv -o ./ --to csv", "holds other files"),
+        ("train in.csv -o new --text-column note", "describes --unlabelled"),
+    ],
+)
+def test_mistakes_are_refused(commands, line, message):
+    commands.save("in.csv", [{"id": "1", "text": "a b", "label": "x"}])
+    assert message in commands.fails(line if " -o " in line else line + " -o out.jsonl")
+
+
+def test_convert_says_which_columns_it_leaves_out(commands, caplog):
+    commands.save("in.csv", [{"id": "1", "text": "a b", "ward": "x"}])
+    commands.run("convert in.csv -o out.jsonl")
+    assert "--keep-column names them: ward" in caplog.text
+
+
+def test_a_table_in_another_encoding_is_unlabelled_text(commands, demo_notes, records, caplog):
+    seqlab.write(demo_notes[:9], "train.jsonl", encoding="utf-16")
+    commands.save("notes.csv", [{"mrn": record["group"], "body": record["text"]} for record in records[:20]])
+    (commands.folder / "notes.csv").write_bytes(commands.content("notes.csv").decode().encode("utf-16"))
+    line = "train train.jsonl -o new --encoding utf-16 --unlabelled notes.csv --no-context --text-column body"
+    assert "no column 'patient'" in commands.fails(f"{line} --group-column patient")
+    assert "is not utf-8" in commands.fails(f"{line} --unlabelled-encoding utf-8")
+    commands.run(f"{line} --group-column mrn")
+    assert "The plain text has" in caplog.text
+
+
+def test_a_log_gets_the_rate_and_the_time_left(commands, records, caplog, monkeypatch):
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0)
+    commands.save("in.jsonl", records)
+    commands.run("tag -m model in.jsonl -o out.jsonl")
+    assert "Tagging: 100%" in caplog.text and "<00:00" in caplog.text and f"B/s, {len(records)} notes" in caplog.text
+
+
+def test_reading_runs_ahead_but_not_far_and_its_error_comes_last():
+    read, third_read = [], threading.Event()
+
+    def started():
+        for number in range(9):
+            read.append(number)
+            if number == 2:
+                third_read.set()
+            yield number, 1, pool.submit(lambda n: (third_read.wait() and time.sleep(0.002 * (n % 2))) or -n, number)
+        raise OSError
+
+    with ThreadPoolExecutor(3) as pool:
+        results = in_order(started(), lambda count, _: count < 3)
+        for number in range(9):
+            assert next(results) == (number, -number) and len(read) <= number + 4
+        with pytest.raises(OSError):
+            next(results)
+
+
+def test_a_pipe_is_answered_line_by_line_and_may_close_early(commands):
+    with commands.start("tag -m model - --format jsonl") as process:
+        for text in "abc":
+            process.stdin.write(json.dumps({"text": text}).encode() + b"\n")
+            process.stdin.flush()
+            if text == "c":
+                break
+            assert json.loads(process.stdout.readline())["text"] == text
+            if text == "b":
+                process.stdout.close()
+        assert process.wait() == 141 and process.stderr.read() == b""  # though its input is still open
+
+
+def test_a_piped_table_gives_the_rows_before_a_broken_one(commands, records):
+    commands.save("in.csv", records)
+    process = commands.start("convert - --to csv")
+    output, errors = process.communicate(commands.content("in.csv") + b"broken\n1,2,3\n")
+    (commands.folder / "out.csv").write_bytes(output)
+    assert commands.rows("out.csv") == records and f"row {len(records) + 1} has 1 cell".encode() in errors
+
+
+def test_a_signal_ends_a_job_that_waits_for_its_pipe(commands):
+    with commands.start("convert - --format jsonl") as process:
+        for _ in range(2):
+            process.stdin.write(b'{"text": "a"}\n')
+            process.stdin.flush()
+            process.stdout.readline()
+        process.send_signal(signal.SIGTERM)
+        assert process.wait() == 143 and process.stderr.read() == b""

@@ -1,0 +1,205 @@
+"""Tables as `seqlab.read` and `seqlab.write` see them."""
+
+import csv
+import gzip
+import io
+import uuid
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import seqlab
+from seqlab import DataError, Document
+from seqlab.formats.inputs import Input
+from seqlab.tables import chunks, delimited
+from seqlab.words import PlainText
+
+ROWS = [
+    ["007", "P1", 'She said "no", twice;\r\nthen left.'],
+    ["0080", "", ""],
+    ["9", "P2", "NA"],
+    ["1e3", "P2", "\ufeffCafé au lait\tspots\n\ntext\n"],
+]
+EXPECTED = [Document(text, id=id, group=group or None) for id, group, text in ROWS]
+
+
+def as_csv(rows, **options):
+    content = io.StringIO()
+    csv.writer(content, **options).writerows(rows)
+    return content.getvalue()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, content):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        if isinstance(content, dict):
+            pq.write_table(pa.table(content), tmp_path / name, row_group_size=3)
+        else:
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    "above", ["", "\ufeff", "\ufeff\r\n", "Notes of ward 4, March\r\n\r\n", "Notes{0}{0}\r\n", "sep={0}\r\n"]
+)
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_csv_as_spreadsheets_save_it(saved, separator, above, quoting):
+    rows = [["ID", "Group ", "TEXT"], ROWS[0], [], ["", "", ""], *ROWS[1:], ["", "", ""]]
+    content = above.format(separator) + as_csv(rows, delimiter=separator, quoting=quoting)
+    assert seqlab.read(saved("a.csv", content)) == EXPECTED
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("a.txt", "utf-16"), ("a.TSV", "utf-8-sig"), ("a.csv.gz", "utf-8")])
+def test_other_names_and_encodings(saved, name, encoding):
+    content = as_csv([["id", "group", "text"], *ROWS], delimiter="\t").encode(encoding)
+    assert seqlab.read(saved(name, gzip.compress(content) if ".gz" in name else content), encoding=encoding) == EXPECTED
+
+
+def test_a_wrong_encoding_is_named(saved):
+    for content, place in [
+        ("id,text\n1,a b".encode("utf-16"), "a.csv: this"),
+        (b"id,text\n1,caf\xe9", "a.csv:2: row 1"),
+    ]:
+        with pytest.raises(DataError, match=f"{place} is not utf-8.*--encoding"):
+            seqlab.read(saved("a.csv", content), text_column="text")
+
+
+def test_a_lone_column_gets_the_rows_numbers(saved):
+    path = saved("a.csv", 'text\nNo pain, no rash\n\n""\nWell\n')
+    assert [(d.id, d.text) for d in seqlab.read(path)] == [("1", "No pain, no rash"), ("2", ""), ("3", "Well")]
+    assert [d.id for d in seqlab.read([path, saved("b.parquet", {"text": ["x"]})])] == ["a:1", "a:2", "a:3", "b:1"]
+
+
+@pytest.mark.parametrize("content", ["text,label\nShe,O\nhas,O\nasthma,B-X\n", "She\tO\nNew York\tB-X\nis\tO\n"])
+def test_token_columns_are_no_table_of_notes(saved, content):
+    assert seqlab.read(saved("a.csv", content))[0].tokens is not None
+
+
+def test_prose_is_no_table(saved):
+    assert len(seqlab.read(saved("a.txt", "Call, text, or write.\nShe is well.\nNo pain, no rash.\n"))) == 1
+
+
+@given(st.lists(st.text('a,"\r\n é\ufeff', min_size=1).map("x".__add__), min_size=1), st.integers(1, 40))
+def test_chunks_of_any_size_and_from_any_position(tmp_path_factory, texts, size):
+    path = tmp_path_factory.getbasetemp() / "chunks.csv"
+    path.write_bytes(as_csv([["id", "text"], *(["\ufeff", text] for text in texts)]).encode())
+    reader = delimited.Reader(Input(str(path), "a", "utf-8"))
+    steps = list(reader.steps((), size))
+    assert [(d.id, d.text) for step in steps for d in step.chunk.load().documents()] == [("\ufeff", t) for t in texts]
+    assert [step.position for step in reader.steps(steps[0].position, size)] == [step.position for step in steps[1:]]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+@pytest.mark.parametrize("columns", [{}, {"text_column": "body"}, {"text_column": "note", "group_column": "mrn"}])
+def test_a_missing_column_lists_those_there_are(saved, name, columns):
+    content = "note_id,note\n1,Seen by Quorvin\n" if name == "a.csv" else {"note_id": [1], "note": ["a"]}
+    with pytest.raises(DataError, match=r"there is no column '(text|body|mrn)'; the columns are note_id, note"):
+        seqlab.read(saved(name, content), **columns)
+
+
+@pytest.mark.parametrize(
+    "content", ["1,Ann Quorvin\n2,Bo Vole\n", "A17,Quorvin is ill\nB3,He is too\n", "Quorvin is ill\n"]
+)
+def test_a_row_of_data_is_not_listed_as_columns(saved, content):
+    with pytest.raises(DataError, match="add a header") as error:
+        seqlab.read(saved("a.csv", content), text_column="note")
+    assert "Quorvin" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("2,Quorvin, Ann", "has 3 cells where the header has 2"),
+        ("Quorvin", "has 1 cell where"),
+        ('2,"Quorvin', "has a quote"),
+        ('2,"Ann "Q" Quorvin"', "has a quote"),
+    ],
+)
+def test_a_broken_row_is_named_and_not_quoted(saved, row, message):
+    documents = seqlab.iter_read(saved("a.csv", f'id,text\n1,"a\nb"\n{row}\n3,"c"\n'))
+    assert next(documents).text == "a\nb"
+    with pytest.raises(DataError, match=f"a.csv:4: row 2 {message}") as error:
+        next(documents)
+    assert "Quorvin" not in str(error.value)
+
+
+def test_a_cell_of_fifty_megabytes(saved):
+    text = 'a "b",\n' * 7_200_000
+    content = 'id,text\n1,"' + text.replace('"', '""') + '"\n2,c\n'
+    assert [d.text for d in seqlab.read(saved("a.csv", content))] == [text, "c"]
+
+
+def test_a_row_past_the_limit(saved, monkeypatch):
+    monkeypatch.setattr(chunks, "LONGEST_ROW", 2 << 20)
+    with pytest.raises(DataError, match=r"a\.csv:3: the row is past the limit of 2 MB"):
+        seqlab.read(saved("a.csv", 'id,text\n1,a\n2,"' + "b\n" * 2_000_000))
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.binary(), pa.dictionary(pa.int8(), pa.string())])
+def test_parquets_kinds_of_text(saved, kind):
+    ids, groups, texts = zip(*ROWS, strict=True)
+    columns = {"x": [[1]] * 4, "Id": ids, "mrn": groups, "body": pa.array([t or None for t in texts]).cast(kind)}
+    assert seqlab.read(saved("a.parquet", columns), text_column="body", group_column="mrn") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("ids", "expected"),
+    [([2**62, None], str(2**62)), ([1e15, None], "1" + "0" * 15), ([uuid.UUID(int=1).bytes, None], "0" * 31 + "1")],
+)
+def test_parquets_kinds_of_id(saved, ids, expected):
+    ids = pa.array(ids, pa.binary(16) if isinstance(ids[0], bytes) else None)
+    assert [d.id for d in seqlab.read(saved("a.parquet", {"id": ids, "text": [None, None]}))] == [expected, None]
+
+
+def test_bad_parquet(saved):
+    whole = saved("a.parquet", {"text": ["a"]}).read_bytes()
+    for name, content, message in [
+        ("a.parquet", whole[:-9], "not a whole Parquet file"),
+        ("a.parquet", b"", "not a whole Parquet file"),
+        ("a.parquet", whole[:4] + b"\xff" * 20 + whole[24:], "not a whole Parquet file"),
+        ("a.parquet.gz", gzip.compress(whole), "plain file"),
+        ("a.parquet", {"text": [1]}, "holds int64, not text"),
+        ("a.parquet", {"text": [b"a"] * 4 + [b"\xff"]}, "row 5 is not UTF-8"),
+    ]:
+        with pytest.raises(DataError, match=message):
+            seqlab.read(saved(name, content))
+
+
+def test_a_folder_of_parquet_files(saved):
+    saved("set/_SUCCESS", "")
+    saved("set/b.parquet", {"text": ["b"]})
+    assert [d.text for d in seqlab.read(saved("set/a.parquet", {"text": ["a"]}).parent)] == ["a", "b"]
+
+
+def test_json_lines_keys_can_be_named(saved):
+    path = saved("a.jsonl", '{"body": "a", "mrn": 7, "id": "x"}\n')
+    assert seqlab.read(path, text_column="body", group_column="mrn") == [Document("a", id="x", group="7")]
+    with pytest.raises(DataError, match="no key 'patient'; the keys are body, mrn, id"):
+        seqlab.read(path, text_column="body", group_column="patient")
+
+
+@pytest.mark.parametrize(("name", "format"), [("a.csv", None), ("a.tsv.gz", "tsv"), ("a.parquet", None)])
+@pytest.mark.parametrize("documents", [EXPECTED, []])
+def test_a_round_trip(tmp_path, name, format, documents):
+    seqlab.write(documents, tmp_path / name, format=format)
+    assert seqlab.read(tmp_path / name) == documents
+
+
+def test_what_a_table_cannot_hold_is_reported(tmp_path, caplog):
+    seqlab.write([Document("ab", [seqlab.Span(0, 1, "X")])], tmp_path / "a.csv")
+    assert "spans a table of notes cannot hold: 1" in caplog.text
+    with pytest.raises(DataError, match="'n': a table cannot hold its lone surrogate"):
+        seqlab.write([Document("a"), Document("\ud800", id="n")], tmp_path / "a.csv")
+
+
+def test_a_tables_patients_count_once_under_the_privacy_rule(saved):
+    path = saved("a.csv", "mrn,note\n" + "".join(f"{n // 4},well {'quorvin ' * (n < 8)}{n}\n" for n in range(12)))
+    assert "quorvin" in PlainText(path, text_column="note", min_count=1).words
+    assert PlainText(path, text_column="note", group_column="mrn", min_count=3).words.count("quorvin") == 0
