@@ -96,6 +96,8 @@ def test_damaged_lines_get_pythons_verdict(edits):
         b'{"text": "a", "meta": {"jsonl": {"b": 1}}}',
         b'{"text": "a"}\r{"text": "b"}',
         b'{"text": "a", "id": 1.0}',
+        b'{"text": "a", "spans": [], "answer": "reject"}',
+        b'{"text": "ab", "entities": [[0, 1, "X"]]}',
         b'{"text": "a", "b": ' + b"[" * 5000,
     ],
 )
