@@ -22,6 +22,7 @@ class Schedule(NamedTuple):
     learning_rate: float = 0.004
     clip: float = 5.0
     dropout: float = 0.5
+    word_dropout: float = 0.3
     batch_size: int = 16
     epochs: int | None = None
     patience: int | None = None
@@ -42,8 +43,8 @@ _COUNTS = {
     **dict.fromkeys(("batch_size", "patience"), (1, 100_000)),
 }
 
-NETWORK_FEATURES: dict[str, Any] = {"window": 0, "affixes": 0, "ngrams": ()}
-"""In place of the defaults of `Features`: the LSTM sees a token's neighbours, and the encoders its letters."""
+NETWORK_FEATURES: dict[str, Any] = {"window": 0}
+"""In place of the defaults of `Features`: the LSTM sees a token's neighbours by itself."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -58,6 +59,7 @@ class LSTM(Parameters):
     word_size: of the word vectors, unless vectors are given.
     spelling_size, hidden_size: of each direction of the characters' LSTM and of the sentence's.
     feature_size: of the input that term lists, clusters, shapes and other columns make. With 0 there is none.
+    word_dropout: how often a word trains with the vector of unknown words.
     patience: with a dev set, how many epochs may pass with no better score.
     averaging: whether the model gets a running mean of the weights, or the latest.
     precision: "int8" stores the recurrent weights as bytes, and tags much faster than "float32".
@@ -78,6 +80,7 @@ class LSTM(Parameters):
     learning_rate: float | None = None
     clip: float | None = None
     dropout: float | None = None
+    word_dropout: float | None = None
     batch_size: int | None = None
     epochs: int | None = None
     patience: int | None = None
@@ -108,8 +111,8 @@ class LSTM(Parameters):
                 raise ValueError(f"{name} must be from {_COUNTS[name][0]} to {_COUNTS[name][1]:,}, not {value}")
             if name in ("learning_rate", "clip") and not 0 < value < math.inf:
                 raise ValueError(f"{name} must be a finite number above 0, not {value}")
-            if name == "dropout" and not 0 <= value < 1:
-                raise ValueError(f"dropout must be 0 or more and below 1, not {value}")
+            if name.endswith("dropout") and not 0 <= value < 1:
+                raise ValueError(f"{name} must be 0 or more and below 1, not {value}")
         from seqlab.torch.trainer import device_named
 
         device_named(self.device)

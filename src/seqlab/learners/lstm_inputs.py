@@ -141,24 +141,29 @@ class Inputs:
             start += count
         return [buckets[at] for at in random.permutation(len(buckets))]
 
-    def batches(self, size: int, random: np.random.Generator) -> Iterator[Batch]:
+    def batches(
+        self, size: int, random: np.random.Generator, word_dropout: float = 0.0, feature_dropout: float = 0.0
+    ) -> Iterator[Batch]:
         for sentences in self.buckets(size, random):
             lengths = self._lengths[sentences]
             tokens = runs(self._starts[sentences], lengths)
             rows = self._word_rows[tokens]
-            rows[random.random(len(rows)) < self._chance_unknown[rows]] = _UNKNOWN_WORD
+            rows[random.random(len(rows)) < word_dropout + (1 - word_dropout) * self._chance_unknown[rows]] = (
+                _UNKNOWN_WORD
+            )
             words, spellings = np.unique(self._words[tokens], return_inverse=True)
             letters, spelling_lengths = _lists(self._character_starts, words)
             features, counts = _lists(self._feature_starts, tokens)
+            kept = np.flatnonzero(random.random(len(features), np.float32) >= feature_dropout)
             yield Batch(
                 lengths,
                 rows,
                 spellings,
                 spelling_lengths,
                 self._character_rows[letters],
-                counts.cumsum() - counts,
-                self._feature_rows[features],
-                self._feature_values[features],
+                np.searchsorted(kept, counts.cumsum() - counts),
+                self._feature_rows[features[kept]],
+                self._feature_values[features[kept]] / np.float32(1 - feature_dropout),
                 self._tags[tokens],
                 self._weights[sentences],
             )

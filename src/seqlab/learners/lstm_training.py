@@ -28,6 +28,7 @@ from seqlab.torch.trainer import Descent, Trainer, device_named, new_network, us
 
 _USUAL_STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 7000, 10, 100
 _AVERAGED_EPOCHS = 2
+_CONTEXT_SCALE = 2  # a network is surer of itself than a CRF, so it takes more to change its mind
 
 _log = logging.getLogger("seqlab")
 
@@ -116,7 +117,8 @@ class _Run:
             if name in last
         )
         random = np.random.default_rng([self._lesson.seed % 2**64, number])
-        for batch in self._inputs.batches(self._schedule.batch_size, random):
+        schedule = self._schedule
+        for batch in self._inputs.batches(schedule.batch_size, random, schedule.word_dropout, schedule.dropout):
             total += self._trainer.step(batch, random)
             if not math.isfinite(total):
                 raise self._diverged(number)
@@ -165,4 +167,5 @@ class _Run:
         lesson = dataclasses.replace(
             lesson, described=lesson.described | {name: described[name] for name in ("words", "conjunctions")}
         )
-        return with_context(linear.empty(len(lesson.labels.names)), CRF(), lesson, lesson.task())
+        learned = with_context(linear.empty(len(lesson.labels.names)), CRF(), lesson, lesson.task())
+        return linear.scaled(learned, _CONTEXT_SCALE)

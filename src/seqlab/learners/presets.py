@@ -77,6 +77,7 @@ PRESETS = {
             "optimizer": "sgd",
             "learning_rate": 0.005,
             "dropout": 0.5,
+            "word_dropout": 0.0,
             "clip": 5.0,
             "epochs": 50,
             "patience": 50,
