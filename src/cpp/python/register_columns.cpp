@@ -122,8 +122,9 @@ py::tuple number_values(py::handle column) {
     codes[row] = by_address.find(address);
     if (codes[row] != FlatMap::kMissing) continue;
     if (!PyUnicode_Check(value.ptr())) throw DataError("a token's label must be a str");
-    if (!by_value.contains(value)) by_value[value] = by_value.size();
-    codes[row] = by_value[value].cast<uint32_t>();
+    PyObject* known = PyDict_GetItem(by_value.ptr(), value.ptr());
+    codes[row] = known ? PyLong_AsLong(known) : by_value.size();
+    if (!known) by_value[value] = codes[row];
     if (by_address.size() < 4096) by_address.insert(address, codes[row]);
   }
   return py::make_tuple(py::list(by_value), to_array(std::move(codes)));

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from seqlab._core import columns
 from seqlab.document import Document, Tokens, checked_documents
 from seqlab.errors import DataError
 from seqlab.scoring.criteria import criterion_named
+from seqlab.scoring.exact import chained
 from seqlab.scoring.pairing import pair_documents
 from seqlab.scoring.scores import Evaluation, Macro, Score
-from seqlab.scoring.units import Matched, Pairs
+from seqlab.scoring.units import Matched, Pairs, numbered
 
 _MANY = 20
 _log = logging.getLogger("seqlab")
@@ -86,25 +86,21 @@ def evaluate_labels(
     for index in np.flatnonzero(sizes != other_sizes):
         raise DataError(f"sentence {index} has {sizes[index]} gold labels but {other_sizes[index]} predicted ones")
     size = int(sizes.sum())
-    text, bounds = "word " * size, np.arange(0, 5 * size, 5, dtype=np.uint32).repeat(2).reshape(-1, 2)
-    bounds[:, 1] += 4
+    text, bounds = "w " * size, np.arange(2 * size, dtype=np.uint32).reshape(-1, 2)
     ends = np.cumsum(sizes[sizes > 0]).astype(np.uint32)
 
     def document(side: list[Sequence[str]]) -> list[Document]:
         if str in map(type, side):
             raise TypeError("give a list of labels for each sentence, even if there is only one")
-        labels: list[str] = []
-        for sentence in side:
-            labels.extend(sentence)
-        return [Document(text, tokens=Tokens(bounds, ends, (), labels))]
+        return [Document(text, tokens=Tokens(bounds, ends, (), chained(side)))]
 
     return evaluate(*map(document, sides), criterion=criterion, scheme=scheme)
 
 
 def _scores(matched: Matched, bins: Sequence[list[str]]) -> dict[str, Score]:
     """`bins` names one for each gold unit and for each predicted one."""
-    names, codes = columns.number_values(bins[0] + bins[1])
-    gold, predicted = np.split(codes.astype(np.intp), [len(bins[0])])
+    names: dict[str, int] = {}
+    gold, predicted = (numbered(side, names) for side in bins)
     counts = matched.counts(gold, predicted, size=len(names))
     return {name: Score(*row) for name, row in zip(names, counts, strict=True)}
 

@@ -14,12 +14,23 @@ from seqlab._core import columns
 from seqlab.document import Document, Tokens
 from seqlab.errors import DataError
 from seqlab.schemes import OUTSIDE, PLAIN, Chunks, chunks_of
-from seqlab.scoring.units import Matched, Pairs, Units
+from seqlab.scoring.units import Matched, Pairs, Units, numbered
 
 Reader = Callable[[Sequence[str], NDArray[np.uint32]], Chunks]
 """From labels and the ends of their sentences to spans."""
 
+Keys = list[NDArray[np.integer[Any]]]
+Flags = NDArray[np.bool_]
+
 _STRICT_PREFIXES = {"bio": "BI", "bioes": "BIMES", "bilou": "BILU", "plain": ""}
+
+
+def chained(parts: Iterable[Sequence[str]]) -> list[str]:
+    """Faster than itertools, which takes the items one at a time."""
+    whole: list[str] = []
+    for part in parts:
+        whole.extend(part)
+    return whole
 
 
 def strictly(scheme: str | None) -> Reader:
@@ -57,23 +68,32 @@ def as_conlleval(labels: Sequence[str], sentence_ends: NDArray[np.uint32]) -> Ch
 def match_exactly(pairs: Pairs, read: Reader = chunks_of, *, typed: bool = True) -> Matched:
     """Each span matches once."""
     shapes: dict[Any, int] = {(): 0}
-    (gold, gold_shapes), (predicted, predicted_shapes) = (
-        _units(side, read, shapes) for side in zip(*pairs, strict=True)
-    )
+    sides = [_units(side, read, shapes) for side in zip(*pairs, strict=True)]
     origins = np.cumsum([0, *(len(document.text) for document, _ in pairs)])
-    starts = np.concatenate([origins[side.document] + side.start for side in (gold, predicted)])
-    ends = np.concatenate([gold.end, predicted.end])
-    kinds = np.concatenate([gold_shapes, predicted_shapes])
-    if typed:
-        kinds += len(shapes) * columns.number_values(gold.labels + predicted.labels)[1].astype(np.intp)
-    credit = _paired([kinds, ends, starts], len(gold.labels)).astype(np.float64)
-    cut = len(gold.labels)
-    return Matched(gold._replace(credit=credit[:cut]), predicted._replace(credit=credit[cut:]))
+    types: dict[str, int] = {}
+    keys = []
+    for units, fragments in sides:
+        keys.append([origins[units.document] + units.start, units.end, *[fragments] * (len(shapes) > 1)])
+        if typed:
+            keys[-1].append(numbered(units.labels, types))
+    is_usual = all(len(starts) and (starts[1:] > starts[:-1]).all() for starts, *_ in keys)
+    credits = (_paired_by_start if is_usual else _paired)(*keys)
+    return Matched(*(units._replace(credit=credit) for (units, _), credit in zip(sides, credits, strict=True)))
 
 
-def _paired(keys: list[NDArray[np.intp]], num_gold: int) -> NDArray[np.bool_]:
-    """Which rows have an equal one of their own on the other side. The gold rows come first."""
-    order = np.lexsort(keys)  # stable, so a run of equal rows has its gold ones first
+def _paired_by_start(gold: Keys, predicted: Keys) -> list[Flags]:
+    """As `_paired`, where each side's first key rises, which spares the sorting."""
+    partners = np.searchsorted(gold[0][:-1], predicted[0])
+    correct = np.logical_and.reduce([ours[partners] == theirs for ours, theirs in zip(gold, predicted, strict=True)])
+    found = np.zeros(len(gold[0]), np.bool_)
+    found[partners[correct]] = True
+    return [found, correct]
+
+
+def _paired(gold: Keys, predicted: Keys) -> list[Flags]:
+    """On each side, which rows have an equal one of their own on the other."""
+    keys, num_gold = [np.concatenate(pair) for pair in zip(gold, predicted, strict=True)], len(gold[0])
+    order = np.lexsort(keys[::-1])  # stable, so a run of equal rows has its gold ones first
     is_new = np.ones(len(order) + 1, np.bool_)
     is_new[1:-1] = np.logical_or.reduce([np.diff(key[order]) != 0 for key in keys])
     edges = np.flatnonzero(is_new)
@@ -83,7 +103,7 @@ def _paired(keys: list[NDArray[np.intp]], num_gold: int) -> NDArray[np.bool_]:
     run = np.cumsum(is_new[:-1]) - 1
     paired = np.empty(len(order), np.bool_)
     paired[order] = np.abs(np.arange(len(order)) + 0.5 - middles[run]) < reach[run]
-    return paired
+    return np.split(paired, [num_gold])
 
 
 def _units(documents: Sequence[Document], read: Reader, shapes: dict[Any, int]) -> tuple[Units, NDArray[np.intp]]:
@@ -93,21 +113,24 @@ def _units(documents: Sequence[Document], read: Reader, shapes: dict[Any, int]) 
     units = Units.of(spans)
     fragments = [span.fragments for span in itertools.chain.from_iterable(spans)]
     numbers = [shapes.setdefault(shape, len(shapes)) for shape in fragments] if any(fragments) else []
-    if labelled:
+    if labelled and not units.labels:
+        units = _spelled(labelled, read)
+    elif labelled:
         both: Iterable[tuple[Any, Any]] = zip(units, _spelled(labelled, read), strict=True)
         units = Units._make(a + b if isinstance(a, list) else np.concatenate([a, b]) for a, b in both)
-    return units, np.pad(np.array(numbers, np.intp), (0, len(units.labels) - len(numbers)))
+    padded = np.zeros(len(units.labels), np.intp)
+    padded[: len(numbers)] = numbers
+    return units, padded
 
 
 def _spelled(labelled: dict[int, Tokens], read: Reader) -> Units:
-    labels: list[str] = []
-    for tokens in labelled.values():
-        if len(tokens.labels or ()) != len(tokens.bounds):
-            raise DataError(f"there are {len(tokens.bounds)} tokens but {len(tokens.labels or ())} labels")
-        labels += tokens.labels or ()
-    bounds, ends, _, _ = zip(*labelled.values(), strict=True)
+    bounds, ends, _, written = zip(*labelled.values(), strict=True)
+    for own, places in zip(written, bounds, strict=True):
+        if len(own) != len(places):
+            raise DataError(f"there are {len(places)} tokens but {len(own)} labels")
+    labels = written[0] if len(written) == 1 else chained(written)
     origins = np.cumsum([0, *map(len, bounds)])
     first, stop, types = read(labels, np.concatenate(ends) + np.repeat(origins[:-1], list(map(len, ends))))
-    document = np.array(list(labelled), np.intp)[np.searchsorted(origins, first, side="right") - 1]
-    starts, stops = np.concatenate(bounds).T
-    return Units(document, starts[first].astype(np.intp), stops[stop - 1].astype(np.intp), types, np.zeros(len(types)))
+    document = np.repeat(list(labelled), np.diff(np.searchsorted(first, origins.astype(np.uint32))))
+    starts, stops = (bounds[0] if len(bounds) == 1 else np.concatenate(bounds)).T
+    return Units(document, starts[first], stops[stop - 1], types, np.zeros(len(types), np.bool_))

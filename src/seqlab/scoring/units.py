@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab._core import columns
 from seqlab.document import Document, Span
 
 Pairs = Sequence[tuple[Document, Document]]
@@ -21,10 +22,10 @@ Matcher = Callable[[Document, Document], tuple[Marked, Marked]]
 class Units(NamedTuple):
     document: NDArray[np.intp]
     """The number of the pair of documents."""
-    start: NDArray[np.intp]
-    end: NDArray[np.intp]
+    start: NDArray[np.integer[Any]]
+    end: NDArray[np.integer[Any]]
     labels: list[str]
-    credit: NDArray[np.float64]
+    credit: NDArray[np.float64 | np.bool_]
 
     @classmethod
     def of(cls, spans: Sequence[Sequence[Span]]) -> Units:
@@ -51,6 +52,12 @@ class Matched(NamedTuple):
 
     def counts_by_document(self, size: int) -> NDArray[np.float64]:
         return self.counts(self.gold.document, self.predicted.document, size=size)
+
+
+def numbered(names: Sequence[str], numbers: dict[str, int]) -> NDArray[np.intp]:
+    """Adds to `numbers` the names that it lacks."""
+    distinct, codes = columns.number_values(names)
+    return np.array([numbers.setdefault(name, len(numbers)) for name in distinct], np.intp)[codes]
 
 
 def match_each(matcher: Matcher, pairs: Pairs) -> Matched:
