@@ -11,7 +11,7 @@ TAGS_2012 = """\
 <EVENT id="E1" start="40" end="57" text="<5 &apos;ok&apos;" modality="FACTUAL" polarity="NEG" type="" />
 <TIMEX3 id="T0" start="10" end="20" text="2031-04-02" type="DATE" val="2031-04-02" mod="NA" />
 <SECTIME id="S0" start="10" end="20" text="2031-04-02" type="ADMISSION" dvalue="2031-04-02" />
-<TLINK id="TL0" fromID="E0" fromText="CBC & smear" toID="T0" toText="a "b" c" type="OVERLAP" />
+<TLINK id="TL0" fromID="E0" fromText="CBC & smear" toID="T0" toText="a "b" & c=" type="OVERLAP" />
 """
 DOCTOR = '<NAME id="P0" start="13" end="20" text="Quillon" TYPE="DOCTOR" comment="" />'
 NOTE = "😀\nSeen by Dr Quillon today."
@@ -108,6 +108,7 @@ def test_a_span_that_is_not_its_quote_is_kept_and_reported(saved, caplog):
         (xml(NOTE, DOCTOR[:-2]), ":6: this is not well-formed"),
         (xml(NOTE, DOCTOR)[:95], ":3: TEXT must hold only the note"),
         ("<deIdi2b2>Quillon</deIdi2b2>", ": this XML has no TEXT"),
+        ("", ": the file is empty"),
         ("<html>Quillon</html>", ": the only XML"),
     ],
 )

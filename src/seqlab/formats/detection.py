@@ -45,6 +45,8 @@ def detect(file: Input) -> str | None:
         return "conllu"
     if extension == ".conll":
         return "conll"
+    if not lines and extension == ".xml":
+        raise file.error(None, "the file is empty")
     if not lines:
         return None
     if _JSON_OBJECT.match(head):

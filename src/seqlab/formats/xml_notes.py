@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from typing import NamedTuple
 from xml.parsers import expat
@@ -17,7 +18,7 @@ _TEXT_END = re.compile(r"</TEXT\s*>", re.IGNORECASE)
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _KNOWN = r"(amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});"
 _REFERENCE = re.compile(f"&{_KNOWN}")
-_VALUE = re.compile(r'(?<==")(.{0,2000}?)(?="(?:\s+[\w:.-]+="|\s*/?>))')
+_VALUE = re.compile(r'(?<==")(?:(?!=").)*?=?(?="(?:\s+[\w:.-]+="|\s*/?>))')
 _UNESCAPED = re.compile(f'&(?!{_KNOWN})|[<"]')
 _ESCAPES = str.maketrans(
     {character: f"&{name};" for name, character in _ENTITIES.items() if name != "apos"}
@@ -62,6 +63,7 @@ def parse(file: Input) -> Note | None:
     """None for a blank file. The note is cut out first, as it may hold characters that XML forbids."""
     content = _DECLARATION.sub(r"\1", file.text().removeprefix(BOM))
     if not content.strip():
+        logging.getLogger("seqlab").warning("%s: the file is empty, so it holds no document", file.source())
         return None
     start = _TEXT_START.search(content)
     pieces, end = _pieces(file, content, start.end()) if start and not start[1] else ([], 0)
