@@ -18,7 +18,7 @@ VIEWS = (
     *(f"column{number}" for number in range(1, 65)),
     *("term", "concept", "section", *PLACES),
     *(f"model{number}" for number in range(1, _stages.MAX_STACKED_MODELS + 1)),
-    *("pattern", *FIELDS),
+    *("pattern", *FIELDS, "pattern_before", "pattern_after", "one_case"),
 )
 TABLE_ARRAYS = ("keys", "entries", "starts", "codes", "values")
 TERM_ARRAYS = ("keys", "types", "concepts", "longest")
@@ -44,7 +44,9 @@ def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) ->
         stages.append(_stages.places())
     if read.intersection(FIELDS):
         stages.append(_stages.fields())
-    if "pattern" in read:
+    if "one_case" in read:
+        stages.append(_stages.one_case())
+    if settings.get("patterns"):
         from seqlab.patterns import parse
 
         stages.append(_stages.patterns([(_features.hash_text(name), parse(one)) for name, one in settings["patterns"]]))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from seqlab.words import Clusters, Terms, Thesaurus, Vectors
 
 _MAX_WINDOW = 8
+_PATTERN_VIEWS = ("pattern", "pattern_before", "pattern_after")
 
 Conjunction = list[tuple[str, int]]
 
@@ -55,6 +56,8 @@ class Features(NamedTuple):
     """Values of a fixed form, by name, such as {"record": "MRN -? digits{6,8}"}."""
     fields: bool = False
     """The label before a value, as in `Name:`, also where a word of that value is mentioned again."""
+    one_case: bool = False
+    """Whether the sentence is all in capitals or all in lower case, so that shapes can count differently there."""
     combinations: Sequence[str] = ()
     """Features such as "lower model1[-1]", which read several columns at once."""
 
@@ -137,16 +140,19 @@ class Features(NamedTuple):
         if self.sections:
             conjunctions.append([("section", 0), ("short_shape", 0)])
         if self.patterns:
-            conjunctions += [*([("pattern", offset)] for offset in (-1, 0, 1)), [("pattern", 0), ("short_shape", 0)]]
+            conjunctions += [[("pattern", offset)] for offset in (-1, 0, 1)]
+            conjunctions += [[(view, 0), ("short_shape", 0)] for view in _PATTERN_VIEWS]
         if self.fields:
             beside = ["field_place", "short_shape", *(["pattern"] if self.patterns else [])]
             conjunctions += [[("field", 0)], *([("field", 0), (view, 0)] for view in beside)]
             conjunctions += [[("echo", 0)], [("echo", 0), ("short_shape", 0)]]
+        if self.one_case:
+            conjunctions += [[("one_case", 0), *(("short_shape", at) for at in offsets)] for offsets in ((0,), (-1, 1))]
         if self.place:
             conjunctions += [[(view, 0), ("short_shape", 0)] for view in ("sentence_length", "sentence_place")]
         views = ["lower", "suffix", "short_shape", "spacing", "first_word", "section", *columns]
         views += ["sentence_length", "sentence_place", "token_place", *(("term", "concept") if self.terms else ())]
-        views += ["field", "field_place", "echo", *(("pattern",) if self.patterns else ())]
+        views += ["field", "field_place", "echo", "one_case", *(_PATTERN_VIEWS if self.patterns else ())]
         given = [self.combinations] if isinstance(self.combinations, str) else self.combinations
         return conjunctions + [_parsed(combination, views) for combination in given]
 

@@ -12,7 +12,24 @@ from seqlab.reference import cover as reference
 from seqlab.reference.unicode import char_kind
 
 REPEATS = {"none": 0, "whole": 1, "name": 2}
-WORDS = ["Ann", "ANN", "ann", "Li", "li", "de", "José", "JOSE", "Jose\u0301", "Weiß", "WEISS", "Quor", "vin", "Quorvin"]
+WORDS = [
+    "Ann",
+    "ANN",
+    "ann",
+    "Li",
+    "li",
+    "de",
+    "De",
+    "DE",
+    "José",
+    "JOSE",
+    "Jose\u0301",
+    "Weiß",
+    "WEISS",
+    "Quor",
+    "vin",
+    "Quorvin",
+]
 WORDS += ["Quor\xadvin", "12", "345", "12345", "67", "1234567", "王", "明", "😀", "İl", "ıl"]
 
 
@@ -83,6 +100,8 @@ def test_a_discontinuous_span_hides_its_fragments():
         ("Ann Quorvin", "SOME_TYPE", "Mrs Quorvin", "Mrs [SOME_TYPE]"),
         ("José de la Peña", "NAME", "JOSE y pen\u0303a de la casa", "[NAME] y [NAME] de la casa"),
         ("Al DeVry", "NAME", "byDeVrySeen, DEVRY, De Vry", "by[NAME]Seen, [NAME], De Vry"),
+        ("Minh Van", "NAME", "a van for Mr VAN", "a van for Mr [NAME]"),
+        ("Ana Ruiz de", "NAME", "dolor de pie", "dolor de pie"),
         ("Mei He", "NAME", "he saw Dr He", "he saw Dr [NAME]"),
         ("Mill Road", "STREET", "MILL  ROAD, a road", "[STREET], a road"),
         ("619 128 686", "PHONE", "619128686 or 619-128-686, 128 mg", "[PHONE] or [PHONE], 128 mg"),

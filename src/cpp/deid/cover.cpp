@@ -40,13 +40,16 @@ class Values {
     if (words.empty()) return;
     if (spelling_.letters().size() > 2 ||
         (words.size() == 2 && char_kind(spelling_.letters()[0]) == CharKind::ideograph)) {
-      if (words.size() > 1 || repeat == Repeat::whole) add_words(0, words.size(), label);
+      if (words.size() > 1 || repeat == Repeat::whole) add_words(0, words.size(), label, true);
     }
     for (size_t at = 0; at < words.size(); ++at) {
       const std::u32string_view word = spelling_.of(at, at + 1);
-      const bool is_particle = at + 1 < words.size() && std::ranges::count(kParticles, word);
-      if (words[at].is_number ? word.size() >= kLongNumber : repeat == Repeat::each_word && !is_particle) {
-        add_words(at, at + 1, label);
+      if (words[at].is_number ? word.size() < kLongNumber : repeat != Repeat::each_word) continue;
+      if (!std::ranges::count(kParticles, word)) {
+        add_words(at, at + 1, label, word.size() > 2 || words[at].is_lower);  // Li is not "li", nor He "he"
+      } else if (at + 1 == words.size() && !words[at].is_lower &&
+                 char_kind(value[words[at].end - 1]) == CharKind::lower) {
+        add_words(at, at + 1, label, false);  // Minh Do
       }
     }
   }
@@ -63,9 +66,7 @@ class Values {
         const uint64_t from_here = sizes >> bit_of(letters.size());
         if (!from_here || stop - first > kMaxWords || letters.size() > kMaxLetters) break;
         const uint32_t found = from_here & 1 ? numbers_.find(key_of(letters, count)) : FlatMap::kMissing;
-        if (found == FlatMap::kMissing) continue;
-        // Li is not "li", nor He "he".
-        if (letters.size() > 2 || !words[first].is_lower || values_[found].is_lower) {
+        if (found != FlatMap::kMissing && (values_[found].in_any_case || !words[first].is_lower)) {
           use(first, stop, values_[found].label);
         }
       }
@@ -78,7 +79,7 @@ class Values {
 
   struct Value {
     uint32_t label;
-    bool is_lower;
+    bool in_any_case;
   };
 
   static size_t slot_of(const char32_t* letters) { return (letters[0] * 37 + letters[1]) % 512; }
@@ -87,12 +88,12 @@ class Values {
     return mix(hash_text(letters), letters.size() < kTelling ? num_words : 0);
   }
 
-  void add_words(size_t first, size_t stop, uint32_t label) {
+  void add_words(size_t first, size_t stop, uint32_t label, bool in_any_case) {
     const std::u32string_view letters = spelling_.of(first, stop);
     if (letters.size() < 2) return;
     const auto [number, is_new] = numbers_.intern(key_of(letters, stop - first));
     if (is_new) values_.push_back({label, false});
-    values_[number].is_lower |= spelling_.words()[first].is_lower;
+    values_[number].in_any_case |= in_any_case;
     sizes_[slot_of(letters.data())] |= uint64_t{1} << bit_of(letters.size());
   }
 
@@ -154,11 +155,7 @@ std::vector<Stretch> cover(std::u32string_view text, Evidence evidence) {
   std::vector<Stretch> runs;
   for (const Stretch doubt : evidence.doubts) {
     add_joined(runs, doubt, text);
-    if (evidence.repeats[doubt.label] != Repeat::each_word) continue;
-    // A lone token is the last word of its name, which a particle seldom is.
-    Spelling spelled;
-    spelled.assign(value_of(doubt));
-    if (!std::ranges::count(kParticles, spelled.letters()))
+    if (evidence.repeats[doubt.label] == Repeat::each_word)
       doubtful.add(value_of(doubt), doubt.label, Repeat::each_word);
   }
 

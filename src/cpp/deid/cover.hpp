@@ -26,7 +26,7 @@ struct Evidence {
   std::vector<Repeat> repeats;  // for each label
 };
 
-// The words of a name that say nothing of whose it is, unless they end it. They are folded.
+// The words of a name that say nothing of whose it is, unless they end it and are capitalised.
 std::span<const std::u32string_view> name_particles();
 
 // In order and not overlapping. Where spans overlap, the longest has the shared part. More doubts never cover less.

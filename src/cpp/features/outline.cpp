@@ -58,4 +58,18 @@ void PlaceStage::mark(Passage& passage, Marks& marks) const {
   });
 }
 
+void OneCaseStage::mark(Passage& passage, Marks& marks) const {
+  marks[kOneCase].resize(passage.end - passage.start);
+  passage.for_each_sentence([&](size_t start, size_t end) {
+    bool upper = false, lower = false;
+    for (size_t row = start; row < end && !(upper && lower); ++row) {
+      for (char32_t character : passage.table->words()[row]) {
+        upper |= char_kind(character) == CharKind::upper;
+        lower |= char_kind(character) == CharKind::lower;
+      }
+    }
+    std::fill_n(&marks[kOneCase][start - passage.start], end - start, upper == lower ? 0 : mix(upper, 0));
+  });
+}
+
 }  // namespace seqlab

@@ -18,4 +18,10 @@ class PlaceStage final : public Stage {
   void mark(Passage& passage, Marks& marks) const override;
 };
 
+// Marks the tokens of a sentence that is all in capitals or all in lower case, where a word's case tells nothing.
+class OneCaseStage final : public Stage {
+ public:
+  void mark(Passage& passage, Marks& marks) const override;
+};
+
 }  // namespace seqlab

@@ -63,6 +63,9 @@ enum Mark : uint32_t {
   kField,
   kFieldPlace,
   kEcho,
+  kPatternBefore,
+  kPatternAfter,
+  kOneCase,
   kNumMarks,
 };
 

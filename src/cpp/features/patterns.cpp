@@ -82,7 +82,9 @@ Buffer<PatternStage::Piece> PatternStage::pieces_of(Passage& passage) const {
 
 void PatternStage::mark(Passage& passage, Marks& marks) const {
   const Buffer<Piece> pieces = pieces_of(passage);
-  marks[kPattern].assign(passage.end - passage.start, 0);
+  const size_t size = passage.end - passage.start;
+  for (Mark mark : {kPattern, kPatternBefore, kPatternAfter}) marks[mark].assign(size, 0);
+  size_t unmatched = 0;  // the row after the last match
   for (size_t first = 0; first < pieces.size(); ++first) {
     if (pieces[first].shape == kSpace) continue;
     size_t stop = first;
@@ -104,6 +106,10 @@ void PatternStage::mark(Passage& passage, Marks& marks) const {
     for (uint32_t row = first_row; row <= last_row; ++row) {
       marks[kPattern][row] = mix(name, (row == first_row) + 2 * (row == last_row));
     }
+    for (size_t row = first_row - std::min<size_t>(first_row - unmatched, kNear); row < first_row; ++row)
+      marks[kPatternAfter][row] = name;
+    unmatched = last_row + 1;
+    std::fill_n(marks[kPatternBefore].data() + unmatched, std::min(size - unmatched, kNear), name);
     while (first + 1 < pieces.size() && pieces[first + 1].row <= last_row) ++first;
   }
 }

@@ -24,10 +24,11 @@ struct Pattern {
   std::vector<PatternStep> steps;
 };
 
-// From left to right, the longest match wins, and among those the first pattern.
+// From left to right, the longest match wins, and among those the first pattern. A token also learns of the nearest
+// match on either side, up to kNear tokens away.
 class PatternStage final : public Stage {
  public:
-  static constexpr size_t kMaxSteps = 64, kMaxPieces = 128;
+  static constexpr size_t kMaxSteps = 64, kMaxPieces = 128, kNear = 10;
 
   // Throws ModelError if a pattern has no steps or too many.
   explicit PatternStage(const std::vector<Pattern>& patterns);

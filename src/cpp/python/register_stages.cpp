@@ -77,6 +77,7 @@ void register_stages(py::module_ module) {
   module.def("sections", []() -> std::shared_ptr<Stage> { return std::make_shared<SectionStage>(); });
   module.def("patterns", make_patterns);
   module.def("fields", []() -> std::shared_ptr<Stage> { return std::make_shared<FieldStage>(); });
+  module.def("one_case", []() -> std::shared_ptr<Stage> { return std::make_shared<OneCaseStage>(); });
   module.def("places", []() -> std::shared_ptr<Stage> { return std::make_shared<PlaceStage>(); });
   module.def(
       "terms",

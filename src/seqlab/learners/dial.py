@@ -20,9 +20,9 @@ from seqlab.recall import CONFIDENCE, DEFAULT_RECALL, NO_THRESHOLD, Curve, Setti
 from seqlab.tagger import Tagger
 from seqlab.word_counts import Words
 
-FOLDS = 3
+FOLDS = 5
 # Rounding in the chain is about 1e-6, and a threshold below it would hide tokens at random.
-_THRESHOLDS = [NO_THRESHOLD, *(float(f"{10 ** (-step / 10):.2g}") for step in range(3, 51))]
+_THRESHOLDS = [NO_THRESHOLD, *(float(f"{10 ** (-step / 20):.2g}") for step in range(6, 101))]
 
 _log = logging.getLogger("seqlab")
 

@@ -45,7 +45,7 @@ USUAL = Preset("crf", {})
 PRESETS = {
     "deid": Preset(
         "crf",
-        {"patterns": IDENTIFIERS, "fields": True, "sections": False, "context": False},
+        {"window": 3, "patterns": IDENTIFIERS, "fields": True, "one_case": True, "sections": False, "context": False},
         Tokenizer("cautious"),
         linear={"crf": {"c2": 1.0, "label_weights": {"*": 60.0, "O": 5.0}}},
         redacts=True,

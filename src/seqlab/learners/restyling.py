@@ -17,7 +17,7 @@ from seqlab.learners.lesson import Lesson
 from seqlab.muffling import silenced
 
 # More copies, or heavier ones, cost precision on notes that are in their usual style.
-_EVERY, _WEIGHT = 2, 0.5
+_EVERY, _WEIGHT = 3, 0.25
 _WIDTHS = range(30, 80, 8)
 
 

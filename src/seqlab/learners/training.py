@@ -75,7 +75,7 @@ def train(
         its own, the data may bring new labels, and the penalties pull towards its weights.
     keep_rare: True turns the privacy rule off, for public text. A list of types keeps rare words inside their
         spans.
-    dial: whether to measure the curve that `seqlab.deid.redact` needs, on `dev` or else on three more models. By
+    dial: whether to measure the curve that `seqlab.deid.redact` needs, on `dev` or else on five more models. By
         default the preset "deid" does, and so does further training of a model that has one.
     """
     checked_threads(threads)
@@ -105,6 +105,8 @@ def train(
     is_public = isinstance(keep_rare, bool | np.bool_) and bool(keep_rare)
     slips.check_columns(corpus, private=not is_public)
     if earlier is None and not isinstance(features, Template):
+        if layers and chosen.redacts:  # its wider window is for the linear models
+            chosen = chosen._replace(features=chosen.features | NETWORK_FEATURES)
         features = _settled(chosen.applied_to(features or Features()), unlabelled, documents, layers)
     described = _described(earlier or features, documents, corpus, mask_numbers=not is_public)
     if layers and isinstance(features, Features):

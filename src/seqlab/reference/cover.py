@@ -59,20 +59,25 @@ def mentions(text: str, value: str, repeat: int, particles: Collection[str]) -> 
     own = words_of(value) if repeat != NOTHING else []
     size = sum(len(word.letters) for word in own)
     is_telling = size > 2 or (len(own) == 2 and char_kind(own[0].letters) == "ideograph")
-    wanted = [own] if is_telling and (len(own) > 1 or repeat == WHOLE) else []
+    # Each phrase, and whether it counts in lower case too.
+    wanted = [(own, True)] if is_telling and (len(own) > 1 or repeat == WHOLE) else []
     for word in own:
-        is_particle = word != own[-1] and word.letters in particles
-        if len(word.letters) >= 5 if word.letters.isdigit() else repeat == EACH_WORD and not is_particle:
-            wanted.append([word])
+        is_lower = value[word.start].islower()
+        if len(word.letters) < 5 if word.letters.isdigit() else repeat != EACH_WORD:
+            continue
+        if word.letters not in particles:
+            wanted.append(([word], len(word.letters) > 2 or is_lower))
+        elif word == own[-1] and not is_lower and value[word.end - 1].islower():
+            wanted.append(([word], False))
 
     words, found = words_of(text, at_humps=True), []
     for run in (words[first:stop] for first in range(len(words)) for stop in range(first + 1, len(words) + 1)):
         letters = "".join(word.letters for word in run)
         count = 1 + sum(not _is_hump(text, word.start) for word in run[1:])
-        for phrase in wanted:
-            case_fits = not text[run[0].start].islower() or value[phrase[0].start].islower()
-            fits = len(letters) >= 7 or (count == len(phrase) and len(letters) >= (2 if case_fits else 3))
-            if fits and letters == "".join(word.letters for word in phrase):
+        for phrase, in_any_case in wanted:
+            fits = len(letters) >= 7 or (count == len(phrase) and len(letters) >= 2)
+            is_same = letters == "".join(word.letters for word in phrase)
+            if fits and is_same and (in_any_case or not text[run[0].start].islower()):
                 found.append(run)
     return found
 
@@ -93,8 +98,7 @@ def hidden_characters(
         if not all(sure >= {*range(word.start, word.end)} for word in run)
     ]
     for start, end, label in doubts:
-        letters = "".join(word.letters for word in words_of(text[start:end]))
-        if repeats[label] == EACH_WORD and letters not in particles:
+        if repeats[label] == EACH_WORD:
             runs += mentions(text, text[start:end], EACH_WORD, particles)
     stretches = [*((run[0].start, run[-1].end) for run in runs), *((start, end) for start, end, _ in doubts)]
     hidden = sure.union(*(range(start, end) for start, end in stretches))
