@@ -24,6 +24,7 @@ def test_tune_refuses_a_wrong_grid(shell, notes, grid, message):
 def test_compare_takes_files_and_models(shell, model, notes):
     [result] = shell.records("compare", notes, notes, "-m", model, "--json", "--test", "permutation")
     assert result["names"] == [notes, model] and result["f1"]["a"] == 1 and result["f1"]["b"] > 0.8
+    assert shell.records("compare", notes, model, notes, "--json")[0]["f1"]["a"] == result["f1"]["b"]
     assert "two systems" in shell.fails("compare", notes, notes)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -59,7 +60,8 @@ def points(grid: Grid, options: dict[str, Any], knowledge: Knowledge) -> list[Po
     for name in axes.keys() - {name for point in found.values() for name in point.settings}:
         learners = {name for point in found.values() for name in point.options["learner"].get_params()}
         known = dict.fromkeys([*_SHAPING, *sorted(learners), *Features._fields])
-        raise DataError(f"the grid's {name!r} applies to none of its models; choose from {', '.join(known)}")
+        advice = f"name the learner that has it, or choose from {', '.join(known)}"
+        raise DataError(f"the grid's {name!r} applies to none of its models; {advice}")
     return list(found.values())
 
 
@@ -73,7 +75,7 @@ def _values(name: str, given: Any) -> list[Any]:
 def _point(settings: Settings, shared: dict[str, Any], knowledge: Knowledge) -> Point:
     options = shared | {name: settings[name] for name in ("learner", *_TRAINING) if name in settings}
     if options["scheme"] is not None:
-        scheme_named(options["scheme"])
+        scheme_named(str(options["scheme"]))
     preset, used = preset_named(options["preset"]), set(_SHAPING) - {"clusters"}
 
     chosen, learner = settings.get("features", "all"), options["learner"] or preset.learner
@@ -84,7 +86,7 @@ def _point(settings: Settings, shared: dict[str, Any], knowledge: Knowledge) -> 
     if isinstance(features, Template):
         knowledge.refuse_for_template(name)
     else:
-        own = {name: settings[name] for name in Features._fields if name in settings and name != "clusters"}
+        own = _arguments(Features, {name: value for name, value in settings.items() if name != "clusters"})
         features, network = (features or Features())._replace(**own), _estimator(learner, None, None, settings)
         _checked(features._check, own)
         layers = network._settled(preset.network, None, features)[0] if isinstance(network, LSTM) else None
@@ -102,11 +104,25 @@ def _estimator(
 ) -> Estimator | LSTM:
     is_made = isinstance(learner, Estimator | LSTM)
     estimator = copy.copy(learner) if is_made else by_name(learner, features, False, preset)
-    own = {name: settings[name] for name in estimator.get_params() if name in settings}
+    own = _arguments(type(estimator), settings)
     _checked(estimator.set_params(**own)._check, own)
     if isinstance(estimator, LSTM) and estimator.checkpoint is not None:
         raise DataError("a checkpoint is of one training, so tuning takes none")
     return estimator
+
+
+def _arguments(kind: type, settings: Settings) -> Settings:
+    """The settings that a class takes. Any value would pass for a flag, and a fraction for a count until later."""
+    own = {}
+    for name, parameter in inspect.signature(kind).parameters.items():
+        if name not in settings:
+            continue
+        annotation = getattr(parameter.annotation, "__forward_arg__", parameter.annotation)
+        value, wanted = settings[name], str(annotation).split(" | ")
+        if wanted[0] in ("bool", "int") and ("None" if value is None else type(value).__name__) not in wanted:
+            raise DataError(f"{name} must be {'yes or no' if wanted[0] == 'bool' else 'a whole number'}, not {value!r}")
+        own[name] = (value,) if wanted[0].startswith("tuple") and isinstance(value, int) else value
+    return own
 
 
 def _checked(check: Callable[[], None], settings: Settings) -> None:

@@ -89,7 +89,8 @@ def _plain(value: Any) -> Any:
 
 
 def _listed(settings: Settings) -> str:
-    return " ".join(f"{name}={_plain(value)}" for name, value in settings.items())
+    shown = {name: f"{value:.10g}" if isinstance(value, float) else _plain(value) for name, value in settings.items()}
+    return " ".join(f"{name}={value}" for name, value in shown.items())
 
 
 def tune(

@@ -61,6 +61,8 @@ def paired_evaluation(
     matched = rule.match(pairs)
     labels = dict(sorted(_scores(matched, [side.labels for side in matched]).items()))
     _warn_of_mismatch(labels)
+    if not labels and any(document.spans for document, _ in pairs):
+        _log.warning("No span counts under the criterion %s; check the types, and --relabel them if need be", rule.name)
     parts: dict[str, Score] = {}
     if breakdown or training is not None:
         parts |= _halves(matched, pairs, ("single-word", "multi-word"), lambda text: len(text.split()) <= 1)

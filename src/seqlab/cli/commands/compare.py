@@ -51,7 +51,7 @@ def command(
 ) -> None:
     """Test whether one system is really better than another.
 
-    Give two systems, each a file of predictions or -m MODEL. Files come before models, and the first is A.
+    Give two systems, each a file of predictions, a .seqlab file or -m MODEL. The first is A, and -m comes last.
     """
     if len(predicted) + len(models) != 2:
         raise click.UsageError("give two systems, each as PREDICTED or as -m MODEL")
@@ -59,9 +59,12 @@ def command(
         raise click.UsageError("only one of GOLD and PREDICTED can be standard input")
     check_output("-", inputs=[gold, *predicted], files=models)
     method = {name: rest.pop(name) for name in ("criterion", "test", "samples", "level", "seed")}
-    taggers, sides = list(map(seqlab.Tagger.load, models)), Sides(rest, threads)
+    names, sides = [*predicted, *models], Sides(rest, threads)
+    taggers = {name: seqlab.Tagger.load(name) for name in names if name in models or name.endswith(".seqlab")}
     expected = sides.gold(gold)
-    systems = [sides.read(source, gold) for source in predicted]
-    systems += [sides.tagged(tagger, expected, confidence=False) for tagger in taggers]
-    result = seqlab.compare(expected, *systems, names=[*predicted, *models], **method)
+    a, b = (
+        sides.tagged(taggers[name], expected, confidence=False) if name in taggers else sides.read(name, gold)
+        for name in names
+    )
+    result = seqlab.compare(expected, a, b, names=names, **method)
     click.echo(json.dumps(result.to_dict()) if as_json else str(result))

@@ -25,6 +25,8 @@ def _value(text: str) -> Any:
             return kind(text)
         except ValueError:
             continue
+    if all(part.isdecimal() for part in text.split("+")):
+        return tuple(map(int, text.split("+")))
     return _WORDS.get(text.lower(), text)
 
 
@@ -102,8 +104,8 @@ def command(
 ) -> None:
     """Choose settings by cross-validation, and train with the best.
 
-    Prints each setting's score over the held-out folds. A NAME in --grid is an option of train, without its
-    dashes; a single value fixes it.
+    Prints each setting's score over the held-out folds. A NAME in --grid is learner, scheme, preset, clusters,
+    features, or a setting of the learner or of the built-in features. A single value fixes it.
     """
     if keep_rare and keep_rare_in is not None:
         raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
