@@ -47,9 +47,13 @@ def written(batch):
     return bytes(JsonLines().encode(batch, Counter()))
 
 
+def rendered(documents):
+    return "".join(jsonl.render(document, Writing(None, "utf-8"))[0] for document in documents).encode()
+
+
 def assert_as_in_python(content):
     fast, slow = chunk_of(content).load(), chunk_of(content).documents()
-    assert list(fast.bad) == slow.bad and written(fast) == written(slow)
+    assert list(fast.bad) == slow.bad and written(fast) == written(slow) == rendered(slow.notes)
     assert [d.source for d in fast.documents()] == [d.source for d in slow.notes]
     return fast
 
@@ -115,7 +119,9 @@ def test_tagged_columns_are_written_as_tagged_documents_are(tagger, texts):
     batch = Batch(notes._replace(spans=Spans.found(tagger, notes.texts, 2, True)))
     expected = tagger.annotate(map(seqlab.Document, texts), confidence=True)
     assert batch.documents() == expected
-    assert written(batch).decode() == "".join(jsonl.render(d, Writing(None, "utf-8"))[0] for d in expected)
+    assert written(batch) == rendered(expected)
+    plain = tagger.annotate(expected)
+    assert written(Batch(plain)) == rendered(plain)
 
 
 @given(

@@ -192,13 +192,13 @@ def test_reading_runs_ahead_but_not_far_and_its_error_comes_last():
 
 def test_a_pipe_is_answered_line_by_line_and_may_close_early(commands):
     with commands.start("tag -m model - --format jsonl") as process:
-        for text in "abc":
+        for text in "abcd":
             process.stdin.write(json.dumps({"text": text}).encode() + b"\n")
             process.stdin.flush()
-            if text == "c":
+            if text == "d":
                 break
             assert json.loads(process.stdout.readline())["text"] == text
-            if text == "b":
+            if text == "c":
                 process.stdout.close()
         assert process.wait() == 141 and process.stderr.read() == b""  # though its input is still open
 
@@ -213,7 +213,7 @@ def test_a_piped_table_gives_the_rows_before_a_broken_one(commands, records):
 
 def test_a_signal_ends_a_job_that_waits_for_its_pipe(commands):
     with commands.start("convert - --format jsonl") as process:
-        for _ in range(2):
+        for _ in range(3):
             process.stdin.write(b'{"text": "a"}\n')
             process.stdin.flush()
             process.stdout.readline()

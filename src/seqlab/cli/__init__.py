@@ -115,6 +115,8 @@ def _open_closed_streams() -> None:
 def main() -> None:
     # OpenBLAS starts a thread for each core when NumPy is imported, and no command gives them work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps a heap for each thread, which makes a streaming job's memory creep up.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Unwinding removes a half-written output, which being killed outright would leave behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Little here makes cycles, so searching for them often, or once more at exit, only costs a short job time.

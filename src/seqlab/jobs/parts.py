@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
-import hashlib
 import json
 import logging
 import os
-import shutil
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -97,9 +95,9 @@ class Parts:
 
     def load(self, fingerprint: Fingerprint) -> None:
         """Takes up the checkpoint if there is one. Raises SeqlabError if it is another job's, or is damaged."""
-        saved: dict[str, str] | None = None
-        if os.path.exists(self.path(_CHECKPOINT)):
-            saved = self._read()
+        import hashlib
+
+        saved = self._read() if os.path.exists(self.path(_CHECKPOINT)) else None
         for name, pieces in fingerprint.items():
             digest = hashlib.sha256(self._salt.encode())
             for piece in pieces:
@@ -137,6 +135,8 @@ class Parts:
                 os.unlink(self.aside_draft)
 
     def _remove(self, keep: set[str]) -> None:
+        import shutil
+
         for path in map(self.path, set(os.listdir(self.folder)) - keep):
             shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
 

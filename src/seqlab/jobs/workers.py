@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,6 +15,7 @@ from seqlab.tables.encoders import Encoder
 if TYPE_CHECKING:
     from seqlab.jobs.cluster import Cluster
 
+_FIRST_CHUNKS = 2
 _CHUNKS_AHEAD = 4  # for each thread, to carry it over a slow write
 _CHUNKS_IN_A_TASK = 6  # a task costs Dask milliseconds, and it warns of one past 10 MB
 
@@ -61,10 +61,12 @@ Results = Generator[tuple[Mark, Result], None, None]
 
 
 def on_threads(task: Task, steps: Iterator[Step], threads: int) -> Results:
-    # The first chunk is often the only one, so all the threads share it.
-    for step in itertools.islice(steps, 1):
+    # A short job ends here, with all the threads on each of its chunks and no time spent on starting a pool.
+    for _ in range(_FIRST_CHUNKS):
+        if (step := next(steps, None)) is None:
+            return
         yield Mark(*step[1:]), task.result(step.chunk, threads)
-        del step
+    del step
     from concurrent.futures import ThreadPoolExecutor
 
     def submitted(step: Step) -> tuple[Mark, int, Any]:

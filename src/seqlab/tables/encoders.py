@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, ClassVar
 
 from seqlab._core import tables as _tables
+from seqlab.document import Document
 from seqlab.files import compressed
 from seqlab.formats import jsonl
 from seqlab.formats.registry import Writing
@@ -48,6 +49,9 @@ class Encoder:
 class JsonLines(Encoder):
     def _content(self, batch: Batch, losses: Counter[str]) -> Any:
         notes = batch.notes
+        if isinstance(notes, list) and all(map(_is_plain, notes)):
+            with contextlib.suppress(UnicodeEncodeError):
+                notes = Notes.of(notes, Spans.of(notes))
         if isinstance(notes, Notes):
             further = Strings.of(_as_members(batch)) if batch.kept else notes.further
             spans = notes.spans or Spans.of([])
@@ -62,6 +66,13 @@ class Documents(Encoder):
 
     def encode(self, batch: Batch, losses: Counter[str]) -> Any:
         return batch.documents_with_kept()
+
+
+def _is_plain(document: Document) -> bool:
+    """Whether columns hold all of it."""
+    if document.meta or document.tokens is not None or document.group == "":
+        return False
+    return not any(span.fragments or span.attributes or span.confidence is not None for span in document.spans)
 
 
 def _as_members(batch: Batch) -> list[str]:

@@ -93,6 +93,20 @@ class Notes(NamedTuple):
     path: str
     spans: Spans | None = None
 
+    @classmethod
+    def of(cls, documents: Sequence[Document], spans: Spans | None) -> Notes:
+        """Without their meta, tokens and sources. Raises UnicodeEncodeError for a lone surrogate."""
+        return cls(
+            Strings.of(["" if document.id is None else str(document.id) for document in documents]),
+            np.array([document.id is not None for document in documents], np.bool_),
+            Strings.of(["" if document.group is None else str(document.group) for document in documents]),
+            Strings.of([document.text for document in documents]),
+            Strings.empty(len(documents)),
+            np.zeros(len(documents), np.int64),
+            "",
+            spans,
+        )
+
     def documents(self) -> list[Document]:
         columns = self.texts.decoded(), self.id_list(), self.groups.decoded(), self.lines.tolist()
         documents = [

@@ -63,18 +63,10 @@ class Shape(NamedTuple):
         raise DataError(f"{document.place}: a table cannot hold its lone surrogate; JSON Lines holds any character")
 
     def _encoded(self, documents: Sequence[Document]) -> Notes:
-        ids = [document.place if self.of_spans and document.id is None else document.id for document in documents]
-        nothing = Strings.empty(len(documents))
-        return Notes(
-            Strings.of(["" if id is None else str(id) for id in ids]),
-            np.array([id is not None for id in ids], np.bool_),
-            Strings.of(["" if document.group is None else str(document.group) for document in documents]),
-            nothing if self.of_spans else Strings.of([document.text for document in documents]),
-            nothing,
-            np.zeros(len(documents), np.int64),
-            "",
-            Spans.of(documents) if self.of_spans else None,
-        )
+        if not self.of_spans:
+            return Notes.of(documents, None)
+        names = [Document("", id=one.place if one.id is None else one.id, group=one.group) for one in documents]
+        return Notes.of(names, Spans.of(documents))
 
 
 _LOST_SPANS = "documents whose spans a table of notes cannot hold"
