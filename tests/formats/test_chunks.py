@@ -27,7 +27,9 @@ VALUES = st.recursive(
 )
 NAME = st.none() | st.integers() | TEXT
 META = st.dictionaries(TEXT, VALUES, max_size=2)
-RECORDS = st.fixed_dictionaries({"text": TEXT}, optional={"é": VALUES, "meta": META, "id": NAME, "group": NAME})
+RECORDS = st.fixed_dictionaries(
+    {"text": TEXT | st.none()}, optional={"é": VALUES, "meta": META, "id": NAME, "group": NAME}
+)
 
 
 @pytest.fixture(scope="module")

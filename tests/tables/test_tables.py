@@ -71,6 +71,17 @@ def test_a_wrong_encoding_is_named(saved):
             seqlab.read(saved("a.csv", content), text_column="text")
 
 
+def test_a_blank_after_each_separator(saved):
+    assert seqlab.read(saved("a.csv", "id, group, text\n01, P1,  a b\n")) == [Document(" a b", id="01", group="P1")]
+
+
+def test_null_notes_and_empty_files(saved):
+    assert seqlab.read(saved("a.jsonl", '{"text": null}')) == [Document("")]
+    assert seqlab.read(saved("a.csv", "")) == seqlab.read(saved("a.csv", "id,text")) == []
+    with pytest.raises(DataError, match="the columns are id, note"):
+        seqlab.read(saved("a.csv", "id,note\n" + "1,\n" * 9 + "2,She has no pain today\n"))
+
+
 def test_a_lone_column_gets_the_rows_numbers(saved):
     path = saved("a.csv", 'text\nNo pain, no rash\n\n""\nWell\n')
     assert [(d.id, d.text) for d in seqlab.read(path)] == [("1", "No pain, no rash"), ("2", ""), ("3", "Well")]
@@ -174,7 +185,7 @@ def test_bad_parquet(saved):
 
 def test_a_folder_of_parquet_files(saved):
     saved("set/_SUCCESS", "")
-    saved("set/b.parquet", {"text": ["b"]})
+    saved("set/b", {"text": ["b"]})
     assert [d.text for d in seqlab.read(saved("set/a.parquet", {"text": ["a"]}).parent)] == ["a", "b"]
 
 

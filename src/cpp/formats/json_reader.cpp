@@ -45,7 +45,7 @@ class Reader {
     bool has_text = false, has_id = false, lacks_id = keys_.id != "id", lacks_group = keys_.group != "group";
     std::string& further = notes_.further.bytes;
     const bool is_read = members([&](const std::string& key) {
-      if (key == keys_.text) return has_text = string(notes_.texts.bytes);
+      if (key == keys_.text) return has_text = take("null") || string(notes_.texts.bytes);
       if (key == keys_.id) return lacks_id = false, take("null") || (has_id = name(notes_.ids.bytes));
       if (key == keys_.group) return lacks_group = false, take("null") || name(notes_.groups.bytes);
       if (key == "text" || key == "id" || key == "group") return false;

@@ -23,6 +23,7 @@ _JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[[\s\[]*"(?:[^"\\]|\\.)*",\s*\
 _NOT_BY_LINES = re.compile(r'\s*(\[\s*[\[{\]]|[\[{][ \t]*\n|\{[^\n{]*"annotations":\s*\[\s*\[)')
 _TOKEN_LIST = re.compile(r'"(tokens|words)":\s*\[\s*"')
 _XML_START = re.compile(rf"\s*<(\?xml\s|({'|'.join(XML_ROOTS.values())})[\s>])")
+_PARQUET_START = b"PAR1\x15"  # the mark, and the first byte of a page
 _LINES_READ = 500
 _FEW_ROWS, _MANY_ROWS = 5, 50
 _FEW_COLUMNS = 4
@@ -39,6 +40,8 @@ def detect(file: Input) -> str | None:
         return _kind_of_json(file.head(leniently=True))
     if extension in BY_EXTENSION and extension != ".conll":  # that one is often put on CoNLL-U
         return BY_EXTENSION[extension]
+    if not extension and file.start(len(_PARQUET_START)) == _PARQUET_START:
+        return "parquet"
     head = file.head(leniently=extension in TABLE_EXTENSIONS)
     lines = [line for line in head.split("\n", _LINES_READ)[:_LINES_READ] if line.strip()]
     if "\t" in head and any(map(_CONLLU_ROW.fullmatch, lines)):

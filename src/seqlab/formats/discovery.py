@@ -65,7 +65,8 @@ def find_inputs(
         if given in (None, "brat"):
             file = _paired(file, _partner(path))
         if file.annotations is None:
-            found.append((file, format_named(given or detect(file) or "text")))
+            if_blank = "csv" if columns.are_named or split_name(path).extension in TABLE_EXTENSIONS else "text"
+            found.append((file, format_named(given or detect(file) or if_blank)))
         elif file.path not in brat_texts:  # a shell pattern names both files of a pair
             brat_texts.add(file.path)
             found.append((file, format_named("brat")))

@@ -94,6 +94,8 @@ def _document(record: Any, source: Source) -> Document:
     """Takes the keys that it knows out of `record`."""
     if not isinstance(record, dict):
         raise DataError('each line must hold one JSON object, such as {"text": "..."}')
+    if record.get("text", "") is None:  # as an export writes an empty note
+        record["text"] = ""
     text = _pop(record, "text", (str,), "a string", needed=True)
     id, group = (_pop(record, key, (str, int), "a string or a whole number") for key in ("id", "group"))
     spans = _pop(record, "spans", (list,), "a list")

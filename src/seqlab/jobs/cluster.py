@@ -154,7 +154,8 @@ def connected(scheduler: str, workers: int) -> Iterator[Cluster]:
     with contextlib.ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "Sending large graph")  # one note may be large
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what goes wrong gets one message of ours
+        for name in ("distributed", "distributed.client"):  # what goes wrong gets one message of ours
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         address = _local(stack, workers) if scheduler == LOCAL else scheduler
         try:
             client = stack.enter_context(distributed.Client(address, set_as_default=False))

@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 Item = TypeVar("Item")
 
-_STOP_SECONDS = 1.0
+_STOP_SECONDS = 0.5
 
 
 class Pending(Protocol):

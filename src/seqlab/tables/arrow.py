@@ -43,12 +43,6 @@ def strings_of(array: Any) -> Strings:
     return Strings(np.subtract(edges, edges[0], dtype=np.int64), np.frombuffer(data, np.uint8)[edges[0] : edges[-1]])
 
 
-def is_valid(array: Any) -> NDArray[np.bool_]:
-    if not array.null_count:
-        return np.ones(len(array), np.bool_)
-    return np.frombuffer(array.is_valid().cast(pa.uint8()).buffers()[1], np.bool_, len(array))
-
-
 def string_array(strings: Strings, present: NDArray[np.bool_] | None = None) -> Any:
     validity = None if present is None or present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
     buffers = [validity, *map(pa.py_buffer, strings)]

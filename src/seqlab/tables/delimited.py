@@ -47,6 +47,11 @@ class _Chunk(NamedTuple):
             csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(used, pa.string()), include_columns=used),
         )
         cells = {int(name): _whole(table[name]) for name in used}
+        if {name[:1] for name in self.sheet.names[1:]} == {" "}:  # the blank is part of the separator
+            trim = library("compute").replace_substring_regex
+            cells = {
+                place: trim(array, "^ ", "", max_replacements=1) if place else array for place, array in cells.items()
+            }
         return self.sheet.batch(cells, self.rows, self.lines)._replace(bad=self.bad)
 
 

@@ -18,6 +18,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[\r\n]', re.IGNORECASE)  # as Ex
 _ROWS_READ = 40
 _MOST_TITLES = 10
 _MOST_WORDS_IN_A_NAME = 8
+_MOST_WORDS_IN_A_TOKEN = 4
 
 
 class Row(NamedTuple):
@@ -119,7 +120,9 @@ def table_format(head: str, columns: Columns, is_named_as_table: bool) -> str | 
     prose = [row for row in layout.body if row.cells[0][:1] != "#" and any(" " in cell.strip() for cell in row.cells)]
     if not layout.has_text:
         is_parted = len(names) > 1 and 2 * layout.fitting >= len(layout.body) - 1
-        is_table = is_named_as_table and (columns.are_named or (is_parted and 2 * len(prose) > len(layout.body)))
+        has_sentence = any(len(cell.split()) > _MOST_WORDS_IN_A_TOKEN for row in prose for cell in row.cells)
+        has_notes = has_sentence or 2 * len(prose) > len(layout.body)
+        is_table = is_named_as_table and (columns.are_named or (is_parted and has_notes))
     elif columns.are_named or (len(names) > 1 and matching("id", names)):
         is_table = True
     elif is_named_as_table:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seqlab.files import input_name
 from seqlab.formats.inputs import Input
-from seqlab.tables.arrow import is_valid, number_array, pa, strings_of
+from seqlab.tables.arrow import number_array, pa, strings_of
 from seqlab.tables.columns import Places
 from seqlab.tables.notes import Batch, Notes, Strings
 
@@ -38,13 +38,12 @@ class Sheet(NamedTuple):
         text, id, group, kept = self.places
         if id is not None:
             ids = strings_of(cells[id])
-            has_id = is_valid(cells[id])
         elif self.id_prefix:
             prefix = self.id_prefix.encode(errors="backslashreplace").decode()
-            ids, has_id = Strings.of([f"{prefix}{row}" for row in rows.tolist()]), np.ones(len(rows), np.bool_)
+            ids = Strings.of([f"{prefix}{row}" for row in rows.tolist()])
         else:
-            ids, has_id = strings_of(number_array(rows).cast(pa.string())), np.ones(len(rows), np.bool_)
+            ids = strings_of(number_array(rows).cast(pa.string()))
         nothing = Strings.empty(len(rows))
         groups = nothing if group is None else strings_of(cells[group])
-        notes = Notes(ids, has_id, groups, strings_of(cells[text]), nothing, lines, self.path)
+        notes = Notes(ids, np.diff(ids.offsets) > 0, groups, strings_of(cells[text]), nothing, lines, self.path)
         return Batch(notes, {name: cells[place] for name, place in kept.items()})

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from seqlab.document import Document
+from seqlab.document import Document, printable
 from seqlab.errors import DataError
 from seqlab.tables.arrow import is_text, library, number_array, pa, span_columns, string_array, strings_of
 from seqlab.tables.encoders import Encoder, Write
@@ -77,7 +77,8 @@ def _ids(notes: Notes) -> Any:
     """A span must lead back to its note, so one with no id is named by its place."""
     if notes.has_id.all():
         return string_array(notes.ids)
-    return string_array(Strings.of([note.place if note.id is None else note.id for note in notes.documents()]))
+    path, pairs = printable(notes.path), zip(notes.id_list(), notes.lines.tolist(), strict=True)
+    return string_array(Strings.of([f"{path}:{line}" if id is None else id for id, line in pairs]))
 
 
 class Delimited(Encoder):
