@@ -8,7 +8,7 @@ from pathlib import Path
 
 import seqlab
 
-PACKAGES = ["numpy", "python-crfsuite", "sklearn-crfsuite"]
+PACKAGES = ["numpy", "python-crfsuite", "sklearn-crfsuite", "pyarrow", "distributed"]
 
 
 def processor():

@@ -193,10 +193,12 @@ def report_crashes(bench):
         dask_cluster(2) as (address, (_, worker, _)),
         subprocess.Popen(command(bench, "tag-bereft", "csv", "--scheduler", address)) as process,
     ):
-        was_running = runs_for(process, worker, 1 + 4 * bench.fraction)
+        at_start = sum(psutil.Process(worker.pid).cpu_times()[:2])
+        if not runs_for(process, worker, at_start + 4 * bench.fraction):
+            raise SystemExit("the job ended before its worker could be killed")
         worker.kill()
         same = process.wait() == 0 and is_same(bench, "tag-bereft", "csv")
-    table.sameness_row("`tag`, CSV, with a Dask worker killed during the job", was_running and same)
+    table.sameness_row("`tag`, CSV, with a Dask worker killed during the job", same)
 
 
 def report(bench):
