@@ -86,3 +86,12 @@ def test_wrong_offsets_are_reported_without_the_name(shell):
     result = shell.run("redact", "bad")
     assert result.returncode == 1 and "a.ann:1" in result.stderr and "2-9" in result.stderr
     assert "Quorvin" not in result.stdout + result.stderr
+
+
+def test_a_file_that_cannot_be_read_is_left_out_and_named(shell, model):
+    for name in "ac":
+        shell.write(f"in/{name}.txt", "She has chest pain.")
+    (shell.folder / "in/b.txt").write_bytes("Quorvin's café".encode("cp1252"))
+    result = shell.run("redact", "-m", model, "--recall", "0", "in", "-o", "out/", "--to", "text")
+    assert result.returncode == 1 and "b.txt:1" in result.stderr and "Quorvin" not in result.stderr
+    assert [path.read_text() for path in (shell.folder / "out").iterdir()] == ["She has [problem]."] * 2

@@ -1,5 +1,7 @@
 import pytest
 
+import invented_notes
+import seqlab
 from seqlab import Document, Span
 
 
@@ -12,3 +14,13 @@ def note():
         return Document(text, spans, **fields)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def tagger():
+    return seqlab.train(invented_notes.notes(200, seed=0), preset="deid")
+
+
+@pytest.fixture(scope="session")
+def unseen():
+    return invented_notes.notes(150, seed=1)

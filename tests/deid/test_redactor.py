@@ -83,3 +83,8 @@ def test_a_key_file_may_be_saved_in_any_way(tmp_path, caplog):
         assert read_key(path) == KEY and not caplog.text
         path.chmod(0o644)
         assert read_key(path) == KEY and "Other users" in caplog.text
+
+
+def test_text_in_the_wrong_encoding_is_not_passed_on():
+    with pytest.raises(RedactionError, match="name its encoding"):
+        redact("Ann Quorvin".encode("utf-16-le").decode(), seqlab.pretrained("en-disease-chemical"), recall=0)

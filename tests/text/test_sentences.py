@@ -73,3 +73,12 @@ def test_a_remembered_context_stops_only_breaks_like_its_own(remembered, unbroke
 
 def test_contexts_keep_the_hashes_that_models_store():
     assert Tokenizer().core.break_contexts("Año 12. The end.\nOk") == [0x3662724C4BD4DEA0, 0x231CEFB186449C8C]
+
+
+def test_the_cautious_rule_keeps_addresses_whole_and_parts_glued_words():
+    text = "She feels better. Dr. Ann VoleEmail:\n12 Mill Rd. Leeds. Flat 4. Tel 1\n\nNext"
+    assert [" ".join(sentence) for sentence in Tokenizer("cautious").sentences(text)] == [
+        "She feels better .",
+        "Dr . Ann Vole Email : 12 Mill Rd . Leeds . Flat 4 . Tel 1",
+        "Next",
+    ]

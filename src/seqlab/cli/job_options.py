@@ -27,7 +27,7 @@ job_options = options.together(
         metavar="NAME",
         help="Another column of a table, to copy to the output as it is. May be repeated.",
     ),
-    click.option("--skip-bad", is_flag=True, help="List the broken rows of a table or of JSON Lines, and go on."),
+    click.option("--skip-bad", is_flag=True, help="List the broken rows, or the broken files of a folder, and go on."),
     click.option("--restart", is_flag=True, help="Discard the parts that an unfinished run left."),
     click.option(
         "--part-size",

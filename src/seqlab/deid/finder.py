@@ -42,6 +42,8 @@ class Finder:
     def hidden(self, document: Document, findings: Findings) -> list[Hidden]:
         """In order and not overlapping. Raises DataError if nothing says where the document's identifiers are."""
         spans, doubts = findings
+        if "\0" in document.text and 4 * document.text.count("\0") > len(document.text):
+            raise DataError("it is full of NULs, as UTF-16 is when read as UTF-8; name its encoding (--encoding)")
         if document.spans:
             self._check_labels(document)
             spans = [*_pieces(document.spans), *spans]

@@ -67,5 +67,5 @@ class Redacting(Work):
         return self._redactor.fingerprint()
 
     def conclude(self, tally: Tally) -> None:
-        if tally.failed and tally.failed == tally.notes:
+        if (tally.failed or tally.skipped) and tally.failed == tally.notes:
             raise DataError("no document could be redacted, so nothing was written")

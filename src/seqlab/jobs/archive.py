@@ -19,7 +19,7 @@ from seqlab.tables import json_lines
 from seqlab.tables.chunks import Position, Step
 from seqlab.tables.codec import Codec
 from seqlab.tables.columns import Columns
-from seqlab.tables.notes import Batch
+from seqlab.tables.notes import BadRow, Batch
 
 if TYPE_CHECKING:
     from seqlab.tables.rows import Sheet
@@ -118,17 +118,29 @@ class Archive:
                 yield step._replace(position=(at, *step.position), stored=self._starts[at] + step.stored)
 
     def _of_documents(self, starts: Iterator[tuple[int, Position]], size: int) -> Iterator[Step]:
-        """A position in such a file is a count of documents."""
+        """A position in such a file is a count of documents. A file that is one document counts as a row."""
 
-        def placed() -> Iterator[tuple[Document, int, int, Input]]:
+        def read(file: Input, format: Format) -> Iterator[Document | str]:
+            try:
+                yield from format.codec.read(file, self._reading)
+            except DataError as error:
+                if not format.files:
+                    raise
+                yield str(error)
+
+        def size_of(item: Document | str) -> int:
+            return len(item if isinstance(item, str) else item.text)
+
+        def placed() -> Iterator[tuple[Document | str, int, int, Input]]:
             for at, start in starts:
                 file, format = self._files[at]
-                documents = enumerate(format.codec.read(file, self._reading), 1)
-                for count, document in itertools.islice(documents, sum(start), None):
+                for count, document in itertools.islice(enumerate(read(file, format), 1), sum(start), None):
                     yield document, at, count, file
 
-        for batch in batches(placed(), lambda item: len(item[0].text), 1, size):
-            documents = [item[0] for item in batch]
+        for batch in batches(placed(), lambda item: size_of(item[0]), 1, size):
+            documents, bad = list[Document](), []
+            for item, *_ in batch:
+                bad.append(BadRow(len(documents), item)) if isinstance(item, str) else documents.append(item)
             _, at, count, file = batch[-1]
             characters = sum(len(document.text) for document in documents)
-            yield Step(Batch(documents), characters, (at, count), self._starts[at] + file.stored)
+            yield Step(Batch(documents, bad=bad), characters, (at, count), self._starts[at] + file.stored)

@@ -27,5 +27,8 @@ def command(**given: Any) -> None:
     redactor = take_redactor(given, given["inputs"], given["output"])
     plan = Plan(given, "jsonl")
     work = Redacting(redactor, given["patient_from"], given["map_path"], "spans" in plan.format.holds)
-    if failed := plan.run(work).failed:
+    # A file that cannot be read is one note that fails. A broken row may have taken its neighbours with it.
+    given["skip_bad"] |= all(format.files for format in plan.archive.formats)
+    tally = plan.run(work)
+    if failed := tally.failed + tally.skipped:
         raise seqlab.DataError(f"documents that failed and were left out: {failed:,}")

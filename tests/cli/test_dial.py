@@ -1,0 +1,27 @@
+"""The steps of docs/deidentification.md."""
+
+import invented_notes
+import seqlab
+
+
+def test_from_annotated_notes_to_redacted_ones(shell):
+    seqlab.write(invented_notes.notes(120, seed=0), shell.folder / "train.jsonl")
+    seqlab.write(invented_notes.notes(20, seed=1), shell.folder / "test.jsonl")
+    shell.write("raw/a.txt", "Name: Kela Quorvin\nWe discussed Zalomi today. ")
+    shell.write("raw/b.txt", "She takes Vitamo 5 mg daily and feels better. ")
+    shell.succeeds("train", "train.jsonl", "--preset", "deid", "--pattern", "bed=bed space digits", "-o", "m")
+    assert "bed space digits" in str(seqlab.load(shell.folder / "m")._model.settings["features"]["patterns"])
+    assert "\n0.99 " in shell.succeeds("dial", "-m", "m").stdout
+    measured = seqlab.deid.measure(seqlab.read(shell.folder / "test.jsonl"), seqlab.load(shell.folder / "m"))
+    assert shell.succeeds("dial", "-m", "m", "test.jsonl").stdout == f"{measured}\n"
+
+    result = shell.succeeds("redact", "-m", "m", "raw/a.txt", "--to", "text")
+    assert result.stdout == "Name: [NAME]\nWe discussed [NAME] today. " and "costs a precision of" in result.stderr
+
+    shell.succeeds("review", "-m", "m", "raw", "--doubtful-only", "-o", "marked/", "--to", "brat")
+    [marked] = seqlab.read(shell.folder / "marked")
+    assert [(span.text, bool(span.attributes)) for span in marked.spans] == [("Kela Quorvin", False), ("Zalomi", True)]
+    assert shell.succeeds("redact", "marked", "--to", "text").stdout == result.stdout
+
+    assert "in 20 documents" in shell.succeeds("dial", "-m", "m", "test.jsonl", "-o", "small").stdout
+    assert "the highest that it supports is 0.9" in shell.fails("redact", "-m", "small", "raw", "-o", "out.jsonl")
