@@ -19,9 +19,10 @@ from seqlab.files import StrPath, writing
 from seqlab.layout import percent
 from seqlab.reports.charts import confusion_matrix, curves
 from seqlab.reports.passages import Passages
-from seqlab.scoring import Evaluation
-from seqlab.scoring.evaluation import paired_evaluation
+from seqlab.scoring import Evaluation, evaluate
+from seqlab.scoring.criteria import criterion_named
 from seqlab.scoring.outcomes import KINDS, outcomes
+from seqlab.scoring.pairing import pair_documents
 
 _HEADINGS = ("correct", "misses", "false alarms", "boundary errors", "wrong types")
 
@@ -52,7 +53,9 @@ def report(
     scoring: the options of `evaluate`. They decide the table of scores; the rest of the page matches exactly.
     """
     scoring.setdefault("breakdown", True)
-    scores, pairs = paired_evaluation(gold, predicted, **scoring)
+    missing = scoring.get("missing") or criterion_named(scoring.get("criterion", "exact")).missing
+    pairs = pair_documents(gold, predicted, missing)
+    scores = evaluate(*zip(*pairs, strict=True), **scoring)
     by_document = [outcomes(*pair) for pair in pairs]
     found = [outcome for listed in by_document for outcome in listed]
     labels = sorted({span.label for outcome in found for span in outcome.spans})

@@ -40,20 +40,6 @@ def evaluate(
     training: also score apart the spans whose text is that of a span in these documents, and the rest.
     sentences: how many the corpus has, for MEDDOCAN's leak.
     """
-    return paired_evaluation(gold, predicted, criterion, scheme, missing, breakdown, training, sentences)[0]
-
-
-def paired_evaluation(
-    gold: Iterable[Document],
-    predicted: Iterable[Document],
-    criterion: str = "exact",
-    scheme: str | None = None,
-    missing: str | None = None,
-    breakdown: bool = False,
-    training: Iterable[Document] | None = None,
-    sentences: int | None = None,
-) -> tuple[Evaluation, Pairs]:
-    """With the pairs of documents that were scored."""
     rule = criterion_named(criterion, scheme)
     if sentences is not None and sentences < 1:
         raise DataError(f"the number of sentences must be 1 or more, not {sentences}")
@@ -70,7 +56,7 @@ def paired_evaluation(
         seen = {_folded(span.text or "") for document in checked_documents(training) for span in document.spans}
         parts |= _halves(matched, pairs, ("seen", "unseen"), lambda text: _folded(text) in seen)
     macro = Macro.of(matched.counts_by_document(len(pairs))) if rule.shows_macro else None
-    return Evaluation(labels, rule.name, rule.description, parts=parts, macro=macro, sentences=sentences), pairs
+    return Evaluation(labels, rule.name, rule.description, parts=parts, macro=macro, sentences=sentences)
 
 
 def evaluate_labels(
