@@ -11,6 +11,7 @@ namespace seqlab {
 namespace {
 
 // Chosen by the time to a given primal on CoNLL-2000.
+constexpr size_t kSweeps = 3;        // between two measurements of the gap
 constexpr size_t kMostInBatch = 32;  // sentences
 // A sentence's QP ends once this much of its gap is left, or after so many steps for each member.
 constexpr double kGapLeft = 0.1;
@@ -75,8 +76,8 @@ class DualAscent final : public SsvmSolver {
   std::span<const float> weights() const override { return mean_; }
 
   Bracket step(Team& team) override {
-    for (size_t done = 0; done < sweeps; ++done) {
-      sweep(current_, worth_a_visit(), 1 - static_cast<double>(done) / sweeps, 1.0 / sweeps, team);
+    for (size_t done = 0; done < kSweeps; ++done) {
+      sweep(current_, worth_a_visit(), 1 - static_cast<double>(done) / kSweeps, 1.0 / kSweeps, team);
     }
     const double gain = take_mean(team);
     // This sweep's hinges give the primal, and its violators and updates serve the next iteration.

@@ -62,8 +62,6 @@ class SsvmSolver {
 
   // Those that have the primal value that `step` returned.
   virtual std::span<const float> weights() const = 0;
-
-  size_t sweeps = 3;  // of dual ascent, between two measurements of the gap
 };
 
 std::unique_ptr<SsvmSolver> make_dual_ascent(SsvmObjective& objective, uint64_t seed);

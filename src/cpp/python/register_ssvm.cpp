@@ -32,8 +32,6 @@ class SsvmTrainer {
     primal_.reset();
   }
 
-  void set_sweeps(size_t sweeps) { solver_->sweeps = sweeps; }
-
   std::pair<double, double> step() {
     const Bracket reached = solver_->step(team_);
     primal_ = reached.primal;
@@ -104,7 +102,6 @@ void register_ssvm(py::module_ module) {
       .def(py::init(&make_trainer), py::keep_alive<1, 2>())
       .def("admit", &SsvmTrainer::admit)
       .def("cut_planes", &SsvmTrainer::cut_planes)
-      .def("set_sweeps", &SsvmTrainer::set_sweeps)
       .def("step", &SsvmTrainer::step, Released())
       .def("primal", &SsvmTrainer::primal, Released())
       .def("norm", &SsvmTrainer::norm, Released())

@@ -32,7 +32,6 @@ _FEW_LABELS = 16  # a row for these is one vector, and costs no more than a list
 _ROUGHER = 1.25  # the gap of the run that calibrates; a much rougher model would misjudge the scale
 _MUCH_DATA = 100_000  # tokens
 _ROUNDING = 5e-7
-_WARM_SWEEPS = 2  # between two measurements of the gap, which from a nearby C closes sooner
 _STALL = 20  # iterations in which dual ascent must halve the gap
 _NEGLIGIBLE = 0.001
 
@@ -148,7 +147,6 @@ class SSVM(Estimator):
             trainer.admit(np.full(count, self.c_ / count))
             if number == 0:  # `_solve` starts from the run that calibrates
                 converge(self._iterations(trainer, task, _ROUGHER), self.max_iterations)
-                trainer.set_sweeps(_WARM_SWEEPS)
             converge(self._iterations(trainer, task), self.max_iterations)
             yield self.c_, trainer.extract(_NEGLIGIBLE if task.built_in else 0)
 
