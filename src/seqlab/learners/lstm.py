@@ -19,10 +19,10 @@ class Schedule(NamedTuple):
     """How a network is trained and stored."""
 
     optimizer: str = "adam"
-    learning_rate: float = 0.004
+    learning_rate: float = 0.002
     clip: float = 5.0
     dropout: float = 0.5
-    word_dropout: float = 0.3
+    word_dropout: float = 0.4
     batch_size: int = 16
     epochs: int | None = None
     patience: int | None = None
