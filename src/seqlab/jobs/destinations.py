@@ -115,7 +115,7 @@ class OfDocuments(Destination):
 
 def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple[str, ...]) -> Destination:
     """For JSON Lines and the tables."""
-    compression = split_name(path).compression
+    compression = "" if names_a_folder(path) else split_name(path).compression
     if format.is_table:
         from seqlab.tables.table_encoders import Shape, table_encoder
 

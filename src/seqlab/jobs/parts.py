@@ -87,11 +87,12 @@ class Parts:
 
     def put_in_place(self, draft: str, path: str) -> None:
         """Does nothing if a run that was then killed has done it."""
-        if os.path.exists(draft):
-            target = os.path.realpath(path)
-            if os.path.exists(target) and draft != self.aside_draft:
-                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
-            os.replace(draft, target)
+        target = os.path.realpath(path)
+        if os.path.exists(target) and not os.path.exists(draft):
+            return
+        if os.path.exists(target) and draft != self.aside_draft:
+            os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+        os.replace(draft, target)
 
     def load(self, fingerprint: Fingerprint) -> None:
         """Takes up the checkpoint if there is one. Raises SeqlabError if it is another job's, or is damaged."""
