@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _FIRST_CHUNKS = 2
 _CHUNKS_AHEAD = 4  # for each thread, to carry it over a slow write
-_CHUNKS_IN_A_TASK = 6  # a task costs Dask milliseconds, and it warns of one past 10 MB
+_CHUNKS_IN_A_TASK = 12  # a task costs Dask milliseconds, and it warns of one past 10 MB
 
 
 class Result(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from seqlab.formats.inputs import Input
 from seqlab.tables.notes import Batch, Bytes
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 19
 LONGEST_ROW = 1 << 28
 
 Position = tuple[int, ...]

@@ -17,7 +17,7 @@ from seqlab.tables.arrow import is_text, library, number_array, pa, span_columns
 from seqlab.tables.encoders import Encoder, Write
 from seqlab.tables.notes import Batch, Notes, Spans, Strings
 
-_ROW_GROUP_BYTES = 1 << 23
+_ROW_GROUP_BYTES = 1 << 22
 # A spreadsheet may drop a tab or a CR before it looks for the sign.
 _FORMULA, _FIRST_BYTES = r"^[\t\r]*[=+@-]", np.frombuffer(b"\t\r=+@-", np.uint8)
 
