@@ -185,3 +185,9 @@ def test_measure_counts_words_that_are_wholly_hidden(note):
         note("Ann Vole, 12/03, is well", ("Ann Vole", "NAME"), ("12/03", "DATE")), [Span(0, 7, "X"), Span(8, 19, "X")]
     )
     assert (measurement.recall, measurement.precision, measurement.missed) == (0.75, 0.75, {"NAME": 1})
+
+
+def test_texts_come_back_as_texts_from_a_model_or_its_file(tagger, tmp_path):
+    tagger.save(tmp_path / "model")
+    texts = ["Name: Kela Quorvin\nBorn: 14/02/1986", ""]
+    assert redact(iter(texts), tmp_path / "model", threads=2) == ["Name: [NAME]\nBorn: [DATE]", ""]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from seqlab.deid.numbering import numbered
 from seqlab.deid.redactor import Failure, Redactor
@@ -11,13 +11,14 @@ from seqlab.document import Document
 from seqlab.errors import DataError
 
 if TYPE_CHECKING:
+    from seqlab.files import StrPath
     from seqlab.tagger import Tagger
 
 
 class RedactionError(DataError):
     """Some documents were left out. `failures` names them all, and `documents` are the others, redacted."""
 
-    def __init__(self, failures: list[Failure], documents: list[Document]) -> None:
+    def __init__(self, failures: list[Failure], documents: list[str | Document]) -> None:
         super().__init__(failures, documents)
         self.failures, self.documents = failures, documents
 
@@ -26,21 +27,22 @@ class RedactionError(DataError):
         return str(self.failures[0]) + (f"; {more:,} more failed too" if more else "")
 
 
+Note = TypeVar("Note", str, Document)
+
+
 @overload
-def redact(notes: str, tagger: Tagger | None = None, **options: Any) -> str: ...
+def redact(notes: Note, tagger: Tagger | StrPath | None = None, **options: Any) -> Note: ...
 @overload
-def redact(notes: Document, tagger: Tagger | None = None, **options: Any) -> Document: ...
-@overload
-def redact(notes: Iterable[Document], tagger: Tagger | None = None, **options: Any) -> list[Document]: ...
+def redact(notes: Iterable[Note], tagger: Tagger | StrPath | None = None, **options: Any) -> list[Note]: ...
 def redact(
-    notes: str | Document | Iterable[Document],
-    tagger: Tagger | None = None,
+    notes: str | Document | Iterable[str | Document],
+    tagger: Tagger | StrPath | None = None,
     *,
     patient_from: str | None = None,
     threads: int = 1,
     **options: Any,
-) -> str | Document | list[Document]:
-    """A text, a document or a list of documents, with the identifiers hidden: their own spans, and the tagger's.
+) -> Any:
+    """A text or a document, or a list of them, with the identifiers hidden: the tagger's, and a document's spans.
 
     mode: "label" writes [NAME], "mask" a * for each character, and "surrogate" a realistic value.
     recall: the share of the identifiers' words that the tagger must hide, going by its curve. The default is 0.99.
@@ -55,11 +57,17 @@ def redact(
 
     Raises RedactionError if any document fails.
     """
-    documents = [Document(notes)] if isinstance(notes, str) else [notes] if isinstance(notes, Document) else notes
     redactor = Redactor(tagger, keep_map=False, **options)
-    done, failures = [], []
-    for result in redactor.stream(numbered(documents, patient_from=patient_from), threads=threads):
-        failures.append(result) if isinstance(result, Failure) else done.append(result.document)
+    given = [notes] if isinstance(notes, str | Document) else list(notes)
+    documents = numbered(
+        (Document(note) if isinstance(note, str) else note for note in given), patient_from=patient_from
+    )
+    done, failures = list[str | Document](), []
+    for note, result in zip(given, redactor.stream(documents, threads=threads), strict=True):
+        if isinstance(result, Failure):
+            failures.append(result)
+        else:
+            done.append(result.document.text if isinstance(note, str) else result.document)
     if failures:
         raise RedactionError(failures, done)
-    return done[0].text if isinstance(notes, str) else done[0] if isinstance(notes, Document) else done
+    return done[0] if isinstance(notes, str | Document) else done

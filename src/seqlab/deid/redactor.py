@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from seqlab._core import columns
 from seqlab.batching import batches, checked_threads
 from seqlab.deid.finder import Finder, Findings, Hidden
 from seqlab.deid.keys import Key
@@ -12,10 +16,11 @@ from seqlab.deid.kinds import Kinds
 from seqlab.deid.numbering import Numbered
 from seqlab.document import Document, Span
 from seqlab.errors import DataError, SeqlabError
+from seqlab.files import StrPath
+from seqlab.tagger import Tagger
 
 if TYPE_CHECKING:
     from seqlab.recall import Setting
-    from seqlab.tagger import Tagger
 
 MODES = ("label", "mask", "surrogate")
 
@@ -46,7 +51,7 @@ class Redactor:
 
     def __init__(
         self,
-        tagger: Tagger | None = None,
+        tagger: Tagger | StrPath | None = None,
         *,
         mode: str = "label",
         recall: float | None = None,
@@ -61,6 +66,8 @@ class Redactor:
     ) -> None:
         if mode not in MODES:
             raise ValueError(f"there is no mode {mode!r}; choose from {', '.join(MODES)}")
+        if not isinstance(tagger, Tagger | None):
+            tagger = Tagger.load(tagger)
         self._mode, self._keep_ids, self._keep_map = mode, keep_ids, keep_map
         self._key = None if key is None else Key(key)
         self._tagger, self._kinds = tagger, Kinds(kinds)
@@ -143,13 +150,13 @@ class Redactor:
 
 
 def _replaced(text: str, hidden: Sequence[Hidden], values: Sequence[str]) -> tuple[str, list[Span]]:
-    parts, spans, done, size = list[str](), [], 0, 0
-    for (start, end, label, _), value in zip(hidden, values, strict=True):
+    parts, done = list[str](), 0
+    for (start, end, _, _), value in zip(hidden, values, strict=True):
         parts += (text[done:start], value)
-        first = size + start - done
-        done, size = end, first + len(value)
-        spans.append(Span(first, size, label, text=value))
-    return "".join([*parts, text[done:]]), spans
+        done = end
+    new = "".join([*parts, text[done:]])
+    places = np.fromiter(itertools.accumulate(map(len, parts)), np.uint32, len(parts)).reshape(-1, 2)
+    return new, columns.make_spans(new, places, [stretch[2] for stretch in hidden])
 
 
 def _originals(original: Document, hidden: Sequence[Hidden], document: Document) -> dict[str, Any]:
