@@ -28,6 +28,8 @@ class Probe(CRF):
         _, gradient = loss_at(centre)
         assert np.abs(gradient).max() > 0.01 or len(task.labels.names) == 1
         for direction in [gradient / (np.linalg.norm(gradient) or 1), *random.normal(0, 0.3, (4, len(weights)))]:
+            if self.all_pairs is False:
+                direction *= gradient != 0  # a row has places for the pairs that were not seen
             slope = (loss_at(centre + 0.01 * direction)[0] - loss_at(centre - 0.01 * direction)[0]) / 0.02
             assert slope == pytest.approx(gradient @ direction, rel=0.01, abs=0.01)
         self.probed = True

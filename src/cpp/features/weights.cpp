@@ -3,36 +3,16 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/errors.hpp"
+#include "base/bytes.hpp"
 #include "base/isa.hpp"
 
 namespace seqlab {
 namespace {
 
-void require(bool holds, const char* fault) {
-  if (!holds) throw ModelError(std::string("the model is damaged: ") + fault);
-}
-
 bool all_finite(std::span<const float> weights) {
   int faults = 0;
   for (float weight : weights) faults |= !std::isfinite(weight);
   return !faults;
-}
-
-void check(size_t num_labels, const WeightArrays<Borrowed>& arrays) {
-  require(num_labels >= 1 && num_labels <= Weights::kMaxLabels, "it has no labels, or too many");
-  const size_t num_cells = std::accumulate(arrays.sparse_sizes.begin(), arrays.sparse_sizes.end(), size_t{0});
-  require(arrays.dense.size() == arrays.dense_keys.size() * num_labels &&
-              arrays.sparse_sizes.size() == arrays.sparse_keys.size() && arrays.sparse.size() == num_cells &&
-              arrays.sparse_labels.size() == num_cells && num_cells + arrays.dense_keys.size() < INT32_MAX &&
-              arrays.edges.size() == arrays.edge_keys.size() * num_labels * num_labels &&
-              arrays.transitions.size() == num_labels * num_labels,
-          "the sizes of its weights disagree");
-  require(std::ranges::count(arrays.sparse_sizes, 0) == 0, "a feature has no weights");
-  require(num_cells == 0 || std::ranges::max(arrays.sparse_labels) < num_labels, "a weight has no label");
-  require(all_finite(arrays.dense) && all_finite(arrays.sparse) && all_finite(arrays.edges) &&
-              all_finite(arrays.transitions),
-          "a weight is not a finite number");
 }
 
 void clear(Lookups& lookups) {
@@ -42,6 +22,22 @@ void clear(Lookups& lookups) {
 }
 
 }  // namespace
+
+void check_arrays(size_t num_labels, const WeightArrays<Borrowed>& arrays) {
+  require_intact(num_labels >= 1 && num_labels <= Weights::kMaxLabels, "it has no labels, or too many");
+  const size_t num_cells = std::accumulate(arrays.sparse_sizes.begin(), arrays.sparse_sizes.end(), size_t{0});
+  require_intact(arrays.dense.size() == arrays.dense_keys.size() * num_labels &&
+                     arrays.sparse_sizes.size() == arrays.sparse_keys.size() && arrays.sparse.size() == num_cells &&
+                     arrays.sparse_labels.size() == num_cells && num_cells + arrays.dense_keys.size() < INT32_MAX &&
+                     arrays.edges.size() == arrays.edge_keys.size() * num_labels * num_labels &&
+                     arrays.transitions.size() == num_labels * num_labels,
+                 "the sizes of its weights disagree");
+  require_intact(std::ranges::count(arrays.sparse_sizes, 0) == 0, "a feature has no weights");
+  require_intact(num_cells == 0 || std::ranges::max(arrays.sparse_labels) < num_labels, "a weight has no label");
+  require_intact(all_finite(arrays.dense) && all_finite(arrays.sparse) && all_finite(arrays.edges) &&
+                     all_finite(arrays.transitions),
+                 "a weight is not a finite number");
+}
 
 Buffer<float> pad_rows(std::span<const float> rows, size_t width, size_t stride) {
   Buffer<float> padded_rows(rows.size() / width * stride);
@@ -57,7 +53,7 @@ Weights::Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays)
       stride_(padded(num_labels)),
       kernels_(&kernels<RowKernels>(isa_for(num_labels))),
       index_(arrays.dense_keys.size() + arrays.sparse_keys.size()) {
-  check(num_labels, arrays);
+  check_arrays(num_labels, arrays);
   dense_ = pad_rows(arrays.dense, num_labels, stride_);
   edges_ = pad_rows(arrays.edges, num_labels, stride_);
   transitions_ = pad_rows(arrays.transitions, num_labels, stride_);
@@ -68,7 +64,7 @@ Weights::Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays)
 
   const auto insert = [&](std::span<const uint64_t> keys, size_t at, uint32_t place) {
     index_.prefetch(keys[std::min(at + 16, keys.size() - 1)]);
-    require(index_.insert(keys[at], place).second, "a feature stands twice");
+    require_intact(index_.insert(keys[at], place).second, "a feature stands twice");
   };
   for (uint32_t row = 0; row < arrays.dense_keys.size(); ++row) insert(arrays.dense_keys, row, row);
   for (uint32_t list = 0, cell = 0; list < arrays.sparse_keys.size(); ++list) {
@@ -76,7 +72,7 @@ Weights::Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays)
     cell += arrays.sparse_sizes[list];
     cells_[cell - 1].is_last = true;
   }
-  for (uint64_t key : arrays.edge_keys) require(edge_index_.intern(key).second, "a feature stands twice");
+  for (uint64_t key : arrays.edge_keys) require_intact(edge_index_.intern(key).second, "a feature stands twice");
 }
 
 void Weights::add_to(float* scores, Lookups& lookups) const {

@@ -28,6 +28,9 @@ using Borrowed = std::span<const T>;
 template <class T>
 using Owned = Buffer<T>;
 
+// Throws ModelError unless the arrays fit together.
+void check_arrays(size_t num_labels, const WeightArrays<Borrowed>& arrays);
+
 // A list of a few cells takes less room than a row, but each cell costs as much time as a vector.
 inline bool worth_a_row(size_t num_cells, size_t num_labels) { return num_cells * 4 > num_labels; }
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "chain/viterbi.hpp"
+
 namespace seqlab {
 namespace {
 
@@ -50,6 +52,7 @@ double CrfLoss::chunk_loss(const Batch& batch, const Nodes& nodes, Scratch& scra
     if (edges) prepare_edges(batch, sentence, first_step, scratch);
     float* emissions = &scratch.emissions[done * stride];
     add_fixed_scores(sentence, emissions);
+    if (!mistakes.empty()) count_mistakes(sentence, emissions, scratch);
     loss += sentence_loss(sentence, emissions, model_.gradient(nodes.first_token + done), model_.gradient(first_step),
                           scratch);
     done += size;
@@ -81,6 +84,14 @@ void CrfLoss::add_fixed_scores(size_t sentence, float* emissions) const {
     const Label label = problem_.labels[start + t];
     if (label != kNoLabel) emissions[t * stride + label] -= problem_.margins[label];
   }
+}
+
+void CrfLoss::count_mistakes(size_t sentence, const float* emissions, Scratch& scratch) {
+  const size_t size = problem_.data.sentence_size(sentence);
+  scratch.lattice.assign(emissions, emissions + size * model_.layout().stride);
+  scratch.path.resize(size);
+  viterbi(scratch.lattice.data(), size, scratch.transitions, scratch.path.data());
+  mistakes[sentence] = problem_.count_mistakes(sentence, scratch.path);
 }
 
 // loss = log Z - the log of the summed scores of the paths that agree with the known labels

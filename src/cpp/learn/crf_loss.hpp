@@ -22,17 +22,22 @@ class CrfLoss {
   // chunk, while the chunk is still in its cache.
   double operator()(const Batch& batch, Team& team, const Hook& hook = {});
 
+  // Given a place for each sentence, it keeps how many tokens Viterbi had wrong when the sentence was last seen.
+  std::vector<uint32_t> mistakes;
+
  private:
   struct alignas(64) Scratch {
     ForwardBackward chain;
     Transitions transitions;
     uint64_t transitions_of = 0;  // the call for which the shared transitions were prepared
-    Buffer<float> emissions, steps, marginals;
+    Buffer<float> emissions, steps, marginals, lattice;
+    Buffer<Label> path;
   };
 
   double chunk_loss(const Batch& batch, const Nodes& nodes, Scratch& scratch);
   void prepare_edges(const Batch& batch, size_t sentence, size_t first_step, Scratch& scratch) const;
   void add_fixed_scores(size_t sentence, float* emissions) const;
+  void count_mistakes(size_t sentence, const float* emissions, Scratch& scratch);
   double sentence_loss(size_t sentence, float* emissions, float* token_gradient, float* step_gradient,
                        Scratch& scratch) const;
 

@@ -27,6 +27,8 @@ class Tally {
     }
   }
 
+  void forget(size_t item, Label label) { seen_[item * words_ + label / 64] &= ~(uint64_t{1} << label % 64); }
+
   void append_labels(size_t item, Buffer<uint16_t>& labels) const {
     for (size_t word = 0; word < words_; ++word) {
       for (uint64_t bits = seen_[item * words_ + word]; bits; bits &= bits - 1) {
@@ -40,22 +42,99 @@ class Tally {
   Buffer<uint64_t> counts_, seen_;
 };
 
+// Calls visit(token, whether it is the first of its sentence) for each token that counts.
+template <class Visit>
+void for_each_token(const Problem& problem, Visit visit) {
+  const Dataset& data = problem.data;
+  for (size_t sentence = 0; sentence < data.num_sentences(); ++sentence) {
+    if (!problem.counts(sentence)) continue;
+    const size_t start = data.sentence_start(sentence);
+    for (size_t token = start; token < data.sentence_ends[sentence]; ++token) visit(token, token == start);
+  }
+}
+
+// Forgets the pairs whose values add up to less than `least`. for_each_pair(see) calls see(item, label, value).
+template <class ForEachPair>
+void forget_slight_pairs(Tally& tally, double least, ForEachPair for_each_pair) {
+  struct Pair {
+    uint32_t item, label;
+    double sum;
+  };
+  FlatMap numbers;
+  std::vector<Pair> pairs;
+  for_each_pair([&](uint32_t item, Label label, float value) {
+    if (label == kNoLabel) return;
+    const auto [number, is_new] = numbers.intern((uint64_t{item} << 32 | label) * 0x9e3779b97f4a7c15);
+    if (is_new) pairs.push_back({item, label, 0});
+    pairs[number].sum += value;
+  });
+  for (const Pair& pair : pairs) {
+    if (pair.sum < least) tally.forget(pair.item, pair.label);
+  }
+}
+
+// For each label, those that were seen after it.
+Tally tally_transitions(const Problem& problem) {
+  const auto for_each_step = [&](auto see) {
+    for_each_token(problem, [&](size_t token, bool is_first) {
+      if (!is_first && problem.labels[token - 1] != kNoLabel) see(problem.labels[token - 1], problem.labels[token], 1);
+    });
+  };
+  Tally tally(problem.num_labels, problem.num_labels);
+  for_each_step([&](Label from, Label to, float) { tally.add(from, to); });
+  if (problem.min_sum > 0) forget_slight_pairs(tally, problem.min_sum, for_each_step);
+  return tally;
+}
+
 Tally tally_features(const Problem& problem) {
   const Dataset& data = problem.data;
   Tally features(data.features.size(), problem.num_labels);
   Tally entries(data.entry_features.size(), problem.num_labels);
-  for (size_t sentence = 0; sentence < data.num_sentences(); ++sentence) {
-    if (!problem.counts(sentence)) continue;
-    for (size_t token = data.sentence_start(sentence); token < data.sentence_ends[sentence]; ++token) {
-      for (uint32_t feature : data.token_features[token]) features.add(feature, problem.labels[token]);
-      for (uint32_t entry : data.token_entries[token]) entries.add(entry, problem.labels[token]);
-    }
-  }
+  for_each_token(problem, [&](size_t token, bool) {
+    for (uint32_t feature : data.token_features[token]) features.add(feature, problem.labels[token]);
+    for (uint32_t entry : data.token_entries[token]) entries.add(entry, problem.labels[token]);
+  });
   for (size_t entry = 0; entry < data.entry_features.size(); ++entry) {
     for (uint32_t feature : data.entry_features[entry]) features.add(feature, entries, entry);
   }
+  if (problem.min_sum <= 0) return features;
+  forget_slight_pairs(features, problem.min_sum, [&](auto see) {
+    for_each_token(problem, [&](size_t token, bool) {
+      const auto see_all = [&](const Lists& lists, size_t list) {
+        for (const uint32_t& feature : lists[list]) see(feature, problem.labels[token], lists.value_of(feature));
+      };
+      see_all(data.token_features, token);
+      for (uint32_t entry : data.token_entries[token]) see_all(data.entry_features, entry);
+    });
+  });
   return features;
 }
+
+// Rows in which only some labels have weights.
+struct PartRows {
+  std::vector<uint32_t> rows;
+  std::vector<size_t> ends;  // of each one's labels
+  Buffer<uint16_t> labels;
+
+  void add(uint32_t row, const Tally& tally, size_t item) {
+    tally.append_labels(item, labels);
+    rows.push_back(row);
+    ends.push_back(labels.size());
+  }
+
+  void mark(Layout& layout) const {
+    layout.num_learned =
+        layout.cell_labels.size() + (layout.num_rows - rows.size()) * layout.num_labels + labels.size();
+    if (rows.empty()) return;
+    layout.learned.assign(layout.num_weights() / 8 + 5, 0xff);
+    for (size_t part = 0, at = 0; part < rows.size(); ++part) {
+      const size_t first = layout.rows_offset() + rows[part] * layout.stride;
+      const auto flip = [&](size_t label) { layout.learned[(first + label) / 8] ^= 1 << (first + label) % 8; };
+      for (size_t label = 0; label < layout.num_labels; ++label) flip(label);
+      for (; at < ends[part]; ++at) flip(labels[at]);
+    }
+  }
+};
 
 void measure_scales(const Dataset& data, Layout& layout) {
   std::vector<ValueScale> squares(data.features.size());
@@ -71,8 +150,9 @@ void measure_scales(const Dataset& data, Layout& layout) {
   }
 }
 
-// The order in which features came would retell the text. Hashes are uniform, so dealing them into buckets by
-// their top bits leaves little to sort.
+}  // namespace
+
+// Hashes are uniform, so dealing them into buckets by their top bits leaves little to sort.
 Buffer<uint32_t> in_order_of_keys(const Buffer<uint64_t>& keys) {
   const int shift = 64 - std::bit_width(keys.size() | 1);
   Buffer<uint32_t> starts((UINT64_MAX >> shift) + 2, 0), order(keys.size());
@@ -85,14 +165,18 @@ Buffer<uint32_t> in_order_of_keys(const Buffer<uint64_t>& keys) {
   return order;
 }
 
-}  // namespace
-
 Layout::Layout(const Problem& problem)
     : num_labels(problem.num_labels), stride(padded(num_labels)), num_rows(num_labels) {
   const Dataset& data = problem.data;
   const Tally tally = tally_features(problem);
   const uint64_t min_count = std::max(problem.min_count, 1u);
   features.assign(data.features.size(), Place{});
+  PartRows part_rows;
+  if (!problem.all_transitions) {
+    const Tally steps = tally_transitions(problem);
+    for (size_t from = 0; from < num_labels; ++from) part_rows.add(from, steps, from);
+  }
+  const size_t fewest_for_a_row = problem.dense_from == Problem::kNever ? 2 + stride / 24 : SIZE_MAX;
 
   // Frequent features go first, where they share cache lines and pages. The rest stay in the order in which
   // they came, so that those of one sentence lie together.
@@ -104,11 +188,15 @@ Layout::Layout(const Problem& problem)
       if (count < min_count || !data.features.witnesses[feature].is_public()) continue;
       if (count >= problem.dense_from) {
         features[feature] = {static_cast<uint32_t>(num_rows++), 0, true};
-      } else {
-        const uint32_t first = cell_labels.size();
-        tally.append_labels(feature, cell_labels);
-        features[feature] = {first, static_cast<uint16_t>(cell_labels.size() - first), false};
+        continue;
       }
+      const uint32_t first = cell_labels.size();
+      tally.append_labels(feature, cell_labels);
+      features[feature] = {first, static_cast<uint16_t>(cell_labels.size() - first), false};
+      if (features[feature].num_cells < fewest_for_a_row) continue;
+      cell_labels.resize(first);
+      part_rows.add(num_rows, tally, feature);
+      features[feature] = {static_cast<uint32_t>(num_rows++), 0, true};
     }
   }
 
@@ -123,6 +211,7 @@ Layout::Layout(const Problem& problem)
   if (num_weights() > INT32_MAX) {
     throw DataError("the model would be past the limit of 2 billion weights; drop rare features with min_count");
   }
+  part_rows.mark(*this);
   if (!data.token_features.values.empty()) measure_scales(data, *this);
 }
 

@@ -7,6 +7,9 @@
 
 namespace seqlab {
 
+// The positions of the keys, sorted by key. In a model, the order in which features came would retell the text.
+Buffer<uint32_t> in_order_of_keys(const Buffer<uint64_t>& keys);
+
 struct Layout {
   static constexpr uint32_t kNoRow = UINT32_MAX;
 
@@ -14,6 +17,9 @@ struct Layout {
 
   size_t rows_offset() const { return (cell_labels.size() + 15) / 16 * 16; }
   size_t num_weights() const { return rows_offset() + num_rows * stride; }
+
+  // Whether a weight may leave 0. Not meant for the padding of rows.
+  bool is_learned(size_t index) const { return learned.empty() || learned[index / 8] >> index % 8 & 1; }
 
   // For a model file. A weight no larger than `negligible` may be left out.
   WeightArrays<Owned> extract(const Dataset& data, const float* weights, float negligible) const;
@@ -29,6 +35,11 @@ struct Layout {
   Buffer<Place> features;  // a row, some cells or nothing
   Buffer<uint32_t> edges;  // the first of num_labels rows, or kNoRow
   Buffer<uint16_t> cell_labels;
+
+  // A bit for each weight, then 4 spare bytes; empty if all rows are whole. With it, a feature that was seen with
+  // some of the labels can have a row, which is faster than its cells would be.
+  Buffer<uint8_t> learned;
+  size_t num_learned = 0;
 
   // The typical square of the values that each row and each cell is multiplied by. Empty if all values are 1.
   Buffer<float> row_scales, cell_scales;

@@ -31,11 +31,16 @@ class Lbfgs final : public Solver {
   bool exhausted() const override { return exhausted_; }
 
   Evaluation step(Team& team) override {
-    team_ = &team;
+    team_ = &team, trials_ = 0, length_ = 0;
     if (!std::exchange(started_, true)) start();
     // Rounding can spoil the history, so a search that fails is tried once more without it.
     if (!search() && (pairs_.empty() || (pairs_.clear(), !search()))) exhausted_ = true;
     return current_;
+  }
+
+  StepReport report(Team& team) const override {
+    const auto square = [&](size_t i) { return std::pow(slope(weights_[i], gradient_[i]), 2.0f); };
+    return {std::sqrt(sum_terms(weights_.size(), team, square)), trials_, length_};
   }
 
  private:
@@ -55,11 +60,7 @@ class Lbfgs final : public Solver {
 
   float inverse_scale(size_t i) const { return inverse_scales_.empty() ? 1 : inverse_scales_[i]; }
 
-  // The slope of the whole objective on the side where it falls, or 0 at a kink where it falls on neither.
-  float slope(float weight, float gradient) const {
-    const float c1 = objective_.penalty.c1;
-    return gradient + (weight != 0 ? std::copysign(c1, weight) : -std::clamp(gradient, -c1, c1));
-  }
+  float slope(float weight, float gradient) const { return objective_.penalty.slope(weight, gradient); }
 
   // gradient_ leaves out the L1 term.
   Evaluation evaluate() {
@@ -125,8 +126,9 @@ class Lbfgs final : public Solver {
       });
       if (std::abs(expected) <= 1e-9 * current_.objective) break;  // lost in the rounding of floats
       const Evaluation next = evaluate();
+      ++trials_;
       if (!(next.objective < current_.objective + 1e-4 * std::min(expected, 0.0))) continue;
-      current_ = next;
+      current_ = next, length_ = length;
       pair.product = sum([&](size_t i) {
         pair.move[i] = weights_[i] - old_weights[i];
         pair.change[i] = gradient_[i] - old_gradient[i];
@@ -146,6 +148,8 @@ class Lbfgs final : public Solver {
   std::deque<Pair> pairs_;
   Evaluation current_{};
   Team* team_ = nullptr;
+  size_t trials_ = 0;
+  float length_ = 0;
   bool started_ = false, exhausted_ = false;
 };
 

@@ -55,7 +55,8 @@ void LinearModel::apply(const Batch& batch, UpdateKernel kernel, const UpdateRul
     const auto update = [&](const Sources& sources, const Buffer<float>& scales, size_t offset, size_t stride) {
       kernel({sources.lists.view(), sources.targets.data(), sources.masses.data(), sources.shares.data(),
               scales.empty() ? nullptr : scales.data(), sources.part_starts[part], sources.part_starts[part + 1],
-              gradient_.data(), curvature_.data(), weights_.data(), offset, stride},
+              gradient_.data(), curvature_.data(), weights_.data(),
+              layout_.learned.empty() ? nullptr : layout_.learned.data(), offset, stride},
              rule);
     };
     update(batch.rows, layout_.row_scales, layout_.rows_offset(), layout_.stride);

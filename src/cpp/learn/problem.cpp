@@ -4,6 +4,13 @@
 
 namespace seqlab {
 
+size_t Problem::count_mistakes(size_t sentence, std::span<const Label> path) const {
+  const Label* gold = &labels[data.sentence_start(sentence)];
+  size_t wrong = 0;
+  for (size_t t = 0; t < path.size(); ++t) wrong += path[t] != gold[t];
+  return wrong;
+}
+
 void Problem::build_on(const Weights& earlier) {
   const size_t stride = padded(num_labels), matrix = num_labels * stride;
   for (size_t at = 0; at < matrix; ++at) fixed_transitions[at] += earlier.transitions()[at];

@@ -28,7 +28,14 @@ struct Problem {
   uint32_t min_count = 1;   // rarer features get no weights
   uint32_t dense_from = 1;  // rarer features get weights only for the labels that they were seen with
 
+  bool all_transitions = true;  // or weights only for those that were seen
+  double min_sum = 0;           // if above 0, a pair counts as seen only if its values add up to this much
+
+  static constexpr uint32_t kNever = UINT32_MAX;
+
   bool counts(size_t sentence) const { return sentence_weights.empty() || sentence_weights[sentence] > 0; }
+
+  size_t count_mistakes(size_t sentence, std::span<const Label> path) const;
 
   // Fixes the scores of an earlier model with the same labels, so that what is learned is a change to it.
   void build_on(const Weights& earlier);

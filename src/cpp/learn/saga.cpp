@@ -26,6 +26,9 @@ constexpr float kMassStiffness = 0.2f, kMassDecay = 0.8f;
 constexpr float kFirstPull = 0.4f, kPull = 2, kPassesToFullPull = 4;
 // Each pass that raises the objective makes all steps shorter.
 constexpr float kCautionStep = 1.4f, kMostCaution = 50;
+// Where only seen pairs have weights, the transitions and the most frequent features are the first to swing. So
+// the former are taken to curve more, and the latter stay held back once a pass has raised the objective.
+constexpr float kSeenStepCurvature = 2, kSeenLastingMass = 0.05f, kMostMomentum = 0.85f;
 
 class Saga final : public Solver {
  public:
@@ -34,6 +37,7 @@ class Saga final : public Solver {
         model_(objective.model),
         random_(seed),
         features_per_token_(std::max(objective.problem.data.features_per_token(), 4.0)),
+        seen_pairs_(objective.problem.dense_from == Problem::kNever),
         totals_(model_.weights().size(), 0.0f) {
     size_t nodes = 0;
     for (const Batch& batch : model_.batches()) {
@@ -46,12 +50,15 @@ class Saga final : public Solver {
   bool exhausted() const override { return caution_ > kMostCaution; }
 
   Evaluation step(Team& team) override {
+    if (seen_pairs_ && caution_ > 1) carry_on(team);
     const float warmth = std::min(passes_ / kPassesToFullPull, 1.0f), per_feature = features_per_token_ * caution_;
     UpdateRule rule{.state = totals_.data(), .c1 = objective_.penalty.c1, .c2 = objective_.penalty.c2};
     rule.stiffness = caution_ / kRate;
     rule.per_curvature = kWeightStiffness * per_feature;
     rule.pull = std::lerp(kFirstPull, 1 + (kPull - 1) / caution_, warmth);
-    const float per_mass = kMassStiffness * std::pow(kMassDecay, passes_) * per_feature;
+    const float lasting_mass = seen_pairs_ && caution_ > 1 ? kSeenLastingMass : 0;
+    const float per_mass =
+        kMassStiffness * std::pow(kMassDecay, passes_) * per_feature + lasting_mass * features_per_token_;
     const float token_stiffness = kTokenStiffness * features_per_token_ * kRate / std::sqrt(caution_);
 
     double loss = 0;
@@ -64,11 +71,31 @@ class Saga final : public Solver {
     const Evaluation reached = objective_.penalised(loss, team);
     if (++passes_ > 3 && reached.objective > last_objective_) caution_ *= kCautionStep;
     if (!std::isfinite(reached.objective)) caution_ = INFINITY;
+    falls_ = reached.objective < last_objective_ ? falls_ + 1 : 0;
     last_objective_ = reached.objective;
     return reached;
   }
 
+  StepReport report(Team& team) const override {
+    const auto square = [&, weights = model_.weights(), penalty = objective_.penalty](size_t i) {
+      return std::pow(penalty.slope(weights[i], totals_[i] + 2 * penalty.c2 * weights[i]), 2.0f);
+    };
+    return {std::sqrt(sum_terms(totals_.size(), team, square)), 1, 1 / caution_};
+  }
+
  private:
+  // Caution slows the steady directions too. While the objective falls, momentum from pass to pass makes up for it.
+  void carry_on(Team& team) {
+    const std::span<float> weights = model_.weights();
+    if (before_.empty()) return before_.assign(weights.begin(), weights.end());
+    const float momentum = falls_ >= 2 ? std::min(1 - 1 / caution_, kMostMomentum) : 0;
+    for_blocks(weights.size(), team, [&, orthants = objective_.penalty.c1 > 0](size_t i) {
+      const float now = weights[i], next = now + momentum * (now - before_[i]);
+      before_[i] = now;
+      weights[i] = orthants && next * now <= 0 ? 0 : next;
+    });
+  }
+
   // Returns the batch's loss, and leaves the change in its stored gradient where the model expects a gradient.
   double store_gradient(size_t index, float token_stiffness, Team& team) {
     const Batch& batch = model_.batches()[index];
@@ -82,6 +109,10 @@ class Saga final : public Solver {
     const double loss = objective_.batch_loss(batch, team, [&](const CrfLoss::Nodes& nodes) {
       curvatures_[nodes.chunk] = relax(nodes.first_token, nodes.last_token, token_stiffness);
       relax(nodes.first_step, nodes.last_step, 0);
+      if (!seen_pairs_) return;
+      const std::span steps(model_.curvature(nodes.first_step),
+                            (nodes.last_step - nodes.first_step) * model_.layout().stride);
+      for (float& curvature : steps) curvature *= kSeenStepCurvature;
     });
     const float curvature = std::accumulate(curvatures_.begin(), curvatures_.end(), 0.0f) / batch.num_tokens();
     mean_curvature_ = std::lerp(mean_curvature_, curvature, 0.1f);
@@ -92,10 +123,13 @@ class Saga final : public Solver {
   LinearModel& model_;
   Random random_;
   const float features_per_token_;
+  const bool seen_pairs_;
   Buffer<float> totals_, stored_;
+  Buffer<float> before_;              // the weights a pass ago
   std::vector<size_t> first_stored_;  // each batch's first node in stored_
   std::vector<float> curvatures_;     // of each chunk of a batch
   float mean_curvature_ = 1, caution_ = 1, passes_ = 0;
+  size_t falls_ = 0;  // of the objective, in a row
   double last_objective_ = 0;
 };
 

@@ -23,7 +23,7 @@ Evaluation Objective::penalised(double loss, Team& team) {
     const Norms norms = model.update_kernels().norms(&weights[first], last - first);
     return std::array{norms.absolute, norms.squared, norms.nonzero};
   });
-  return {loss + penalty.c1 * absolute + penalty.c2 * squared, static_cast<size_t>(nonzero)};
+  return {loss + penalty.c1 * absolute + penalty.c2 * squared, static_cast<size_t>(nonzero), std::sqrt(squared)};
 }
 
 }  // namespace seqlab

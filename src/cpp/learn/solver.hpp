@@ -1,6 +1,7 @@
 // Minimisers of the CRF's objective: the sum of the sentences' losses + c1 |w|_1 + c2 |w|^2.
 #pragma once
 
+#include <cmath>
 #include <memory>
 
 #include "learn/blocks.hpp"
@@ -10,11 +11,25 @@ namespace seqlab {
 
 struct Penalty {
   float c1, c2;
+
+  // The slope of the whole objective on the side where it falls, or 0 at a kink where it falls on neither.
+  // `gradient` leaves out the L1 term.
+  float slope(float weight, float gradient) const {
+    return gradient + (weight != 0 ? std::copysign(c1, weight) : -std::clamp(gradient, -c1, c1));
+  }
 };
 
 struct Evaluation {
   double objective;
   size_t num_nonzero;
+  double norm;  // of the weights
+};
+
+// More about the latest iteration, for logs.
+struct StepReport {
+  double slope_norm;
+  size_t trials;  // evaluations of the objective
+  double length;  // of the step, as a share of the one that was first meant
 };
 
 // The objective over one model, whose weights solvers change in place, so one can take over from another.
@@ -41,6 +56,9 @@ class Solver {
   // One iteration, after which the model holds the solver's answer so far. A stochastic solver's objective is
   // an estimate: each batch's loss as it was when the pass reached it.
   virtual Evaluation step(Team& team) = 0;
+
+  // A stochastic solver's slope is an estimate too.
+  virtual StepReport report(Team& team) const = 0;
 
   // Whether no further step can lower the objective.
   virtual bool exhausted() const { return false; }

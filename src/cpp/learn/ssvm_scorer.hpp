@@ -34,7 +34,9 @@ class SentenceScorer {
   void for_each_weight(size_t token, Label label, Visit visit) const {
     const size_t column = layout.rows_offset() + label, stride = layout.stride;
     const auto visit_places = [&](const Places& places, size_t list) {
-      for (const uint32_t& row : places.rows[list]) visit(column + row * stride, places.rows.value_of(row));
+      for (const uint32_t& row : places.rows[list]) {
+        if (layout.is_learned(column + row * stride)) visit(column + row * stride, places.rows.value_of(row));
+      }
       for (const uint32_t& cell : places.cells[list]) {
         if (layout.cell_labels[cell] == label) visit(cell, places.cells.value_of(cell));
       }
@@ -47,7 +49,7 @@ class SentenceScorer {
   template <class Visit>
   void for_each_weight(size_t token, Label from, Label to, Visit visit) const {
     const size_t cell = layout.rows_offset() + from * layout.stride + to;
-    if (problem.learn_transitions) visit(cell, 1);
+    if (problem.learn_transitions && layout.is_learned(cell)) visit(cell, 1);
     for (const uint32_t& row : edge_rows_[token]) visit(cell + row * layout.stride, edge_rows_.value_of(row));
   }
 

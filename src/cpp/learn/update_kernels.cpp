@@ -18,6 +18,15 @@ inline Number shrink(Number value, Amount amount) {
   return value - (capped > -most ? capped : -most);
 }
 
+// The gradient of the vector of weights at `place`, with 0 for those that are not learned.
+inline Vec masked(Vec gradient, const uint8_t* learned, size_t place) {
+  int32_t bits;
+  __builtin_memcpy(&bits, learned + place / 8, sizeof bits);
+  IntVec lane_bits = {};
+  for (size_t lane = 0; lane < kLanes; ++lane) lane_bits[lane] = 1 << lane;
+  return (lane_bits & bits >> place % 8) != 0 ? gradient : Vec{};
+}
+
 // For each target k, `prepare(k)` gives a function update(place, gradient, curvature) that changes the weights
 // there. The curvature is summed only if `kCurved`.
 template <bool kCurved, class Prepare>
@@ -26,6 +35,7 @@ inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Pr
   constexpr size_t kAhead = 24;
   const ListsView sources = job.sources;
   const uint32_t* targets = job.targets;
+  const uint8_t* learned = job.learned;
   const float *gradients = job.gradient, *curvatures = job.curvature, *weights = job.weights, *state = rule.state;
   const size_t first = job.first, last = job.last, offset = job.offset, stride = job.stride;
 
@@ -65,6 +75,7 @@ inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Pr
       const auto update = prepare(k);
       const size_t place = offset + targets[k] * stride + at;
       for (size_t part = 0; part < zero.kSize; ++part) {
+        if (learned) gradient.parts[part] = masked(gradient.parts[part], learned, place + part * kLanes);
         update(place + part * kLanes, gradient.parts[part], curvature.parts[part]);
       }
     }

@@ -14,7 +14,8 @@ struct UpdateTargets {
   size_t first, last;
   const float *gradient, *curvature;  // by node
   float* weights;
-  size_t offset, stride;  // target n starts at offset + n * stride; the stride of cells is 1
+  const uint8_t* learned;  // see Layout; null if all are
+  size_t offset, stride;   // target n starts at offset + n * stride; the stride of cells is 1
 };
 
 struct UpdateRule {

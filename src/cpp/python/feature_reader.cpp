@@ -77,10 +77,38 @@ void prefetch_tokens(std::span<PyObject* const> coming) {
 FeatureReader::FeatureReader(const py::iterable& sequences, Options options)
     : sequences_(py::iter(sequences)), options_(options) {}
 
-bool FeatureReader::read(size_t size) {
+void FeatureReader::clear() {
   batch_.clear();
   leaves_.clear();
   branches_.clear();
+}
+
+void FeatureReader::read_one(py::handle sequence) {
+  clear();
+  options_.width.reset();
+  read_sequence(sequence);
+  batch_.sequence_starts.push_back(batch_.num_tokens());
+}
+
+ReadSequence FeatureReader::keep() const {
+  ReadSequence kept{batch_, {}, {}};
+  std::vector<uint8_t> text;
+  for (const Piece& leaf : leaves_) {
+    kept.values.push_back(leaf.value);
+    if (leaf.text && leaf.parent == kTop) {
+      kept.names.push_back(leaf.text);
+      continue;
+    }
+    text.clear();
+    spell(leaf, text);
+    kept.names.push_back(
+        checked(PyUnicode_DecodeUTF8(reinterpret_cast<char*>(text.data()), text.size(), "surrogatepass")));
+  }
+  return kept;
+}
+
+bool FeatureReader::read(size_t size) {
+  clear();
   while (sequences_ && batch_.keys.size() + batch_.num_tokens() + batch_.num_sequences() < size) {
     const auto sequence = py::reinterpret_steal<py::object>(PyIter_Next(sequences_.ptr()));
     if (!sequence) {
@@ -98,13 +126,15 @@ bool FeatureReader::read(size_t size) {
 
 void FeatureReader::read_sequence(py::handle sequence) {
   if (is_list(sequence)) return read_tokens(sequence);
+  if (py::isinstance<ReadSequence>(sequence)) return read_again(sequence.cast<const ReadSequence&>());
   if (!is_text(sequence) && py::hasattr(sequence, "__array__")) {
     const py::array array = py::module_::import("numpy").attr("asarray")(sequence);
     if (is_numeric(array) || array.ndim() == 0) return read_dense(array);
     return read_tokens(py::list(array.attr("tolist")()));
   }
   if (py::hasattr(sequence, "tocsr")) return read_sparse(sequence);
-  if (is_text(sequence) || PyDict_Check(sequence.ptr()) || !py::isinstance<py::iterable>(sequence)) {
+  if ((is_text(sequence) && !options_.text_is_names) || PyDict_Check(sequence.ptr()) ||
+      !py::isinstance<py::iterable>(sequence)) {
     fail_sequence("it must be a list of tokens or a matrix, not " + type_of(sequence) +
                   "; X is a list of sequences, even if there is only one");
   }
@@ -117,6 +147,19 @@ void FeatureReader::read_tokens(py::handle tokens) {
     prefetch_tokens({items + at, items + PySequence_Fast_GET_SIZE(tokens.ptr())});
     read_container(owned(items[at]), {});
     end_token();
+  }
+}
+
+void FeatureReader::read_again(const ReadSequence& sequence) {
+  const KeyedSequences& keyed = sequence.keyed;
+  for (size_t token = 1; token <= keyed.num_tokens(); ++token) {
+    batch_.token_starts.push_back(batch_.keys.size() + keyed.token_starts[token]);
+  }
+  batch_.keys.insert(batch_.keys.end(), keyed.keys.begin(), keyed.keys.end());
+  batch_.values.insert(batch_.values.end(), keyed.values.begin(), keyed.values.end());
+  batch_.all_ones &= keyed.all_ones;
+  for (size_t at = 0; options_.keep_names && at < keyed.keys.size(); ++at) {
+    leaves_.push_back({sequence.names.at(at), 0, kTop, sequence.values[at]});
   }
 }
 
@@ -177,7 +220,7 @@ void FeatureReader::read_unusual(py::handle container, const Prefix& prefix) {
       return read_row(values.data(), values.size(), prefix);
     }
   }
-  if (is_text(container) || !py::isinstance<py::iterable>(container)) {
+  if ((is_text(container) && !options_.text_is_names) || !py::isinstance<py::iterable>(container)) {
     fail_token(std::string(prefix.depth ? "a value must be a str, number, dict, list or array, not "
                                         : "it must be a dict, a list of str or an array, not ") +
                type_of(container));
@@ -284,7 +327,7 @@ void FeatureReader::check_width(size_t width) {
   }
   batch_.keys.push_back(name.key());
   batch_.values.push_back(static_cast<float>(value));
-  if (options_.keep_names) leaves_.push_back({owned(text.ptr()), column, parent});
+  if (options_.keep_names) leaves_.push_back({owned(text.ptr()), column, parent, value});
 }
 
 void FeatureReader::end_token() { batch_.token_starts.push_back(batch_.keys.size()); }
@@ -303,12 +346,13 @@ void FeatureReader::spell(const Piece& piece, std::vector<uint8_t>& text) const 
 }
 
 void FeatureReader::fail_sequence(const std::string& fault) const {
-  throw DataError("sequence " + std::to_string(num_read_) + ": " + fault);
+  throw DataError(is_numbering_ ? "sequence " + std::to_string(num_read_) + ": " + fault : fault);
 }
 
 void FeatureReader::fail_token(const std::string& fault) const {
   const size_t token = batch_.num_tokens() - batch_.sequence_starts.back();
-  throw DataError("sequence " + std::to_string(num_read_) + ", token " + std::to_string(token) + ": " + fault);
+  const std::string sequence = is_numbering_ ? "sequence " + std::to_string(num_read_) + ", " : "";
+  throw DataError(sequence + "token " + std::to_string(token) + ": " + fault);
 }
 
 }  // namespace seqlab

@@ -10,6 +10,13 @@
 
 namespace seqlab {
 
+// A sequence that was read once and may be given many times: python-crfsuite's ItemSequence.
+struct ReadSequence {
+  KeyedSequences keyed;
+  std::vector<py::object> names;
+  std::vector<double> values;  // as they were given
+};
+
 // A feature's name is its pieces joined by colons: the keys of the dicts around it, then a string or a
 // column's number. Its key is put together from the pieces' hashes, so the name is spelled out only on
 // request.
@@ -21,6 +28,7 @@ class FeatureReader {
   struct Options {
     bool keep_names = false;
     bool keep_zeros = false;
+    bool text_is_names = false;        // a token that is a str has its characters for names, as in python-crfsuite
     std::optional<size_t> width = {};  // of every matrix; by default, that of the first
   };
 
@@ -28,6 +36,13 @@ class FeatureReader {
 
   // Replaces the batch with the next sequences, until it has about `size` features. False if none are left.
   bool read(size_t size);
+
+  // For sequences that come one at a time. Each replaces the batch, and errors leave out its number.
+  explicit FeatureReader(Options options) : options_(options), is_numbering_(false) {}
+  void read_one(py::handle sequence);
+
+  // The batch's one sequence. Needs `keep_names`.
+  ReadSequence keep() const;
 
   const KeyedSequences& batch() const { return batch_; }
   size_t first_sequence() const { return num_read_ - batch_.num_sequences(); }
@@ -43,6 +58,7 @@ class FeatureReader {
     py::object text;  // a str, or null for a column
     size_t column;
     size_t parent;  // among branches_, or kTop
+    double value = 0;
   };
 
   // What the names inside a container start with.
@@ -58,8 +74,10 @@ class FeatureReader {
     AttributeHash alone, with_colon;
   };
 
+  void clear();
   void read_sequence(py::handle sequence);
   void read_tokens(py::handle tokens);
+  void read_again(const ReadSequence& sequence);
   void read_dense(const py::array& matrix);
   void read_sparse(py::handle matrix);
   void read_container(py::handle container, const Prefix& prefix);
@@ -83,11 +101,21 @@ class FeatureReader {
 
   py::object sequences_;  // an iterator; null once it has ended
   Options options_;
+  bool is_numbering_ = true;
   size_t num_read_ = 0;
   KeyedSequences batch_;
   std::vector<Piece> leaves_, branches_;
   std::array<DictKey, 256> dict_keys_;
   std::vector<AttributeHash> columns_;
 };
+
+// The names of these labels. `names` has one for each label of the model.
+inline py::list labels_named(const py::tuple& names, std::span<const uint32_t> labels) {
+  py::list named(labels.size());
+  for (size_t at = 0; at < labels.size(); ++at) {
+    PyList_SET_ITEM(named.ptr(), at, Py_NewRef(PyTuple_GET_ITEM(names.ptr(), labels[at])));
+  }
+  return named;
+}
 
 }  // namespace seqlab

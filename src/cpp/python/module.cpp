@@ -8,11 +8,13 @@ namespace seqlab {
 
 void register_chain(py::module_ module);
 void register_columns(py::module_ module);
+void register_crfsuite(py::module_ module);
 void register_deid(py::module_ module);
 void register_estimator(py::module_ module);
 void register_features(py::module_ module);
 void register_learn(py::module_ module);
 void register_neural(py::module_ module);
+void register_online(py::module_ module);
 void register_ssvm(py::module_ module);
 void register_stages(py::module_ module);
 void register_svm_hmm(py::module_ module);
@@ -64,6 +66,8 @@ PYBIND11_MODULE(_core, module) {
   register_tagger(module.def_submodule("tagger"));
   register_deid(module.def_submodule("deid"));
   register_learn(module.def_submodule("learn"));
+  register_crfsuite(module.def_submodule("crfsuite"));
+  register_online(module.def_submodule("online"));
   register_ssvm(module.def_submodule("ssvm"));
   register_svm_hmm(module.def_submodule("svm_hmm"));
 }

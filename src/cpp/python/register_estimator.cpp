@@ -1,8 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "base/team.hpp"
-#include "features/keyed_dataset.hpp"
-#include "python/feature_reader.hpp"
+#include "python/named_dataset.hpp"
 #include "tagger/predictor.hpp"
 
 namespace seqlab {
@@ -14,24 +13,16 @@ constexpr size_t kTrainingBatch = 1 << 11, kPredictionBatch = 1 << 16;
 // The dataset, the size of each sequence, the width of any matrices, and the features' keys and names.
 py::tuple read_dataset(const py::iterable& sequences, bool keep_zeros) {
   FeatureReader reader(sequences, {.keep_names = true, .keep_zeros = keep_zeros});
-  Dataset data;
+  NamedDataset read;
   std::vector<size_t> sizes;
-  std::vector<uint8_t> names;
-  std::vector<uint32_t> name_sizes;
   while (reader.read(kTrainingBatch)) {
-    const KeyedSequences& batch = reader.batch();
-    append(batch, data, [&](size_t feature) {
-      const size_t start = names.size();
-      reader.spell(feature, names);
-      if (names.size() - start > UINT32_MAX) throw DataError("a feature's name is past the limit of 4 GB");
-      name_sizes.push_back(names.size() - start);
-    });
-    for (size_t at = 0; at < batch.num_sequences(); ++at) sizes.push_back(batch.sequence_size(at));
+    read.add(reader);
+    for (size_t at = 0; at < reader.batch().num_sequences(); ++at) sizes.push_back(reader.batch().sequence_size(at));
   }
-  data.features.numbers = FlatMap();
-  const py::tuple named =
-      py::make_tuple(to_array(data.features.keys), to_array(std::move(names)), to_array(std::move(name_sizes)));
-  return py::make_tuple(std::move(data), sizes, reader.width(), named);
+  read.data.features.numbers = FlatMap();
+  const py::tuple named = py::make_tuple(to_array(read.data.features.keys), to_array(std::move(read.names)),
+                                         to_array(std::move(read.name_sizes)));
+  return py::make_tuple(std::move(read.data), sizes, reader.width(), named);
 }
 
 // A predictor with the Python objects that its results share.
@@ -43,13 +34,8 @@ class PythonPredictor {
   }
 
   py::list predict(const py::iterable& sequences, size_t threads) const {
-    return run(sequences, threads, &Predictor::labels, 1, [&](const Label* labels, size_t size) {
-      py::list named(size);
-      for (size_t at = 0; at < size; ++at) {
-        PyList_SET_ITEM(named.ptr(), at, Py_NewRef(PyTuple_GET_ITEM(labels_.ptr(), labels[at])));
-      }
-      return named;
-    });
+    return run(sequences, threads, &Predictor::labels, 1,
+               [&](const Label* labels, size_t size) { return labels_named(labels_, {labels, size}); });
   }
 
   py::list emissions(const py::iterable& sequences, size_t threads) const {

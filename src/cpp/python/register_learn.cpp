@@ -18,7 +18,8 @@ std::vector<T> copy_of(const Array<T>& array, size_t size, bool may_be_empty) {
 std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme, const Array<Label>& labels,
                                       const Array<float>& sentence_weights, const Array<float>& margins,
                                       bool learn_transitions, uint32_t min_count, uint32_t dense_from,
-                                      const Weights* earlier, const Array<float>& emissions) {
+                                      bool all_transitions, double min_sum, const Weights* earlier,
+                                      const Array<float>& emissions) {
   const size_t num_labels = scheme.num_labels();
   const auto fits = [&](Label label) { return label < num_labels || label == kNoLabel; };
   if (num_labels == 0 || num_labels > Weights::kMaxLabels || data.num_tokens() == 0 ||
@@ -37,7 +38,9 @@ std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme,
                                                    {},
                                                    learn_transitions,
                                                    min_count,
-                                                   dense_from});
+                                                   dense_from,
+                                                   all_transitions,
+                                                   min_sum});
   const std::vector<float> given = copy_of(emissions, data.num_tokens() * num_labels, true);
   py::gil_scoped_release released;
   if (earlier) problem->build_on(*earlier);
@@ -52,6 +55,7 @@ class CrfTrainer {
       : seed_(seed), team_(threads, check_signals), objective_(problem, {c1, c2}, batch_tokens, seed, team_) {}
 
   size_t num_batches() const { return objective_.model.batches().size(); }
+  size_t num_learned() const { return objective_.model.layout().num_learned; }
 
   // The new solver starts from the weights that the last one left.
   void start(const std::string& name) {
@@ -67,9 +71,19 @@ class CrfTrainer {
 
   std::tuple<double, size_t, bool> step() {
     if (!solver_) throw py::value_error("no solver has been started");
-    const Evaluation reached = solver_->step(team_);
-    return {reached.objective, reached.num_nonzero, solver_->exhausted()};
+    reached_ = solver_->step(team_);
+    return {reached_.objective, reached_.num_nonzero, solver_->exhausted()};
   }
+
+  // The norms of the weights and of the slope after the latest step, and that step's trials and length.
+  std::tuple<double, double, size_t, double> report() {
+    if (!solver_) throw py::value_error("no solver has been started");
+    const StepReport latest = solver_->report(team_);
+    return {reached_.norm, latest.slope_norm, latest.trials, latest.length};
+  }
+
+  void count_mistakes() { objective_.batch_loss.mistakes.resize(objective_.problem.data.num_sentences()); }
+  py::array_t<uint32_t> mistakes() const { return to_array(objective_.batch_loss.mistakes); }
 
   double objective() { return objective_.penalised(objective_.loss(team_), team_).objective; }
 
@@ -90,6 +104,7 @@ class CrfTrainer {
   Team team_;
   Objective objective_;
   std::unique_ptr<Solver> solver_;
+  Evaluation reached_{};
 };
 
 }  // namespace
@@ -105,6 +120,10 @@ void register_learn(py::module_ module) {
            }),
            py::keep_alive<1, 2>())
       .def_property_readonly("num_batches", &CrfTrainer::num_batches)
+      .def_property_readonly("num_learned", &CrfTrainer::num_learned)
+      .def("count_mistakes", &CrfTrainer::count_mistakes)
+      .def("mistakes", &CrfTrainer::mistakes)
+      .def("report", &CrfTrainer::report, Released())
       .def("start", &CrfTrainer::start, Released())
       .def("set_c2", &CrfTrainer::set_c2)
       .def("stop", &CrfTrainer::stop, Released())

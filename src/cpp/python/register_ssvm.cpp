@@ -1,8 +1,8 @@
 #include <pybind11/stl.h>
 
 #include "learn/simplex_qp.hpp"
-#include "learn/ssvm_calibration.hpp"
 #include "learn/ssvm_objective.hpp"
+#include "python/judging.hpp"
 #include "python/weight_arrays.hpp"
 
 namespace seqlab {
@@ -43,17 +43,7 @@ class SsvmTrainer {
   double norm() { return std::sqrt(2 * objective_.half_square(solver_->weights(), team_)); }
 
   py::tuple judge(const Scheme& scheme, const Array<uint32_t>& sentences, float scale) {
-    const auto exists = [&](uint32_t sentence) { return sentence < objective_.bounds.size(); };
-    if (scheme.num_labels() != objective_.problem.num_labels || !std::ranges::all_of(view(sentences), exists)) {
-      throw py::value_error("the scheme or the sentences do not fit the problem");
-    }
-    JudgedSpans spans;
-    {
-      py::gil_scoped_release released;
-      spans = judge_spans(objective_.scorer, scheme, solver_->weights().data(), scale, view(sentences), team_);
-    }
-    return py::make_tuple(to_array(std::move(spans.sentences)), to_array(std::move(spans.confidences)),
-                          to_array(std::move(spans.right)));
+    return judged(objective_.scorer, scheme, solver_->weights(), scale, sentences, team_);
   }
 
   py::dict extract(float negligible) const {

@@ -34,10 +34,7 @@ py::tuple read_training_set(const py::iterable& blocks, bool edges) {
 std::shared_ptr<Weights> read_model(const py::bytes& file, size_t offset, Shape shape) {
   const std::string_view line = std::string_view(file).substr(offset);
   py::gil_scoped_release released;
-  const WeightArrays<Owned> a = read_weights(line, shape);
-  return std::make_shared<Weights>(
-      shape.num_labels, WeightArrays<Borrowed>{a.dense_keys, a.dense, a.sparse_keys, a.sparse_sizes, a.sparse_labels,
-                                               a.sparse, a.edge_keys, a.edges, a.transitions});
+  return std::make_shared<Weights>(shape.num_labels, borrow(read_weights(line, shape)));
 }
 
 py::bytes write_model(const py::dict& tensors, Shape shape) {

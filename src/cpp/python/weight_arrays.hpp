@@ -38,6 +38,17 @@ class BorrowedArrays {
   std::vector<py::object> held_;
 };
 
+inline py::dict to_tensors(WeightArrays<Owned> arrays) {
+  py::dict tensors;
+  for_each_array(arrays, [&](const char* name, auto& array) { tensors[name] = to_array(std::move(array)); });
+  return tensors;
+}
+
+inline WeightArrays<Borrowed> borrow(const WeightArrays<Owned>& a) {
+  return {a.dense_keys, a.dense,     a.sparse_keys, a.sparse_sizes, a.sparse_labels,
+          a.sparse,     a.edge_keys, a.edges,       a.transitions};
+}
+
 // Weights under training as a model's arrays, by name.
 inline py::dict extracted(const Layout& layout, const Dataset& data, const float* weights, float negligible) {
   WeightArrays<Owned> arrays;
@@ -45,9 +56,7 @@ inline py::dict extracted(const Layout& layout, const Dataset& data, const float
     py::gil_scoped_release released;
     arrays = layout.extract(data, weights, negligible);
   }
-  py::dict tensors;
-  for_each_array(arrays, [&](const char* name, auto& array) { tensors[name] = to_array(std::move(array)); });
-  return tensors;
+  return to_tensors(std::move(arrays));
 }
 
 }  // namespace seqlab

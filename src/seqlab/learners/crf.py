@@ -18,7 +18,7 @@ from seqlab.labels import LabelSet
 from seqlab.learners.costs import ANY
 from seqlab.learners.descent import SOLVERS, Descent
 from seqlab.learners.estimator import Estimator
-from seqlab.learners.iterating import check_solving, converge, iterate
+from seqlab.learners.iterating import Iteration, Watcher, check_solving, converge, iterate
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
@@ -97,11 +97,13 @@ class CRF(Estimator):
         started = time.perf_counter()
         trainer = self._trainer(task, threads, seed)
         descent, tolerance = self._descent(trainer, task)
+        iterations = descent.iterations(self.solver, tolerance, task.dataset)
         arrays, self.objective_, self.converged_, self.history_ = iterate(
-            descent.iterations(self.solver, tolerance, task.dataset),
+            iterations if task.watcher is None else _watched(iterations, trainer, task.watcher),
             extract=lambda: descent.extract(_NEGLIGIBLE if task.built_in else 0),
             objective=descent.objective,
             finish=trainer.stop,
+            watcher=task.watcher,
             max_iterations=self.max_iterations,
             dev_score=task.dev_score,
             progress=progress,
@@ -123,6 +125,23 @@ class CRF(Estimator):
             trainer.set_c2(c2)
             converge(descent.iterations(self.solver, tolerance, task.dataset), self.max_iterations)
             yield c2, descent.extract(_NEGLIGIBLE if task.built_in else 0)
+
+
+def _watched(iterations: Iterator[Iteration], trainer: _learn.CrfTrainer, watcher: Watcher) -> Iterator[Iteration]:
+    """The same iterations, with what the watcher asks for in their records."""
+
+    def detailed(iteration: Iteration) -> Iteration:
+        if watcher.counts_mistakes:
+            wrong = trainer.mistakes()
+            iteration.record.update(wrong_tokens=int(wrong.sum()), wrong_sequences=int(np.count_nonzero(wrong)))
+        else:
+            iteration.record.update(zip(("norm", "slope_norm", "trials", "step"), trainer.report(), strict=True))
+        return iteration
+
+    if watcher.counts_mistakes:
+        trainer.count_mistakes()
+    watcher.begin(trainer.num_learned)
+    return map(detailed, iterations)
 
 
 def _margins(weights: Mapping[str, float] | None, labels: LabelSet) -> NDArray[np.float32]:

@@ -60,7 +60,8 @@ class Descent:
 
     def _most_passes(self, dataset: Dataset, large_values: bool) -> int:
         """The time and memory of L-BFGS grow with the weights, so the more there are, the longer SAGA may try."""
-        size = self._trainer.weights.size
+        # Many rare features slow L-BFGS down even if each has a single weight.
+        size = max(self._trainer.weights.size, 4 * (dataset.num_keys - dataset.num_private_keys))
         if large_values or 8 * size <= dataset.num_tokens * dataset.features_per_token:
             return 30
         return 100 if size < 1 << 21 else 400

@@ -8,7 +8,7 @@ import math
 import operator
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from seqlab.errors import DataError
 from seqlab.models.file import Arrays
@@ -32,9 +32,25 @@ class Iteration(NamedTuple):
     """How many iterations may pass with no better score on the dev set."""
 
 
+class Watcher(Protocol):
+    """Follows a run, to write another tool's log. It is left to say whether the run converged."""
+
+    counts_mistakes: bool
+    """Whether a CRF's records tell of `wrong_tokens` and `wrong_sequences`, or else of its steps and norms."""
+
+    def begin(self, num_weights: int) -> None: ...
+
+    def see(self, record: dict[str, Any], extract: Callable[[], Arrays]) -> bool:
+        """Is told of each iteration, and returns whether to call the run converged."""
+
+
 def check_solving(solver: str, solvers: Sequence[str], **counts: int) -> None:
     if solver not in solvers:
         raise ValueError(f"there is no solver {solver!r}; choose from {', '.join(solvers)}")
+    check_counts(**counts)
+
+
+def check_counts(**counts: int) -> None:
     for name, count in counts.items():
         if operator.index(count) < 0:
             raise ValueError(f"{name} must be 0 or more, not {count}")
@@ -55,6 +71,8 @@ def iterate(
     progress: bool,
     started: float,
     finish: Callable[[], None] = lambda: None,
+    watcher: Watcher | None = None,
+    warn_at_limit: bool = True,
 ) -> Outcome:
     """`extract` and `objective` describe the solver's present weights. `started` is the `time.perf_counter()`
     from which the history counts its seconds. `finish` is called after the last iteration.
@@ -67,6 +85,8 @@ def iterate(
             record, converged, patience = next(iterations)
             history.append({"iteration": len(history) + 1, "seconds": time.perf_counter() - started, **record})
             bar.update(note=f"objective {record['objective']:,.1f}")
+            if watcher is not None:
+                converged |= watcher.see(history[-1], extract)
             if dev_score is None or not math.isfinite(record["objective"]):
                 continue
             arrays = extract()
@@ -78,7 +98,7 @@ def iterate(
             elif len(history) - best_iteration >= patience:
                 break
         else:
-            if not converged and max_iterations:
+            if not converged and max_iterations and warn_at_limit and watcher is None:
                 _log.warning("Training stopped at its limit of %d iterations, before converging", max_iterations)
 
     finish()

@@ -28,6 +28,8 @@ def make_problem(
         task.learn_transitions,
         min(min_count, _NEVER),
         dense_from,
+        task.all_transitions,
+        task.min_sum,
         task.earlier,
         nothing if task.emissions is None else task.emissions,
     )

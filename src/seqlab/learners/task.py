@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from seqlab._core import features as _features
 from seqlab.labels import LabelSet
+from seqlab.learners.iterating import Watcher
 from seqlab.models.file import Arrays
 
 
@@ -30,3 +31,8 @@ class Task(NamedTuple):
     """[token, label]: scores to add to what is learned, in place of those that `earlier` gives tokens."""
     dev_score: Callable[[Arrays], float] | None = None
     """Scores learned weights on held-out data. Training stops once that stops rising, and keeps the best."""
+    all_transitions: bool = True
+    """Whether the transitions that the data lacks get weights too."""
+    min_sum: float = 0
+    """Where only seen pairs get weights: if above 0, a pair is seen only if its values add up to this much."""
+    watcher: Watcher | None = None

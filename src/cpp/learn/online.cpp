@@ -1,0 +1,82 @@
+#include "learn/online.hpp"
+
+#include <cmath>
+
+#include "chain/viterbi.hpp"
+
+namespace seqlab {
+
+using enum OnlineRule::Kind;
+
+OnlineLearner::OnlineLearner(const Problem& problem, OnlineRule rule)
+    : scorer(problem),
+      rule_(rule),
+      weights_(scorer.layout.num_weights(), 0.0f),
+      variances_(rule.kind == arow ? weights_.size() : 0, rule.variance),
+      lags_(rule.averaging ? weights_.size() : 0, 0.0),
+      no_costs_(problem.num_labels * scorer.layout.stride, 0.0f),
+      right_at_(problem.data.num_sentences()) {}
+
+double OnlineLearner::pass(std::span<const uint32_t> sentences, Random& random, Team& team) {
+  double loss = 0;
+  for (uint32_t at : random.permutation(sentences.size())) {
+    team.poll();
+    if (right_at_[sentences[at]] != version_) loss += learn(sentences[at]);
+    ++turn_;
+  }
+  return loss;
+}
+
+double OnlineLearner::learn(size_t sentence) {
+  const Problem& problem = scorer.problem;
+  const size_t start = problem.data.sentence_start(sentence), size = problem.data.sentence_size(sentence);
+  scorer.score({weights_.data(), version_}, sentence, scores_);
+  path_.resize(size);
+  if (!std::isfinite(viterbi(scores_.emissions.data(), size, scores_.transitions, path_.data()))) {
+    throw DataError("the scores overflow; the features' values or the weights of the data are too large");
+  }
+  const double wrong = problem.count_mistakes(sentence, path_);
+  if (wrong == 0) return right_at_[sentence] = version_, 0;
+
+  const Constraint mistake = maker_.make(scorer, no_costs_.data(), {sentence, start, start + size, path_.data()});
+  const double cost = rule_.kind == arow ? wrong : rule_.error_sensitive ? std::sqrt(wrong) : 1;
+  const double loss = rule_.kind == perceptron ? wrong / size : mistake.violation(weights_.data()) + cost;
+  const double weight = problem.sentence_weights.empty() ? 1 : problem.sentence_weights[sentence];
+  const double length = step_length(mistake, loss, weight);
+  for (const auto [index, value] : mistake.terms) {
+    double change = length * value;
+    if (rule_.kind == arow) {
+      change *= variances_[index];
+      variances_[index] /= 1 + double{variances_[index]} * value * value * weight / rule_.gamma;
+    }
+    weights_[index] += change;
+    if (rule_.averaging) lags_[index] += turn_ * change;
+  }
+  ++version_;
+  return weight * loss;
+}
+
+// A sentence's weight scales the perceptron's step, and the price of the others' slack.
+double OnlineLearner::step_length(const Constraint& mistake, double loss, double weight) const {
+  if (rule_.kind == perceptron) return weight;
+  double square = 0;
+  for (const auto [index, value] : mistake.terms) {
+    square += double{value} * value * (rule_.kind == arow ? variances_[index] : 1);
+  }
+  if (square == 0) return 0;
+  if (rule_.kind == arow) return loss / (square + rule_.gamma / weight);
+  if (rule_.kind == squared_slack) return loss / (square + 0.5 / (rule_.c * weight));
+  return rule_.kind == linear_slack ? std::min(loss / square, rule_.c * weight) : loss / square;
+}
+
+std::span<const float> OnlineLearner::weights() {
+  if (!rule_.averaging) return weights_;
+  if (std::exchange(turn_of_mean_, turn_) != turn_) {
+    mean_.resize(weights_.size());
+    const double share = 1 / turn_;
+    for (size_t i = 0; i < mean_.size(); ++i) mean_[i] = weights_[i] - lags_[i] * share;
+  }
+  return mean_;
+}
+
+}  // namespace seqlab

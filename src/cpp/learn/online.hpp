@@ -1,0 +1,54 @@
+// Learners that decode one sentence at a time and correct the weights at once when it is wrong. With
+// psi = phi(gold) - phi(predicted), d wrong tokens and gap = score(predicted) - score(gold):
+//
+//   perceptron (Collins 2002)                   w += psi
+//   passive-aggressive (Crammer and others 2006) w += tau psi, the least that closes gap + cost, within a slack
+//   AROW (Crammer, Kulesza and Dredze 2009)     the same along each weight's variance, which shrinks with use
+#pragma once
+
+#include "base/random.hpp"
+#include "base/team.hpp"
+#include "learn/ssvm_constraint.hpp"
+
+namespace seqlab {
+
+struct OnlineRule {
+  enum class Kind { perceptron, no_slack, linear_slack, squared_slack, arow };
+
+  Kind kind;
+  bool averaging;        // the answer is the mean of the weights after each sentence
+  bool error_sensitive;  // for passive-aggressive, the cost is the root of d and not 1
+  double c;              // the same learner's aggressiveness
+  double variance, gamma;
+};
+
+class OnlineLearner {
+ public:
+  OnlineLearner(const Problem& problem, OnlineRule rule);
+
+  // One pass over the sentences, in an order drawn from `random`. Returns the sum of their losses: the share of
+  // wrong tokens for the perceptron, and gap + cost for the others.
+  double pass(std::span<const uint32_t> sentences, Random& random, Team& team);
+
+  // The answer so far.
+  std::span<const float> weights();
+
+  const SentenceScorer scorer;
+
+ private:
+  double learn(size_t sentence);
+  double step_length(const Constraint& mistake, double loss, double weight) const;
+
+  const OnlineRule rule_;
+  Buffer<float> weights_, variances_, mean_;
+  Buffer<double> lags_;  // the sum of each change times the turn at which it was made
+  const Buffer<float> no_costs_;
+  double turn_ = 1, turn_of_mean_ = 0;
+  uint64_t version_ = 1;
+  std::vector<uint64_t> right_at_;  // for each sentence, the last version of the weights that had it right
+  SentenceScorer::Scores scores_;
+  Buffer<Label> path_;
+  ConstraintMaker maker_;
+};
+
+}  // namespace seqlab

@@ -1,0 +1,230 @@
+"""Learners that correct their weights after each sequence that they get wrong. See docs/online.md."""
+
+from __future__ import annotations
+
+import abc
+import operator
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import learn as _learn
+from seqlab._core import online as _online
+from seqlab.errors import DataError
+from seqlab.learners.calibration import Sentences, fit_scale, held_out_sentences
+from seqlab.learners.estimator import Estimator
+from seqlab.learners.iterating import Iteration, check_counts, iterate
+from seqlab.learners.problem import make_problem
+from seqlab.learners.task import Task
+from seqlab.models.file import Arrays
+from seqlab.models.linear import scaled
+
+SLACKS = ("none", "linear", "squared")
+_PASSES = 100
+_BUILT_IN_PASSES = 10
+_MOST_CALIBRATING_PASSES = 10
+_PATIENCE = 5
+
+
+class OnlineLearner(Estimator):
+    """max_iterations: the passes over the data. The default is 100, or 10 with the built-in features.
+    epsilon: training stops once a pass's loss for each sequence is below this.
+    min_count, all_pairs: which features get weights, as in `CRF`.
+
+    `objective_` is the last pass's loss. `train` scales the weights so that they give probabilities; `fit` does not.
+    """
+
+    _name: str
+    max_iterations: int | None
+    epsilon: float
+    min_count: int
+    all_pairs: bool | None
+
+    @abc.abstractmethod
+    def _rule(self) -> _online.Rule: ...
+
+    def _own_settings(self) -> dict[str, Any]:
+        return {}
+
+    def _usual_margin(self, task: Task) -> float:
+        """About how far the right label of a token comes to lead."""
+        return 1
+
+    def _check(self) -> None:
+        if not 0 <= self.epsilon < 1e30:
+            raise ValueError(f"epsilon must be 0 or more and below 1e30, not {self.epsilon}")
+        for name, value in self._own_settings().items():
+            if isinstance(value, float) and not 0 < value < 1e30:
+                raise ValueError(f"{name} must be above 0 and below 1e30, not {value}")
+        check_counts(max_iterations=self.max_iterations or 0, min_count=self.min_count)
+
+    def _settings(self) -> dict[str, Any]:
+        return {
+            "learner": self._name,
+            **self._own_settings(),
+            "max_iterations": None if self.max_iterations is None else int(self.max_iterations),
+            "epsilon": float(self.epsilon),
+            "min_count": int(self.min_count),
+            "all_pairs": None if self.all_pairs is None else bool(self.all_pairs),
+        }
+
+    def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
+        self._check()
+        started = time.perf_counter()
+        if (task.codes == _learn.UNKNOWN).any():
+            raise DataError(f"{type(self).__name__} cannot learn from unknown labels; label every token, or use a CRF")
+        problem = make_problem(task, self.min_count, self.all_pairs)
+        weights = np.ones(task.dataset.num_sentences) if task.sentence_weights is None else task.sentence_weights
+        usual_passes = _BUILT_IN_PASSES if task.built_in else _PASSES
+        passes = usual_passes if self.max_iterations is None else self.max_iterations
+        seed = operator.index(seed) % 2**64
+        # A change to an earlier model is on that model's scale, and scaling it alone would alter predictions.
+        norm = self._calibrate(task, problem, weights, passes, seed) if task.for_tagger and not task.earlier else None
+        trainer = _online.OnlineTrainer(problem, self._rule(), np.flatnonzero(weights).astype(np.uint32), seed)
+        loss = 0.0
+
+        def iterations() -> Iterator[Iteration]:
+            nonlocal loss
+            while True:
+                loss = trainer.step()
+                record = {"objective": loss} | ({"norm": trainer.norm()} if task.watcher else {})
+                yield Iteration(record, loss / np.count_nonzero(weights) < self.epsilon, _PATIENCE)
+
+        if task.watcher:
+            task.watcher.begin(trainer.num_learned)
+        arrays, self.objective_, converged, self.history_ = iterate(
+            iterations(),
+            extract=lambda: scaled(trainer.extract(), 1.0 if norm is None else norm / (trainer.norm() or 1)),
+            objective=lambda: loss,
+            max_iterations=passes,
+            dev_score=task.dev_score,
+            progress=progress,
+            started=started,
+            watcher=task.watcher,
+            warn_at_limit=False,
+        )
+        self.converged_ = bool(converged or (self.history_ and self.objective_ == 0))
+        return arrays
+
+    def _calibrate(self, task: Task, problem: _learn.Problem, weights: NDArray[Any], passes: int, seed: int) -> float:
+        """The norm at which weights give probabilities, from a shorter run that leaves some sentences out."""
+        held_out = held_out_sentences(weights)
+        rest = np.setdiff1d(np.flatnonzero(weights), held_out).astype(np.uint32)
+        trainer = _online.OnlineTrainer(problem, self._rule(), rest, seed)
+        for _ in range(min(passes, _MOST_CALIBRATING_PASSES)):
+            trainer.step()
+        margin = self._usual_margin(task)
+
+        def judge(sentences: Sentences, scale: float) -> Any:
+            return trainer.judge(task.labels.core, sentences, scale / margin)
+
+        return fit_scale(judge, held_out) / margin * trainer.norm()
+
+
+class Perceptron(OnlineLearner):
+    """The averaged perceptron, CRFsuite's `ap`. `OnlineLearner` describes its settings."""
+
+    _name = "perceptron"
+
+    def __init__(
+        self,
+        *,
+        max_iterations: int | None = None,
+        epsilon: float = 0.0,
+        min_count: int = 1,
+        all_pairs: bool | None = None,
+    ) -> None:
+        self.max_iterations = max_iterations
+        self.epsilon = epsilon
+        self.min_count = min_count
+        self.all_pairs = all_pairs
+
+    def _rule(self) -> _online.Rule:
+        return _online.Rule("perceptron", averaging=True)
+
+    def _usual_margin(self, task: Task) -> float:
+        return (task.dataset.squared_norm + 1) / 2
+
+
+class PassiveAggressive(OnlineLearner):
+    """Makes the least change that lets the right labels win by a margin, as CRFsuite's `pa` does.
+
+    slack: "linear" (PA-I) caps each step at `c`, "squared" (PA-II) softens it by 1 / (2 c), and "none" takes it whole.
+    error_sensitive: the margin is the root of the number of wrong tokens, and not 1.
+    averaging: the model is the mean of the weights after each sequence, and not the last.
+
+    `OnlineLearner` describes the other settings.
+    """
+
+    _name = "passive-aggressive"
+
+    def __init__(
+        self,
+        *,
+        c: float = 1.0,
+        slack: str = "linear",
+        error_sensitive: bool = True,
+        averaging: bool = True,
+        max_iterations: int | None = None,
+        epsilon: float = 0.0,
+        min_count: int = 1,
+        all_pairs: bool | None = None,
+    ) -> None:
+        self.c = c
+        self.slack = slack
+        self.error_sensitive = error_sensitive
+        self.averaging = averaging
+        self.max_iterations = max_iterations
+        self.epsilon = epsilon
+        self.min_count = min_count
+        self.all_pairs = all_pairs
+
+    def _check(self) -> None:
+        if self.slack not in SLACKS:
+            raise ValueError(f"there is no slack {self.slack!r}; choose from {', '.join(SLACKS)}")
+        super()._check()
+
+    def _own_settings(self) -> dict[str, Any]:
+        switches = {"error_sensitive": bool(self.error_sensitive), "averaging": bool(self.averaging)}
+        return {"c": float(self.c), "slack": self.slack, **switches}
+
+    def _rule(self) -> _online.Rule:
+        return _online.Rule(self.slack, bool(self.averaging), bool(self.error_sensitive), self.c)
+
+
+class AROW(OnlineLearner):
+    """Adaptive regularisation of weights, CRFsuite's `arow`: a weight moves less the more often it has moved.
+
+    variance: how free each weight is at first.
+    gamma: the larger, the shorter the steps.
+
+    `OnlineLearner` describes the other settings.
+    """
+
+    _name = "arow"
+
+    def __init__(
+        self,
+        *,
+        variance: float = 1.0,
+        gamma: float = 1.0,
+        max_iterations: int | None = None,
+        epsilon: float = 0.0,
+        min_count: int = 1,
+        all_pairs: bool | None = None,
+    ) -> None:
+        self.variance = variance
+        self.gamma = gamma
+        self.max_iterations = max_iterations
+        self.epsilon = epsilon
+        self.min_count = min_count
+        self.all_pairs = all_pairs
+
+    def _own_settings(self) -> dict[str, Any]:
+        return {"variance": float(self.variance), "gamma": float(self.gamma)}
+
+    def _rule(self) -> _online.Rule:
+        return _online.Rule("arow", averaging=False, variance=self.variance, gamma=self.gamma)

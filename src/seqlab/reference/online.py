@@ -1,0 +1,44 @@
+"""The perceptron, passive-aggressive and AROW on dense features. The weights are stacked as in `reference.ssvm`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from seqlab.reference import chain
+from seqlab.reference.chain import Floats
+from seqlab.reference.ssvm import joint_features
+
+
+def train(
+    turns: Iterable[tuple[Floats, Sequence[int]]],
+    num_features: int,
+    num_labels: int,
+    rule: str,
+    *,
+    averaging: bool,
+    error_sensitive: bool = True,
+    c: float = 1,
+    variance: float = 1,
+    gamma: float = 1,
+) -> Floats:
+    """`turns` are the sequences as they are visited. `rule` is "perceptron", "arow" or a kind of slack."""
+    w = np.zeros((num_features + num_labels, num_labels))
+    variances, history = np.full(w.shape, float(variance)), [w]
+    for features, gold in turns:
+        found = chain.viterbi(features @ w[:-num_labels], w[-num_labels:]).labels.tolist()
+        wrong = sum(a != b for a, b in zip(gold, found, strict=True))
+        psi = joint_features(features, gold, num_labels) - joint_features(features, found, num_labels)
+        gap, square = -(w * psi).sum(), (psi * psi).sum()
+        if rule == "perceptron":
+            w = w + psi
+        elif rule == "arow":
+            w = w + (gap + wrong) / (gamma + (variances * psi * psi).sum()) * variances * psi
+            variances = 1 / (1 / variances + psi * psi / gamma)
+        elif square:
+            loss = gap + (wrong**0.5 if error_sensitive else 1)
+            steps = {"none": loss / square, "linear": min(c, loss / square), "squared": loss / (square + 0.5 / c)}
+            w = w + steps[rule] * psi
+        history.append(w)
+    return np.mean(history, axis=0) if averaging else w
