@@ -1,6 +1,7 @@
 """Fast sequence labelling: train a tagger on annotated text and find entities in raw text."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING
 
 from seqlab.document import Document, Span
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from seqlab.experiments import tune
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
-    from seqlab.learners import CRF, LSTM, SSVM, train
+    from seqlab.learners import AROW, CRF, LSTM, SSVM, PassiveAggressive, Perceptron, train
     from seqlab.loading import load, pretrained
     from seqlab.reports import report
     from seqlab.scoring import compare, evaluate
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "AROW",
     "CRF",
     "LSTM",
     "SSVM",
@@ -30,6 +32,8 @@ __all__ = [
     "Document",
     "Features",
     "ModelError",
+    "PassiveAggressive",
+    "Perceptron",
     "SeqlabError",
     "Span",
     "Tagger",
@@ -40,6 +44,7 @@ __all__ = [
     "deid",
     "ensemble",
     "evaluate",
+    "get_include",
     "iter_read",
     "load",
     "pretrained",
@@ -52,12 +57,21 @@ __all__ = [
     "write",
 ]
 
+
+def get_include() -> str:
+    """The folder of seqlab_chain.h and seqlab_chain.pxd, with which another extension calls the chain kernels."""
+    return os.path.join(os.path.dirname(__file__), "include")
+
+
 # Imported on first use, so that a program which only tags does not pay for training and formats.
 _HOMES = {
+    "AROW": "learners",
     "CRF": "learners",
     "LSTM": "learners",
     "SSVM": "learners",
     "Features": "features",
+    "PassiveAggressive": "learners",
+    "Perceptron": "learners",
     "Tagger": "tagger",
     "Template": "template",
     "Tokenizer": "tokenizer",

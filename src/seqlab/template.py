@@ -13,6 +13,12 @@ from seqlab.errors import DataError
 from seqlab.files import StrPath
 
 _CELL = r"%x\[(-?[0-9]{1,9}),([0-9]{1,9})\]"
+_CODE = r"%c\[([0-9]{1,5})\]"
+
+
+def _escaped(row: str) -> str:
+    """With codes for the characters that reading would drop."""
+    return re.sub(r"[\r\n]|\s\Z", lambda found: f"%c[{ord(found[0])}]", row)
 
 
 class Cell(NamedTuple):
@@ -58,10 +64,16 @@ class Template:
             raise DataError(f"{name}, line {number}: this is not {encoding}; save the file as that") from None
         return cls(text, name=name)
 
+    @classmethod
+    def verbatim(cls, rows: Iterable[str], *, name: str = "the template") -> Template:
+        """As CRF++ takes them: white space at the end of a line is part of its attributes."""
+        # CRF++ has no codes, and a doubled % is an error.
+        return cls("\n".join(_escaped(row.replace("%c", "%%")) for row in rows), name=name)
+
     def _parse(self, number: int, row: str) -> Line:
         if row[0] not in "UB":
             raise self.error(number, "a line must start with U or B, or with # if it is a comment")
-        head, *rest = re.split(_CELL, row)
+        head, *rest = (re.sub(_CODE, lambda code: chr(int(code[1])), part) for part in re.split(_CELL, row))
         cells = tuple(Cell(int(rest[at]), int(rest[at + 1]), rest[at + 2]) for at in range(0, len(rest), 3))
         if "%" in head or any("%" in cell.tail for cell in cells):
             raise self.error(number, "a % must start a cell such as %x[-1,0], with no blank or + in it")
@@ -88,9 +100,13 @@ class Template:
         return [line for line in self.lines if line.head[0] == "B" and line.cells]
 
     @property
+    def transition_lines(self) -> list[Line]:
+        """The B lines without cells."""
+        return [line for line in self.lines if line.head[0] == "B" and not line.cells]
+
+    @property
     def has_transitions(self) -> bool:
-        """Whether there is a B line without cells."""
-        return any(line.head[0] == "B" and not line.cells for line in self.lines)
+        return bool(self.transition_lines)
 
     @property
     def num_columns(self) -> int:
@@ -121,14 +137,13 @@ class Template:
             "mask_numbers": mask_numbers,
         }
 
-    def core(self, *, mask_numbers: bool) -> _features.TemplateFeatures:
-        token_lines, edge_lines = (
-            [(line.head, line.cells) for line in lines] for lines in (self.token_lines, self.edge_lines)
-        )
+    def core(self, *, mask_numbers: bool, transitions_as_edges: bool = False) -> _features.TemplateFeatures:
+        edges = [line for line in self.lines if line.head[0] == "B" and (line.cells or transitions_as_edges)]
+        token_lines, edge_lines = ([(line.head, line.cells) for line in lines] for lines in (self.token_lines, edges))
         return _features.TemplateFeatures(token_lines, edge_lines, mask_numbers)
 
     def __str__(self) -> str:
-        return "".join(f"{line}\n" for line in self.lines)
+        return "".join(f"{_escaped(str(line))}\n" for line in self.lines)
 
     def __repr__(self) -> str:
         return f"Template({str(self)!r})"

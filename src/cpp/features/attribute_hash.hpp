@@ -2,6 +2,8 @@
 // put together from the hashes of its pieces, so templates build no strings. Models store these keys.
 #pragma once
 
+#include <array>
+
 #include "base/hash.hpp"
 
 namespace seqlab {
@@ -20,6 +22,9 @@ class AttributeHash {
     }
   }
 
+  // The hash of the `count` bytes before `end`, at most 8, with no branch on their number. It reads all 8.
+  static AttributeHash of_last_bytes(const uint8_t* end, size_t count);
+
   // The hash of the two strings joined. The compiler drops the power where only the key is wanted.
   AttributeHash operator+(AttributeHash tail) const {
     return {multiply_add(value_, tail.power_, tail.value_), multiply_add(power_, tail.power_, 0)};
@@ -33,7 +38,7 @@ class AttributeHash {
   AttributeHash(uint64_t value, uint64_t power) : value_(value), power_(power) {}
 
   // a * b + c, left under 2^61 + 8 and so not always the least remainder: 2^61 is 1 modulo the prime.
-  static uint64_t multiply_add(uint64_t a, uint64_t b, uint64_t c) {
+  static constexpr uint64_t multiply_add(uint64_t a, uint64_t b, uint64_t c) {
     const __uint128_t product = static_cast<__uint128_t>(a) * b;
     const uint64_t sum = (static_cast<uint64_t>(product) & kPrime) + static_cast<uint64_t>(product >> 61) + c;
     return (sum & kPrime) + (sum >> 61);
@@ -41,5 +46,25 @@ class AttributeHash {
 
   uint64_t value_ = 0, power_ = 1;  // power_ is kBase^size
 };
+
+inline AttributeHash AttributeHash::of_last_bytes(const uint8_t* end, size_t count) {
+  struct Piece {
+    uint64_t factors[8], ones, power;
+  };
+  static constexpr auto kPieces = [] {
+    std::array<Piece, 9> pieces{Piece{{}, 0, 1}};
+    for (size_t size = 1; size <= 8; ++size) {
+      Piece& piece = pieces[size] = pieces[size - 1];
+      piece.factors[8 - size] = piece.power;
+      piece.ones = multiply_add(piece.ones, kBase, 1);
+      piece.power = multiply_add(piece.power, kBase, 0);
+    }
+    return pieces;
+  }();
+  const Piece& piece = kPieces[count];
+  __uint128_t sum = piece.ones;
+  for (size_t at = 0; at < 8; ++at) sum += static_cast<__uint128_t>(piece.factors[at]) * (end - 8)[at];
+  return {multiply_add(static_cast<uint64_t>(sum >> 61), 1, static_cast<uint64_t>(sum) & kPrime), piece.power};
+}
 
 }  // namespace seqlab

@@ -23,12 +23,15 @@ void clear(Lookups& lookups) {
 
 }  // namespace
 
-void check_arrays(size_t num_labels, const WeightArrays<Borrowed>& arrays) {
+void check_arrays(size_t num_labels, const WeightArrays<Borrowed>& arrays, Borrowed<uint32_t> rows) {
   require_intact(num_labels >= 1 && num_labels <= Weights::kMaxLabels, "it has no labels, or too many");
   const size_t num_cells = std::accumulate(arrays.sparse_sizes.begin(), arrays.sparse_sizes.end(), size_t{0});
-  require_intact(arrays.dense.size() == arrays.dense_keys.size() * num_labels &&
-                     arrays.sparse_sizes.size() == arrays.sparse_keys.size() && arrays.sparse.size() == num_cells &&
-                     arrays.sparse_labels.size() == num_cells && num_cells + arrays.dense_keys.size() < INT32_MAX &&
+  const bool has_its_rows = rows.empty() ? arrays.dense.size() == arrays.dense_keys.size() * num_labels
+                                         : rows.size() == arrays.dense_keys.size() &&
+                                               std::ranges::max(rows) < arrays.dense.size() / num_labels;
+  require_intact(has_its_rows && arrays.sparse_sizes.size() == arrays.sparse_keys.size() &&
+                     arrays.sparse.size() == num_cells && arrays.sparse_labels.size() == num_cells &&
+                     num_cells + arrays.dense_keys.size() < INT32_MAX &&
                      arrays.edges.size() == arrays.edge_keys.size() * num_labels * num_labels &&
                      arrays.transitions.size() == num_labels * num_labels,
                  "the sizes of its weights disagree");
@@ -39,22 +42,26 @@ void check_arrays(size_t num_labels, const WeightArrays<Borrowed>& arrays) {
                  "a weight is not a finite number");
 }
 
-Buffer<float> pad_rows(std::span<const float> rows, size_t width, size_t stride) {
-  Buffer<float> padded_rows(rows.size() / width * stride);
-  for (size_t row = 0, num_rows = rows.size() / width; row < num_rows; ++row) {
-    float* end = std::copy_n(&rows[row * width], width, &padded_rows[row * stride]);
+Buffer<float> pad_rows(std::span<const float> rows, size_t width, size_t stride, Borrowed<uint32_t> chosen) {
+  const size_t num_rows = chosen.empty() ? rows.size() / width : chosen.size();
+  const auto source = [&](size_t row) { return &rows[(chosen.empty() ? row : chosen[row]) * width]; };
+  Buffer<float> padded_rows(num_rows * stride);
+  for (size_t row = 0; row < num_rows; ++row) {
+    const float* ahead = source(std::min(row + 16, num_rows - 1));
+    __builtin_prefetch(ahead), __builtin_prefetch(ahead + width - 1);
+    float* end = std::copy_n(source(row), width, &padded_rows[row * stride]);
     std::fill_n(end, stride - width, 0.0f);
   }
   return padded_rows;
 }
 
-Weights::Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays)
+Weights::Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays, Borrowed<uint32_t> rows)
     : num_labels_(num_labels),
       stride_(padded(num_labels)),
       kernels_(&kernels<RowKernels>(isa_for(num_labels))),
       index_(arrays.dense_keys.size() + arrays.sparse_keys.size()) {
-  check_arrays(num_labels, arrays);
-  dense_ = pad_rows(arrays.dense, num_labels, stride_);
+  check_arrays(num_labels, arrays, rows);
+  dense_ = pad_rows(arrays.dense, num_labels, stride_, rows);
   edges_ = pad_rows(arrays.edges, num_labels, stride_);
   transitions_ = pad_rows(arrays.transitions, num_labels, stride_);
   cells_.resize(arrays.sparse.size());

@@ -28,8 +28,8 @@ using Borrowed = std::span<const T>;
 template <class T>
 using Owned = Buffer<T>;
 
-// Throws ModelError unless the arrays fit together.
-void check_arrays(size_t num_labels, const WeightArrays<Borrowed>& arrays);
+// Throws ModelError unless the arrays fit together. See Weights for `rows`.
+void check_arrays(size_t num_labels, const WeightArrays<Borrowed>& arrays, Borrowed<uint32_t> rows = {});
 
 // A list of a few cells takes less room than a row, but each cell costs as much time as a vector.
 inline bool worth_a_row(size_t num_cells, size_t num_labels) { return num_cells * 4 > num_labels; }
@@ -58,8 +58,8 @@ class Weights {
  public:
   static constexpr size_t kMaxLabels = 4096;
 
-  // Throws ModelError unless the arrays fit together.
-  Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays);
+  // Throws ModelError unless the arrays fit together. If there are `rows`, each dense key has that row of `dense`.
+  Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays, Borrowed<uint32_t> rows = {});
 
   size_t num_labels() const { return num_labels_; }
   size_t stride() const { return stride_; }
@@ -89,7 +89,7 @@ class Weights {
   Buffer<Cell> cells_;
 };
 
-// [row][width] as [row][stride], with zeros after each row.
-Buffer<float> pad_rows(std::span<const float> rows, size_t width, size_t stride);
+// [row][width] as [row][stride], with zeros after each row. If some rows are `chosen`, only those, in that order.
+Buffer<float> pad_rows(std::span<const float> rows, size_t width, size_t stride, Borrowed<uint32_t> chosen = {});
 
 }  // namespace seqlab

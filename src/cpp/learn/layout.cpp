@@ -172,7 +172,7 @@ Layout::Layout(const Problem& problem)
   const uint64_t min_count = std::max(problem.min_count, 1u);
   features.assign(data.features.size(), Place{});
   PartRows part_rows;
-  if (!problem.all_transitions) {
+  if (!problem.all_transitions && problem.learn_transitions) {
     const Tally steps = tally_transitions(problem);
     for (size_t from = 0; from < num_labels; ++from) part_rows.add(from, steps, from);
   }
@@ -212,6 +212,7 @@ Layout::Layout(const Problem& problem)
     throw DataError("the model would be past the limit of 2 billion weights; drop rare features with min_count");
   }
   part_rows.mark(*this);
+  if (!problem.learn_transitions) num_learned -= num_labels * num_labels;
   if (!data.token_features.values.empty()) measure_scales(data, *this);
 }
 

@@ -36,40 +36,35 @@ bool is_number(py::handle value) {
   if (!PyUnicode_IS_COMPACT_ASCII(text.ptr())) [[unlikely]] {
     return name + BorrowedText(text).visit([](auto characters) { return AttributeHash(characters); });
   }
-  std::span<const uint8_t> rest(PyUnicode_1BYTE_DATA(text.ptr()), PyUnicode_GET_LENGTH(text.ptr()));
-  for (; rest.size() > 4; rest = rest.subspan(4)) name = name + AttributeHash(rest.first<4>());
-  switch (rest.size()) {
-    case 1:
-      return name + AttributeHash(rest.first<1>());
-    case 2:
-      return name + AttributeHash(rest.first<2>());
-    case 3:
-      return name + AttributeHash(rest.first<3>());
-    case 4:
-      return name + AttributeHash(rest.first<4>());
-    default:
-      return name;
-  }
+  // The str's own header lies before its characters, so a piece that is shorter than 8 can be read as 8.
+  const uint8_t *at = PyUnicode_1BYTE_DATA(text.ptr()), *end = at + PyUnicode_GET_LENGTH(text.ptr());
+  for (; end - at > 8; at += 8) name = name + AttributeHash::of_last_bytes(at + 8, 8);
+  return name + AttributeHash::of_last_bytes(end, end - at);
 }
 
 void prefetch(const void* address, size_t lines) {
   for (size_t line = 0; line < lines; ++line) __builtin_prefetch(static_cast<const char*>(address) + 64 * line);
 }
 
+void prefetch_table(PyObject* token) {
+  if (PyDict_Check(token)) prefetch(reinterpret_cast<PyDictObject*>(token)->ma_keys, 6);
+  if (PyList_Check(token)) prefetch(reinterpret_cast<PyListObject*>(token)->ob_item, 3);
+}
+
+void prefetch_contents(PyObject* token) {
+  if (PyList_Check(token)) {
+    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(token); ++at) prefetch(PyList_GET_ITEM(token, at), 2);
+  } else if (PyDict_Check(token)) {
+    PyObject *key, *value;
+    for (Py_ssize_t at = 0; PyDict_Next(token, &at, &key, &value);) prefetch(key, 2), prefetch(value, 2);
+  }
+}
+
 // A token's contents are behind two pointers. Each call follows one more of them for the tokens to come.
-void prefetch_tokens(std::span<PyObject* const> coming) {
-  if (coming.size() > 4) prefetch(coming[4], 1);
-  if (coming.size() > 2) {
-    if (PyDict_Check(coming[2])) prefetch(reinterpret_cast<PyDictObject*>(coming[2])->ma_keys, 6);
-    if (PyList_Check(coming[2])) prefetch(reinterpret_cast<PyListObject*>(coming[2])->ob_item, 3);
-  }
-  if (coming.size() <= 1) return;
-  if (PyList_Check(coming[1])) {
-    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(coming[1]); ++at) prefetch(PyList_GET_ITEM(coming[1], at), 2);
-  } else if (PyDict_Check(coming[1])) {
-    PyObject* value;
-    for (Py_ssize_t at = 0; PyDict_Next(coming[1], &at, nullptr, &value);) prefetch(value, 2);
-  }
+void prefetch_tokens(std::span<PyObject* const> coming, bool is_first) {
+  for (size_t at = is_first ? 0 : 4; at <= 4 && at < coming.size(); ++at) prefetch(coming[at], 1);
+  for (size_t at = is_first ? 0 : 2; at <= 2 && at < coming.size(); ++at) prefetch_table(coming[at]);
+  for (size_t at = is_first ? 0 : 1; at <= 1 && at < coming.size(); ++at) prefetch_contents(coming[at]);
 }
 
 }  // namespace
@@ -144,7 +139,7 @@ void FeatureReader::read_sequence(py::handle sequence) {
 void FeatureReader::read_tokens(py::handle tokens) {
   for (Py_ssize_t at = 0; at < PySequence_Fast_GET_SIZE(tokens.ptr()); ++at) {
     PyObject** items = PySequence_Fast_ITEMS(tokens.ptr());
-    prefetch_tokens({items + at, items + PySequence_Fast_GET_SIZE(tokens.ptr())});
+    prefetch_tokens({items + at, items + PySequence_Fast_GET_SIZE(tokens.ptr())}, at == 0);
     read_container(owned(items[at]), {});
     end_token();
   }
@@ -240,10 +235,11 @@ void FeatureReader::read_dict(py::handle dict, const Prefix& prefix) {
     const auto prefixed = [&](AttributeHash hash) { return prefix.depth ? prefix.hash + hash : hash; };
     if (!is_text(value) && is_number(value)) {
       const double number = as_number(value);
-      add(prefixed(hashed(key).alone), number, key, 0, prefix.branch);
+      if (number == 0 && !options_.keep_zeros) continue;
+      add(prefixed(hashed(key, false)), number, key, 0, prefix.branch);
       continue;
     }
-    const Prefix inner{prefixed(hashed(key).with_colon), branches_.size(), prefix.depth + 1};
+    const Prefix inner{prefixed(hashed(key, true)), branches_.size(), prefix.depth + 1};
     if (options_.keep_names) branches_.push_back({key, 0, prefix.branch});
     if (is_text(value)) {
       const py::object text = as_text(value, false);
@@ -291,14 +287,18 @@ double FeatureReader::as_number(py::handle number) const {
   fail_token("a value of type " + type_of(number) + " cannot be read as a float");
 }
 
-inline const FeatureReader::DictKey& FeatureReader::hashed(const py::object& key) {
-  static const AttributeHash colon(std::u32string_view(U":"));
+[[gnu::always_inline]] inline AttributeHash FeatureReader::hashed(const py::object& key, bool with_colon) {
+  const AttributeHash colon(std::array{U':'});
+  if (Py_REFCNT(key.ptr()) <= 2) {  // it is this dict's alone, and will not come again
+    const AttributeHash hash = extended({}, key);
+    return with_colon ? hash + colon : hash;
+  }
   DictKey& known = dict_keys_[mix(reinterpret_cast<uintptr_t>(key.ptr()), 0) % dict_keys_.size()];
   if (!known.text.is(key)) {
     const AttributeHash hash = extended({}, key);
     known = {key, hash, hash + colon};
   }
-  return known;
+  return with_colon ? known.with_colon : known.alone;
 }
 
 inline AttributeHash FeatureReader::column_hash(size_t column) {

@@ -89,7 +89,7 @@ class FeatureReader {
   py::object as_text(py::handle name, bool may_be_number) const;
   py::object converted_to_text(py::handle name, bool may_be_number) const;
   double as_number(py::handle number) const;
-  const DictKey& hashed(const py::object& key);
+  AttributeHash hashed(const py::object& key, bool with_colon);
   AttributeHash column_hash(size_t column);
   void check_width(size_t width);
   void add(AttributeHash name, double value, py::handle text, size_t column, size_t parent);

@@ -7,7 +7,9 @@
 namespace seqlab {
 
 void register_chain(py::module_ module);
+void register_chain_api(py::module_ module);
 void register_columns(py::module_ module);
+void register_crfpp(py::module_ module);
 void register_crfsuite(py::module_ module);
 void register_deid(py::module_ module);
 void register_estimator(py::module_ module);
@@ -55,6 +57,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("isa") = isa_name(active_isa());
   module.def("supported_isas", supported_isas);
   register_chain(module.def_submodule("chain"));
+  register_chain_api(module);
   register_columns(module.def_submodule("columns"));
   register_text(module.def_submodule("text"));
   register_words(module.def_submodule("words"));
@@ -66,6 +69,7 @@ PYBIND11_MODULE(_core, module) {
   register_tagger(module.def_submodule("tagger"));
   register_deid(module.def_submodule("deid"));
   register_learn(module.def_submodule("learn"));
+  register_crfpp(module.def_submodule("crfpp"));
   register_crfsuite(module.def_submodule("crfsuite"));
   register_online(module.def_submodule("online"));
   register_ssvm(module.def_submodule("ssvm"));

@@ -34,6 +34,8 @@ COMMANDS = [
     "vectors",
     "features",
     "demo",
+    "crf_learn",
+    "crf_test",
     "svm_hmm_learn",
     "svm_hmm_classify",
 ]

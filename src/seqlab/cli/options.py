@@ -51,7 +51,7 @@ def whole_number(name: str, default: int | None, help: str, lowest: int = 1) -> 
     return click.option(name, type=kind, default=default, show_default=True, metavar="N", help=help)
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -145,7 +145,7 @@ output = click.option(
 threads = click.option(
     "--threads",
     type=click.IntRange(min=1),
-    default=_usable_cores,
+    default=usable_cores,
     metavar="N",
     help="Results are the same for any number.  [default: all cores]",
 )

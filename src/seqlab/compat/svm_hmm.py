@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import codecs
-import contextlib
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from seqlab._core import features as _features
 from seqlab._core import svm_hmm as _svm_hmm
+from seqlab.compat.blocks import data_blocks
 from seqlab.document import Source
 from seqlab.errors import DataError, ModelError
 from seqlab.files import WHOLE, input_name, read_blocks
@@ -58,7 +57,7 @@ def read_training_set(path: str, *, transitions: bool, edges: bool) -> TrainingS
     from seqlab.labels import GIVEN, LabelSet
     from seqlab.learners.task import Task
 
-    with _reading(path) as blocks:
+    with data_blocks(path) as blocks:
         dataset, codes, summary = _svm_hmm.read_training_set(blocks, edges)
     _check_not_empty(path, summary)
     shape = _svm_hmm.Shape(summary.highest_feature, summary.highest_label, transitions, edges)
@@ -73,21 +72,10 @@ def read_training_set(path: str, *, transitions: bool, edges: bool) -> TrainingS
 
 
 def classify(weights: _features.Weights, path: str) -> Classified:
-    with _reading(path) as blocks:
+    with data_blocks(path) as blocks:
         classified = Classified(*_svm_hmm.classify(weights, blocks))
     _check_not_empty(path, classified.summary)
     return classified
-
-
-@contextlib.contextmanager
-def _reading(path: str) -> Iterator[Iterator[bytes]]:
-    with contextlib.closing(read_blocks(path)) as blocks:
-        try:
-            yield blocks
-        except DataError as error:
-            if not str(error).startswith("line "):
-                raise
-            raise DataError(f"{Source(input_name(path))}:{str(error).removeprefix('line ')}") from None
 
 
 def _check_not_empty(path: str, summary: _svm_hmm.DataSummary) -> None:

@@ -6,6 +6,7 @@ import abc
 import contextlib
 import importlib
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -24,7 +25,7 @@ from seqlab.learners.parameters import Parameters
 from seqlab.learners.task import Task
 from seqlab.models import linear
 from seqlab.models.file import Arrays, Model, ModelSource, opening
-from seqlab.models.fitted import Fitted, Label, predictor_for
+from seqlab.models.fitted import Fitted, Label, model_of, predictor_for
 from seqlab.models.names import Names
 
 Self = TypeVar("Self", bound="Estimator")
@@ -120,7 +121,7 @@ class Estimator(Parameters, abc.ABC):
             "outcome": {"objective": float(self.objective_), "converged": bool(self.converged_)},
             "chosen": self._chosen(),
         }
-        self._model = Fitted.of(arrays, labels, names, width, record)
+        self._model = Fitted(model_of(arrays, labels, names, width, record))
         return self
 
     def predict(
@@ -240,7 +241,8 @@ class Estimator(Parameters, abc.ABC):
         if estimator._settings()["learner"] != training["learner"]:
             raise ModelError(f"this model is not a {cls.__name__}; open it with seqlab.load")
         estimator._model = fitted
-        estimator.objective_, estimator.converged_ = float(outcome["objective"]), bool(outcome["converged"])
+        estimator.objective_ = math.nan if outcome["objective"] is None else float(outcome["objective"])
+        estimator.converged_ = bool(outcome["converged"])
         estimator.history_ = []
         for name in model.settings["chosen"].keys() & cls._defaults():
             setattr(estimator, f"{name}_", model.settings["chosen"][name])

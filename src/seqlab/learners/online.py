@@ -83,7 +83,8 @@ class OnlineLearner(Estimator):
         seed = operator.index(seed) % 2**64
         # A change to an earlier model is on that model's scale, and scaling it alone would alter predictions.
         norm = self._calibrate(task, problem, weights, passes, seed) if task.for_tagger and not task.earlier else None
-        trainer = _online.OnlineTrainer(problem, self._rule(), np.flatnonzero(weights).astype(np.uint32), seed)
+        sentences = np.flatnonzero(weights).astype(np.uint32)
+        trainer = _online.OnlineTrainer(problem, self._rule(), sentences, seed)
         loss = 0.0
 
         def iterations() -> Iterator[Iteration]:
@@ -91,7 +92,7 @@ class OnlineLearner(Estimator):
             while True:
                 loss = trainer.step()
                 record = {"objective": loss} | ({"norm": trainer.norm()} if task.watcher else {})
-                yield Iteration(record, loss / np.count_nonzero(weights) < self.epsilon, _PATIENCE)
+                yield Iteration(record, bool(loss / len(sentences) < self.epsilon), _PATIENCE)
 
         if task.watcher:
             task.watcher.begin(trainer.num_learned)

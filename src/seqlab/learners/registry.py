@@ -6,12 +6,19 @@ from seqlab.features import Features
 from seqlab.learners.crf import CRF
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.lstm import LSTM
+from seqlab.learners.online import AROW, PassiveAggressive, Perceptron
 from seqlab.learners.presets import preset_for, preset_named
 from seqlab.learners.ssvm import SSVM
 from seqlab.tagger import Tagger
 from seqlab.template import Template
 
-LEARNERS: dict[str, type[Estimator]] = {"crf": CRF, "ssvm": SSVM}
+LEARNERS: dict[str, type[Estimator]] = {
+    "crf": CRF,
+    "ssvm": SSVM,
+    "perceptron": Perceptron,
+    "passive-aggressive": PassiveAggressive,
+    "arow": AROW,
+}
 
 
 def usual_learner(preset: str | None, start: Tagger | None) -> str:

@@ -60,8 +60,9 @@ def train(
     """Trains a tagger. The same documents, settings and seed give the same model, whatever the thread count
     (for the LSTM, at the same thread count).
 
-    learner: "crf" (the default), "ssvm" or "lstm", or a `CRF`, `SSVM` or `LSTM` with settings of your own, on which
-        training leaves `history_`. With the built-in features alone, "crf" means `CRF(c2=0.25)`.
+    learner: "crf" (the default), "ssvm", "lstm", "perceptron", "passive-aggressive" or "arow"; or a `CRF`, `SSVM`,
+        `LSTM` and so on with settings of your own, on which training leaves `history_`.
+        With the built-in features alone, "crf" means `CRF(c2=0.25)`.
     features: options for the built-in features, or a `Template` in their place.
     unlabelled: plain text to learn about words from: one path, or texts, documents and `pathlib.Path`s.
     preset: "deid", to find identifiers; "tang2013" or "liu2017", for a paper's features and settings.

@@ -72,7 +72,7 @@ def opening(source: ModelSource, *, checkpoint: bool = False) -> Iterator[Model]
     else:
         name, content = printable(os.fsdecode(source)), _read(source)
     try:
-        model = _parse(content)
+        model = _foreign(content) or _parse(content)
         if checkpoint != (model.settings["kind"] == "checkpoint"):
             raise ModelError(
                 "this is a model, not a checkpoint; choose another name for the checkpoint"
@@ -93,6 +93,21 @@ def _read(path: StrPath) -> memoryview:
         content = content[: stream.readinto(content)]
         rest = stream.read()  # a pipe has no size
     return memoryview(bytes(content) + rest) if rest else content.toreadonly()
+
+
+def _foreign(content: memoryview) -> Model | None:
+    """A model of CRFsuite or CRF++, in seqlab's terms."""
+    start = bytes(content[:16])
+    if start.startswith(b"lCRF"):
+        from seqlab.models import crfsuite
+
+        return crfsuite.as_model(bytes(content))
+    if start[8:9] != b"{":
+        from seqlab.models import crfpp
+
+        if start.startswith(crfpp.STARTS):
+            return crfpp.as_model(content)
+    return None
 
 
 def _parse(content: memoryview) -> Model:

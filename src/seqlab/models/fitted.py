@@ -24,6 +24,13 @@ def predictor_for(arrays: Arrays, labels: Sequence[Label], width: int | None) ->
     return _estimator.Predictor(_features.Weights(len(labels), arrays), tuple(labels), width)
 
 
+def model_of(arrays: Arrays, labels: Sequence[Label], names: Names, width: int | None, record: dict[str, Any]) -> Model:
+    """`names` may hold features that got no weights. `record` tells how the model was trained."""
+    settings = {"kind": KIND, "labels": list(labels), "width": width, **record}
+    kept = names.of(linear.feature_keys(arrays))
+    return Model(settings, named("linear", arrays) | named("names", kept.arrays()))
+
+
 class Fitted:
     """It is immutable, so threads and copies of an estimator can share it."""
 
@@ -45,15 +52,6 @@ class Fitted:
                 raise ModelError("the model is damaged: its features are out of order")
         self.names = Names.from_arrays(linear.feature_keys(self.arrays), model.component("names"))
         self.transitions = self.arrays["transitions"].reshape(len(self.labels), -1)
-
-    @classmethod
-    def of(
-        cls, arrays: Arrays, labels: Sequence[Label], names: Names, width: int | None, record: dict[str, Any]
-    ) -> Fitted:
-        """`names` may hold features that got no weights. `record` tells how the model was trained."""
-        settings = {"kind": KIND, "labels": list(labels), "width": width, **record}
-        kept = names.of(linear.feature_keys(arrays))
-        return cls(Model(settings, named("linear", arrays) | named("names", kept.arrays())))
 
     @functools.cached_property
     def feature_names(self) -> tuple[str, ...]:

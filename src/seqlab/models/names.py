@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab._core import features as _features
 from seqlab.errors import ModelError
 from seqlab.models.file import Arrays
 from seqlab.models.linear import Keys, end_to_end, runs
@@ -32,6 +34,12 @@ class Names(NamedTuple):
         if (text[names._starts()[sizes > 0]] >> 6 == 0b10).any():
             raise ModelError("the model is damaged: a feature's name starts inside a character")
         return names
+
+    @classmethod
+    def from_strings(cls, strings: Sequence[str]) -> Names:
+        encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
+        sizes = np.fromiter(map(len, encoded), np.uint32, len(encoded))
+        return cls(_features.attribute_keys(strings), np.frombuffer(b"".join(encoded), np.uint8), sizes)
 
     def arrays(self) -> Arrays:
         """For a model file, which has the keys already."""

@@ -11,6 +11,7 @@ from seqlab.cli.feature_options import feature_options, take_features
 from seqlab.cli.inputs import read_all
 from seqlab.cli.lstm_options import LSTM_OPTIONS, lstm_options
 from seqlab.cli.messages import bars_wanted, logger
+from seqlab.cli.online_options import ONLINE_OPTIONS, online_options
 from seqlab.cli.outputs import check_model_output
 from seqlab.cli.unlabelled_options import take_unlabelled, unlabelled_options
 
@@ -21,6 +22,7 @@ _OPTIONS = {
     "crf": [*_LINEAR_OPTIONS, "c1", "c2", "label_weights"],
     "ssvm": [*_LINEAR_OPTIONS, "c", "costs"],
     "lstm": LSTM_OPTIONS,
+    **ONLINE_OPTIONS,
 }
 
 
@@ -96,7 +98,12 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     metavar="X",
     help="The L2 penalty, as in CRFsuite.  [default: 1; 0.25 for the built-in features alone]",
 )
-@click.option("--c", type=click.FloatRange(min=0, min_open=True), metavar="X", help="The SSVM's C, as in SVM^hmm.")
+@click.option(
+    "--c",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="X",
+    help="The SSVM's C, as in SVM^hmm, or that of passive-aggressive.",
+)
 @click.option(
     "--costs",
     multiple=True,
@@ -120,6 +127,7 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     metavar="LABEL=X,...",
     help="How much a mistake on a label or a type counts.",
 )
+@online_options
 @lstm_options
 @options.reading
 @options.relabel

@@ -1,0 +1,96 @@
+#include "crfpp/labeller.hpp"
+
+#include <cmath>
+
+#include "chain/n_best.hpp"
+#include "chain/viterbi.hpp"
+
+namespace seqlab::crfpp {
+namespace {
+
+// With six decimals.
+void append_probability(double probability, std::string& out) {
+  char digits[] = "0.000000";
+  uint32_t rest = std::clamp(probability, 0.0, 1.0) * 1e6 + 0.5;
+  for (size_t at = 7; at > 1; --at, rest /= 10) digits[at] += rest % 10;
+  digits[0] += rest;
+  out.append(digits, 8);
+}
+
+}  // namespace
+
+Labeller::Labeller(const TemplateFeatures& features, const Weights& weights, std::vector<std::string> labels,
+                   Options options, std::function<void()> poll)
+    : weights_(weights),
+      labels_(std::move(labels)),
+      options_(options),
+      poll_(std::move(poll)),
+      scorer_(features.scorer(weights)),
+      steps_(weights.transitions(), weights.transitions() + weights.num_labels() * weights.stride()) {
+  scale(steps_);
+  shared_.assign(steps_.data(), weights.num_labels(), weights.stride());
+}
+
+void Labeller::scale(Buffer<float>& scores) const {
+  int overflows = 0;
+  for (float& score : scores) overflows |= !(std::abs(score *= options_.cost_factor) < 1e36f);
+  if (overflows) throw ModelError("the model's scores overflow; its weights or the cost factor are too large");
+}
+
+const Transitions& Labeller::score(const Table& table) {
+  const size_t size = table.num_tokens(), matrix = weights_.num_labels() * weights_.stride();
+  emissions_.resize(size * weights_.stride());
+  scorer_->score(table, 0, size, emissions_.data());
+  scale(emissions_);
+  if (!weights_.has_edges() || size == 1) return shared_;
+  steps_.resize((size - 1) * matrix);
+  for (size_t at = 0; at < steps_.size(); at += matrix) std::copy_n(weights_.transitions(), matrix, &steps_[at]);
+  scorer_->add_edges(table, 0, size, steps_.data());
+  scale(steps_);
+  with_edges_.assign(steps_.data(), weights_.num_labels(), weights_.stride(), size - 1);
+  return with_edges_;
+}
+
+void Labeller::label(const DataReader& reader, std::string& out) {
+  const size_t size = reader.table.num_tokens();
+  const Transitions& transitions = score(reader.table);
+  const auto print_head = [&](const std::string& head, std::span<const Label> path) {
+    append_probability(chain_.span_probability(0, path), out += head);
+    out += '\n';
+  };
+  const bool needs_sums = options_.n_best > 0 || options_.verbosity > 0;
+  if (needs_sums) {
+    chain_.run(emissions_.data(), size, transitions);
+    marginals_.resize(emissions_.size());
+    chain_.marginals(marginals_.data());
+  }
+  if (options_.n_best > 0) {
+    for (size_t rank = 0;
+         const ScoredPath& path : n_best(emissions_.data(), size, transitions, options_.n_best, poll_)) {
+      print_head("# " + std::to_string(rank++) + " ", path.labels);
+      print(reader, path.labels, out);
+    }
+    return;
+  }
+  path_.resize(size);
+  if (needs_sums) lattice_ = emissions_;  // Viterbi overwrites what it is given
+  viterbi((needs_sums ? lattice_ : emissions_).data(), size, transitions, path_.data());
+  if (needs_sums) print_head("# ", path_);
+  print(reader, path_, out);
+}
+
+void Labeller::print(const DataReader& reader, std::span<const Label> path, std::string& out) const {
+  for (size_t t = 0; t < path.size(); ++t) {
+    const auto print_label = [&](size_t label) {
+      (out += '\t') += labels_[label];
+      if (options_.verbosity > 0) append_probability(marginals_[t * weights_.stride() + label], out += '/');
+    };
+    out += reader.row(t);
+    print_label(path[t]);
+    for (size_t label = 0; options_.verbosity > 1 && label < labels_.size(); ++label) print_label(label);
+    out += '\n';
+  }
+  out += '\n';
+}
+
+}  // namespace seqlab::crfpp

@@ -1,0 +1,88 @@
+from __future__ import annotations
+
+import contextlib
+import logging
+import time
+
+import click
+
+import seqlab
+from seqlab.cli import options
+from seqlab.cli.messages import show_messages
+from seqlab.cli.outputs import check_model_output
+from seqlab.files import writing
+
+_ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
+_TOLERANCE_FOR_ETA = 3  # with it, the default eta gives the engine's own default
+
+
+def _penalties(algorithm: str, cost: float) -> dict[str, float]:
+    if algorithm.upper() == "MIRA":
+        raise click.UsageError(
+            "-a MIRA is not supported; for a large-margin model train a structural SVM: "
+            "seqlab train TRAIN --template TEMPLATE --learner ssvm --keep-rare -o MODEL"
+        )
+    if algorithm.upper() not in ("CRF", "CRF-L2", "CRF-L1"):
+        raise click.UsageError(f"there is no algorithm {algorithm!r}; choose CRF-L2 or CRF-L1")
+    return {"c1": 1 / cost, "c2": 0} if algorithm.upper() == "CRF-L1" else {"c1": 0, "c2": 0.5 / cost}
+
+
+@click.command("crf_learn")
+@click.argument("files", nargs=-1, metavar="TEMPLATE TRAIN MODEL")
+@click.option("-f", "--freq", type=click.IntRange(min=0), default=1, metavar="N", help="Drop rarer attributes.")
+@click.option("-m", "--maxiter", type=click.IntRange(min=0), default=100_000, metavar="N", help="Stop here.")
+@click.option("-c", "--cost", type=_ABOVE_ZERO, default=1.0, metavar="X", help="C; more fits closer.  [default: 1]")
+@click.option("-e", "--eta", type=_ABOVE_ZERO, default=1e-4, metavar="X", help="The precision.  [default: 0.0001]")
+@click.option("-a", "--algorithm", default="CRF", metavar="NAME", help="CRF-L2 (or CRF), or CRF-L1.")
+@click.option("-p", "--thread", type=click.IntRange(min=0), default=0, metavar="N", help="[default: all cores]")
+@click.option("-H", "--shrinking-size", type=int, default=20, metavar="N", help="MIRA's; it has no effect.")
+@click.option("-t", "--textmodel", is_flag=True, help="Write MODEL.txt too.")
+@click.option("-C", "--convert", is_flag=True, help="Take TEXT_MODEL MODEL, and write the one as the other.")
+@click.version_option(seqlab.__version__, "-v", "--version", message="seqlab %(version)s, for CRF++ of 0.59")
+def command(
+    files: tuple[str, ...],
+    freq: int,
+    maxiter: int,
+    cost: float,
+    eta: float,
+    algorithm: str,
+    thread: int,
+    shrinking_size: int,
+    textmodel: bool,
+    convert: bool,
+) -> None:
+    """Train a CRF with CRF++'s flags and files.
+
+    Unlike one from train, the model holds every word of the data as it is.
+    """
+    penalties = _penalties(algorithm, cost)
+    if len(files) != (2 if convert else 3):
+        raise click.UsageError("-C takes two files: TEXT_MODEL MODEL" if convert else "give TEMPLATE TRAIN MODEL")
+    *inputs, model = files
+    outputs = [model, f"{model}.txt"] if textmodel and not convert else [model]
+    for output in outputs:
+        check_model_output(output, files=inputs)
+    show_messages(logging.WARNING)
+    if convert:
+        from seqlab.compat.crfpp import converted
+
+        return _write(outputs, [converted(inputs[0])])
+    from seqlab.compat.crfpp_training import Training, read_template
+
+    learner = seqlab.CRF(tolerance=_TOLERANCE_FOR_ETA * eta, max_iterations=maxiter, min_count=freq, **penalties)  # type: ignore[arg-type]
+    learner._check()
+    threads, started = thread or options.usable_cores(), time.perf_counter()
+    training = Training(read_template(inputs[0]), inputs[1])
+    click.echo(f"reading training data: \nDone!{time.perf_counter() - started:.2f} s\n")
+    shown = {"Number of thread(s)": threads, "Freq": freq, "eta": f"{eta:.5f}", "C": f"{cost:.5f}"}
+    settings = [f"{name + ':':21}{value}" for name, value in (shown | {"shrinking size": shrinking_size}).items()]
+    trained = training.run(learner, threads, click.echo, settings)
+    _write(outputs, [trained.binary_file(), *([trained.text_file()] if textmodel else [])])
+    click.echo(f"\nDone!{time.perf_counter() - started:.2f} s\n")
+
+
+def _write(outputs: list[str], contents: list[bytes]) -> None:
+    """A failure to write either leaves both as they were."""
+    with contextlib.ExitStack() as stack:
+        for output, content in zip(outputs, contents, strict=True):
+            stack.enter_context(writing(output)).write(content)

@@ -1,0 +1,66 @@
+"""Labels CRF++'s data with its models. It imports no NumPy, which would take longer than most jobs."""
+
+from __future__ import annotations
+
+import contextlib
+import mmap
+import os
+from collections.abc import Callable, Iterator
+
+from seqlab._core import crfpp as _crfpp
+from seqlab._core import features as _features
+from seqlab.compat.blocks import data_blocks
+from seqlab.document import Source
+from seqlab.errors import ModelError
+from seqlab.files import WHOLE, input_name, read_blocks, split_name
+from seqlab.models.crfpp import BYTES, binary_of_text, open_model
+
+
+@contextlib.contextmanager
+def _content(path: str) -> Iterator[memoryview]:
+    """A plain file is mapped, for as long as it takes to copy the weights out. Reading it would take longer."""
+    content: bytes | mmap.mmap
+    if os.path.isfile(path) and os.path.getsize(path) and not split_name(path).compression:
+        with open(path, "rb") as stream:
+            flags = mmap.MAP_PRIVATE | getattr(mmap, "MAP_POPULATE", 0)
+            content = mmap.mmap(stream.fileno(), 0, flags, mmap.PROT_READ)
+    else:
+        content = b"".join(read_blocks(path, WHOLE))
+    try:
+        yield memoryview(content)
+    except ModelError as error:
+        raise ModelError(f"{Source(input_name(path))}: {error}") from None
+
+
+def _parts(content: memoryview) -> tuple[_features.TemplateFeatures, _features.Weights, list[bytes]]:
+    model, template, transition_lines = open_model(content, BYTES)
+    return template.core(mask_numbers=False), model.weights(transition_lines, bool(template.edge_lines)), model.labels
+
+
+def converted(path: str) -> bytes:
+    """The binary file of a text model."""
+    with _content(path) as content:
+        binary = binary_of_text(content)
+        _parts(memoryview(binary))  # CRF++ would check none of it
+    return binary
+
+
+def labeller_for(path: str, *, n_best: int, verbosity: int, cost_factor: float) -> _crfpp.Labeller:
+    with _content(path) as content:
+        return _crfpp.Labeller(*_parts(content), n_best, verbosity, cost_factor)
+
+
+def label(labeller: _crfpp.Labeller, path: str, write: Callable[[bytes], object]) -> None:
+    with data_blocks(path) as blocks:
+        warn_of_skipped(path, *labeller.label(blocks, write))
+
+
+def warn_of_skipped(path: str, count: int, first_line: int) -> None:
+    if count:
+        import logging
+
+        logging.getLogger("seqlab").warning(
+            "%s: a line that starts with a blank ends the sentence and is left out, as in CRF++ (%d in all)",
+            Source(input_name(path), first_line),
+            count,
+        )

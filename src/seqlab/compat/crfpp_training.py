@@ -1,0 +1,99 @@
+"""Trains on CRF++'s template and data, and lays the weights out as its model."""
+
+from __future__ import annotations
+
+import codecs
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from seqlab._core import crfpp as _crfpp
+from seqlab._core import features as _features
+from seqlab.compat.blocks import data_blocks
+from seqlab.compat.crfpp import warn_of_skipped
+from seqlab.document import Source
+from seqlab.errors import DataError
+from seqlab.files import WHOLE, input_name, read_blocks
+from seqlab.labels import GIVEN, LabelSet
+from seqlab.learners.crf import CRF
+from seqlab.learners.task import Task
+from seqlab.models.crfpp import BYTES
+from seqlab.models.file import Arrays
+from seqlab.template import Template
+
+_log = logging.getLogger("seqlab")
+
+
+def read_template(path: str) -> Template:
+    rows = b"".join(read_blocks(path, WHOLE)).removeprefix(codecs.BOM_UTF8).splitlines()
+    for number, row in enumerate(rows, 1):
+        if row.strip()[:1] not in (b"", b"#") and row[:1] not in b"UB":
+            _log.warning("%s: this line starts with neither U nor B, so it is left out", Source(path, number))
+        if b"\0" in row:
+            raise DataError(f"{Source(path, number)}: it holds a NUL byte; save the file as UTF-8, not UTF-16")
+    return Template.verbatim((row.decode(BYTES) if row[:1] in b"UB" else "" for row in rows), name=str(Source(path)))
+
+
+class Training:
+    """Reads the data when it is made."""
+
+    def __init__(self, template: Template, path: str) -> None:
+        self._template = template
+        width = max((cell.column + 1 for line in template.lines for cell in line.cells), default=0)
+        with data_blocks(path) as blocks:
+            self._table, self._labels, self._codes, skipped = _crfpp.read_training_set(blocks, width)
+        warn_of_skipped(path, *skipped)
+        if not self._labels:
+            raise DataError(f"{Source(input_name(path))}: there are no sentences")
+
+    def run(self, learner: CRF, threads: int, say: Callable[[str], None], settings: list[str]) -> _crfpp.Model:
+        """`say` gets each line of the log, and `settings` are the last lines of its head."""
+        template, plain = self._template, self._template.transition_lines
+        # The engine has one matrix of transitions, which stands for a lone B line.
+        features = template.core(mask_numbers=False, transitions_as_edges=len(plain) > 1)
+        dataset = features.dataset(self._table, np.full(len(self._codes), _features.PUBLIC, np.uint32), threads)
+        has_transitions = len(plain) == 1 and dataset.num_tokens - dataset.num_sentences >= max(learner.min_count, 1)
+        labels = LabelSet(map(str, range(len(self._labels))), GIVEN)
+        log = _Log(say, dataset, settings)
+        task = Task(dataset, labels, self._codes, learn_transitions=has_transitions, watcher=log)
+        arrays = learner._solve(task, threads=threads, seed=0, progress=False)
+        if has_transitions:
+            arrays["edge_keys"] = np.append(arrays["edge_keys"], _features.attribute_keys([plain[0].head]))
+            arrays["edges"] = np.append(arrays["edges"], arrays["transitions"])
+        return _crfpp.Model(
+            self._labels,
+            [str(line).encode(BYTES) for line in sorted(template.lines, key=lambda line: line.head[0] == "B")],
+            template.core(mask_numbers=False, transitions_as_edges=True),
+            self._table,
+            learner.min_count,
+            _features.Weights(len(self._labels), arrays),
+        )
+
+
+class _Log:
+    """The `Watcher` that prints crf_learn's lines."""
+
+    counts_mistakes = True
+
+    def __init__(self, say: Callable[[str], None], dataset: _features.Dataset, settings: list[str]) -> None:
+        self._say = say
+        self._dataset = dataset
+        self._settings = settings
+        self._objective = 0.0
+
+    def begin(self, num_weights: int) -> None:
+        if not num_weights:
+            raise DataError("there is nothing to learn: no attribute occurs as often as -f asks")
+        counts = [f"Number of sentences: {self._dataset.num_sentences}", f"Number of features:  {num_weights}"]
+        self._say("\n".join(counts + self._settings))
+
+    def see(self, record: dict[str, Any], extract: Callable[[], Arrays]) -> bool:
+        before, self._objective = self._objective, record["objective"]
+        self._say(
+            f"iter={record['iteration'] - 1} terr={record['wrong_tokens'] / self._dataset.num_tokens:.5f} "
+            f"serr={record['wrong_sequences'] / self._dataset.num_sentences:.5f} act={record['nonzero']} "
+            f"obj={self._objective:.5f} diff={abs(self._objective / before - 1) if before else 1:.5f}"
+        )
+        return False

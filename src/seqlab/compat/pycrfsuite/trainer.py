@@ -1,0 +1,171 @@
+"""Collects sequences and parameters, and trains on the engine."""
+
+from __future__ import annotations
+
+import array
+import errno
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from seqlab._core import crfsuite as _crfsuite
+from seqlab.compat.pycrfsuite import parameters
+from seqlab.compat.pycrfsuite.sequences import in_sequence, label_text
+from seqlab.errors import DataError
+
+if TYPE_CHECKING:
+    from seqlab.compat.pycrfsuite._logparser import TrainLogParser
+    from seqlab.files import StrPath
+
+
+class CRFSuiteError(Exception):
+    """For programs that catch it. seqlab's errors are ValueError and OSError."""
+
+
+class Examples:
+    """The sequences that a trainer has been given. Empty ones are counted, and not kept."""
+
+    def __init__(self) -> None:
+        self.collector = _crfsuite.Collector()
+        self.labels: dict[str, int] = {}
+        self.codes = array.array("I")
+        self.sizes: list[int] = []
+        self.groups: list[int] = []
+        self._count = 0
+
+    def append(self, xseq: Any, yseq: Iterable[str | bytes], group: int) -> None:
+        """Adds nothing if it raises."""
+        labels, group = list(yseq), operator.index(group)
+        is_known = self.labels.keys() >= {*labels}
+        if not is_known:
+            labels = [label_text(label) for label in labels]
+        try:
+            self.collector.append(xseq, len(labels))
+        except DataError as error:
+            raise in_sequence(self._count, error) from None
+        self._count += 1
+        if not labels:
+            return
+        for label in () if is_known else labels:
+            self.labels.setdefault(label, len(self.labels))  # type: ignore[arg-type]
+        self.codes.extend(map(self.labels.__getitem__, labels))  # type: ignore[arg-type]
+        self.sizes.append(len(labels))
+        self.groups.append(group)
+
+
+class BaseTrainer:
+    """A trainer that at most prints its log. Override `message` to read it."""
+
+    verbose: bool
+    _examples: Examples
+    _algorithm: str
+    _params: dict[str, Any]
+
+    def __new__(cls, *_: Any, **__: Any) -> Any:
+        """As in python-crfsuite, a subclass need not call `__init__`."""
+        trainer = super().__new__(cls)
+        trainer.verbose, trainer._examples = False, Examples()
+        BaseTrainer.select(trainer, "lbfgs")
+        return trainer
+
+    def __init__(
+        self, algorithm: str | None = None, params: Mapping[str, Any] | None = None, verbose: bool = True
+    ) -> None:
+        if algorithm is not None:
+            self.select(algorithm)
+        if params is not None:
+            self.set_params(params)
+        self.verbose = verbose
+
+    def append(self, xseq: Any, yseq: Iterable[str | bytes], group: int = 0) -> None:
+        """Adds a sequence and its labels. `train` can hold a group out."""
+        self._examples.append(xseq, yseq, group)
+
+    def clear(self) -> None:
+        """Forgets the sequences."""
+        self._examples = Examples()
+
+    def select(self, algorithm: str, type: str = "crf1d") -> None:
+        """lbfgs, l2sgd, ap, pa or arow. It resets the parameters."""
+        name = parameters.ALGORITHMS.get(algorithm.lower())
+        if name is None or type != "crf1d":
+            raise ValueError(
+                f"Bad arguments: algorithm={algorithm!r}, type={type!r}; "
+                f"the type is crf1d, and the algorithm one of {', '.join(parameters.DEFAULTS)}"
+            )
+        self._algorithm, self._params = name, dict(parameters.DEFAULTS[name])
+
+    def params(self) -> list[str]:
+        return list(self._params)
+
+    def get_params(self) -> dict[str, Any]:
+        return dict(self._params)
+
+    def set_params(self, params: Mapping[str, Any]) -> None:
+        for name, value in params.items():
+            self.set(name, value)
+
+    def get(self, name: str) -> Any:
+        if name not in self._params:
+            raise ValueError(f"Parameter not found: {name}; {self._algorithm} has {', '.join(self._params)}")
+        return self._params[name]
+
+    def set(self, name: str, value: Any) -> None:
+        self._params[name] = parameters.converted(name, value, BaseTrainer.get(self, name))
+
+    def help(self, name: str) -> str:
+        BaseTrainer.get(self, name)
+        return parameters.HELP.get(name, parameters.WITHOUT_EFFECT)
+
+    def train(self, model: StrPath | bytes, holdout: int = -1) -> None:
+        """Writes the model in CRFsuite's format, unless `model` is "". The group `holdout` is scored, not learned."""
+        from seqlab.files import replacing
+
+        path = os.fsdecode(model)
+        if path and not os.path.isdir(os.path.dirname(path) or "."):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+        file = self._train(holdout, store=bool(path))
+        if path:
+            with replacing(path) as stream:
+                stream.write(file)
+
+    def _train(self, holdout: int, *, store: bool) -> bytes:
+        from seqlab.compat.pycrfsuite.training import train
+
+        return train(self._examples, self._algorithm, dict(self._params), holdout, self.message, store=store)
+
+    def message(self, message: str) -> None:
+        """Gets each line of the log."""
+        if self.verbose:
+            print(message, end="")
+
+
+class Trainer(BaseTrainer):
+    """Also fills `logparser`, and if `verbose` calls the `on_` hooks, which print the log."""
+
+    logparser: TrainLogParser = None  # type: ignore[assignment]
+
+    def _train(self, holdout: int, *, store: bool) -> bytes:
+        from seqlab.compat.pycrfsuite._logparser import TrainLogParser
+
+        self.logparser = TrainLogParser()
+        return super()._train(holdout, store=store)
+
+    def message(self, message: str) -> None:
+        parser = self.logparser
+        event = parser.feed(message)
+        if event is not None and self.verbose:
+            details = {"featgen_progress": [parser.featgen_percent], "iteration": [parser.last_iteration]}
+            getattr(self, f"on_{event}")(parser.last_log, *details.get(event, ()))  # type: ignore[misc]
+
+    def on_start(self, log: str) -> None:
+        print(log, end="")
+
+    def on_featgen_progress(self, log: str, percent: int) -> None:
+        print(log, end="")
+
+    def on_iteration(self, log: str, info: dict[str, Any]) -> None:
+        print(log, end="")
+
+    on_featgen_end = on_prepared = on_prepare_error = on_optimization_end = on_end = on_start

@@ -1,0 +1,92 @@
+"""Translates CRFsuite's settings into a learner and a task."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from seqlab._core.features import Dataset
+from seqlab.compat.pycrfsuite.holdout import Holdout
+from seqlab.compat.pycrfsuite.log import Log
+from seqlab.compat.pycrfsuite.parameters import NO_LIMIT
+from seqlab.errors import DataError
+from seqlab.labels import GIVEN, LabelSet
+from seqlab.learners.crf import CRF
+from seqlab.learners.estimator import Estimator
+from seqlab.learners.online import AROW, SLACKS, PassiveAggressive, Perceptron
+from seqlab.learners.task import Task
+
+if TYPE_CHECKING:
+    from seqlab.compat.pycrfsuite.trainer import Examples
+
+_TOLERANCE = 1e-4  # what CRFsuite's own rules reach, with delta and epsilon at
+_USUAL_DELTA = 1e-5
+# On much data, this share of a limit on L-BFGS's iterations takes the stochastic solver further than those would.
+_SHARE_OF_LIMIT, _FEWEST_PASSES, _MUCH_DATA = 0.4, 30, 50_000
+
+
+def train(
+    examples: Examples, algorithm: str, params: dict[str, Any], holdout: int, say: Callable[[str], None], *, store: bool
+) -> bytes:
+    """The model file, or nothing unless `store`."""
+    is_held_out = (np.array(examples.groups, int) == holdout) & (holdout >= 0)
+    if is_held_out.all():
+        raise DataError("there is nothing to train on: no sequence was appended, or all are empty or held out")
+    labels, dataset, codes = list(examples.labels), examples.collector.dataset(), np.array(examples.codes, np.uint32)
+    num_tokens = int(np.array(examples.sizes)[~is_held_out].sum())
+    learner = _learner(algorithm, params, dataset, num_tokens)
+    learner._check()
+    log = Log(say, algorithm, params, Holdout(examples, np.flatnonzero(is_held_out)) if is_held_out.any() else None)
+    task = Task(
+        dataset,
+        LabelSet(map(str, range(len(labels))), GIVEN),
+        codes,
+        sentence_weights=(~is_held_out).astype(np.float32) if is_held_out.any() else None,
+        all_transitions=params["feature.possible_transitions"] and params["feature.minfreq"] <= 0,
+        min_sum=params["feature.minfreq"],
+        watcher=log,
+    )
+    log.start(holdout)
+    arrays = learner._solve(task, threads=1, seed=0, progress=False)
+    log.finish(learner.converged_)
+    if not store:
+        return b""
+    file = examples.collector.model_file(arrays, [label.encode(errors="surrogateescape") for label in labels])
+    log.stored(file, dataset.num_keys)
+    return file
+
+
+def _learner(algorithm: str, params: dict[str, Any], dataset: Dataset, num_tokens: int) -> Estimator:
+    # A pair that was never seen has the sum 0, so any cut-off takes it out again.
+    all_pairs = params["feature.possible_states"] and params["feature.minfreq"] <= 0
+    if algorithm in ("lbfgs", "l2sgd"):
+        strictness = min(1, max(params["delta"], params.get("epsilon", 0)) / _USUAL_DELTA)
+        return CRF(
+            c1=params.get("c1", 0),
+            c2=params["c2"],
+            tolerance=_TOLERANCE * (max(strictness, 0) if algorithm == "lbfgs" else 1),
+            max_iterations=_limit(algorithm, params["max_iterations"], dataset, num_tokens),
+            all_pairs=all_pairs,
+        )
+    shared = {"max_iterations": params["max_iterations"], "epsilon": params["epsilon"], "all_pairs": all_pairs}
+    if algorithm == "ap":
+        return Perceptron(**shared)
+    if algorithm == "arow":
+        return AROW(variance=params["variance"], gamma=params["gamma"], **shared)
+    if params["type"] not in range(len(SLACKS)):
+        raise ValueError(f"the parameter type must be 0, 1 or 2, not {params['type']}")
+    switches = {name: params[name] for name in ("error_sensitive", "averaging")}
+    return PassiveAggressive(c=params["c"], slack=SLACKS[params["type"]], **switches, **shared)
+
+
+def _limit(algorithm: str, given: int, dataset: Dataset, num_tokens: int) -> int:
+    if algorithm != "lbfgs":
+        return given
+    if given == 0:
+        return NO_LIMIT
+    if num_tokens < _MUCH_DATA or dataset.largest_value > 1:
+        return given
+    return min(given, max(_FEWEST_PASSES, math.ceil(_SHARE_OF_LIMIT * given)))

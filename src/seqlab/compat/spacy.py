@@ -1,0 +1,115 @@
+"""A tagger as a component of a spaCy pipeline. spaCy finds it through an entry point; see docs/extending.md."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import seqlab
+from seqlab.errors import ModelError
+from seqlab.extras import require
+
+_spacy = require("spacy", "the spaCy component")
+_FILE = "model.seqlab"
+
+
+class SeqlabComponent:
+    """The model is opened on first use, since a saved pipeline brings its own and the first file may be gone."""
+
+    def __init__(
+        self, name: str, model: str | None, spans_key: str | None, overwrite: bool, confidence: bool, threads: int
+    ) -> None:
+        self.name = name
+        self.model = model
+        self.spans_key = spans_key
+        self.overwrite = overwrite
+        self.confidence = confidence
+        self.threads = threads
+        self._tagger: Any = None
+        self._declare()
+
+    def _declare(self) -> None:
+        if self.confidence and not _spacy.tokens.Span.has_extension("confidence"):
+            _spacy.tokens.Span.set_extension("confidence", default=None)
+
+    @property
+    def tagger(self) -> "seqlab.Tagger":
+        if self._tagger is None:
+            from seqlab.loading import model_path
+
+            if self.model is None:
+                raise ModelError(f'the component {self.name!r} has no model; give it config={{"model": PATH}}')
+            self._tagger = seqlab.Tagger.load(model_path(self.model))
+        return self._tagger  # type: ignore[no-any-return]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Empty until the model can be opened, because spaCy asks while it is loading a pipeline."""
+        try:
+            return self.tagger.types
+        except (OSError, ModelError):
+            return ()
+
+    def __call__(self, doc: Any) -> Any:
+        return self._annotated(doc, self.tagger.tag(doc.text, confidence=self.confidence))
+
+    def pipe(self, docs: Iterable[Any], *, batch_size: int = 1000) -> Iterator[Any]:
+        for batch in _spacy.util.minibatch(docs, size=batch_size):
+            found = self.tagger.tag_many([doc.text for doc in batch], threads=self.threads, confidence=self.confidence)
+            yield from map(self._annotated, batch, found)
+
+    def _annotated(self, doc: Any, found: list[seqlab.Span]) -> Any:
+        self._declare()  # a worker process starts without it
+        spans = []
+        for span in found:
+            widened = doc.char_span(span.start, span.end, span.label, alignment_mode="expand")
+            if self.confidence:
+                widened._.confidence = span.confidence
+            spans.append(widened)
+        if self.spans_key is not None:
+            doc.spans[self.spans_key] = spans if self.overwrite else [*doc.spans.get(self.spans_key, ()), *spans]
+        elif self.tagger.scheme == "plain":
+            for span in spans:
+                for token in span:
+                    if self.overwrite or not token.tag:
+                        token.tag_ = span.label_
+        else:
+            self._add_entities(doc, _spacy.util.filter_spans(spans))
+        return doc
+
+    def _add_entities(self, doc: Any, ours: list[Any]) -> None:
+        """Other tokens keep their state, so that a recogniser further on may still label them."""
+        kept, yielding = (ours, doc.ents) if self.overwrite else (doc.ents, ours)
+        taken = {place for span in kept for place in range(span.start, span.end)}
+        lost = [span for span in yielding if not taken.isdisjoint(range(span.start, span.end))]
+        if self.overwrite:
+            doc.set_ents([], missing=lost, default="unmodified")
+        doc.set_ents(ours if self.overwrite else [span for span in ours if span not in lost], default="unmodified")
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return self.tagger.to_bytes()
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "SeqlabComponent":
+        self._tagger = seqlab.Tagger.load(data)
+        return self
+
+    def to_disk(self, path: Any, *, exclude: Iterable[str] = ()) -> None:
+        os.makedirs(path, exist_ok=True)
+        self.tagger.save(os.path.join(path, _FILE))
+
+    def from_disk(self, path: Any, *, exclude: Iterable[str] = ()) -> "SeqlabComponent":
+        self._tagger = seqlab.Tagger.load(os.path.join(path, _FILE))
+        return self
+
+
+def make_component(
+    nlp: Any, name: str, model: Any, spans_key: str | None, overwrite: bool, confidence: bool, threads: int
+) -> SeqlabComponent:
+    return SeqlabComponent(name, None if model is None else os.fspath(model), spans_key, overwrite, confidence, threads)
+
+
+_spacy.Language.factory(
+    "seqlab",
+    func=make_component,
+    default_config={"model": None, "spans_key": None, "overwrite": False, "confidence": False, "threads": 1},
+    assigns=["doc.ents", "token.ent_type", "token.ent_iob"],
+)
