@@ -50,8 +50,8 @@ class OnlineLearner(Estimator):
         return {}
 
     def _usual_margin(self, task: Task) -> float:
-        """About how far the right label of a token comes to lead."""
-        return 1
+        """How the weights' scale usually compares with an SSVM's. Calibration starts from it."""
+        return 0.5
 
     def _check(self) -> None:
         if not 0 <= self.epsilon < 1e30:
@@ -147,7 +147,7 @@ class Perceptron(OnlineLearner):
         return _online.Rule("perceptron", averaging=True)
 
     def _usual_margin(self, task: Task) -> float:
-        return (task.dataset.squared_norm + 1) / 2
+        return 1.5 * (task.dataset.squared_norm + 1)
 
 
 class PassiveAggressive(OnlineLearner):
