@@ -43,7 +43,7 @@ class Curve(NamedTuple):
             if setting.bound >= recall:
                 return setting
         raise ModelError(
-            f"the model's curve cannot support a recall of {recall:g}: it was measured on {self.spans:,} spans in "
+            f"the model's curve cannot support a recall of {recall}: it was measured on {self.spans:,} spans in "
             f"{self.documents:,} documents, and the highest that it supports is {self.highest:g}. Annotate more "
             f"documents, or accept that figure with --recall {self.highest:g} (recall={self.highest:g})"
         )

@@ -191,3 +191,9 @@ def test_texts_come_back_as_texts_from_a_model_or_its_file(tagger, tmp_path):
     tagger.save(tmp_path / "model")
     texts = ["Name: Kela Quorvin\nBorn: 14/02/1986", ""]
     assert redact(iter(texts), tmp_path / "model", threads=2) == ["Name: [NAME]\nBorn: [DATE]", ""]
+
+
+def test_what_only_the_dial_hides_gets_no_made_up_value(tagger):
+    document = Document("Name: Kela Quorvin\nWe discussed Zalomi today. ", group="p")
+    text = redact(document, tagger, mode="surrogate", key=b"k" * 16).text
+    assert re.fullmatch(r"Name: \w+ \w+\nWe discussed \[NAME] today\. ", text) and "Quorvin" not in text

@@ -171,10 +171,10 @@ std::vector<Stretch> cover(std::u32string_view text, Evidence evidence) {
   });
   std::ranges::stable_sort(mentions, std::greater{}, [](Stretch span) { return span.end - span.start; });
   for (const Stretch mention : mentions) claims.claim(mention);
-  for (const Stretch run : runs) claims.claim(run);
+  for (const Stretch run : runs) claims.claim({run.start, run.end, run.label, run.confidence, true});
   if (!doubtful.empty()) {
     doubtful.for_each_mention(spelling, [&](size_t first, size_t stop, uint32_t label) {
-      claims.claim({words[first].start, words[stop - 1].end, label, -1});
+      claims.claim({words[first].start, words[stop - 1].end, label, -1, true});
     });
   }
   return std::move(claims).in_order();

@@ -15,7 +15,8 @@ enum class Repeat : uint8_t { nothing, whole, each_word };
 struct Stretch {
   uint32_t start, end;  // in characters
   uint32_t label;
-  float confidence;  // negative if there is none
+  float confidence;       // negative if there is none
+  bool is_doubt = false;  // in the result: it is hidden only because of the doubts
 };
 
 struct Evidence {

@@ -13,7 +13,7 @@ Text characters_of(py::handle text) {
   return characters;
 }
 
-// The start, end, label and confidence of each stretch to hide. `repeats` gives a label's Repeat.
+// The start, end, label, confidence and is_doubt of each stretch to hide. `repeats` gives a label's Repeat.
 py::list cover_text(py::handle text, const py::iterable& spans, const py::iterable& doubts, const py::iterable& known,
                     py::handle known_label, py::handle repeats) {
   const Text characters = characters_of(text);
@@ -47,7 +47,7 @@ py::list cover_text(py::handle text, const py::iterable& spans, const py::iterab
   py::list hidden;
   for (const Stretch part : cover({characters.data(), characters.size()}, std::move(evidence))) {
     hidden.append(py::make_tuple(part.start, part.end, labels[part.label],
-                                 part.confidence < 0 ? std::nullopt : std::optional(part.confidence)));
+                                 part.confidence < 0 ? std::nullopt : std::optional(part.confidence), part.is_doubt));
   }
   return hidden;
 }

@@ -55,7 +55,7 @@ def review(
                             confidence=chance,
                             attributes={} if (start, end) in sure else {"doubtful": True},
                         )
-                        for start, end, label, chance in hidden
+                        for start, end, label, chance, _ in hidden
                     ]
                 )
 

@@ -15,8 +15,8 @@ from seqlab.schemes import scheme_of
 if TYPE_CHECKING:
     from seqlab.tagger import Tagger
 
-Hidden = tuple[int, int, str, float | None]
-"""A stretch of text: its start, its end, its label and the model's confidence."""
+Hidden = tuple[int, int, str, float | None, bool]
+"""A stretch of text: its start, its end, its label, the model's confidence, and whether only the dial hides it."""
 Findings = tuple[list[Span], list[Span]]
 """A model's spans, and the tokens outside them that reach the threshold."""
 

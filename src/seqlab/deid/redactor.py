@@ -128,17 +128,19 @@ class Redactor:
 
     def _values(self, document: Document, hidden: Sequence[Hidden]) -> list[str]:
         if self._mode == "label":
-            return [f"[{label}]" for _, _, label, _ in hidden]
+            return [f"[{label}]" for _, _, label, _, _ in hidden]
         if self._mode == "mask":
-            return ["*" * (end - start) for start, end, _, _ in hidden]
+            return ["*" * (end - start) for start, end, _, _, _ in hidden]
         if document.group is None or not (patient := str(document.group)).strip():
             raise DataError(
                 'surrogates need its patient; give it a group, as "group" in JSON Lines, or find the patient in its '
                 "id with --patient-from (patient_from=)"
             )
+        # Most of what only the dial hides is no identifier, and a made-up dose must not pass for a real one.
         return [
-            self._surrogates.of(document.text[start:end], self._kinds.of(label), patient) or f"[{label}]"
-            for start, end, label, _ in hidden
+            self._surrogates.of(document.text[start:end], None if is_doubt else self._kinds.of(label), patient)
+            or f"[{label}]"
+            for start, end, label, _, is_doubt in hidden
         ]
 
     def _renamed(self, field: str, name: str | None, number: int | None) -> str | None:
@@ -151,7 +153,7 @@ class Redactor:
 
 def _replaced(text: str, hidden: Sequence[Hidden], values: Sequence[str]) -> tuple[str, list[Span]]:
     parts, done = list[str](), 0
-    for (start, end, _, _), value in zip(hidden, values, strict=True):
+    for (start, end, _, _, _), value in zip(hidden, values, strict=True):
         parts += (text[done:start], value)
         done = end
     new = "".join([*parts, text[done:]])
@@ -167,6 +169,6 @@ def _originals(original: Document, hidden: Sequence[Hidden], document: Document)
         "original_group": original.group,
         "spans": [
             span.to_dict() | {"original": original.text[start:end]}
-            for span, (start, end, _, _) in zip(document.spans, hidden, strict=True)
+            for span, (start, end, _, _, _) in zip(document.spans, hidden, strict=True)
         ],
     }
