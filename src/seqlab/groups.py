@@ -1,7 +1,8 @@
 """What the privacy rule counts, in annotated and in plain text."""
 
 import logging
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 
 from seqlab.document import Document
 
@@ -15,6 +16,20 @@ def group_numbers(documents: Iterable[Document]) -> list[int]:
     numbers: dict[tuple[bool, object], int] = {}
     keys = ((False, document.text) if document.group is None else (True, document.group) for document in documents)
     return [numbers.setdefault(key, len(numbers)) for key in keys]
+
+
+def patient_finder(expression: str) -> Callable[[Document], Document]:
+    """Gives a document with no group the patient in its id: the expression's first bracket, or all that it matches."""
+    try:
+        pattern = re.compile(expression)
+    except re.error as error:
+        raise ValueError(f"the pattern for the patient is no regular expression: {error}") from None
+
+    def with_patient(document: Document) -> Document:
+        found = None if document.group is not None else pattern.search(str(document.id or ""))
+        return document.replace(group=found[min(pattern.groups, 1)] or None) if found else document
+
+    return with_patient
 
 
 def say_runs_stand_in() -> None:

@@ -25,3 +25,10 @@ def test_from_annotated_notes_to_redacted_ones(shell):
 
     assert "in 20 documents" in shell.succeeds("dial", "-m", "m", "test.jsonl", "-o", "small").stdout
     assert "the highest that it supports is 0.9" in shell.fails("redact", "-m", "small", "raw", "-o", "out.jsonl")
+
+
+def test_patients_may_come_from_file_names(shell):
+    notes = [note.replace(id=f"p{at % 2}-{at}") for at, note in enumerate(invented_notes.notes(8, seed=0))]
+    seqlab.write(notes, shell.folder / "notes", format="brat")
+    assert "only 2 patients" in shell.succeeds("train", "notes", "--patient-from", r"^(\w+)-", "-o", "m").stderr
+    assert "p1-1.txt: --patient-from finds no" in shell.fails("train", "notes", "--patient-from", "p0", "-o", "m2")

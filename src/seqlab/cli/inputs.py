@@ -7,8 +7,17 @@ from typing import Any
 
 import seqlab
 from seqlab.cli.messages import document_bar
+from seqlab.groups import patient_finder
 
 
 def read_all(sources: Sequence[str], reading: dict[str, Any]) -> list[seqlab.Document]:
+    """`reading` may also have the option `patient_from`."""
+    reading = dict(reading)
+    expression = reading.pop("patient_from", None)
     with document_bar("Reading") as bar:
-        return list(bar.counting(seqlab.iter_read(sources, **reading)))
+        documents = list(bar.counting(seqlab.iter_read(sources, **reading)))
+    if expression is not None:
+        documents = list(map(patient_finder(expression), documents))
+        for document in (document for document in documents if document.group is None):
+            raise seqlab.DataError(f"{document.place}: --patient-from finds no patient in its id")
+    return documents

@@ -92,7 +92,10 @@ columns = together(
         for role, what in [("text", "notes"), ("id", "ids"), ("group", "patients")]
     )
 )
-_relabel = click.option(
+_patient_from = click.option(
+    "--patient-from", metavar="REGEX", help="Finds the patient in the id of a note that has no group."
+)
+relabel = click.option(
     "--relabel",
     multiple=True,
     callback=_parse_relabel,

@@ -68,7 +68,7 @@ redact_options = options.together(
         type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
         help="How to read 01/02/03. Without it, surrogates mask such dates.",
     ),
-    click.option("--patient-from", metavar="REGEX", help="Finds the patient in the id of a note that has no group."),
+    options.patient_from,
     click.option("--keep-ids", is_flag=True, help="Leave ids, file names and groups as they are."),
     click.option("--allow-empty", is_flag=True, help="With no model, let notes that have no spans through."),
     click.option("--map", "map_path", metavar="FILE", help="Write the map back to the originals, for your eyes only."),

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from seqlab.document import Document, checked_documents
+from seqlab.groups import patient_finder
 
 
 class Numbered(NamedTuple):
@@ -23,16 +23,12 @@ def numbered(documents: Iterable[Document], *, patient_from: str | None = None) 
     patient_from: a regular expression that finds the patient in the id of a document with no group. Its first
         bracket is the patient, or else all that it matches.
     """
-    try:
-        pattern = None if patient_from is None else re.compile(patient_from)
-    except re.error as error:
-        raise ValueError(f"the pattern for the patient is no regular expression: {error}") from None
+    with_patient = None if patient_from is None else patient_finder(patient_from)
 
     def each() -> Iterator[Numbered]:
         groups: dict[str, int] = {}
-        for number, document in enumerate(checked_documents(documents), 1):
-            if pattern and document.group is None and (found := pattern.search(str(document.id or ""))):
-                document = document.replace(group=found[min(pattern.groups, 1)] or None)
+        for number, given in enumerate(checked_documents(documents), 1):
+            document = with_patient(given) if with_patient else given
             group = document.group
             yield Numbered(document, number, None if group is None else groups.setdefault(group, len(groups) + 1))
 

@@ -24,6 +24,7 @@ _SHOWN = (0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 @finding_options
 @options.reading
 @options.relabel
+@options.patient_from
 @options.threads
 @options.verbosity
 def command(

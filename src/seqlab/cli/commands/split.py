@@ -29,6 +29,7 @@ from seqlab.cli.outputs import check_output
 @options.writing
 @options.reading
 @options.relabel
+@options.patient_from
 @options.seed
 @options.verbosity
 def command(

@@ -131,6 +131,7 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
 @lstm_options
 @options.reading
 @options.relabel
+@options.patient_from
 @options.threads
 @options.seed
 @options.verbosity
