@@ -92,10 +92,10 @@ columns = together(
         for role, what in [("text", "notes"), ("id", "ids"), ("group", "patients")]
     )
 )
-_patient_from = click.option(
+patient_from = click.option(
     "--patient-from", metavar="REGEX", help="Finds the patient in the id of a note that has no group."
 )
-relabel = click.option(
+_relabel = click.option(
     "--relabel",
     multiple=True,
     callback=_parse_relabel,
