@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import seqlab
 from dense_data import all_weights, dense_problem
-from seqlab import AROW, DataError, Document, PassiveAggressive, Perceptron, Span
+from seqlab import AROW, DataError, PassiveAggressive, Perceptron
+from seqlab.learners.registry import by_name
 from seqlab.reference import online as reference
 from toy_sequences import toy_sequences
 
@@ -66,14 +67,30 @@ def test_weights_of_sequences_and_stopping(kind):
 
 
 @pytest.mark.parametrize("name", ["perceptron", "passive-aggressive", "arow"])
-def test_a_tagger_by_name(name):
-    documents = [
-        Document(f"We saw {word} today.", [Span(7, 11, "Sign")] * (word != "cars")) for word in ("rash", "cars")
-    ]
-    tagger = seqlab.train(documents * 40, learner=name, keep_rare=True)
-    [span] = tagger.tag("We saw rash today.", confidence=True)
-    assert span.text == "rash" and 0.5 < span.confidence <= 1 and not tagger.tag("We saw cars today.")
-    assert seqlab.train(documents * 3, learner=name, start=tagger, keep_rare=True).tag("We saw rash today.") == [span]
+def test_a_tagger_by_name_is_as_sure_as_it_is_right(name, tmp_path):
+    def noisy(count, seed):
+        chance, path = np.random.default_rng(seed), tmp_path / f"{seed}.conll"
+        words = chance.integers(40, size=(count, 4))
+        marked = (words < 15) ^ (chance.random(words.shape) < 0.1)
+        rows = [
+            [f"w{chr(97 + w // 9)}{w % 9} {'B-X' if m else 'O'}\n" for w, m in zip(*pair, strict=True)]
+            for pair in zip(words, marked, strict=True)
+        ]
+        path.write_text("\n".join(map("".join, rows)))
+        return seqlab.read(path)
+
+    training, held_out = noisy(800, 0), noisy(200, 1)
+    tagger = seqlab.train(
+        training, learner=name, features=seqlab.Template("U0:%x[0,0]\nU1:%x[0,0]\nU2\nB"), keep_rare=True
+    )
+    found = tagger.annotate(held_out, confidence=True)
+    scores = seqlab.evaluate(held_out, found)
+    assert scores.f1 > 0.7
+    assert np.mean([s.confidence for doc in found for s in doc.spans]) == pytest.approx(scores.precision, abs=0.1)
+    unchanged = seqlab.train(
+        training, learner=by_name(name, None, False, max_iterations=0), start=tagger, keep_rare=True
+    )
+    assert [doc.spans for doc in unchanged.annotate(held_out)] == [doc.spans for doc in found]
 
 
 @pytest.mark.parametrize(

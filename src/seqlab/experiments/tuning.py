@@ -20,6 +20,7 @@ from seqlab.experiments.knowledge import Knowledge
 from seqlab.features import Features
 from seqlab.layout import Layout, Tabular, percent
 from seqlab.learners import CRF, SSVM, knowledge, privacy, train
+from seqlab.learners.online import OnlineLearner
 from seqlab.muffling import silenced
 from seqlab.progress import progress_bar
 from seqlab.scoring import Score
@@ -152,6 +153,8 @@ def tune(
 
 def _usual_grid(point: Point, documents: list[Document]) -> Grid:
     learner = point.options["learner"]
+    if isinstance(learner, OnlineLearner):
+        return learner._usual_grid
     if not isinstance(learner, CRF | SSVM):
         raise DataError("this learner has no usual grid; give one, such as dropout=0.25,0.5")
     name, usual = ("c2", learner.c2 or 1) if isinstance(learner, CRF) else ("c", learner.c)

@@ -1,4 +1,4 @@
-"""Finds the scale at which a structural SVM's scores can be read as log probabilities."""
+"""Finds the scale at which the scores of a structural SVM or an online learner can be read as log probabilities."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def held_out_sentences(weights: NDArray[np.float64]) -> Sentences:
     return np.extract(run % _SHARE == _SHARE // 2, counted)
 
 
-def fit_scale(judge: Judge, held_out: Sentences) -> float:
+def fit_scale(judge: Judge, held_out: Sentences, prior: float = _PRIOR) -> float:
     """Minimises the Brier score of the spans that are found: downhill in steps, and then by a parabola."""
     sentences, scores = held_out, dict[int, float]()
 
@@ -43,7 +43,7 @@ def fit_scale(judge: Judge, held_out: Sentences) -> float:
         if step not in scores:
             of_spans, confidences, right = judge(sentences, _USUAL_SCALE * _STEP**step)
             sentences = np.unique(of_spans)  # the scale changes no prediction, so the rest can be skipped
-            scores[step] = float(np.square(confidences - right).sum()) + _PRIOR * math.log(_STEP**step) ** 2
+            scores[step] = float(np.square(confidences - right).sum()) + prior * math.log(_STEP**step) ** 2
         return scores[step]
 
     step = 0
@@ -54,3 +54,15 @@ def fit_scale(judge: Judge, held_out: Sentences) -> float:
             return float(_USUAL_SCALE * _STEP ** (step + ((below - above) / (2 * bend) if bend else 0)))
         step += 1 if above < below else -1
     return _USUAL_SCALE * _STEP**step
+
+
+def matching_scale(judge: Judge, sentences: Sentences, wanted: NDArray[np.float64], guess: float) -> float:
+    """The scale at which the spans of these sentences have the mean of the `wanted` confidences, by bisection."""
+    scale, step = guess, _STEP**_MOST_STEPS
+    while step > 1.02:
+        of_spans, confidences, _ = judge(sentences, scale)
+        if not len(confidences) or not len(wanted) or abs(confidences.mean() - wanted.mean()) < 1e-4:
+            break
+        sentences, step = np.unique(of_spans), math.sqrt(step)
+        scale *= step if confidences.mean() < wanted.mean() else 1 / step
+    return scale

@@ -5,16 +5,15 @@ from __future__ import annotations
 import abc
 import operator
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seqlab._core import learn as _learn
 from seqlab._core import online as _online
 from seqlab.errors import DataError
-from seqlab.learners.calibration import Sentences, fit_scale, held_out_sentences
+from seqlab.learners.calibration import Judge, Sentences, fit_scale, held_out_sentences, matching_scale
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.iterating import Iteration, check_counts, iterate
 from seqlab.learners.problem import make_problem
@@ -26,7 +25,9 @@ SLACKS = ("none", "linear", "squared")
 _PASSES = 100
 _BUILT_IN_PASSES = 10
 _MOST_CALIBRATING_PASSES = 10
+_SAMPLE = 1000  # sentences
 _PATIENCE = 5
+_PRIOR = 0.05  # no margin fixes the scale of these weights, so the usual one says little
 
 
 class OnlineLearner(Estimator):
@@ -38,6 +39,8 @@ class OnlineLearner(Estimator):
     """
 
     _name: str
+    _usual_grid: ClassVar[dict[str, list[float]]]
+    """What `tune` tries if it is given no grid."""
     max_iterations: int | None
     epsilon: float
     min_count: int
@@ -81,9 +84,10 @@ class OnlineLearner(Estimator):
         usual_passes = _BUILT_IN_PASSES if task.built_in else _PASSES
         passes = usual_passes if self.max_iterations is None else self.max_iterations
         seed = operator.index(seed) % 2**64
-        # A change to an earlier model is on that model's scale, and scaling it alone would alter predictions.
-        norm = self._calibrate(task, problem, weights, passes, seed) if task.for_tagger and not task.earlier else None
         sentences = np.flatnonzero(weights).astype(np.uint32)
+        # A change to an earlier model is on that model's scale, and scaling it alone would alter predictions.
+        calibrates = task.for_tagger and not task.earlier
+        scale_of = self._calibration(task, problem, sentences, passes, seed) if calibrates else lambda _: 1.0
         trainer = _online.OnlineTrainer(problem, self._rule(), sentences, seed)
         loss = 0.0
 
@@ -98,7 +102,7 @@ class OnlineLearner(Estimator):
             task.watcher.begin(trainer.num_learned)
         arrays, self.objective_, converged, self.history_ = iterate(
             iterations(),
-            extract=lambda: scaled(trainer.extract(), 1.0 if norm is None else norm / (trainer.norm() or 1)),
+            extract=lambda: scaled(trainer.extract(), scale_of(trainer)),
             objective=lambda: loss,
             max_iterations=passes,
             dev_score=task.dev_score,
@@ -110,25 +114,34 @@ class OnlineLearner(Estimator):
         self.converged_ = bool(converged or (self.history_ and self.objective_ == 0))
         return arrays
 
-    def _calibrate(self, task: Task, problem: _learn.Problem, weights: NDArray[Any], passes: int, seed: int) -> float:
-        """The norm at which weights give probabilities, from a shorter run that leaves some sentences out."""
-        held_out = held_out_sentences(weights)
-        rest = np.setdiff1d(np.flatnonzero(weights), held_out).astype(np.uint32)
-        trainer = _online.OnlineTrainer(problem, self._rule(), rest, seed)
+    def _calibration(
+        self, task: Task, problem: _learn.Problem, sentences: Sentences, passes: int, seed: int
+    ) -> Callable[[_online.OnlineTrainer], float]:
+        """What to scale a trainer's weights by, so that they give probabilities.
+
+        A shorter run that leaves some sentences out is calibrated on those. The real one is then made as sure as
+        it of sentences that both have learned. Their norms would not do, since neither's margins follow them.
+        """
+        held_out = held_out_sentences(np.bincount(sentences).astype(np.float64))
+        rest = np.setdiff1d(sentences, held_out)
+        rehearsal = _online.OnlineTrainer(problem, self._rule(), rest, seed)
         for _ in range(min(passes, _MOST_CALIBRATING_PASSES)):
-            trainer.step()
-        margin = self._usual_margin(task)
+            rehearsal.step()
+        margin, sample = self._usual_margin(task), rest[:: len(rest) // _SAMPLE + 1]
 
-        def judge(sentences: Sentences, scale: float) -> Any:
-            return trainer.judge(task.labels.core, sentences, scale / margin)
+        def judge_of(trainer: _online.OnlineTrainer) -> Judge:
+            return lambda chosen, scale: trainer.judge(task.labels.core, chosen, scale / margin)
 
-        return fit_scale(judge, held_out) / margin * trainer.norm()
+        scale = fit_scale(judge_of(rehearsal), held_out, _PRIOR)
+        confidences = judge_of(rehearsal)(sample, scale)[1]
+        return lambda trainer: matching_scale(judge_of(trainer), sample, confidences, scale) / margin
 
 
 class Perceptron(OnlineLearner):
     """The averaged perceptron, CRFsuite's `ap`. `OnlineLearner` describes its settings."""
 
     _name = "perceptron"
+    _usual_grid: ClassVar = {"max_iterations": [3, 5, 10, 20, 40]}
 
     def __init__(
         self,
@@ -161,6 +174,7 @@ class PassiveAggressive(OnlineLearner):
     """
 
     _name = "passive-aggressive"
+    _usual_grid: ClassVar = {"c": [0.001, 0.003, 0.01, 0.1, 1]}
 
     def __init__(
         self,
@@ -206,6 +220,7 @@ class AROW(OnlineLearner):
     """
 
     _name = "arow"
+    _usual_grid: ClassVar = {"gamma": [1, 3, 10, 30, 100]}
 
     def __init__(
         self,
