@@ -24,7 +24,7 @@ the page cache and the output synced to the disk. Runs of each timing: {repeats}
 
 PEER_JOBS = {}
 FORMATS = {"parquet": "Parquet", "csv": "CSV", "jsonl": "JSON Lines"}
-LARGE, SMALL = 1_000_000_000, 100_000_000
+LARGE, MEDIUM, SMALL = 1_000_000_000, 400_000_000, 100_000_000
 NUM_KILLS = 20
 
 
@@ -102,8 +102,8 @@ def is_same(bench, name, format):
     return same
 
 
-def speed_of(bench, run):
-    return LARGE * bench.fraction / 1e6 / run["seconds"]
+def speed_of(bench, run, size=LARGE):
+    return size * bench.fraction / 1e6 / run["seconds"]
 
 
 def report_tagging(bench):
@@ -138,28 +138,30 @@ def report_tagging(bench):
 
 
 def report_others(bench):
-    speed = partial(speed_of, bench)
+    speed, medium = partial(speed_of, bench, size=MEDIUM), partial(measure, bench, size=MEDIUM)
     with dask_cluster(2) as (address, _):
-        redact, small, dask, local, convert = medians(
+        redact, dask, local, convert = medians(
             bench.repeats,
-            measure(bench, "redact", "csv"),
-            measure(bench, "redact-small", "csv", size=SMALL),
-            measure(bench, "redact-dask", "csv", "--scheduler", address),
-            measure(bench, "tag-local", "csv", "--scheduler", "local"),
-            measure(bench, "convert", "csv"),
+            medium("redact", "csv"),
+            medium("redact-dask", "csv", "--scheduler", address),
+            medium("tag-local", "csv", "--scheduler", "local"),
+            medium("convert", "csv"),
         )
-    table.figure_row("`tag`, CSV to CSV, `--scheduler local`, with its start and TLS", rate, speed(local))
-    table.figure_row("`convert`, CSV to CSV", rate, speed(convert))
-    what = "`redact --recall 0` with a key, CSV to CSV"
+    size = f"{MEDIUM * bench.fraction / 1e6:.0f} MB of CSV to CSV"
+    table.figure_row(f"`tag`, {size}, `--scheduler local`, with its start and TLS", rate, speed(local))
+    table.figure_row(f"`convert`, {size}", rate, speed(convert))
+    what, times = f"`redact --recall 0` with a key, {size}", (dask["seconds"], redact["seconds"])
     table.figure_row(what, rate, speed(redact))
-    peaks = redact["peak_mb"], small["peak_mb"]
-    table.excess_row(f"{what}: peak memory, against a tenth of the input", table.megabytes, *peaks, target="≤ 0.2")
-    table.excess_row(
-        f"{what}: Dask, against threads", table.seconds, dask["seconds"], redact["seconds"], target="≤ 0.25"
-    )
+    table.excess_row(f"{what}: Dask, against threads", table.seconds, *times, target="≤ 0.25")
     table.sameness_row(f"{what}: the outputs of Dask and of threads", is_same(bench, "redact-dask", "csv"))
     client = speed({"seconds": dask["processor_seconds"]})
     table.figure_row(f"{what}: text for each processor second of Dask's client", rate, client)
+
+
+def report_redacting_memory(bench):
+    peaks = [measure(bench, "redact", "csv", size=size)()["peak_mb"] for size in (LARGE, SMALL)]
+    what = "`redact --recall 0` with a key, CSV to CSV: peak memory, against a tenth of the input"
+    table.excess_row(what, table.megabytes, *peaks, target="≤ 0.2")
 
 
 def runs_for(process, watched, processor_seconds):
@@ -205,6 +207,7 @@ def report(bench):
     table.heading("Whole archives", INTRODUCTION.format(megabytes=LARGE * bench.fraction / 1e6, repeats=bench.repeats))
     report_tagging(bench)
     report_others(bench)
+    report_redacting_memory(bench)
     report_crashes(bench)
     for path in bench.folder.glob("archives-*"):
         path.unlink()

@@ -9,10 +9,12 @@ import sys
 import time
 
 import distributed
+import pyarrow as pa
 import pytest
 
 import seqlab
 from seqlab.jobs import cluster
+from seqlab.tables import table_encoders
 
 TAG = "tag -m model in.csv --part-size 0.004"
 
@@ -66,6 +68,12 @@ def test_the_output_is_that_of_threads(commands, records, dask, line, extension)
     assert commands.content(f"there.{extension}") == commands.content(f"here.{extension}")
     assert "--map" not in line or commands.content("there.map") == commands.content("here.map")
     assert dask.log.read_text().count("Starting Worker plugin seqlab") == sent + 2  # the model, once for each
+
+
+def test_row_groups_end_in_the_same_place_after_a_journey(records):
+    rows = pa.RecordBatch.from_pylist([*records, dict.fromkeys(records[0])]).take([0, 1, 2])
+    sent = cluster._Sealed(rows).opened()
+    assert sent.nbytes != rows.nbytes and table_encoders._size_of(sent) == table_encoders._size_of(rows)
 
 
 def test_tune(commands, demo_notes, dask, capfd):

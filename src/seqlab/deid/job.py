@@ -14,7 +14,7 @@ from seqlab.deid.redactor import Failure, Redacted, Redactor
 from seqlab.document import Document
 from seqlab.errors import DataError
 from seqlab.jobs.work import Done, Tally, Work
-from seqlab.tables.notes import Batch
+from seqlab.tables.notes import Batch, Notes, Strings
 
 
 class Redacting(Work):
@@ -32,23 +32,26 @@ class Redacting(Work):
     def ordered_stage(self, notes_before: int) -> Callable[[Batch], Batch]:
         waiting = collections.deque[Document]()
         all_numbered = numbered(iter(waiting.popleft, None), patient_from=self._patient_from)
-        counter = itertools.count(notes_before + 1)
 
         def with_numbers(batch: Batch) -> Batch:
-            documents = batch.documents()
-            if self.replays:
-                waiting.extend(documents)
-                items = list(itertools.islice(all_numbered, len(documents)))
-            else:  # no group is remembered, which keeps memory flat
-                items = list(numbered(documents, patient_from=self._patient_from))
-            numbers = [(next(counter), item.group_number) for item in items]
-            return batch._replace(notes=[item.document for item in items], numbers=numbers)
+            nonlocal notes_before
+            group_numbers: list[int | None] = []
+            if self.replays:  # otherwise no group is remembered, which keeps memory flat
+                waiting.extend(_without_text(batch.notes) if isinstance(batch.notes, Notes) else batch.notes)
+                group_numbers = [item.group_number for item in itertools.islice(all_numbered, batch.num_notes)]
+            notes_before += batch.num_notes
+            return batch._replace(notes_before=notes_before - batch.num_notes, group_numbers=group_numbers)
 
         return with_numbers
 
     def __call__(self, batch: Batch, threads: int) -> Done:
-        pairs = zip(batch.documents(), batch.numbers, strict=True)
-        results = self._redactor([Numbered(document, *numbers) for document, numbers in pairs], threads)
+        items = zip(
+            numbered(batch.documents(), patient_from=self._patient_from),
+            batch.group_numbers or itertools.repeat(None),
+            strict=False,
+        )
+        numbers = [Numbered(item.document, batch.notes_before + item.number, group) for item, group in items]
+        results = self._redactor(numbers, threads)
         redacted = {row: result for row, result in enumerate(results) if isinstance(result, Redacted)}
         documents = [result.document for result in redacted.values()]
         if not self._has_spans:
@@ -69,3 +72,8 @@ class Redacting(Work):
     def conclude(self, tally: Tally) -> None:
         if (tally.failed or tally.skipped) and tally.failed == tally.notes:
             raise DataError("no document could be redacted, so nothing was written")
+
+
+def _without_text(notes: Notes) -> list[Document]:
+    nothing = Strings.empty(len(notes.lines))
+    return notes._replace(texts=nothing, further=nothing).documents()

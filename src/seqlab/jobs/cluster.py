@@ -23,6 +23,7 @@ distributed = require("distributed", "--scheduler", install="'dask[distributed]'
 
 LOCAL = "local"
 _PATIENCE_SECONDS = 5
+_LARGE_BYTES = 1 << 16
 _LOCAL_SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
@@ -37,12 +38,16 @@ class _Sealed:
     """A pickle that only its receiver opens, so that the scheduler does no work on it and no log can quote it."""
 
     def __init__(self, value: Any) -> None:
-        buffers: list[pickle.PickleBuffer] = []
-        head = pickle.dumps(value, 5, buffer_callback=buffers.append)
-        # As arrays, they are sent without a copy.
-        self._frames = [
-            np.frombuffer(frame, np.uint8) for frame in (memoryview(head), *(buffer.raw() for buffer in buffers))
-        ]
+        large: list[memoryview] = []
+
+        def is_small(buffer: pickle.PickleBuffer) -> bool:
+            if buffer.raw().nbytes >= _LARGE_BYTES:
+                large.append(buffer.raw())
+            return buffer.raw().nbytes < _LARGE_BYTES
+
+        head = pickle.dumps(value, 5, buffer_callback=is_small)
+        # As arrays, they are sent without a copy, but each costs a read of its own.
+        self._frames = [np.frombuffer(frame, np.uint8) for frame in (memoryview(head), *large)]
 
     def opened(self) -> Any:
         return pickle.loads(self._frames[0].data, buffers=[frame.data for frame in self._frames[1:]])

@@ -144,8 +144,9 @@ class Batch(NamedTuple):
     kept: Mapping[str, Any] = {}
     """An Arrow array for each of the other columns that the user named."""
     bad: Sequence[BadRow] = ()
-    numbers: Sequence[tuple[int, int | None]] = ()
-    """The running number of each note and of its group, where the work needs them."""
+    notes_before: int = 0
+    group_numbers: Sequence[int | None] = ()
+    """These two are set only where the work needs running numbers."""
 
     @property
     def num_notes(self) -> int:
@@ -175,9 +176,8 @@ class Batch(NamedTuple):
             return self
         count = self.bad[0].after
         notes = self.notes.first(count) if isinstance(self.notes, Notes) else self.notes[:count]
-        return Batch(
-            notes, {name: column[:count] for name, column in self.kept.items()}, self.bad[:1], self.numbers[:count]
-        )
+        kept = {name: column[:count] for name, column in self.kept.items()}
+        return self._replace(notes=notes, kept=kept, bad=self.bad[:1])
 
 
 def _as_json(value: Any) -> Any:

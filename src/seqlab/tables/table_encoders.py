@@ -137,7 +137,7 @@ class Parquet(Encoder):
         def write(rows: Any) -> None:
             nonlocal size
             held.append(rows)
-            size += rows.get_total_buffer_size()
+            size += _size_of(rows)
             if size >= _ROW_GROUP_BYTES:
                 write_group(pa.Table.from_batches(held))
                 held.clear()
@@ -179,6 +179,12 @@ class Parquet(Encoder):
         with parquet.ParquetWriter(pending, schema, use_dictionary=repeating, write_statistics=searched) as writer:
             yield write_group
         pass_on()
+
+
+def _size_of(rows: Any) -> int:
+    """By the values alone. Arrow's own count changes when rows are pickled, and row groups would then end elsewhere."""
+    texts = sum(len(strings_of(array).data) for array in rows.columns if is_text(array.type))
+    return int(texts + 4 * rows.num_rows * rows.num_columns)
 
 
 def table_encoder(format: str, shape: Shape, compression: str) -> Encoder:
