@@ -39,7 +39,7 @@ class Layout(NamedTuple):
 
         def row(cells: Sequence[str], tag: str) -> str:
             name, *numbers = (escape(printable(cell)) for cell in cells)
-            rest = "".join(f'<{tag} style="text-align:right">{number}</{tag}>' for number in numbers)
+            rest = "".join(f'<{tag} style="text-align:right;padding-left:0.5em">{number}</{tag}>' for number in numbers)
             return f'<tr><th style="text-align:left">{name}</th>{rest}</tr>'
 
         bodies = "".join(

@@ -14,7 +14,7 @@ from seqlab.scoring.outcomes import BOUNDARY, CORRECT, FALSE_ALARM, MISS, Outcom
 Names = dict[str, str]
 """Each type's name as HTML, in the order of the types' numbers."""
 
-_WIDTH, _HEIGHT, _LEFT, _TOP, _RIGHT, _BOTTOM = 380, 270, 48, 10, 14, 40
+_WIDTH, _HEIGHT, _LEFT, _TOP, _RIGHT, _BOTTOM = 396, 270, 48, 14, 36, 40
 _MOST_POINTS = 150
 _MOST_IN_LEGEND = 8
 _THRESHOLDS = (0.5, 0.9)
