@@ -5,11 +5,12 @@ A row is a sentence. So, like a column file, the file is one document that marks
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import itertools
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -26,42 +27,66 @@ from seqlab.formats.registry import BY_EXTENSION, Reading
 _TOKEN_KEYS = ("tokens", "words")
 _LABEL_KEYS = ("ner_tags", "tags", "labels", "ner")
 
-Rows = list[tuple[int, Any]]
+Rows = Iterator[tuple[int, Any]]
+
+
+class _Run:
+    """The rows of one group, end to end. Rows that were kept would make each garbage collection longer."""
+
+    def __init__(self, group: object) -> None:
+        self.group = group
+        self.words, self.labels = list[Any](), list[Any]()
+        self.ends, self.lines = list[int](), list[int]()
+
+    def line_of(self, items: list[Any], is_right: Callable[[Any], bool]) -> int:
+        """That of the first of its words or labels that is wrong."""
+        return self.lines[bisect.bisect_right(self.ends, next(at for at, x in enumerate(items) if not is_right(x)))]
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
     is_parquet = BY_EXTENSION.get(split_name(file.path).extension) == "parquet"
-    rows, info = _parquet(file) if is_parquet else (list(json_values.records(file)), _info_beside(file))
-    if not rows:
+    rows, info = _parquet(file) if is_parquet else (json_values.records(file), _info_beside(file))
+    if (first := next(rows, None)) is None:
         return
-    first = rows[0][1] if isinstance(rows[0][1], dict) else {}
-    words_key = file.columns.text or next((key for key in _TOKEN_KEYS if key in first), _TOKEN_KEYS[0])
-    label_key = _label_key(file, first, words_key, options.label_column)
+    sample = first[1] if isinstance(first[1], dict) else {}
+    words_key = file.columns.text or next((key for key in _TOKEN_KEYS if key in sample), _TOKEN_KEYS[0])
+    label_key = _label_key(file, sample, words_key, options.label_column)
+    if file.columns.group and file.columns.group not in sample:
+        raise file.error(first[0], f'there is no key "{file.columns.group}"')
+    names = options.label_names or _names(info, label_key)
+    runs = _runs(file, itertools.chain([first], rows), words_key, label_key)
+    for number, run in enumerate(runs, 1):
+        if not {*map(type, run.words)} <= {str} or "" in run.words:
+            line = run.line_of(run.words, lambda word: isinstance(word, str) and word != "")
+            raise file.error(line, "each token must be a string that is not empty")
+        ends = np.array(run.ends, np.uint32)
+        text, bounds = columns.join_words(run.words, ends)
+        yield Document(
+            text,
+            id=file.name if len(runs) == 1 else f"{file.name}-{number}",
+            group=None if run.group in (None, "") else str(run.group),
+            tokens=Tokens(bounds, ends, (), _labels(file, run, label_key, names) if label_key else None),
+            source=file.source(unmarked=True) if run.group is None else file.source(run.lines[0]),
+        )
+
+
+def _runs(file: Input, rows: Rows, words_key: str, label_key: str | None) -> list[_Run]:
+    runs, group_key = list[_Run](), file.columns.name_of("group")
     for line, row in rows:
         if not isinstance(row, dict) or not isinstance(words := row.get(words_key), list):
             raise file.error(line, f'each row needs a list of strings, "{words_key}"')
         if label_key and not (isinstance(row.get(label_key), list) and len(row[label_key]) == len(words)):
             raise file.error(line, f'"{label_key}" must hold one label for each token')
-    names = options.label_names or _names(info, label_key)
-
-    group_key = file.columns.name_of("group")
-    if file.columns.group and group_key not in first:
-        raise file.error(rows[0][0], f'there is no key "{group_key}"')
-    runs = [(group, list(run)) for group, run in itertools.groupby(rows, lambda row: row[1].get(group_key))]
-    for number, (group, run) in enumerate(runs, 1):
-        words = _flat(run, words_key)
-        if not {*map(type, words)} <= {str} or "" in words:
-            line = next(line for line, row in run if not is_list_of(row[words_key], str) or "" in row[words_key])
-            raise file.error(line, "each token must be a string that is not empty")
-        ends = np.cumsum([len(row[words_key]) for _, row in run if row[words_key]], dtype=np.uint32)
-        text, bounds = columns.join_words(words, ends)
-        yield Document(
-            text,
-            id=file.name if len(runs) == 1 else f"{file.name}-{number}",
-            group=None if group in (None, "") else str(group),
-            tokens=Tokens(bounds, ends, (), _labels(file, run, label_key, names) if label_key else None),
-            source=file.source(unmarked=True) if group is None else file.source(run[0][0]),
-        )
+        if not words:
+            continue
+        if not runs or runs[-1].group != row.get(group_key):
+            runs.append(_Run(row.get(group_key)))
+        run = runs[-1]
+        run.words += words
+        run.labels += row[label_key] if label_key else ()
+        run.ends.append(len(run.words))
+        run.lines.append(line)
+    return runs
 
 
 def _label_key(file: Input, row: dict[str, Any], words_key: str, column: int | str | None) -> str | None:
@@ -74,12 +99,8 @@ def _label_key(file: Input, row: dict[str, Any], words_key: str, column: int | s
     return chosen[0] if chosen else None
 
 
-def _flat(rows: Rows, key: str) -> list[Any]:
-    return list(itertools.chain.from_iterable(row[key] for _, row in rows))
-
-
-def _labels(file: Input, rows: Rows, key: str, names: tuple[str, ...] | None) -> list[str]:
-    labels = _flat(rows, key)
+def _labels(file: Input, run: _Run, key: str, names: tuple[str, ...] | None) -> list[str]:
+    labels = run.labels
     kinds = {*map(type, labels)}
     if kinds <= {str}:
         return labels
@@ -90,8 +111,8 @@ def _labels(file: Input, rows: Rows, key: str, names: tuple[str, ...] | None) ->
     if names and kinds == {int} and min(labels) >= 0 and max(labels) < len(names):
         return columns.take(names, np.array(labels, np.uint32))
     kind, numbers = type(labels[0]), range(len(names or ()))
-    line = next(
-        line for line, row in rows if not all(type(x) is kind and (kind is str or x in numbers) for x in row[key])
+    line = run.line_of(
+        labels, lambda label: type(label) is kind and (kind is str or (kind is int and label in numbers))
     )
     raise file.error(line, f"the labels must all be strings, or all numbers of the {len(numbers)} label names, from 0")
 
@@ -117,5 +138,5 @@ def _parquet(file: Input) -> tuple[Rows, Any]:
     with contextlib.suppress(arrow.ArrowException, ValueError):
         table = parquet.read_table(file.path)
         described = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
-        return list(enumerate(table.to_pylist(), 1)), described.get("info") if isinstance(described, dict) else None
+        return enumerate(table.to_pylist(), 1), described.get("info") if isinstance(described, dict) else None
     raise file.error(None, "this is not a whole Parquet file")
