@@ -93,6 +93,11 @@ def test_token_columns_are_no_table_of_notes(saved, content):
     assert seqlab.read(saved("a.csv", content))[0].tokens is not None
 
 
+def test_a_cell_that_says_text_makes_no_header(saved):
+    with pytest.raises(DataError, match="the columns are note, kind"):
+        seqlab.read(saved("a.csv", ",note,kind\n0,She is well,text\n1,No pain,text\n"))
+
+
 def test_prose_is_no_table(saved):
     assert len(seqlab.read(saved("a.txt", "Call, text, or write.\nShe is well.\nNo pain, no rash.\n"))) == 1
 

@@ -74,9 +74,8 @@ def on_threads(task: Task, steps: Iterator[Step], threads: int) -> Results:
         return Mark(*step[1:]), step.size, pool.submit(task.result, step.chunk, share)
 
     def has_room(count: int, size: int) -> bool:
-        return count <= threads or (
-            count < _CHUNKS_AHEAD * (threads + 1) and size < _CHUNKS_AHEAD * CHUNK_BYTES * (threads + 1)
-        )
+        ahead = _CHUNKS_AHEAD * (threads + 1)
+        return count <= threads or (count < ahead and size < ahead * CHUNK_BYTES)
 
     pool = ThreadPoolExecutor(threads, "seqlab-worker")
     try:

@@ -101,7 +101,7 @@ def _rows(head: str, separator: str) -> list[Row]:
 
 def _layout(separator: str, rows: list[Row], text: str) -> Layout:
     for at, row in enumerate(rows[: _MOST_TITLES + 1]):
-        titles = (above.filled < row.filled or len(above.cells) != len(row.cells) for above in rows[:at])
+        titles = (2 * above.filled <= row.filled or len(above.cells) != len(row.cells) for above in rows[:at])
         if matching(text, row.cells) and (all(titles) or (at == 1 and len(row.cells) == 1)):
             return Layout(separator, row, rows[at + 1 :], True)
     widths = [len(row.cells) for row in rows]
@@ -111,7 +111,7 @@ def _layout(separator: str, rows: list[Row], text: str) -> Layout:
 
 
 def table_format(head: str, columns: Columns, is_named_as_table: bool) -> str | None:
-    """ "csv" or "tsv" for a table of notes; None for token columns, prose and all else."""
+    """The format of a table of notes; None for token columns, prose and all else."""
     first_line = head.lstrip().partition("\n")[0].casefold()
     if not (is_named_as_table or columns.are_named or "text" in first_line) or not (layout := layout_of(head, columns)):
         return None

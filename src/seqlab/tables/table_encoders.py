@@ -18,6 +18,8 @@ from seqlab.tables.encoders import Encoder, Write
 from seqlab.tables.notes import Batch, Notes, Spans, Strings
 
 _ROW_GROUP_BYTES = 1 << 22
+_LOST_SPANS = "documents whose spans a table of notes cannot hold"
+_LOST_META = "documents whose further keys or meta a table cannot hold"
 # A spreadsheet may drop a tab or a CR before it looks for the sign.
 _FORMULA, _FIRST_BYTES = r"^[\t\r]*[=+@-]", np.frombuffer(b"\t\r=+@-", np.uint8)
 
@@ -69,10 +71,6 @@ class Shape(NamedTuple):
         return Notes.of(names, Spans.of(documents))
 
 
-_LOST_SPANS = "documents whose spans a table of notes cannot hold"
-_LOST_META = "documents whose further keys or meta a table cannot hold"
-
-
 def _ids(notes: Notes) -> Any:
     """A span must lead back to its note, so one with no id is named by its place."""
     if notes.has_id.all():
@@ -111,13 +109,11 @@ def _as_inert(array: Any) -> Any:
     if not is_text(array.type):
         return array
     offsets, data = strings_of(array)
-    if not np.isin(data[offsets[:-1][np.diff(offsets) > 0]], _FIRST_BYTES).any():
+    is_suspect = np.isin(data.take(offsets[:-1], mode="clip") if len(data) else [], _FIRST_BYTES)
+    if not is_suspect.any():
         return array
-    compute = library("compute")
-    array = array.cast(pa.string())
-    is_suspect = np.zeros(len(array), np.uint8)
-    is_suspect[np.isin(data.take(offsets[:-1], mode="clip"), _FIRST_BYTES)] = 1
-    mask = number_array(is_suspect).cast(pa.bool_())
+    compute, array = library("compute"), array.cast(pa.string())
+    mask = number_array(is_suspect.view(np.uint8)).cast(pa.bool_())
     return compute.replace_with_mask(array, mask, compute.replace_substring_regex(array.filter(mask), _FORMULA, r"'\0"))
 
 
