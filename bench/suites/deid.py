@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import textwrap
+import time
 
 import corpora
 import seqlab
@@ -42,7 +43,9 @@ STYLES = {
 
 def train(data, model, **options):
     logging.disable(logging.WARNING)  # of the spans that do not fit the tokens
-    seconds, _ = timed(lambda: seqlab.train(seqlab.read(data), preset="deid", **options).save(model))
+    seconds, _ = timed(
+        lambda: seqlab.train(seqlab.read(data), preset="deid", **options).save(model), clock=time.process_time
+    )
     return {"seconds": seconds}
 
 
@@ -103,7 +106,7 @@ def report_accuracy(bench, models):
         figures = call(hidden_tokens, models[model], dev, **options)
         for figure, target in zip(("recall", "precision"), targets, strict=True):
             table.figure_row(f"Token {figure}, {title}", table.score, figures[figure], target=target)
-    table.speedup_row("Training the CRF and its five folds, one thread", table.seconds, seconds, peer["seconds"])
+    table.speedup_row("Training the CRF and its five folds, processor time", table.seconds, seconds, peer["seconds"])
 
 
 def report_speed(bench, model):

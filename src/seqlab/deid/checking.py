@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -109,19 +109,14 @@ class Measurement(Tabular):
         )
 
 
-def measure(
-    documents: Iterable[Document],
-    tagger: Tagger,
-    *,
-    recall: float | None = None,
-    kinds: Mapping[str, str] | None = None,
-    repeats: bool = True,
-    threads: int = 1,
-) -> Measurement:
-    """What `redact` would hide of annotated documents if they had no spans. The tagger must not have seen them."""
+def measure(documents: Iterable[Document], tagger: Tagger, **options: Any) -> Measurement:
+    """What `redact` would hide of annotated documents if they had no spans. The tagger must not have seen them.
+
+    The options are those of `review`.
+    """
     gold, measurement = list(checked_documents(documents)), Measurement()
     bare = (document.replace(spans=()) for document in gold)
-    marked = review(bare, tagger, recall=recall, kinds=kinds, repeats=repeats, threads=threads)
+    marked = review(bare, tagger, **options)
     for document, found in zip(gold, marked, strict=True):
         measurement.add(document, found.spans)
     if not measurement.words:

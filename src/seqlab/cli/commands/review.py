@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import click
@@ -10,6 +9,7 @@ from seqlab.cli import options
 from seqlab.cli.messages import document_bar
 from seqlab.cli.outputs import check_output
 from seqlab.cli.redact_options import finding_options
+from seqlab.files import names_a_folder
 
 
 @click.command("review")
@@ -43,7 +43,7 @@ def command(
     from seqlab.deid.checking import review
     from seqlab.formats.registry import format_for_name, format_named
 
-    if to is None and (output.endswith(os.sep) or os.path.isdir(output)):
+    if to is None and names_a_folder(output):
         raise click.UsageError("to write a folder, give its format: --to brat")
     format = format_named(to or format_for_name(output) or "jsonl")
     check_output(output, inputs=inputs, files=[model])
