@@ -18,17 +18,18 @@ INTRODUCTION = """\
 All run on one thread, in a fresh process and without its imports, and are medians of {repeats} runs. Scoring is of
 CoNLL-2000's training set five times over (1.06 million tokens), or of BC5CDR tagged ten times over (1.13 million),
 against seqeval's `f1_score`. Tuning is on BC5CDR's training set with the default grid and includes the last training;
-it is in processor seconds. Each reader is given BC5CDR in its own format, once as about 2 MB and once as ten times
+it is in processor seconds. Each reader is given BC5CDR in its own format, once as 2 to 9 MB and once as ten times
 that. The report is of ten copies of BC5CDR's development set; its times in Chromium run until the next frame."""
 ENSEMBLE_INTRODUCTION = """\
 Each model has its defaults, keeps rare words, and is trained on the training set. Ensembles have equal weights. F1 is
 exact, on the test set, and the gain is over the best member, with a 95% interval by `seqlab compare`. Speed is of
-`tag_many` on the test set's raw text, on one thread with a warm cache."""
+`tag_many` on the test set's raw text, on one thread with a warm cache, as the best of 20 turns each."""
 
 XML = ("i2b2-2012", "i2b2-2014", "meddocan")
 READERS = ("i2b2-2010", *XML, "doccano", "label-studio", "prodigy", "spacy", "huggingface", "conll", "conllu")
 READERS += ("brat", "pubtator", "jsonl")
 COPIES = 10
+ROUNDS = 20
 
 
 def label_lists(path):
@@ -223,11 +224,12 @@ def ensemble_rows(training, test, relabel, folder):
     scores = {name: seqlab.evaluate(test, documents).f1 for name, documents in found.items()}
     texts, rows = [document.text for document in test], {}
     tokens = sum(len(seqlab.Tokenizer().split(text).bounds) for text in texts)
-    for names in (["CRF"], ["SSVM"], ["LSTM"], ["CRF", "SSVM"], ["CRF", "LSTM"], ["CRF", "SSVM", "LSTM"]):
-        tagger = seqlab.ensemble([members[name] for name in names]) if names[1:] else members[names[0]]
+    mixes = [["CRF"], ["SSVM"], ["LSTM"], ["CRF", "SSVM"], ["CRF", "LSTM"], ["CRF", "SSVM", "LSTM"]]
+    taggers = [seqlab.ensemble([members[name] for name in mix]) if mix[1:] else members[mix[0]] for mix in mixes]
+    rounds = [[timed(list, tagger.tag_many(texts))[0] for tagger in taggers] for _ in range(ROUNDS)]
+    for names, tagger, seconds in zip(mixes, taggers, np.min(rounds, axis=0), strict=True):
         f1 = seqlab.compare(test, found[max(names, key=scores.get)], tagger.annotate(test)).f1
         gain = "{:+.2f} ({:+.2f} to {:+.2f})".format(*(100 * x for x in (f1.difference, *f1.interval)))
-        seconds = min(timed(list, tagger.tag_many(texts))[0] for _ in range(5))
         speed, size = table.count(tokens / seconds), table.megabytes(len(tagger.to_bytes()) / 1e6)
         rows[" + ".join(names)] = [table.score(100 * f1.b), gain if names[1:] else "", speed, size]
     return {"rows": rows}
