@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import copy
 import logging
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,19 +15,18 @@ from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.files import StrPath
-from seqlab.groups import FEW_FILES
 from seqlab.learners import privacy, slips, targets
 from seqlab.learners.corpus import Corpus
+from seqlab.learners.describing import describe, settled
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.lesson import Lesson
 from seqlab.learners.linear_training import train_linear
-from seqlab.learners.lstm import LSTM, NETWORK_FEATURES
+from seqlab.learners.lstm import LSTM
 from seqlab.learners.partial import gather_partly_labelled
-from seqlab.learners.presets import Preset, preset_for, preset_named
+from seqlab.learners.presets import preset_for, preset_named
 from seqlab.learners.registry import by_name, usual_learner
 from seqlab.learners.restyling import with_restyled_copies
 from seqlab.learners.start import Start
-from seqlab.models.network import Layers
 from seqlab.tagger import Tagger
 from seqlab.template import Template
 from seqlab.tokenizer import Tokenizer
@@ -106,12 +105,8 @@ def train(
     is_public = isinstance(keep_rare, bool | np.bool_) and bool(keep_rare)
     slips.check_columns(corpus, private=not is_public)
     if earlier is None and not isinstance(features, Template):
-        if layers and chosen.redacts:  # its wider window is for the linear models
-            chosen = chosen._replace(features=chosen.features | NETWORK_FEATURES)
-        features = _settled(chosen.applied_to(features or Features()), unlabelled, documents, layers)
-    described = _described(earlier or features, documents, corpus, mask_numbers=not is_public)
-    if layers and isinstance(features, Features):
-        described["words"] = [rule for rule in described["words"] if rule[0] not in ("word", "lower")]
+        features = settled(features or Features(), chosen, unlabelled is not None, documents, layers)
+    described = describe(earlier or features, documents, corpus, layers, mask_numbers=not is_public)
     tables, vectors = earlier.tensors if earlier else {}, None
     if isinstance(features, Features) and (features.has_knowledge or unlabelled is not None):
         from seqlab.learners.knowledge import Job, gather_knowledge
@@ -163,53 +158,6 @@ def train(
     if isinstance(spare, LSTM):
         spare.checkpoint = None
     return with_dial(tagger, lesson, lambda fold: learn(spare, fold))
-
-
-def _settled(
-    features: Features, unlabelled: Texts | None, documents: Sequence[Document], layers: Layers | None
-) -> Features:
-    """With a lone list or model in a tuple, and the features of whole documents decided."""
-    if layers:
-        features = Preset("lstm", NETWORK_FEATURES).applied_to(features)
-    if layers and not layers.feature_size:
-        features = features._replace(columns=False, sections=False, place=False)
-    for name in ("terms", "taggers"):
-        if not isinstance(given := getattr(features, name), list | tuple):
-            features = features._replace(**{name: (given,)})  # type: ignore[arg-type]
-    # A column file that marks no documents has no sections or context either.
-    whole = (
-        not any(doc.tokens is not None and doc.source and doc.source.unmarked for doc in documents)
-        or len(documents) >= FEW_FILES
-    )
-    usual = whole and (features.has_knowledge or unlabelled is not None)
-    return features._replace(
-        sections=usual if features.sections is None else features.sections,
-        context=usual if features.context is None else features.context,
-    )
-
-
-def _described(
-    source: Start | Features | Template | None,
-    documents: Sequence[Document],
-    corpus: Corpus,
-    mask_numbers: bool,
-) -> dict[str, Any]:
-    """The features as the model file will hold them. Raises DataError if the data lacks a column for them."""
-    num_columns = len(corpus.tokens.columns)
-    if isinstance(source, Template):
-        source.check_columns(documents)
-        return source.settings(mask_numbers=mask_numbers)
-    if not isinstance(source, Start):
-        return (source or Features()).settings(num_columns=num_columns, spaced=corpus.spaced, mask_numbers=mask_numbers)
-    described = source.features(mask_numbers=mask_numbers)
-    if described["kind"] == "template":
-        Template(described["template"], name="the template of the model to start from").check_columns(documents)
-    elif 0 < num_columns < described["columns"]:
-        raise DataError(
-            f"the data has {num_columns} columns between word and label, "
-            f"but the model to start from reads {described['columns']}"
-        )
-    return described
 
 
 def _checked_weights(weights: Iterable[float], corpus: Corpus) -> NDArray[np.float64]:
