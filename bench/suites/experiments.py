@@ -16,9 +16,9 @@ from suites.knowledge import MERGED, bc5cdr, ncbi
 
 INTRODUCTION = """\
 All run on one thread, in a fresh process and without its imports, and are medians of {repeats} runs. Scoring is of
-CoNLL-2000's training set five times over (1.06 million tokens), or of BC5CDR tagged ten times over (1.13 million),
+CoNLL-2000's training set five times over (1.06 million tokens), or of BC5CDR tagged ten times over (1.18 million),
 against seqeval's `f1_score`. Tuning is on BC5CDR's training set with the default grid and includes the last training;
-it is in processor seconds. Each reader is given BC5CDR in its own format, once as 2 to 9 MB and once as ten times
+it is in processor seconds. Each reader is given BC5CDR in that format, once as 2 to 9 MB and once as ten times
 that. The report is of ten copies of BC5CDR's development set; its times in Chromium run until the next frame."""
 ENSEMBLE_INTRODUCTION = """\
 Each model has its defaults, keeps rare words, and is trained on the training set. Ensembles have equal weights. F1 is
