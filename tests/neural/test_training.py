@@ -33,6 +33,18 @@ def named_notes(*names):
     return [Document(f"{name} was seen on day {day}.", [Span(0, len(name), "Name")]) for day, name in enumerate(names)]
 
 
+def assert_same_scores(tagger, run):
+    inputs, network = run._inputs, run._trainer.network
+    inputs._chance_unknown[:] = 0
+    native = [flat.reshape(-1, len(tagger.labels)) for flat, _ in tagger._core.score_table(run._lesson.table())]
+    buckets = inputs.buckets(16, np.random.default_rng(0))
+    for sentences, batch in zip(buckets, inputs.batches(16, np.random.default_rng(0)), strict=True):
+        found = np.concatenate([native[number] for number in sentences])
+        wanted = network(batch)[0].numpy(force=True)
+        assert wanted.std() > 0.1
+        np.testing.assert_allclose(found[np.isfinite(found)], wanted[np.isfinite(found)], atol=1e-4)
+
+
 @pytest.fixture
 def runs(monkeypatch):
     """The runs that the test makes, with their networks and inputs."""
@@ -65,16 +77,8 @@ def test_the_cores_scores_are_pytorchs(runs, characters, peepholes, output):
     )
     tagger = seqlab.train(NOTES[:12], learner=learner, features=features)
     (run,) = runs
-    inputs, network = run._inputs, run._trainer.network
-    inputs._chance_unknown[:] = 0
-    native = [flat.reshape(-1, len(tagger.labels)) for flat, _ in tagger._core.score_table(run._lesson.table())]
-    buckets = inputs.buckets(16, np.random.default_rng(0))
-    for sentences, batch in zip(buckets, inputs.batches(16, np.random.default_rng(0)), strict=True):
-        found = np.concatenate([native[number] for number in sentences])
-        wanted = network(batch)[0].detach().numpy()
-        assert wanted.std() > 0.1
-        np.testing.assert_allclose(found[np.isfinite(found)], wanted[np.isfinite(found)], atol=1e-4)
-    np.testing.assert_array_equal(tagger.transitions, network.crf.transitions.detach())
+    assert_same_scores(tagger, run)
+    np.testing.assert_array_equal(tagger.transitions, run._trainer.network.crf.transitions.detach())
     assert tagger.transitions.any() == (output == "crf")
 
 
@@ -275,6 +279,23 @@ def test_further_training_keeps_the_network_and_adds_labels(trained):
         seqlab.train(more, learner=LSTM(hidden_size=5), start=trained)
     with pytest.raises(ValueError, match="only by the learner lstm"):
         seqlab.train(more, learner="crf", start=trained)
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_further_training_reads_the_rare_keys_that_it_knows_and_leaves_their_vectors(trained, runs, optimizer):
+    learner = LSTM(epochs=2, optimizer=optimizer, averaging=False, precision="float32")
+    assert_same_scores(seqlab.train(NOTES[:3], learner=learner, start=trained), runs[0])
+
+    def moved(documents, kind):
+        further = seqlab.train(documents, learner=learner, start=trained)
+        before, after = (tagger._model.component("lstm") for tagger in (trained, further))
+        keys = before[f"{kind}_keys"]
+        known = after[f"{kind}_vectors"][-len(after[f"{kind}_keys"]) :][np.isin(after[f"{kind}_keys"], keys)]
+        return set(keys[(known != before[f"{kind}_vectors"][-len(keys) :]).any(axis=1)].tolist())
+
+    usual = named_notes(*["Quixy"] * 3)  # shapes and lengths are always public, so it has those of "Cough"
+    for kind in ("word", "character", "feature"):
+        assert moved(usual + named_notes("Cough", "Cough"), kind) == moved(usual, kind) != set()
 
 
 def test_unknown_labels_and_weights():

@@ -44,12 +44,17 @@ py::tuple spell(const Table& table, bool mask_numbers) {
                         to_array(std::move(starts)), to_array(std::move(characters)), to_array(std::move(kinds)));
 }
 
-// The keys of a dataset's features. Then the starts, items and values of each token's public features, on one level.
-py::tuple token_features(const Dataset& dataset) {
+// The keys of a dataset's features, and 1 for each that is public. Then the starts, items and values of each token's
+// features that are public or known, on one level.
+py::tuple token_features(const Dataset& dataset, const Array<uint64_t>& known_keys) {
+  FlatMap known;
+  for (uint64_t key : view(known_keys)) known.intern(key);
+  Buffer<uint8_t> is_public;
+  for (const Witness& witness : dataset.features.witnesses) is_public.push_back(witness.is_public());
   Lists flat;
   const auto append = [&](const Lists& lists, size_t list) {
     for (const uint32_t& feature : lists[list]) {
-      if (!dataset.features.witnesses[feature].is_public()) continue;
+      if (!is_public[feature] && !known.contains(dataset.features.keys[feature])) continue;
       flat.items.push_back(feature);
       flat.values.push_back(lists.value_of(feature));
     }
@@ -59,8 +64,9 @@ py::tuple token_features(const Dataset& dataset) {
     for (uint32_t entry : dataset.token_entries[token]) append(dataset.entry_features, entry);
     flat.close();
   }
-  return py::make_tuple(to_array(dataset.features.keys), to_array(std::move(flat.starts)),
-                        to_array(std::move(flat.items)), to_array(std::move(flat.values)));
+  return py::make_tuple(to_array(dataset.features.keys), to_array(std::move(is_public)),
+                        to_array(std::move(flat.starts)), to_array(std::move(flat.items)),
+                        to_array(std::move(flat.values)));
 }
 
 }  // namespace

@@ -20,8 +20,8 @@ def spell(
     NDArray[np.int64],
 ]: ...
 def token_features(
-    dataset: Dataset, /
-) -> tuple[NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint32], NDArray[np.float32]]: ...
+    dataset: Dataset, known_keys: NDArray[np.uint64], /
+) -> tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint32], NDArray[np.uint32], NDArray[np.float32]]: ...
 
 class Network(ScorerMaker):
     def __init__(

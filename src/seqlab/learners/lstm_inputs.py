@@ -32,20 +32,25 @@ class VectorTable(NamedTuple):
     """Sorted."""
     first_values: Floats
     is_new: NDArray[np.bool_]
+    is_frozen: NDArray[np.bool_]
+    """Moving the known vector of a rare key would tell that the key is in the data."""
     other_keys: Keys
     other_vectors: Floats
 
     @classmethod
-    def of(cls, kind: str, size: int, used: Keys, known: Arrays, random: np.random.Generator) -> VectorTable:
-        keys, reserved = np.unique(used), _RESERVED[kind]
+    def of(
+        cls, kind: str, size: int, seen: Keys, public: Keys, known: Arrays, random: np.random.Generator
+    ) -> VectorTable:
+        """A key that is `seen` in the data has a row if it is `public` or known."""
+        known_keys = known.get(f"{kind}_keys", seen[:0])
+        keys, reserved = np.union1d(public, np.intersect1d(seen, known_keys)), _RESERVED[kind]
         values = random.uniform(-_SPREAD[kind], _SPREAD[kind], (reserved + len(keys), size)).astype(np.float32)
-        known_keys = known.get(f"{kind}_keys", keys[:0])
         vectors = known.get(f"{kind}_vectors", values[:reserved])
-        is_used, is_new = np.isin(known_keys, keys), np.zeros(len(values), bool)
-        is_new[reserved:] = ~np.isin(keys, known_keys)
+        is_used = np.isin(known_keys, keys)
+        is_new, is_frozen = (np.pad(~np.isin(keys, others), (reserved, 0)) for others in (known_keys, public))
         values[:reserved] = vectors[:reserved]
         values[reserved + np.searchsorted(keys, known_keys[is_used])] = vectors[reserved:][is_used]
-        return cls(keys, values, is_new, known_keys[~is_used], vectors[reserved:][~is_used])
+        return cls(keys, values, is_new, is_frozen, known_keys[~is_used], vectors[reserved:][~is_used])
 
     def rows(self, keys: Keys, otherwise: Any) -> Numbers:
         reserved = len(self.first_values) - len(self.keys)
@@ -82,14 +87,9 @@ class Inputs:
 
         known_words = known.get("word_keys", written[:0])
         keys = np.where(np.isin(written, known_words), written, folded)
-        public = _public(keys[seen], groups)
-        words = VectorTable.of(
-            "word", layers.word_size, np.union1d(public, np.intersect1d(keys, known_words)), known, random
-        )
+        words = VectorTable.of("word", layers.word_size, keys, _public(keys[seen], groups), known, random)
         self.tables = {"word": words}
         self._word_rows = words.rows(keys, _UNKNOWN_WORD)[self._words]
-        # Moving the known vector of a rare word would tell that it is in the data.
-        self.frozen_words = np.concatenate([[False], ~np.isin(words.keys, public)])
         # A rare word with no vector yet often stands in for the unknown words that tagging will meet.
         counts = np.bincount(self._word_rows, minlength=len(words.is_new))
         self._chance_unknown = words.is_new / (1.0 + counts / copies)
@@ -100,8 +100,9 @@ class Inputs:
         if layers.characters != "none":
             sizes = np.diff(self._character_starts)[seen]
             public = _public(characters[runs(self._character_starts[seen], sizes)], groups.repeat(sizes))
-            used = np.union1d(public, np.intersect1d(characters, known.get("character_keys", public)))
-            self.tables["character"] = VectorTable.of("character", layers.character_size, used, known, random)
+            self.tables["character"] = VectorTable.of(
+                "character", layers.character_size, characters, public, known, random
+            )
             self._character_rows = self.tables["character"].rows(characters, kinds)
 
         self._feature_starts = np.zeros(len(self._words) + 1, np.int64)
@@ -109,9 +110,13 @@ class Inputs:
         self._feature_values: Floats = np.zeros(0, np.float32)
         if layers.feature_size:
             dataset = lesson.task().dataset
-            keys, starts, items, self._feature_values = _neural.token_features(dataset)
-            used = keys[np.bincount(items, minlength=len(keys)) > 0]
-            self.tables["feature"] = VectorTable.of("feature", layers.feature_size, used, known, random)
+            known_features = known.get("feature_keys", written[:0])
+            keys, is_public, starts, items, self._feature_values = _neural.token_features(dataset, known_features)
+            is_seen = np.bincount(items, minlength=len(keys)) > 0
+            public = keys[is_seen & (is_public > 0)]
+            self.tables["feature"] = VectorTable.of(
+                "feature", layers.feature_size, keys[is_seen], public, known, random
+            )
             self._feature_starts = starts.astype(np.int64)
             self._feature_rows = self.tables["feature"].rows(keys, 0).astype(np.int32)[items]
             self.num_keys += dataset.num_keys
@@ -125,10 +130,15 @@ class Inputs:
     def num_tokens(self) -> int:
         return int(self._lengths.sum())
 
+    @property
+    def frozen(self) -> Arrays:
+        """By the name of a table of vectors, which of its rows must stay as they are, if any must."""
+        return {f"{kind}_vectors": table.is_frozen for kind, table in self.tables.items() if table.is_frozen.any()}
+
     def content(self) -> list[NDArray[Any]]:
         """All that the batches are made of."""
         arrays = [value for value in vars(self).values() if isinstance(value, np.ndarray)]
-        return arrays + [table.keys for table in self.tables.values()]
+        return arrays + [array for table in self.tables.values() for array in (table.keys, table.is_frozen)]
 
     def buckets(self, size: int, random: np.random.Generator) -> list[Numbers]:
         """The sentences of each batch of an epoch. The number of batches is the same in every epoch."""

@@ -76,7 +76,7 @@ class _Run:
             model.take(known)
         averaged = _AVERAGED_EPOCHS * steps if schedule.averaging else 1
         descent = Descent(schedule.optimizer, schedule.learning_rate, schedule.clip, schedule.dropout, averaged)
-        self._trainer = Trainer(model.to(device_named(device)), descent, inputs.frozen_words)
+        self._trainer = Trainer(model.to(device_named(device)), descent, inputs.frozen)
 
         self.history: list[dict[str, Any]] = saved.settings["history"] if saved else []
         self._best = saved.component("best") if saved else {}

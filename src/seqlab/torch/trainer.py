@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.optim.adam import adam
 
@@ -19,6 +18,7 @@ from seqlab.models.file import Arrays
 from seqlab.models.network import Layers
 from seqlab.torch.network import Batch, Dropout, Network
 
+_SPARSE = {"tables.word_vectors", "tables.feature_vectors"}
 _LARGEST_WEIGHT = 6e4  # of 16-bit floats
 _MOST_THREADS = 4  # the matrices are small, and more threads only wait for each other
 
@@ -58,9 +58,9 @@ def new_network(layers: Layers, labels: LabelSet, vectors: Arrays, seed: int) ->
 
 
 class Trainer:
-    """frozen_words: the rows of the word vectors that must stay as they are."""
+    """frozen: by the name of a table of vectors, which of its rows must stay as they are."""
 
-    def __init__(self, network: Network, descent: Descent, frozen_words: NDArray[np.bool_]) -> None:
+    def __init__(self, network: Network, descent: Descent, frozen: Arrays) -> None:
         self.network, self._descent = network, descent
         self._weights = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
         self._steps = torch.zeros((), device=network.device)
@@ -71,7 +71,9 @@ class Trainer:
         }
         # A table's rows move too seldom to gain from a mean.
         self._means = {name: weights.detach().clone() for name, weights in self._weights.items() if name not in _SPARSE}
-        self._moving = torch.from_numpy(~frozen_words).to(network.device)[:, None] if frozen_words.any() else None
+        self._moving = {
+            f"tables.{name}": torch.from_numpy(~rows).to(network.device)[:, None] for name, rows in frozen.items()
+        }
 
     def step(self, batch: Batch, random: np.random.Generator) -> float:
         """Returns the batch's loss. If that or its gradient is not finite, it returns NaN and changes nothing."""
@@ -85,8 +87,8 @@ class Trainer:
             for name in _SPARSE & gradients.keys():
                 summed = gradients[name].coalesce()
                 rows[name], gradients[name] = summed.indices()[0], summed.values()
-            if self._moving is not None:
-                gradients[_WORDS] *= self._moving[rows[_WORDS]]
+            for name, moving in self._moving.items():
+                gradients[name] *= moving[rows[name]] if name in rows else moving
             norm = float(torch.nn.utils.get_total_norm(list(gradients.values()), foreach=True))
             if not math.isfinite(norm + (value := float(loss))):
                 return math.nan
@@ -163,7 +165,3 @@ class Trainer:
     def restore(self, state: Arrays) -> None:
         for name, tensor in self._state().items():
             tensor.copy_(torch.from_numpy(state[name].reshape(tensor.shape).astype(np.float32)))
-
-
-_WORDS = "tables.word_vectors"
-_SPARSE = {_WORDS, "tables.feature_vectors"}
