@@ -11,6 +11,7 @@ import seqlab
 from seqlab import LSTM, DataError, Document, Features, ModelError, Span
 from seqlab._core.stages import word_keys
 from seqlab.learners import lstm_inputs, lstm_training
+from seqlab.models.file import opening
 from seqlab.reference.features import token_keys
 from seqlab.torch import recurrent
 from seqlab.torch.trainer import Trainer
@@ -134,11 +135,25 @@ def test_the_papers_preset(device):
     assert learner.history_[1]["objective"] < learner.history_[0]["objective"]
 
 
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_default_network_learns_and_resumes_on_each_device(tmp_path, device):
+    for epochs in (1, 3):
+        learner = tiny(epochs, device=device, checkpoint=tmp_path / "state", learning_rate=0.02)
+        seqlab.train(NOTES[:6], learner=learner, dev=NOTES[6:8])
+    first, _, last = (epoch["objective"] for epoch in learner.history_)
+    assert last < 0.8 * first
+
+
 def test_the_seed_decides_the_file_and_pytorchs_own_state_is_left_alone():
     before = torch.get_rng_state(), torch.get_num_threads()
-    with torch.no_grad():
-        files = [seqlab.train(NOTES[:9], learner=tiny(), seed=seed).to_bytes() for seed in (1, 1, -2)]
-    assert files[0] == files[1] != files[2]
+    files = [seqlab.train(NOTES[:9], learner=tiny(), seed=seed).to_bytes() for seed in (1, -2)]
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.inference_mode(), torch.autocast("cpu"):
+            assert seqlab.train(NOTES[:9], learner=tiny(), seed=1).to_bytes() == files[0] != files[1]
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
     assert torch.equal(before[0], torch.get_rng_state()) and before[1] == torch.get_num_threads()
 
 
@@ -179,6 +194,39 @@ def test_an_interrupted_run_resumes_to_the_same_file(tmp_path, monkeypatch, opti
         seqlab.load(path)
 
 
+def test_a_checkpoint_lists_no_rare_word(tmp_path):
+    features = Features(vectors=Vectors(["was", "quorvix", "other"], np.eye(3)), public_words=True, context=False)
+    notes = named_notes("Ann", "Bob", "Cy", "Quorvix")
+
+    def train(epochs, checkpoint=None):
+        return seqlab.train(notes, learner=tiny(epochs, checkpoint=checkpoint), features=features, dev=notes).to_bytes()
+
+    train(1, tmp_path / "state")
+    with opening(tmp_path / "state", checkpoint=True) as saved:
+        given = saved.component("vectors")
+        rare = given["word_vectors"][1:][given["word_keys"] == word_keys(["quorvix"])].tobytes()
+        assert [name for name, array in saved.tensors.items() if rare in array.tobytes()] == ["vectors.word_vectors"]
+    assert train(1, tmp_path / "state") == train(1)
+    assert train(3, tmp_path / "state") == train(3)
+    with pytest.raises(ModelError, match="has done 3 epochs, more than 2"):
+        train(2, tmp_path / "state")
+
+
+def test_further_training_resumes_from_the_saved_copy_of_its_start(tmp_path, trained):
+    trained.save(tmp_path / "m")
+    seqlab.train(NOTES[:4], learner=LSTM(epochs=1, checkpoint=tmp_path / "state"), start=trained)
+    resumed = seqlab.train(NOTES[:4], learner=LSTM(epochs=2, checkpoint=tmp_path / "state"), start=tmp_path / "m")
+    assert resumed.to_bytes() == seqlab.train(NOTES[:4], learner=LSTM(epochs=2), start=trained).to_bytes()
+
+
+def test_a_checkpoint_with_no_epoch_stands_in_no_runs_way(tmp_path):
+    for documents in (NOTES[:4], NOTES[:5]):
+        with pytest.raises(DataError, match=r"lower the learning rate from 1e\+30$"):
+            seqlab.train(documents, learner=tiny(learning_rate=1e30, checkpoint=tmp_path / "state"))
+    mended = seqlab.train(NOTES[:5], learner=tiny(checkpoint=tmp_path / "state"))
+    assert mended.to_bytes() == seqlab.train(NOTES[:5], learner=tiny()).to_bytes()
+
+
 def test_a_checkpoint_that_is_a_pickle_or_a_model_is_refused_and_left(tmp_path, trained):
     torch.save({"weights": torch.zeros(1)}, tmp_path / "pickle")
     trained.save(tmp_path / "model")
@@ -198,7 +246,10 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(tmp_path, monk
             run._trainer.network.output.bias.data[0] = torch.nan
         return epoch(run, bar)
 
-    with monkeypatch.context() as patch, pytest.raises(DataError, match=r"diverged in epoch 2.*state still holds"):
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(DataError, match=r"in epoch 2.*state still holds.*epochs=1"),
+    ):
         patch.setattr(lstm_training._Run, "_epoch", spoiled)
         seqlab.train(NOTES[:5], learner=learner)
     resumed = seqlab.train(NOTES[:5], learner=learner)
@@ -283,7 +334,7 @@ def test_further_training_keeps_the_network_and_adds_labels(trained):
 
 @pytest.mark.parametrize("optimizer", ["adam", "sgd"])
 def test_further_training_reads_the_rare_keys_that_it_knows_and_leaves_their_vectors(trained, runs, optimizer):
-    learner = LSTM(epochs=2, optimizer=optimizer, averaging=False, precision="float32")
+    learner = LSTM(epochs=2, optimizer=optimizer, dropout=0, word_dropout=0, averaging=False, precision="float32")
     assert_same_scores(seqlab.train(NOTES[:3], learner=learner, start=trained), runs[0])
 
     def moved(documents, kind):

@@ -39,12 +39,18 @@ class Checkpoint:
         return printable(os.fsdecode(self.path or ""))
 
     def check(self, part: str, expected: str) -> None:
-        """Refuses a checkpoint whose digest of this part of the run is another."""
-        if self.saved is not None and self.saved.settings.get("digests", {}).get(part) != expected:
-            raise ModelError(
-                f"{self.name} is the checkpoint of a run with other {part}; "
-                "repeat that run to go on with it, or delete the file to start afresh"
-            )
+        """Refuses a checkpoint whose digest of this part of the run is another, or drops it if it holds no epoch."""
+        if self.saved is None or self.saved.settings["digests"][part] == expected:
+            return
+        if self.saved.settings["history"]:
+            raise self.refusal(f"with other {part}")
+        self.saved = None
+
+    def refusal(self, which: str) -> ModelError:
+        return ModelError(
+            f"{self.name} is the checkpoint of a run {which}; "
+            "repeat that run to go on with it, or delete the file to start afresh"
+        )
 
     def save(self, digests: dict[str, str], history: list[dict[str, Any]], tensors: Arrays) -> None:
         if self.path is not None:

@@ -9,6 +9,7 @@ import time
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqlab.errors import DataError
 from seqlab.features import Features
@@ -20,11 +21,11 @@ from seqlab.learners.linear_training import with_context
 from seqlab.learners.lstm import LSTM, NETWORK_FEATURES, Schedule
 from seqlab.learners.lstm_inputs import Inputs
 from seqlab.models import linear, network
-from seqlab.models.file import Arrays, named
+from seqlab.models.file import Arrays, Model, named
 from seqlab.models.network import Layers
 from seqlab.progress import Progress, progress_bar
 from seqlab.tagger import Tagger
-from seqlab.torch.trainer import Descent, Trainer, device_named, new_network, using_threads
+from seqlab.torch.trainer import Descent, Trainer, device_named, new_network, training_state
 
 _USUAL_STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 7000, 10, 100
 _AVERAGED_EPOCHS = 2
@@ -35,7 +36,7 @@ _log = logging.getLogger("seqlab")
 
 def train_network(learner: LSTM, layers: Layers, schedule: Schedule, lesson: Lesson) -> Tagger:
     checkpoint = Checkpoint(learner.checkpoint)
-    with using_threads(lesson.threads):
+    with training_state(lesson.threads):
         run = _Run(layers, schedule, lesson, checkpoint, learner.device)
         learner.history_ = run.history
         arrays = run.train()
@@ -44,7 +45,7 @@ def train_network(learner: LSTM, layers: Layers, schedule: Schedule, lesson: Les
 
 class _Run:
     def __init__(self, layers: Layers, schedule: Schedule, lesson: Lesson, checkpoint: Checkpoint, device: str) -> None:
-        self._lesson, self._checkpoint, saved = lesson, checkpoint, checkpoint.saved
+        self._lesson, self._checkpoint = lesson, checkpoint
         source = lesson.vectors.digest if lesson.vectors else None
         # How long it runs and how it is stored may change, so that a finished run can be taken further.
         fixed = schedule._replace(epochs=None, patience=None, precision="")
@@ -52,6 +53,7 @@ class _Run:
         checkpoint.check("settings", self._digests["settings"])
 
         # word2vec is slow and on several threads does not repeat, so the checkpoint holds its vectors.
+        saved = checkpoint.saved
         self._vectors = saved.component("vectors") if saved else lesson.vectors.make() if lesson.vectors else {}
         known = lesson.earlier.network_arrays(lesson.labels) if lesson.earlier else self._vectors
         self._layers = layers = layers._replace(word_size=known["word_vectors"].shape[1]) if known else layers
@@ -59,7 +61,8 @@ class _Run:
         if lesson.keep_rare is not True:
             privacy.log_dropped_keys(inputs.num_private_keys, inputs.num_keys)
         dev = [[document.text, [span.to_dict() for span in document.spans]] for document in lesson.dev or ()]
-        self._digests["data"] = digest([lesson.labels.names, dev], [*inputs.content(), *known.values()])
+        content = inputs.content() + [known[name] for name in sorted(known)]
+        self._digests["data"] = digest([lesson.labels.names, dev], content)
         checkpoint.check("data", self._digests["data"])
 
         steps = len(inputs.buckets(schedule.batch_size, np.random.default_rng(0)))
@@ -78,17 +81,16 @@ class _Run:
         descent = Descent(schedule.optimizer, schedule.learning_rate, schedule.clip, schedule.dropout, averaged)
         self._trainer = Trainer(model.to(device_named(device)), descent, inputs.frozen)
 
-        self.history: list[dict[str, Any]] = saved.settings["history"] if saved else []
-        self._best = saved.component("best") if saved else {}
-        if saved:
-            self._trainer.restore(saved.component("trainer"))
-            _log.info("Going on from %s, after epoch %d", checkpoint.name, len(self.history))
+        self.history: list[dict[str, Any]] = []
+        self._best: Arrays = {}
+        if checkpoint.saved:
+            self._restore(checkpoint.saved)
         else:
             self._save()
 
     def train(self) -> Arrays:
         """The arrays of the best epoch or, with no dev set, of the last."""
-        total = max(self._epochs - len(self.history), 0) * self._inputs.num_tokens
+        total = (self._epochs - len(self.history)) * self._inputs.num_tokens
         with progress_bar("Training", unit="tokens", total=total, enabled=self._lesson.progress) as bar:
             while len(self.history) < min(self._epochs, self._best_epoch() + self._patience):
                 self.history.append(self._epoch(bar))
@@ -128,15 +130,41 @@ class _Run:
         return {"iteration": number, "seconds": last["seconds"] + time.perf_counter() - started, "objective": total}
 
     def _diverged(self, epoch: int) -> DataError:
-        kept = f". {self._checkpoint.name} still holds the state before that epoch" if self._checkpoint.path else ""
+        kept = ""
+        if self._checkpoint.path and self.history:
+            kept = (
+                f". {self._checkpoint.name} still holds the state before that epoch: delete it first, "
+                f"or get its model by repeating this run with --epochs {epoch - 1} (epochs={epoch - 1})"
+            )
         return DataError(
             f"training diverged in epoch {epoch}: the loss or the weights are no longer finite numbers of a usable "
             f"size; lower the learning rate from {self._schedule.learning_rate:g}{kept}"
         )
 
     def _save(self) -> None:
-        parts = named("vectors", self._vectors) | named("best", self._best) | named("trainer", self._trainer.state())
-        self._checkpoint.save(self._digests, self.history, parts)
+        """Without the frozen rows, which would list the rare words of the data."""
+        state = named("best", self._best) | named("trainer", self._trainer.state())
+        for name, moving in self._moving_rows(state):
+            state[name] = state[name].compress(moving, axis=-2)
+        self._checkpoint.save(self._digests, self.history, state | named("vectors", self._vectors))
+
+    def _restore(self, saved: Model) -> None:
+        self.history = saved.settings["history"]
+        if len(self.history) > self._epochs:
+            raise self._checkpoint.refusal(f"that has done {len(self.history)} epochs, more than {self._epochs}")
+        fresh = named("best", self._trainer.arrays()) | named("trainer", self._trainer.state())
+        state = Model({}, {name: saved.tensors[name] for name in fresh if name in saved.tensors})
+        for name, moving in self._moving_rows(state.tensors):
+            state.tensors[name] = fresh[name].copy()
+            state.tensors[name][..., moving, :] = saved.tensors[name]
+        self._best = state.component("best")
+        self._trainer.restore(state.component("trainer"))
+        _log.info("Going on from %s, after epoch %d", self._checkpoint.name, len(self.history))
+
+    def _moving_rows(self, state: Arrays) -> list[tuple[str, NDArray[np.bool_]]]:
+        """Each of these arrays that has frozen rows, with its other rows."""
+        frozen = self._inputs.frozen
+        return [(name, ~frozen[table]) for name in state for table in frozen if name.endswith(table)]
 
     def tagger(self, trained: Arrays, context: Arrays | None = None) -> Tagger:
         arrays = dict(trained)

@@ -1,4 +1,4 @@
-"""A BiLSTM-CRF's settings and arrays, as a model file holds them. docs/lstm.md lists the arrays."""
+"""A BiLSTM-CRF's settings and arrays, as a model file holds them. docs/models.md lists the arrays."""
 
 from __future__ import annotations
 

@@ -37,22 +37,27 @@ def device_named(name: str) -> torch.device:
     try:
         return torch.zeros(1, device=name).cpu().new_empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(f"PyTorch cannot use the device {name!r} here: {str(error).splitlines()[0]}") from None
+        reason = str(error).partition("\n")[0].partition(". ")[0]
+        raise ValueError(f"PyTorch cannot use the device {name!r} here: {reason}") from None
 
 
 @contextlib.contextmanager
-def using_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(min(count, _MOST_THREADS))
-    try:
-        with torch.enable_grad():
+def training_state(threads: int) -> Iterator[None]:
+    """Sets aside what the caller's own use of PyTorch may have set."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_num_threads(min(threads, _MOST_THREADS))
+        torch.set_default_dtype(torch.float32)
+        for kind in ("cpu", "cuda"):
+            if torch.is_autocast_enabled(kind):
+                stack.enter_context(torch.autocast(kind, enabled=False))
+        with torch.inference_mode(False), torch.enable_grad():
             yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def new_network(layers: Layers, labels: LabelSet, vectors: Arrays, seed: int) -> Network:
-    with torch.random.fork_rng(devices=()):
+    with torch.random.fork_rng(devices=()), torch.device("cpu"):
         torch.default_generator.manual_seed(seed)
         return Network(layers, labels, vectors)
 
