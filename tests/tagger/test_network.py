@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import seqlab
 from seqlab import Document, Features, ModelError, Tagger, Tokenizer
+from seqlab.ensembles import ensemble
 from seqlab.models import linear, network
 from seqlab.models.file import Model, named
 from seqlab.models.network import Layers
@@ -126,6 +127,20 @@ def test_sentences_of_every_length_across_blocks_and_threads(sections):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(tagger.tag_tokens, [sentences[:50]] * 4)) == [alone[:50]] * 4
     assert pickle.loads(pickle.dumps(tagger)).tag_tokens(sentences[:9]) == alone[:9]
+
+
+def test_working_ahead_into_later_documents_changes_no_score():
+    random = np.random.default_rng(3)
+
+    def sentence():
+        words = random.choice(KNOWN[:6], random.choice([1, 5, 40, 700, 2100], p=[0.3, 0.3, 0.3, 0.07, 0.03]))
+        return f"{random.choice(['', 'PLAN: ', 'HISTORY: '])}{' '.join(words)}.\n\n"
+
+    documents = [Document("".join(sentence() for _ in range(random.integers(0, 9)))) for _ in range(20)]
+    members = [Tagger(random_model(precision="int8", sections=True, place=True)), Tagger(random_model(seed=1))]
+    for tagger in (*members, ensemble(members)):
+        alone = [[span.confidence for span in tagger.tag(one.text, confidence=True)] for one in documents]
+        assert [[span.confidence for span in one.spans] for one in tagger.annotate(documents, confidence=True)] == alone
 
 
 def test_a_sentence_longer_than_a_block_carries_its_state_over():
