@@ -19,7 +19,7 @@ CHAR_KINDS = ("space", "newline", "upper", "lower", "letter", "ideograph", "digi
 
 
 def sigmoid(x: Floats) -> Floats:
-    return np.asarray(1 + np.tanh(x / 2)) / 2
+    return np.asarray((1 + np.tanh(x / 2)) / 2)
 
 
 def lstm(arrays: Arrays, name: str, direction: int, inputs: Floats, extras: Floats) -> Floats:
