@@ -113,6 +113,7 @@ def test_dev_data_is_scored_and_printed(capsys):
         (lambda: CRF().fit(X, Y, X), "both X_dev and y_dev"),
         (lambda: CRF().predict(X), "not been fitted"),
         (lambda: CRF().fit(X, Y).predict([X[0], [{"age": float("nan")}]]), "sequence 1, token 0"),
+        (lambda: CRF().fit(X, Y).predict([X[0], None]), "sequence 1: .*None"),
         (lambda: metrics.flat_accuracy_score([["A"], ["B", "B"]], [["A", "B"], ["B"]]), "sequence 0"),
         (lambda: metrics.sequence_accuracy_score([["A"]], []), "1 sequences"),
     ],

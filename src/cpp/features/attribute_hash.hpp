@@ -30,7 +30,7 @@ class AttributeHash {
     return {multiply_add(value_, tail.power_, tail.value_), multiply_add(power_, tail.power_, 0)};
   }
 
-  uint64_t key() const { return mix(mix(value_ % kPrime, kPrime), kBase); }
+  uint64_t key() const { return mix(mix(value_ < kPrime ? value_ : value_ - kPrime, kPrime), kBase); }
 
  private:
   static constexpr uint64_t kPrime = (uint64_t{1} << 61) - 1, kBase = 0x1a2f'6c53'9d47'e8b5;
@@ -47,7 +47,7 @@ class AttributeHash {
   uint64_t value_ = 0, power_ = 1;  // power_ is kBase^size
 };
 
-inline AttributeHash AttributeHash::of_last_bytes(const uint8_t* end, size_t count) {
+[[gnu::always_inline]] inline AttributeHash AttributeHash::of_last_bytes(const uint8_t* end, size_t count) {
   struct Piece {
     uint64_t factors[8], ones, power;
   };

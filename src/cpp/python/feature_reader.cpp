@@ -2,12 +2,13 @@
 
 #include <cfloat>
 #include <cmath>
+#include <memory>
 
 namespace seqlab {
 namespace {
 
 constexpr int kMaxDepth = 32;  // a dict may hold itself
-constexpr size_t kCachedColumns = 1 << 16;
+constexpr size_t kCachedColumns = 1 << 16, kEntriesAtOnce = 64;
 
 py::object owned(PyObject* borrowed) { return py::reinterpret_borrow<py::object>(borrowed); }
 
@@ -51,20 +52,16 @@ void prefetch_table(PyObject* token) {
   if (PyList_Check(token)) prefetch(reinterpret_cast<PyListObject*>(token)->ob_item, 3);
 }
 
-void prefetch_contents(PyObject* token) {
-  if (PyList_Check(token)) {
-    for (Py_ssize_t at = 0; at < PyList_GET_SIZE(token); ++at) prefetch(PyList_GET_ITEM(token, at), 2);
-  } else if (PyDict_Check(token)) {
-    PyObject *key, *value;
-    for (Py_ssize_t at = 0; PyDict_Next(token, &at, &key, &value);) prefetch(key, 2), prefetch(value, 2);
-  }
+void prefetch_names(PyObject* token) {
+  if (!PyList_Check(token)) return;
+  for (Py_ssize_t at = 0; at < PyList_GET_SIZE(token); ++at) prefetch(PyList_GET_ITEM(token, at), 2);
 }
 
 // A token's contents are behind two pointers. Each call follows one more of them for the tokens to come.
 void prefetch_tokens(std::span<PyObject* const> coming, bool is_first) {
   for (size_t at = is_first ? 0 : 4; at <= 4 && at < coming.size(); ++at) prefetch(coming[at], 1);
   for (size_t at = is_first ? 0 : 2; at <= 2 && at < coming.size(); ++at) prefetch_table(coming[at]);
-  for (size_t at = is_first ? 0 : 1; at <= 1 && at < coming.size(); ++at) prefetch_contents(coming[at]);
+  for (size_t at = is_first ? 0 : 1; at <= 1 && at < coming.size(); ++at) prefetch_names(coming[at]);
 }
 
 }  // namespace
@@ -229,25 +226,67 @@ void FeatureReader::read_unusual(py::handle container, const Prefix& prefix) {
 }
 
 void FeatureReader::read_dict(py::handle dict, const Prefix& prefix) {
-  PyObject *given_key, *given_value;
-  for (Py_ssize_t at = 0; PyDict_Next(dict.ptr(), &at, &given_key, &given_value);) {
-    const py::object value = owned(given_value), key = as_text(given_key, true);
-    const auto prefixed = [&](AttributeHash hash) { return prefix.depth ? prefix.hash + hash : hash; };
-    if (!is_text(value) && is_number(value)) {
-      const double number = as_number(value);
-      if (number == 0 && !options_.keep_zeros) continue;
-      add(prefixed(hashed(key, false)), number, key, 0, prefix.branch);
-      continue;
+  // First all the entries, so that their cache misses overlap. Reading a usual one runs none of the caller's code.
+  struct Entry {
+    PyObject *key, *value;
+  } entries[kEntriesAtOnce];
+  const PyObject* const nothing = options_.keep_zeros ? nullptr : Py_False;
+  for (Py_ssize_t at = 0, is_over = false; !is_over;) {
+    size_t count = 0;
+    while (count < kEntriesAtOnce && !(is_over = !PyDict_Next(dict.ptr(), &at, &entries[count].key, &entries[count].value))) {
+      prefetch(entries[count].key, 2), prefetch(entries[count].value, 2);
+      count += entries[count].value != nothing;
     }
-    const Prefix inner{prefixed(hashed(key, true)), branches_.size(), prefix.depth + 1};
-    if (options_.keep_names) branches_.push_back({key, 0, prefix.branch});
-    if (is_text(value)) {
-      const py::object text = as_text(value, false);
-      add(extended(inner.hash, text), 1, text, 0, inner.branch);
-    } else {
-      read_container(value, inner);
+    std::span<Entry> rest(entries, count);
+    for (const Entry& entry : rest) {
+      if (PyDict_CheckExact(entry.value)) prefetch_table(entry.value);
+    }
+    while (!rest.empty() && read_usual(rest[0].key, rest[0].value, prefix)) rest = rest.subspan(1);
+    if (rest.empty()) continue;
+
+    for (const Entry& entry : rest) Py_INCREF(entry.key), Py_INCREF(entry.value);
+    const auto release = [](std::span<Entry>* held) {
+      for (const Entry& entry : *held) Py_DECREF(entry.key), Py_DECREF(entry.value);
+    };
+    const std::unique_ptr<std::span<Entry>, decltype(release)> held(&rest);
+    for (const Entry& entry : rest) {
+      if (!read_usual(entry.key, entry.value, prefix)) read_entry(as_text(entry.key, true), entry.value, prefix);
     }
   }
+}
+
+[[gnu::always_inline]] inline bool FeatureReader::read_usual(PyObject* key, PyObject* value, const Prefix& prefix) {
+  if (!PyUnicode_CheckExact(key)) return false;
+  if (PyUnicode_CheckExact(value)) {
+    const Prefix inner = inside(key, prefix);
+    add(extended(inner.hash, value), 1, value, 0, inner.branch);
+    return true;
+  }
+  if (!PyBool_Check(value) && !PyFloat_CheckExact(value) && !PyLong_CheckExact(value)) return false;
+  add_number(key, as_number(value), prefix);
+  return true;
+}
+
+void FeatureReader::read_entry(py::handle key, py::handle value, const Prefix& prefix) {
+  if (is_text(value)) {
+    const Prefix inner = inside(key, prefix);
+    const py::object text = as_text(value, false);
+    add(extended(inner.hash, text), 1, text, 0, inner.branch);
+  } else if (!PyDict_Check(value.ptr()) && is_number(value)) {
+    add_number(key, as_number(value), prefix);
+  } else {
+    read_container(value, inside(key, prefix));
+  }
+}
+
+[[gnu::always_inline]] inline FeatureReader::Prefix FeatureReader::inside(py::handle key, const Prefix& prefix) {
+  const Prefix inner{prefix.before(hashed(key, true)), branches_.size(), prefix.depth + 1};
+  if (options_.keep_names) branches_.push_back({owned(key.ptr()), 0, prefix.branch});
+  return inner;
+}
+
+[[gnu::always_inline]] inline void FeatureReader::add_number(py::handle key, double number, const Prefix& prefix) {
+  if (number != 0 || options_.keep_zeros) add(prefix.before(hashed(key, false)), number, key, 0, prefix.branch);
 }
 
 void FeatureReader::read_names(py::handle names, const Prefix& prefix) {
@@ -259,7 +298,7 @@ void FeatureReader::read_names(py::handle names, const Prefix& prefix) {
 
 void FeatureReader::read_row(const double* values, size_t size, const Prefix& prefix) {
   for (size_t column = 0; column < size; ++column) {
-    add(prefix.depth ? prefix.hash + column_hash(column) : column_hash(column), values[column], {}, column,
+    add(prefix.before(column_hash(column)), values[column], {}, column,
         prefix.branch);
   }
 }
@@ -278,7 +317,7 @@ inline py::object FeatureReader::as_text(py::handle name, bool may_be_number) co
   return checked(PyNumber_ToBase(name.ptr(), 10));
 }
 
-double FeatureReader::as_number(py::handle number) const {
+inline double FeatureReader::as_number(py::handle number) const {
   if (PyBool_Check(number.ptr())) return number.ptr() == Py_True;
   const double value = PyFloat_AsDouble(number.ptr());
   if (value != -1 || !PyErr_Occurred()) return value;
@@ -287,16 +326,17 @@ double FeatureReader::as_number(py::handle number) const {
   fail_token("a value of type " + type_of(number) + " cannot be read as a float");
 }
 
-[[gnu::always_inline]] inline AttributeHash FeatureReader::hashed(const py::object& key, bool with_colon) {
+[[gnu::always_inline]] inline AttributeHash FeatureReader::hashed(py::handle key, bool with_colon) {
   const AttributeHash colon(std::array{U':'});
-  if (Py_REFCNT(key.ptr()) <= 2) {  // it is this dict's alone, and will not come again
+  // One that is this dict's alone will not come again, and letting go of a subclass could run the caller's code.
+  if (Py_REFCNT(key.ptr()) == 1 || !PyUnicode_CheckExact(key.ptr())) {
     const AttributeHash hash = extended({}, key);
     return with_colon ? hash + colon : hash;
   }
   DictKey& known = dict_keys_[mix(reinterpret_cast<uintptr_t>(key.ptr()), 0) % dict_keys_.size()];
   if (!known.text.is(key)) {
     const AttributeHash hash = extended({}, key);
-    known = {key, hash, hash + colon};
+    known = {owned(key.ptr()), hash, hash + colon};
   }
   return with_colon ? known.with_colon : known.alone;
 }

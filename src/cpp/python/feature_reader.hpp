@@ -66,6 +66,8 @@ class FeatureReader {
     AttributeHash hash;
     size_t branch = kTop;
     int depth = 0;
+
+    AttributeHash before(AttributeHash rest) const { return depth ? hash + rest : rest; }
   };
 
   // Most programs use the same few str objects as the keys of every token's dict.
@@ -83,16 +85,20 @@ class FeatureReader {
   void read_container(py::handle container, const Prefix& prefix);
   void read_unusual(py::handle container, const Prefix& prefix);
   void read_dict(py::handle dict, const Prefix& prefix);
+  bool read_usual(PyObject* key, PyObject* value, const Prefix& prefix);
+  void read_entry(py::handle key, py::handle value, const Prefix& prefix);
   void read_names(py::handle names, const Prefix& prefix);
   void read_row(const double* values, size_t size, const Prefix& prefix);
 
   py::object as_text(py::handle name, bool may_be_number) const;
   py::object converted_to_text(py::handle name, bool may_be_number) const;
   double as_number(py::handle number) const;
-  AttributeHash hashed(const py::object& key, bool with_colon);
+  AttributeHash hashed(py::handle key, bool with_colon);
   AttributeHash column_hash(size_t column);
   void check_width(size_t width);
   void add(AttributeHash name, double value, py::handle text, size_t column, size_t parent);
+  void add_number(py::handle key, double number, const Prefix& prefix);
+  Prefix inside(py::handle key, const Prefix& prefix);
   void end_token();
   void spell(const Piece& piece, std::vector<uint8_t>& text) const;
 

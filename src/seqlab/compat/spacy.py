@@ -102,9 +102,9 @@ class SeqlabComponent:
 
 
 def make_component(
-    nlp: Any, name: str, model: Any, spans_key: str | None, overwrite: bool, confidence: bool, threads: int
+    nlp: Any, name: str, model: str | None, spans_key: str | None, overwrite: bool, confidence: bool, threads: int
 ) -> SeqlabComponent:
-    return SeqlabComponent(name, None if model is None else os.fspath(model), spans_key, overwrite, confidence, threads)
+    return SeqlabComponent(name, model, spans_key, overwrite, confidence, threads)
 
 
 _spacy.Language.factory(

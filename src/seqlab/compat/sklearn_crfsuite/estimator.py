@@ -148,6 +148,8 @@ class CRF(BaseEstimator):
         return _for_each(self.predict_single, X)
 
     def predict_single(self, xseq: Any) -> list[str]:
+        if xseq is None:  # to the tagger, it would mean the sequence before
+            raise DataError("it must be a list of tokens, not None")
         return self._fitted().tag(xseq)
 
     def predict_marginals(self, X: Iterable[Any]) -> NDArray[np.object_]:
