@@ -19,7 +19,8 @@ INTRODUCTION = """\
 The same program runs on each package, on one thread. Training includes appending the sequences and writing the model;
 the peer's times are processor seconds, and seqlab's wall-clock medians of {repeats} runs. python-crfsuite computes both
 objectives, from the model files. "Typical" is `c1=0.1, c2=0.1, max_iterations=100`. In tagging, all tools take turns in
-one process with the same model, and the fastest peer counts; one that cannot take dicts gets its own fastest input."""
+one process with the same model. The fastest peer is shown, and python-crfsuite too. Only that takes dicts; the others
+are always given their own fastest input, made beforehand."""
 SEQLAB = chunking_suite.SEQLAB
 
 SETTINGS = {"default": {}, "typical": {"c1": 0.1, "c2": 0.1, "max_iterations": 100}}
@@ -155,10 +156,13 @@ def race_on_chunks(model, path, dicts, length, repeats):
     return race(model, [tokens[at : at + length] for at in range(0, len(tokens), length)] if length else X, repeats)
 
 
-def race_on_addresses(repeats):
+def race_on_addresses(dicts, repeats):
     import usaddress
 
     X = [usaddress.tokens2features(usaddress.tokenize(text)) for text in varied_inputs("usaddress", 2000)]
+    if not dicts:
+        convert = package("pycrfsuite", False).ItemSequence
+        X = [[[name for name, value in item.items() if value] for item in convert(x).items()] for x in X]
     return race(usaddress.MODEL_PATH, X, repeats)
 
 
@@ -169,14 +173,16 @@ def report_tagging(bench):
         f"{form}, {name}": partial(race_on_chunks, model, test, form == "dicts", length)
         for form in ("lists", "dicts")
         for name, length in {"3 tokens a call": 3, "sentences": 0, "1,000 tokens a call": 1000}.items()
-    } | {"usaddress's nested dicts": race_on_addresses}
+    } | {
+        f"{form}, usaddress's model": partial(race_on_addresses, form != "lists") for form in ("lists", "nested dicts")
+    }
     same = True
     for what, run in races.items():
         result = call(run, bench.repeats)
-        name, speed = max(result["peers"].items(), key=lambda peer: peer[1])
-        same &= result["same"]
-        what = f"`Tagger.tag`, {what}, against {name}"
-        table.ratio_row(what, table.tokens_a_second, result["seqlab"], speed, target="≥ 4")
+        peers, same = result["peers"], same and result["same"]
+        for name in dict.fromkeys([max(peers, key=peers.get), "python-crfsuite"]):
+            row = f"`Tagger.tag`, {what}, against {name}"
+            table.ratio_row(row, table.tokens_a_second, result["seqlab"], peers[name], target="≥ 4")
     table.sameness_row("Their labels, and python-crfsuite's", same)
 
 

@@ -66,6 +66,7 @@ class Weights {
   const RowKernels& row_kernels() const { return *kernels_; }
   const float* transitions() const { return transitions_.data(); }  // [from][stride]
   bool has_edges() const { return !edges_.empty(); }
+  void prefetch(uint64_t key) const { index_.prefetch(key); }
 
   // Answers the lookups into scores[row][stride], and empties them. Unknown keys add nothing.
   void add_to(float* scores, Lookups& lookups) const;

@@ -233,7 +233,8 @@ void FeatureReader::read_dict(py::handle dict, const Prefix& prefix) {
   const PyObject* const nothing = options_.keep_zeros ? nullptr : Py_False;
   for (Py_ssize_t at = 0, is_over = false; !is_over;) {
     size_t count = 0;
-    while (count < kEntriesAtOnce && !(is_over = !PyDict_Next(dict.ptr(), &at, &entries[count].key, &entries[count].value))) {
+    while (count < kEntriesAtOnce &&
+           !(is_over = !PyDict_Next(dict.ptr(), &at, &entries[count].key, &entries[count].value))) {
       prefetch(entries[count].key, 2), prefetch(entries[count].value, 2);
       count += entries[count].value != nothing;
     }
@@ -298,8 +299,7 @@ void FeatureReader::read_names(py::handle names, const Prefix& prefix) {
 
 void FeatureReader::read_row(const double* values, size_t size, const Prefix& prefix) {
   for (size_t column = 0; column < size; ++column) {
-    add(prefix.before(column_hash(column)), values[column], {}, column,
-        prefix.branch);
+    add(prefix.before(column_hash(column)), values[column], {}, column, prefix.branch);
   }
 }
 
@@ -366,6 +366,7 @@ void FeatureReader::check_width(size_t width) {
     batch_.all_ones = false;
   }
   batch_.keys.push_back(name.key());
+  if (options_.soon_asked) options_.soon_asked->prefetch(batch_.keys.back());
   batch_.values.push_back(static_cast<float>(value));
   if (options_.keep_names) leaves_.push_back({owned(text.ptr()), column, parent, value});
 }

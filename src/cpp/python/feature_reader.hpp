@@ -6,6 +6,7 @@
 
 #include "features/attribute_hash.hpp"
 #include "features/keyed_sequences.hpp"
+#include "features/weights.hpp"
 #include "python/convert.hpp"
 
 namespace seqlab {
@@ -28,8 +29,9 @@ class FeatureReader {
   struct Options {
     bool keep_names = false;
     bool keep_zeros = false;
-    bool text_is_names = false;        // a token that is a str has its characters for names, as in python-crfsuite
-    std::optional<size_t> width = {};  // of every matrix; by default, that of the first
+    bool text_is_names = false;           // a token that is a str has its characters for names, as in python-crfsuite
+    const Weights* soon_asked = nullptr;  // for the keys; a short sequence has no other time to fetch them
+    std::optional<size_t> width = {};     // of every matrix; by default, that of the first
   };
 
   FeatureReader(const py::iterable& sequences, Options options);

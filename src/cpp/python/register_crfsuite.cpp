@@ -13,7 +13,6 @@ namespace {
 
 using namespace crfsuite;
 
-constexpr FeatureReader::Options kTagging{.text_is_names = true};
 constexpr FeatureReader::Options kTraining{.keep_names = true, .keep_zeros = true, .text_is_names = true};
 
 // Reading can run the caller's code, and other threads. Neither may come back into the object that reads.
@@ -136,12 +135,12 @@ class Session {
       });
       is_summed_ = true;
     }
-    return &marginals_.at(position * predictor_.stride());
+    return &marginals_.at(position * predictor_.weights().stride());
   }
 
   const Model model_;
   const Predictor& predictor_;
-  FeatureReader reader_{kTagging};
+  FeatureReader reader_{{.text_is_names = true, .soon_asked = &predictor_.weights()}};
   Predictor::Scratch scratch_;
   ForwardBackward chain_;
   Buffer<Label> path_;

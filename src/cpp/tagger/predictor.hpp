@@ -23,7 +23,7 @@ class Predictor {
   explicit Predictor(std::shared_ptr<const Weights> weights);
 
   size_t num_labels() const { return weights_->num_labels(); }
-  size_t stride() const { return weights_->stride(); }
+  const Weights& weights() const { return *weights_; }
 
   // Leaves a sequence's emissions in `scratch`, and returns its transitions. If the weights have edges, a
   // token's features serve as the edges of the step into it too.

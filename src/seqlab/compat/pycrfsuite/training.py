@@ -22,10 +22,10 @@ from seqlab.learners.task import Task
 if TYPE_CHECKING:
     from seqlab.compat.pycrfsuite.trainer import Examples
 
-_TOLERANCE = 1e-4  # what CRFsuite's own rules reach, with delta and epsilon at
-_USUAL_DELTA = 1e-5
-# On much data, this share of a limit on L-BFGS's iterations takes the stochastic solver further than those would.
-_SHARE_OF_LIMIT, _FEWEST_PASSES, _MUCH_DATA = 0.4, 30, 50_000
+_TOLERANCE, _USUAL_DELTA = 1e-4, 1e-5  # CRFsuite's rules come about this near the optimum, with that delta and epsilon
+# With much data and a fair L2 penalty, this share of a limit on L-BFGS's iterations takes the stochastic solver as far
+# as those would go. Where the L1 penalty leads, it does not.
+_SHARE_OF_LIMIT, _FEWEST_PASSES, _MUCH_DATA, _FAIR_C2 = 0.4, 30, 50_000, 0.05
 
 
 def train(
@@ -68,7 +68,7 @@ def _learner(algorithm: str, params: dict[str, Any], dataset: Dataset, num_token
             c1=params.get("c1", 0),
             c2=params["c2"],
             tolerance=_TOLERANCE * (max(strictness, 0) if algorithm == "lbfgs" else 1),
-            max_iterations=_limit(algorithm, params["max_iterations"], dataset, num_tokens),
+            max_iterations=_limit(algorithm, params, dataset, num_tokens),
             all_pairs=all_pairs,
         )
     shared = {"max_iterations": params["max_iterations"], "epsilon": params["epsilon"], "all_pairs": all_pairs}
@@ -82,11 +82,12 @@ def _learner(algorithm: str, params: dict[str, Any], dataset: Dataset, num_token
     return PassiveAggressive(c=params["c"], slack=SLACKS[params["type"]], **switches, **shared)
 
 
-def _limit(algorithm: str, given: int, dataset: Dataset, num_tokens: int) -> int:
+def _limit(algorithm: str, params: dict[str, Any], dataset: Dataset, num_tokens: int) -> int:
+    given: int = params["max_iterations"]
     if algorithm != "lbfgs":
         return given
     if given == 0:
         return NO_LIMIT
-    if num_tokens < _MUCH_DATA or dataset.largest_value > 1:
+    if num_tokens < _MUCH_DATA or params["c2"] < max(params["c1"], _FAIR_C2) or dataset.largest_value > 1:
         return given
     return min(given, max(_FEWEST_PASSES, math.ceil(_SHARE_OF_LIMIT * given)))
