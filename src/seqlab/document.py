@@ -108,6 +108,8 @@ class Source(NamedTuple):
     line: int | None = None
     unmarked: bool = False
     """The document is a whole file of a format that may hold many without marking where they end."""
+    misplaced: bool = False
+    """The file has annotations whose offsets miss what they mark, and the reader only warned of them."""
 
     def __str__(self) -> str:
         return printable(self.path if self.line is None else f"{self.path}:{self.line}")

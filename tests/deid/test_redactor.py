@@ -88,3 +88,27 @@ def test_a_key_file_may_be_saved_in_any_way(tmp_path, caplog):
 def test_text_in_the_wrong_encoding_is_not_passed_on():
     with pytest.raises(RedactionError, match="name its encoding"):
         redact("Ann Quorvin".encode("utf-16-le").decode(), seqlab.pretrained("en-disease-chemical"), recall=0)
+
+
+def xml(start, end):
+    tags = f'<NAME start="0" end="3" text="Ann"/><NAME start="{start}" end="{end}" text="Quorvin"/>'
+    return {"a.xml": f"<deIdi2b2><TEXT>Ann saw Quorvin today</TEXT><TAGS>{tags}</TAGS></deIdi2b2>"}
+
+
+def concepts(token):
+    lines = f'c="ann" 1:0 1:0||t="NAME"\nc="quorvin" 1:{token} 1:{token}||t="NAME"\n'
+    return {"a.txt": "Ann saw Quorvin today", "a.con": lines}
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"), [(xml(11, 18), xml(8, 15)), (xml(8, 8), xml(8, 15)), (concepts(3), concepts(2))]
+)
+def test_an_annotation_that_misses_its_quote_fails_the_note(wrong, right, tmp_path):
+    def redacted(files):
+        for name, content in files.items():
+            (tmp_path / name).write_text(content)
+        return redact(seqlab.read(tmp_path))[0].text
+
+    with pytest.raises(RedactionError, match="miss the text that they quote"):
+        redacted(wrong)
+    assert redacted(right) == "[NAME] saw [NAME] today"

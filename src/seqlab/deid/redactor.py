@@ -120,6 +120,8 @@ class Redactor:
 
     def _redacted(self, item: Numbered, findings: Findings) -> Redacted:
         original = item.document
+        if original.source is not None and original.source.misplaced:
+            raise DataError("some of its annotations miss the text that they quote, which would stay; correct them")
         hidden = self._finder.hidden(original, findings)
         text, spans = _replaced(original.text, hidden, self._values(original, hidden))
         group = None if original.group is None else self._renamed("group", original.group, item.group_number)

@@ -36,6 +36,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
     spans = [] if file.annotations is None else _spans(file.annotations, text, positions)
     if file.assertions is not None:
         spans += _unmatched(_spans(file.assertions, text, positions), spans)
+    file.has_misplaced = any(other.has_misplaced for other in (file.annotations, file.assertions) if other)
     yield Document(text, spans, id=file.name, source=file.source())
 
 

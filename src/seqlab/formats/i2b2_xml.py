@@ -142,6 +142,7 @@ def _placed(file: Input, tags: list[Tag]) -> tuple[list[Tag], list[tuple[int, in
             break
         if start == end:
             logger.warning("%s: the tag marks no text, and is left out", file.source(tag.line))
+            file.has_misplaced |= bool(tag.attributes.get("text", "").strip())
         else:
             kept.append(tag)
             bounds.append((start, end))

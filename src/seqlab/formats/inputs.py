@@ -34,6 +34,8 @@ class Input:
         """Whether it is the only file that is read."""
         self.stored = 0
         """How many of the file's own bytes `byte_blocks` has passed."""
+        self.has_misplaced = False
+        """Whether reading it met annotations whose offsets miss what they mark."""
         self._seen: list[bytes] = []
         self._pipe: Iterator[bytes] | None = None
 
@@ -43,7 +45,7 @@ class Input:
         return self.path == STANDARD_STREAM or not os.path.isfile(self.path)
 
     def source(self, line: int | None = None, *, unmarked: bool = False) -> Source:
-        return Source(input_name(self.path), line, unmarked)
+        return Source(input_name(self.path), line, unmarked, self.has_misplaced)
 
     def error(self, line: int | None, problem: str) -> DataError:
         return DataError(f"{self.source(line)}: {problem}")

@@ -53,6 +53,7 @@ class Mismatches:
 
     def add(self, line: int) -> None:
         self._lines.append(line)
+        self._file.has_misplaced = True
 
     def report(self, num_spans: int) -> None:
         """Where most are wrong, the offsets are of another text, and that is an error."""
