@@ -91,7 +91,7 @@ def test_wrong_offsets_are_reported_without_the_name(shell):
 def test_a_file_that_cannot_be_read_is_left_out_and_named(shell, model):
     for name in "ac":
         shell.write(f"in/{name}.txt", "She has chest pain.")
-    (shell.folder / "in/b.txt").write_bytes("Quorvin's café".encode("cp1252"))
+    (shell.folder / "in/b.txt").write_bytes("Quorvin's café is shut.".encode("cp1252"))
     result = shell.run("redact", "-m", model, "--recall", "0", "in", "-o", "out/", "--to", "text")
     assert result.returncode == 1 and "b.txt:1" in result.stderr and "Quorvin" not in result.stderr
     assert [path.read_text() for path in (shell.folder / "out").iterdir()] == ["She has [problem]."] * 2

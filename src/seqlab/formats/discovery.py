@@ -12,7 +12,7 @@ from seqlab.errors import DataError
 from seqlab.files import COMPRESSIONS, PARTS, STANDARD_STREAM, StrPath, split_name
 from seqlab.formats import i2b2_files
 from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect, kind_of_xml
-from seqlab.formats.inputs import Input
+from seqlab.formats.inputs import Input, WrongEncoding
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS, Format, format_named
 from seqlab.tables.columns import NO_COLUMNS, Columns
 
@@ -217,7 +217,7 @@ def _shared_format(folder: str, files: list[Input]) -> str:
         try:
             if name := "brat" if file.annotations else detect(file):
                 examples.setdefault(name, file)
-        except AmbiguousFormat as error:
+        except (AmbiguousFormat, WrongEncoding) as error:  # reading it tells of the encoding again
             unsure = unsure or error
     if len(examples) > 1:
         listed = ", ".join(f"{name} ({file.source()})" for name, file in examples.items())

@@ -20,6 +20,10 @@ _BLOCK_BYTES = 1 << 16
 _HEAD_SIZE = 1 << 13
 
 
+class WrongEncoding(DataError):
+    """The bytes are no text in the encoding that was named."""
+
+
 class Input:
     """`name` is the id of a document that fills the file. A standoff format adds its `annotations` file."""
 
@@ -51,7 +55,7 @@ class Input:
         return DataError(f"{self.source(line)}: {problem}")
 
     def encoding_error(self, line: int | None) -> DataError:
-        return self.error(line, encoding_problem("this", self.encoding))
+        return WrongEncoding(f"{self.source(line)}: {encoding_problem('this', self.encoding)}")
 
     def start(self, size: int) -> bytes:
         """The first bytes, with no harm to a later reading even of a pipe."""
