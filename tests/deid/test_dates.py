@@ -20,15 +20,24 @@ from seqlab.deid.dates import offset_from, shifted
         ("01/02/2031", "mdy", "11/28/2029"),
         ("31/03/01", "ymd", "30/01/25"),
         ("15/01/01", "dmy", "12/12/99"),
-        ("3/14", "mdy", "2/8"),
+        ("3/14", "mdy", "2/7"),
+        ("15MAY2031", None, "10APR2030"),
+        ("15MAR31", None, "08FEB30"),
+        ("Mar 14, '31", None, "Feb 7, '30"),
+        ("Mar 14, 91", None, "Feb 7, 90"),
+        ("Tues, March 4, 2031", None, "Mon, January 28, 2030"),
+        ("mes de marzo", None, "mes de febrero"),
+        ("2031-03-01T10:30:00Z", None, "2030-01-25T*********"),
+        ("3/14/2031 10:30 AM", None, "2/7/2030 ********"),
+        ("March 14, 2031 at 9:05 p.m.", None, "February 7, 2030 at *********"),
         ("03/2031", None, "02/2030"),
         ("2031", None, "2030"),
         ("año 2031", None, "año 2030"),
         ("March 1, 2031", None, "January 25, 2030"),
         ("May 8 2031", None, "April 3 2030"),
         ("08-May-31", None, "03-Apr-30"),
-        ("Sept. 3", None, "Jul. 31"),
-        ("the 8th of MARCH", None, "the 2nd of FEBRUARY"),
+        ("Sept. 3", None, "Jul. 30"),
+        ("the 8th of MARCH", None, "the 1st of FEBRUARY"),
         ("Saturday, March 1st, 2031", None, "Friday, January 25th, 2030"),
         ("12 de marzo de 2031", None, "5 de febrero de 2030"),
         ("septiembre del 2003", None, "agosto del 2002"),
@@ -53,7 +62,8 @@ def test_a_date_moves_and_keeps_its_format(date, order, moved):
         "12/2/931",
         "Christmas 2031",
         "Monday",
-        "2031-03-01 10:30",
+        "10:30",
+        "01/02/2031 10:30",
         "March to May 2031",
         "14",
         "٢٠٣١",
@@ -80,3 +90,17 @@ def test_no_offset_leaves_a_partial_date_as_it_was():
     for days in {offset_from(number) for number in range(1000)}:
         for date in ("2031", "March", "February", "March 2031", "1 March", "December 31"):
             assert shifted(date, days, None, "en") not in (None, date)
+
+
+@pytest.mark.parametrize("order", [None, "dmy", "mdy"])
+@pytest.mark.parametrize("days", ["March 10-12", "March 10, 12", "10-12 March", "10-12 de marzo", "3/10-12", "10-12/03"])
+def test_a_second_day_is_not_taken_for_a_year(days, order):
+    assert shifted(days, -400, order, "en") is None
+
+
+def test_days_with_no_year_stay_apart_over_the_new_year():
+    for days in {offset_from(number) for number in range(1000)}:
+        first, second = (shifted(date, days, "mdy", "en") for date in ("12/31", "01/01"))
+        after = datetime.datetime.strptime(f"2031/{first}", "%Y/%m/%d") + datetime.timedelta(1)
+        assert after.strftime("%m/%d") == second
+        assert shifted("February 29", days, None, "en") not in (None, "February 29")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import itertools
 import re
 from typing import NamedTuple
 
@@ -18,10 +19,19 @@ _WEEKDAYS = {
     "en": "monday tuesday wednesday thursday friday saturday sunday",
     "es": "lunes martes miércoles jueves viernes sábado domingo",
 }
-_FILLERS = {"en": {"of", "the", "year"}, "es": {"de", "del", "el", "ano", "dia"}}
+_VARIANTS = {
+    "en": {"sept": "sep", "tues": "tue", "weds": "wed", "thur": "thu", "thurs": "thu"},
+    "es": {"sept": "sep", "set": "sep", "setiembre": "septiembre"},
+}
+_FILLERS = {"en": {"of", "the", "year"}, "es": {"de", "del", "el", "ano", "mes", "dia"}}
 _ORDINALS = {"st", "nd", "rd", "th"}
 _PARTS = re.compile(r"([0-9]+|(?:[^\W\d_]|[\u0300-\u036f])+)")
 _SEPARATORS = re.compile(r"[\s,./'’\-‐‑–]*")
+_TIME = re.compile(
+    r"(?:T|[\s,]+(?:(?:at|@|a las?)\s*)?)"
+    r"([0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(?:\s*(?:[ap]\.?m\.?|h|hrs?|Z|[+-][0-9]{2}:?[0-9]{2}))?)\Z",
+    re.IGNORECASE,
+)
 _YEARS = range(1800, 2200)
 _LONGEST = 80
 
@@ -38,11 +48,11 @@ class _Name(NamedTuple):
 
 def _names_in(language: str) -> dict[str, _Name]:
     months, weekdays = _MONTHS[language].split(), _WEEKDAYS[language].split()
-    found = {"sept": _Name("m", months, 9, True)}
+    found: dict[str, _Name] = {}
     for field, names in (("w", weekdays), ("m", months)):  # "mar" is a month
         found |= {spelling(name)[:3]: _Name(field, names, number, True) for number, name in enumerate(names, 1)}
         found |= {spelling(name): _Name(field, names, number, False) for number, name in enumerate(names, 1)}
-    return found | ({"setiembre": found["septiembre"]} if language == "es" else {})
+    return found | {variant: found[usual] for variant, usual in _VARIANTS[language].items()}
 
 
 _NAMES = {language: _names_in(language) for language in _MONTHS}
@@ -56,8 +66,13 @@ def offset_from(number: int) -> int:
 
 def shifted(text: str, days: int, order: str | None, language: str) -> str | None:
     """None if the text is no date, or if it can be read in several ways and `order` does not say which."""
+    if len(text) > _LONGEST:
+        return None
+    if time := _TIME.search(text):  # it is part of what was marked, so it is not passed on
+        date = shifted(text[: time.start()], days, order, language)
+        return date and date + text[time.start() : time.start(1)] + "*" * len(time[1])
     parts = _PARTS.split(text)
-    if len(text) > _LONGEST or not all(map(_SEPARATORS.fullmatch, parts[::2])):
+    if not all(map(_SEPARATORS.fullmatch, parts[::2])):
         return None
     if len(parts) == 3 and parts[1].isdigit() and len(parts[1]) == 8 and parts[1].isascii():
         return _shifted_compact(parts, days, order)
@@ -90,7 +105,7 @@ class _Date(NamedTuple):
 
     def shifted(self, days: int, order: str | None) -> str | None:
         fields = [name.field for name in self.names.values()]
-        if len(set(fields)) < len(fields):
+        if len(set(fields)) < len(fields) or self._may_be_two_days():
             return None
         dates = {reading: date for reading in self._readings(order) if (date := self._read_as(reading))}
         if len(dates) > 1 and order:
@@ -102,6 +117,17 @@ class _Date(NamedTuple):
         if "w" in fields and not {*reading, *fields} >= {*"dmy"}:
             return None
         return self._written(reading, date + datetime.timedelta(days))
+
+    def _may_be_two_days(self) -> bool:
+        """As in March 10-12 and 3/10-12. Moved as if it were a year, the second day would hardly change."""
+        places = sorted([*self.numbers, *(at for at, name in self.names.items() if name.field == "m")])
+        if len(places) != 3:
+            return False
+        gaps = ["".join(self.parts[start + 1 : stop]).strip() for start, stop in itertools.pairwise(places)]
+        is_day = [at in self.numbers and len(self.parts[at]) <= 2 and int(self.parts[at]) <= 31 for at in places]
+        if places[2] not in self.numbers:
+            return is_day[0] and is_day[1]
+        return is_day[1] and is_day[2] and gaps[0] != gaps[1] and not {*gaps[1]} & {*"'’"}
 
     def _readings(self, order: str | None) -> tuple[str, ...]:
         """The fields that the numbers may be, in their order."""
@@ -135,8 +161,10 @@ class _Date(NamedTuple):
             values[field] = int(digits)
             if field == "y" and is_short_year:
                 values[field] += 2000 if int(digits) < 50 else 1900
+        # With no year, no leap day comes between a date and where it moves: 1900 had none.
+        year = values.get("y", 1904 if (values.get("m"), values.get("d")) == (2, 29) else 1903)
         try:
-            return datetime.date(values.get("y", 2004), values.get("m", 7), values.get("d", 15 if "m" in values else 2))
+            return datetime.date(year, values.get("m", 7), values.get("d", 15 if "m" in values else 2))
         except ValueError:
             return None
 
@@ -144,7 +172,7 @@ class _Date(NamedTuple):
         parts = list(self.parts)
         values = {"d": date.day, "m": date.month, "y": date.year, "w": date.isoweekday()}
         small = [parts[at] for field, at in zip(reading, self.numbers, strict=True) if field != "y"]
-        is_tight = any({*gap} & {*"/-."} for gap in parts[2:-1:2]) and not any(map(str.isspace, "".join(parts)))
+        is_tight = any(not gap or {*gap} & {*"/-."} for gap in parts[2:-1:2]) and not any(map(str.isspace, "".join(parts)))
         pads = all(len(digits) == 2 for digits in small) and (is_tight or not self.names)
         for field, at in zip(reading, self.numbers, strict=True):
             width = len(parts[at]) if field == "y" or pads or parts[at][0] == "0" else 1
