@@ -111,3 +111,22 @@ def test_surrogates_need_a_patient_a_key_and_a_locale(note):
 def test_a_missing_faker_is_named():
     code = "import sys, seqlab; sys.modules['faker'] = None; seqlab.deid.Redactor(mode='surrogate', key=b'k' * 16)"
     assert "pip install faker" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+
+
+def test_a_padded_group_is_the_same_patient(note):
+    notes = [note("Ann Vole", ("Ann Vole", "NAME"), id="a", group=group) for group in ("4471", " 4471  ")]
+    first, second = redact(notes, mode="surrogate", key=KEY)
+    assert first == second and [document.group for document in redact(notes)] == ["1", "1"]
+
+
+@pytest.mark.parametrize("sign", "^_|‐–")
+def test_a_name_is_parted_at_any_sign(values, sign):
+    assert values((f"VOLE{sign}ANN", "NAME")) == [values(("VOLE ANN", "NAME"))[0].replace(" ", sign)]
+
+
+def test_a_surrogate_keeps_no_word_of_its_original(values):
+    marked = ("West Lake North Port", "CITY"), ("12345678901@qq.com", "EMAIL"), ("Mercy Hospital", "HOSPITAL")
+    for patient in range(40):
+        city, email, hospital = values(*marked, group=str(patient))
+        assert not {"West", "Lake", "North", "Port"} & {*city.split()}
+        assert "@example." in email and hospital.endswith(" Hospital")

@@ -17,6 +17,11 @@ class Numbered(NamedTuple):
     """The same for the group. With no key and no number, the group is left out."""
 
 
+def patient_of(document: Document) -> str | None:
+    """Its group, without the blanks with which a table's export may pad it."""
+    return None if document.group is None else str(document.group).strip() or None
+
+
 def numbered(documents: Iterable[Document], *, patient_from: str | None = None) -> Iterator[Numbered]:
     """Numbers documents and groups in the order in which they come.
 
@@ -29,7 +34,7 @@ def numbered(documents: Iterable[Document], *, patient_from: str | None = None) 
         groups: dict[str, int] = {}
         for number, given in enumerate(checked_documents(documents), 1):
             document = with_patient(given) if with_patient else given
-            group = document.group
+            group = patient_of(document)
             yield Numbered(document, number, None if group is None else groups.setdefault(group, len(groups) + 1))
 
     return each()

@@ -13,7 +13,7 @@ from seqlab.batching import batches, checked_threads
 from seqlab.deid.finder import Finder, Findings, Hidden
 from seqlab.deid.keys import Key
 from seqlab.deid.kinds import Kinds
-from seqlab.deid.numbering import Numbered
+from seqlab.deid.numbering import Numbered, patient_of
 from seqlab.document import Document, Span
 from seqlab.errors import DataError, SeqlabError
 from seqlab.files import StrPath
@@ -124,7 +124,7 @@ class Redactor:
             raise DataError("some of its annotations miss the text that they quote, which would stay; correct them")
         hidden = self._finder.hidden(original, findings)
         text, spans = _replaced(original.text, hidden, self._values(original, hidden))
-        group = None if original.group is None else self._renamed("group", original.group, item.group_number)
+        group = original.group if self._keep_ids else self._renamed("group", patient_of(original), item.group_number)
         document = Document(text, spans, id=self._renamed("id", original.id, item.number), group=group)
         return Redacted(document, _originals(original, hidden, document) if self._keep_map else None)
 
@@ -133,7 +133,7 @@ class Redactor:
             return [f"[{label}]" for _, _, label, _, _ in hidden]
         if self._mode == "mask":
             return ["*" * (end - start) for start, end, _, _, _ in hidden]
-        if document.group is None or not (patient := str(document.group)).strip():
+        if (patient := patient_of(document)) is None:
             raise DataError(
                 'surrogates need its patient; give it a group, as "group" in JSON Lines, or find the patient in its '
                 "id with --patient-from (patient_from=)"

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 _TRIES = 50
 # All else counts as part of a word, so that it is replaced too.
-_NAME_PARTS = re.compile(r"([\s,.;:/()'’\"\-]+)")
+_NAME_PARTS = re.compile(r"([\s,.;:/()'’\"\-‐‑–—^_|]+)")
+_WORD = re.compile(r"[^\W_]+")
+# Every surrogate of some kind has one of these, or nearly so.
+_STOCK_WORDS = frozenset({"hospital", "https", "example", "com", "net", "org", "192", "198", "100", "203", "113"})
 _CODE_SIGNS = frozenset(" \t\r\n-./()+#:,_")
 
 
@@ -97,18 +100,19 @@ class Surrogates:
             new = dates.shifted(core, offset, self._date_order, self._locale[:2]) or "*" * len(core)
         elif kind == "name":
             new = self._name(core, patient)
-        elif kind == "code" or (kind != "ip" and 2 * sum(map(str.isdigit, letters)) > len(letters)):
+        elif kind == "code" or (kind not in ("ip", "email", "url") and 2 * sum(map(str.isdigit, letters)) > len(letters)):
             new = self._code(core, patient)  # a postcode among the places, say
         else:
             new = self._drawn(core, kind, patient)
         return None if new is None else value.replace(core, new, 1)
 
     def _drawn(self, value: str, kind: str, patient: str) -> str | None:
-        old = spelling(value)
+        old, old_words = spelling(value), _telling_words(value)
         for attempt in range(_TRIES):
             made = _locale_named(self._locale).made(kind, self._key.number(kind, patient, old, str(attempt)))
             new = spelling(made)
             is_alike = new == old or (min(len(old), len(new)) > 2 and (old in new or new in old))
+            is_alike = is_alike or not old_words.isdisjoint(_telling_words(made))
             # One word for one, or a name could not be told from its parts.
             if new and not is_alike and (kind not in ("female", "male", "surname") or " " not in made):
                 return dates.cased_like(value, made)
@@ -143,6 +147,10 @@ class Surrogates:
             if spelling(new) != old or not old:
                 return new
         return None
+
+
+def _telling_words(value: str) -> set[str]:
+    return {word for word in map(spelling, _WORD.findall(value)) if len(word) > 2} - _STOCK_WORDS
 
 
 def _other(sign: str, chance: random.Random) -> str:
