@@ -93,7 +93,9 @@ def test_no_offset_leaves_a_partial_date_as_it_was():
 
 
 @pytest.mark.parametrize("order", [None, "dmy", "mdy"])
-@pytest.mark.parametrize("days", ["March 10-12", "March 10, 12", "10-12 March", "10-12 de marzo", "3/10-12", "10-12/03"])
+@pytest.mark.parametrize(
+    "days", ["March 10-12", "March 10, 12", "10-12 March", "10-12 de marzo", "3/10-12", "10-12/03"]
+)
 def test_a_second_day_is_not_taken_for_a_year(days, order):
     assert shifted(days, -400, order, "en") is None
 

@@ -40,6 +40,8 @@ def test_the_forms_of_one_value_agree(values):
     assert values(*forms) == [f"{last}, {first}".upper(), last, last.lower()]
     spaced, bare = values(("619 128-686", "PHONE"), ("619128686", "FAX"))
     assert re.fullmatch(r"\d{3} \d{3}-\d{3}", spaced) and re.sub(r"\D", "", spaced) == bare
+    prefixed, alone = values(("MRN-4471123", "ID")) + values(("4471123", "MRN"))
+    assert re.fullmatch(rf"[A-Z]{{3}}-{alone}", prefixed)
 
 
 def test_no_surrogate_is_its_original(values):
@@ -47,7 +49,7 @@ def test_no_surrogate_is_its_original(values):
     for patient in range(150):
         new = values(*marked, group=str(patient), locale="es_ES" if patient % 2 else "en_US")
         assert all(value != old and "[" not in value for value, (old, _) in zip(new, marked, strict=True))
-        assert re.fullmatch(r"\d{5}", new[-1])
+        assert re.fullmatch(r"\d{5}", new[-1]) and values(("B7", "ID"), group=str(patient))[0][1] != "7"
 
 
 @pytest.mark.parametrize("locale", ["en_US", "es_ES", "de_DE", "ja_JP"])

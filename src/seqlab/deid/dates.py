@@ -172,7 +172,9 @@ class _Date(NamedTuple):
         parts = list(self.parts)
         values = {"d": date.day, "m": date.month, "y": date.year, "w": date.isoweekday()}
         small = [parts[at] for field, at in zip(reading, self.numbers, strict=True) if field != "y"]
-        is_tight = any(not gap or {*gap} & {*"/-."} for gap in parts[2:-1:2]) and not any(map(str.isspace, "".join(parts)))
+        is_tight = any(not gap or {*gap} & {*"/-."} for gap in parts[2:-1:2]) and not any(
+            map(str.isspace, "".join(parts))
+        )
         pads = all(len(digits) == 2 for digits in small) and (is_tight or not self.names)
         for field, at in zip(reading, self.numbers, strict=True):
             width = len(parts[at]) if field == "y" or pads or parts[at][0] == "0" else 1

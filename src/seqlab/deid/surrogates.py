@@ -7,7 +7,7 @@ import random
 import re
 import string
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from seqlab._core.deid import NAME_PARTICLES, spelling
@@ -100,7 +100,9 @@ class Surrogates:
             new = dates.shifted(core, offset, self._date_order, self._locale[:2]) or "*" * len(core)
         elif kind == "name":
             new = self._name(core, patient)
-        elif kind == "code" or (kind not in ("ip", "email", "url") and 2 * sum(map(str.isdigit, letters)) > len(letters)):
+        elif kind == "code" or (
+            kind not in ("ip", "email", "url") and 2 * sum(map(str.isdigit, letters)) > len(letters)
+        ):
             new = self._code(core, patient)  # a postcode among the places, say
         else:
             new = self._drawn(core, kind, patient)
@@ -127,6 +129,7 @@ class Surrogates:
             if at < last and word in NAME_PARTICLES:
                 parts[at : at + 2] = "", ""
                 continue
+            new: str | None
             if not word or any(map(str.isdigit, word)):
                 new = self._code(parts[at], patient)
             else:
@@ -138,23 +141,27 @@ class Surrogates:
         new = "".join(parts)
         return None if spelling(new) == spelling(value) else new
 
-    def _code(self, value: str, patient: str) -> str | None:
-        """Other digits and letters in the same places. How it is punctuated does not change them."""
-        old = spelling(value)
-        for attempt in range(_TRIES):
-            chance = random.Random(self._key.number("code", patient, old, str(attempt)))
-            new = "".join(sign if sign in _CODE_SIGNS else _other(sign, chance) for sign in value)
-            if spelling(new) != old or not old:
-                return new
-        return None
+    def _code(self, value: str, patient: str) -> str:
+        """Other digits and letters in the same places. Each sort is drawn alone, so MRN-4471 and 44 71 agree."""
+        digits = self._others([*filter(str.isdigit, value)], string.digits, patient)
+        letters = self._others([*filter(str.isalpha, value)], string.ascii_uppercase, patient)
+
+        def other(sign: str) -> str:
+            if sign.isalpha():
+                return next(letters).lower() if sign.islower() else next(letters)
+            return next(digits) if sign.isdigit() else sign if sign in _CODE_SIGNS else "*"
+
+        return "".join(map(other, value))
+
+    def _others(self, signs: list[str], alphabet: str, patient: str) -> Iterator[str]:
+        old = spelling("".join(signs))
+        chance = random.Random(self._key.number("code", patient, old))
+        while True:
+            # The one method that Python promises to keep as it is.
+            new = "".join(alphabet[int(chance.random() * len(alphabet))] for _ in signs)
+            if not new or new.lower() != old:
+                return iter(new)
 
 
 def _telling_words(value: str) -> set[str]:
     return {word for word in map(spelling, _WORD.findall(value)) if len(word) > 2} - _STOCK_WORDS
-
-
-def _other(sign: str, chance: random.Random) -> str:
-    if not sign.isalnum():
-        return "*"
-    signs = string.digits if sign.isdigit() else string.ascii_lowercase if sign.islower() else string.ascii_uppercase
-    return signs[int(chance.random() * len(signs))]  # the one method that Python promises to keep as it is
