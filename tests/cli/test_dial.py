@@ -22,6 +22,9 @@ def test_from_annotated_notes_to_redacted_ones(shell):
     [marked] = seqlab.read(shell.folder / "marked")
     assert [(span.text, bool(span.attributes)) for span in marked.spans] == [("Kela Quorvin", False), ("Zalomi", True)]
     assert shell.succeeds("redact", "marked", "--to", "text").stdout == result.stdout
+    shell.write("t.csv", f'mrn,note\n7,"{marked.text}"\n')
+    [row] = shell.records("review", "-m", "m", "t.csv", "--text-column", "note", "--group-column", "mrn")
+    assert (row["group"], row["spans"][0]["text"]) == ("7", "Kela Quorvin")
 
     assert "in 20 documents" in shell.succeeds("dial", "-m", "m", "test.jsonl", "-o", "small").stdout
     assert "the highest that it supports is 0.9" in shell.fails("redact", "-m", "small", "raw", "-o", "out.jsonl")

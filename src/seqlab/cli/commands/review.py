@@ -20,6 +20,7 @@ from seqlab.files import names_a_folder
 @options.output
 @options.writing
 @options.reading
+@options.columns
 @options.threads
 @options.verbosity
 def command(
