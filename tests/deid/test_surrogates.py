@@ -38,6 +38,7 @@ def test_the_forms_of_one_value_agree(values):
     first, last = values(("Ann Vole", "PATIENT"))[0].split()
     forms = ("VOLE, ANN", "DOCTOR"), ("Dr. de la Vole", "NAME"), ("vóle", "NAME")
     assert values(*forms) == [f"{last}, {first}".upper(), last, last.lower()]
+    assert values(("Vole's", "NAME")) == [f"{last}'s"]
     spaced, bare = values(("619 128-686", "PHONE"), ("619128686", "FAX"))
     assert re.fullmatch(r"\d{3} \d{3}-\d{3}", spaced) and re.sub(r"\D", "", spaced) == bare
     prefixed, alone = values(("MRN-4471123", "ID")) + values(("4471123", "MRN"))

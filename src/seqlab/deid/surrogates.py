@@ -129,6 +129,8 @@ class Surrogates:
             if at < last and word in NAME_PARTICLES:
                 parts[at : at + 2] = "", ""
                 continue
+            if at and word == "s" and parts[at - 1] in ("'", "’"):
+                continue
             new: str | None
             if not word or any(map(str.isdigit, word)):
                 new = self._code(parts[at], patient)
