@@ -18,7 +18,8 @@ demo: $(VENV)/has-seqlab
 test: $(VENV)/has-extra-test
 	$(VENV)/bin/python -m pytest $(ARGS)
 
-lint: $(VENV)/has-extra-lint
+# mypy reads the types of the optional libraries, which come with the tests.
+lint: $(VENV)/has-extra-lint $(VENV)/has-extra-test
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy

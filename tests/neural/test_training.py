@@ -371,6 +371,7 @@ def test_a_long_sentence_is_cut_between_spans(runs, monkeypatch):
         ({"characters": "gru"}, "characters must be one of"),
         ({"hidden_size": 0}, "hidden_size must be from 1"),
         ({"dropout": 1}, "dropout"),
+        ({"peepholes": "no"}, "True or False"),
         ({"learning_rate": float("nan")}, "learning_rate"),
         ({"device": "abacus"}, "cannot use the device 'abacus'"),
         ({"device": "meta"}, "cannot use the device"),

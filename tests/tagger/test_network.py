@@ -192,7 +192,7 @@ def test_a_network_that_does_not_fit_together_is_refused(precision):
         for changed in changes:
             with pytest.raises(ModelError, match="damaged"):
                 seqlab.load(Model(model.settings, model.tensors | {name: np.ascontiguousarray(changed)}).to_bytes())
-    other = {"precision": "int8" if precision == "float32" else "float32"}
-    for change in ({"labels": ["A"]}, {"network": other}):
+    other = [{"precision": "int8" if precision == "float32" else "float32"}, {"peepholes": False}]
+    for change in ({"labels": ["A"]}, *({"network": model.settings["network"] | one} for one in other)):
         with pytest.raises(ModelError, match="damaged"):
             seqlab.load(Model(model.settings | change, model.tensors).to_bytes())

@@ -113,6 +113,9 @@ class LSTM(Parameters):
                 raise ValueError(f"{name} must be a finite number above 0, not {value}")
             if name.endswith("dropout") and not 0 <= value < 1:
                 raise ValueError(f"{name} must be 0 or more and below 1, not {value}")
+        for name in ("peepholes", "averaging"):
+            if getattr(self, name) not in (None, True, False):
+                raise ValueError(f"{name} must be True or False, not {getattr(self, name)!r}")
         from seqlab.torch.trainer import device_named
 
         device_named(self.device)

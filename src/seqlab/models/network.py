@@ -67,8 +67,17 @@ def scorer_maker(model: Model, features: _features.FeatureSet) -> _features.Scor
     if "network" not in model.settings:
         return features
     arrays = model.component("lstm")
-    if model.settings["network"]["precision"] != ("int8" if "sentence.scales" in arrays else "float32"):
-        raise ValueError("its network has another precision than it says")
+    said = dict(model.settings["network"])
+    precision, layers = said.pop("precision"), Layers(**said)
+    optional = {
+        "sentence.scales": precision == "int8",
+        "sentence.peepholes": layers.peepholes,
+        "spelling.peepholes": layers.peepholes and layers.has_spelling_lstm,
+        "spelling.bias": layers.has_spelling_lstm,
+        "cnn.weights": layers.has_cnn,
+    }
+    if precision not in PRECISIONS or any(is_said != (name in arrays) for name, is_said in optional.items()):
+        raise ValueError("its network is not the one that it describes")
     keys = {name: arrays.pop(name) for name in list(arrays) if name.endswith("_keys")}
     return _neural.Network(
         arrays, keys, features, len(model.settings["labels"]), model.settings["features"]["mask_numbers"]
