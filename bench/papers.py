@@ -20,6 +20,7 @@ import seqlab
 from seqlab import splitting
 from seqlab.cli import options
 from seqlab.cli.feature_options import terms_named
+from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import logger, show_messages
 from seqlab.files import replacing
 from seqlab.formats import input_files
@@ -235,19 +236,19 @@ def report(study, title, runs, contrasts):
 @click.option("--results", type=Path, default=CACHE / "seqlab-papers", metavar="DIR", show_default=True)
 @options.reading
 @options.relabel
+@options.patient_from
 @options.threads
 @options.seed
 def main(corpus, test, folds, paper, **given):
     reading = {name: given.pop(name) for name in inspect.signature(seqlab.read).parameters if name in given}
+    reading["patient_from"] = given.pop("patient_from")
     show_messages(logging.WARNING)
     said = set()
     logger.addFilter(lambda record: not (record.getMessage() in said or said.add(record.getMessage())))
     try:
-        documents = seqlab.read(corpus, **reading)
+        documents = read_all(corpus, reading)
         splits = (
-            [(documents, seqlab.read(test, **reading))]
-            if test
-            else splitting.folds(documents, folds, seed=given["seed"])
+            [(documents, read_all(test, reading))] if test else splitting.folds(documents, folds, seed=given["seed"])
         )
         study = Study(splits, given)
         if not given["unlabelled"] and not (paper == "liu2017" and given["vectors"]):

@@ -21,6 +21,15 @@ def test_tune_refuses_a_wrong_grid(shell, notes, grid, message):
     assert message in shell.fails("tune", notes, "-o", "m", "--grid", grid)
 
 
+def test_tune_and_compare_keep_together_the_patients_that_ids_name(shell, notes):
+    documents = [d.replace(id=f"p{n % 3}-{n}", group=None) for n, d in enumerate(seqlab.read(notes)[:12])]
+    seqlab.write(documents, shell.folder / "a.jsonl")
+    patients = ["--patient-from", r"p\d"]
+    assert "no more than the 3 groups" in shell.fails("tune", "a.jsonl", "-o", "m", "--folds", "4", *patients)
+    [result] = shell.records("compare", "a.jsonl", "a.jsonl", "a.jsonl", "--json", *patients)
+    assert (result["unit"], result["units"]) == ("groups", 3)
+
+
 def test_compare_takes_files_and_models(shell, model, notes):
     [result] = shell.records("compare", notes, notes, "-m", model, "--json", "--test", "permutation")
     assert result["names"] == [notes, model] and result["f1"]["a"] == 1 and result["f1"]["b"] > 0.8

@@ -70,7 +70,7 @@ def test_warm_starts_reach_the_scores_of_cold_ones(notes, learner, name, values)
     assert [trial.score.f1 for trial in warm] == pytest.approx(cold, abs=0.02)
 
 
-@pytest.mark.parametrize("learner", ["crf", "ssvm"])
+@pytest.mark.parametrize("learner", ["crf", "ssvm", "arow"])
 def test_threads_and_executors_change_nothing(notes, learner):
     one, *others = (
         tune(notes, learner=learner, folds=2, **how) for how in ({}, {"threads": 2}, {"executor": Elsewhere()})

@@ -20,6 +20,7 @@ from seqlab.experiments.knowledge import Knowledge
 from seqlab.features import Features
 from seqlab.layout import Layout, Tabular, percent
 from seqlab.learners import CRF, SSVM, knowledge, privacy, train
+from seqlab.learners.lstm import LSTM
 from seqlab.learners.online import OnlineLearner
 from seqlab.muffling import silenced
 from seqlab.progress import progress_bar
@@ -192,7 +193,7 @@ def _paths(candidates: Sequence[Point]) -> list[_Path]:
 def _results(jobs: list[Job], executor: Executor | None, threads: int) -> Generator[list[Score], None, None]:
     """In the jobs' order."""
     # PyTorch has one random state and one thread count for a process, so networks train one after another.
-    if executor is None and (threads == 1 or not all(isinstance(job.options["learner"], CRF | SSVM) for job in jobs)):
+    if executor is None and (threads == 1 or any(isinstance(job.options["learner"], LSTM) for job in jobs)):
         yield from map(run_job, jobs)
         return
     pool = ThreadPoolExecutor(threads)

@@ -42,6 +42,7 @@ from seqlab.cli.scoring_options import Sides, criterion_option, json_option, pre
 @json_option
 @options.reading
 @options.relabel
+@options.patient_from
 @predicted_reading
 @options.threads
 @options.seed

@@ -7,13 +7,12 @@ import click
 
 import seqlab
 from seqlab.cli import options
-from seqlab.cli.feature_options import feature_options, take_features
 from seqlab.cli.inputs import read_all
 from seqlab.cli.lstm_options import LSTM_OPTIONS, lstm_options
 from seqlab.cli.messages import bars_wanted, logger
 from seqlab.cli.online_options import ONLINE_OPTIONS, online_options
 from seqlab.cli.outputs import check_model_output
-from seqlab.cli.unlabelled_options import take_unlabelled, unlabelled_options
+from seqlab.cli.training_options import take_training, training_options
 
 _NOT_NEGATIVE = click.FloatRange(min=0)
 
@@ -66,17 +65,8 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
 @click.command("train")
 @click.argument("data", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
-@click.option("--learner", type=click.Choice(list(_OPTIONS)), help="The kind of model.  [default: crf]")
+@training_options
 @click.option("--dev", metavar="DATA", help="Held-out data: stop when its F1 stops rising.")
-@click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
-@click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
-@click.option(
-    "--preset",
-    type=options.NameIn("seqlab.learners.presets", "PRESETS"),
-    help="deid finds identifiers; the others follow a paper.",
-)
-@unlabelled_options
-@feature_options
 @click.option(
     "--start",
     callback=options.model_path,
@@ -85,9 +75,6 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
 )
 @click.option("--unknown-label", metavar="LABEL", help="Tokens and spans with this label may have any label.")
 @click.option("--weights", callback=_parse_weights, metavar="X,...", help="How much each DATA counts.")
-@click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017.")
-@click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text.")
-@click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
 @click.option(
     "--dial/--no-dial", default=None, help="Measure the recall curve that redact needs.  [default: with --preset deid]"
 )
@@ -138,18 +125,10 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
 def command(
     data: tuple[str, ...],
     output: str,
-    learner: str | None,
-    preset: str | None,
-    unlabelled: tuple[str, ...],
     dev: str | None,
-    scheme: str | None,
-    template: str | None,
     start: str | None,
     unknown_label: str | None,
     weights: list[float] | None,
-    tokenizer: str | None,
-    keep_rare: bool,
-    keep_rare_in: str | None,
     dial: bool | None,
     threads: int,
     seed: int,
@@ -162,26 +141,19 @@ def command(
     """
     from seqlab.learners.registry import by_name, usual_learner
 
-    if keep_rare and keep_rare_in is not None:
-        raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
     if weights is not None and len(weights) != len(data):
         raise click.UsageError(f"--weights needs one number for each DATA: {len(data)}, not {len(weights)}")
-    plain_text = take_unlabelled(unlabelled, rest)
-    built_in, files = take_features(rest)
-    if built_in is not None and template is not None:
-        raise click.UsageError("--template takes the place of the built-in features; leave out their options")
-    rule = None if tokenizer is None else seqlab.Tokenizer(tokenizer)
-    reads: dict[str, Any] = {"inputs": [*data, *unlabelled, *filter(None, [dev])], "files": [start, template, *files]}
+    shared, texts, files = take_training(rest)
+    reads: dict[str, Any] = {"inputs": [*data, *texts, *filter(None, [dev])], "files": [start, *files]}
     check_model_output(output, **reads)
-    features = built_in if template is None else seqlab.Template.read(template)
     earlier = None if start is None else seqlab.Tagger.load(start)
-    learner = learner or usual_learner(preset, earlier)
+    learner = shared.pop("learner") or usual_learner(shared["preset"], earlier)
     settings = _learner_settings(learner, rest)
     if learner == "lstm":
         check_model_output(settings.setdefault("checkpoint", f"{output}.checkpoint"), **reads)
         if os.path.realpath(settings["checkpoint"]) == os.path.realpath(output):
             raise click.UsageError("--checkpoint and -o must be two files")
-    estimator = by_name(learner, earlier or features, bool(unlabelled), preset, **settings)
+    estimator = by_name(learner, earlier or shared["features"], bool(texts), shared["preset"], **settings)
     estimator._check()
     reading = rest
     if unknown_label is not None:
@@ -192,19 +164,14 @@ def command(
         [document for part in parts for document in part],
         learner=estimator,
         dev=None if dev is None else read_all([dev], rest),
-        features=features,
-        unlabelled=plain_text,
-        preset=preset,
         start=earlier,
         unknown_label=unknown_label,
         weights=weights and [weight for weight, part in zip(weights, parts, strict=True) for _ in part],
-        scheme=scheme,
-        tokenizer=rule,
-        keep_rare=keep_rare if keep_rare_in is None else [name.strip() for name in keep_rare_in.split(",")],
         dial=dial,
         threads=threads,
         seed=seed,
         progress=bars_wanted(),
+        **shared,
     )
     tagger.save(output)
     if learner == "lstm":

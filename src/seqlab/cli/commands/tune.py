@@ -9,12 +9,11 @@ import click
 
 import seqlab
 from seqlab.cli import options
-from seqlab.cli.feature_options import feature_options, take_features
 from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import bars_wanted, logger
 from seqlab.cli.outputs import check_model_output, check_output
 from seqlab.cli.scoring_options import criterion_option, json_option
-from seqlab.cli.unlabelled_options import take_unlabelled, unlabelled_options
+from seqlab.cli.training_options import take_training, training_options
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "default": None}
 
@@ -74,62 +73,31 @@ def _executor(scheduler: str | None, threads: int) -> Iterator[Any]:
 @options.whole_number("--folds", 10, "A group, such as a patient, stays in one fold.", lowest=2)
 @criterion_option
 @json_option
-@click.option("--learner", metavar="NAME", help="The kind of model, as for train.  [default: crf]")
-@click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]")
-@click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features.")
-@click.option("--preset", metavar="NAME", help="A paper's features and settings, as for train.")
-@unlabelled_options
-@feature_options
-@click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017.")
-@click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text.")
-@click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types.")
+@training_options
 @options.reading
 @options.relabel
+@options.patient_from
 @options.threads
 @options.scheduler
 @options.seed
 @options.verbosity
 def command(
-    data: tuple[str, ...],
-    output: str,
-    grid: dict[str, Any],
-    as_json: bool,
-    template: str | None,
-    unlabelled: tuple[str, ...],
-    tokenizer: str | None,
-    keep_rare: bool,
-    keep_rare_in: str | None,
-    scheduler: str | None,
-    **rest: Any,
+    data: tuple[str, ...], output: str, grid: dict[str, Any], as_json: bool, scheduler: str | None, **rest: Any
 ) -> None:
     """Choose settings by cross-validation, and train with the best.
 
     Prints each setting's score over the held-out folds. A NAME in --grid is learner, scheme, preset, clusters,
     features, or a setting of the learner or of the built-in features. A single value fixes it.
     """
-    if keep_rare and keep_rare_in is not None:
-        raise click.UsageError("give --keep-rare or --keep-rare-in, not both")
-    plain_text = take_unlabelled(unlabelled, rest)
-    built_in, files = take_features(rest)
-    if built_in is not None and template is not None:
-        raise click.UsageError("--template takes the place of the built-in features; leave out their options")
-    files += [value for values in grid.values() for value in values if isinstance(value, str)]
-    check_model_output(output, inputs=[*data, *unlabelled], files=[template, *files])
-    check_output("-", inputs=[*data, *unlabelled], files=[template, *files])
-    tuning = {name: rest.pop(name) for name in ("folds", "criterion", "learner", "scheme", "preset", "threads", "seed")}
+    training = take_training(rest)
+    named = [value for values in grid.values() for value in values if isinstance(value, str)]
+    reads: dict[str, Any] = {"inputs": [*data, *training.inputs], "files": [*training.files, *named]}
+    check_model_output(output, **reads)
+    check_output("-", **reads)
+    tuning = {name: rest.pop(name) for name in ("folds", "criterion", "threads", "seed")}
     documents = read_all(data, rest)
     with _executor(scheduler, tuning["threads"]) as executor:
-        result = seqlab.tune(
-            documents,
-            grid,
-            features=built_in if template is None else seqlab.Template.read(template),
-            unlabelled=plain_text,
-            tokenizer=None if tokenizer is None else seqlab.Tokenizer(tokenizer),
-            keep_rare=keep_rare if keep_rare_in is None else [name.strip() for name in keep_rare_in.split(",")],
-            progress=bars_wanted(),
-            executor=executor,
-            **tuning,
-        )
+        result = seqlab.tune(documents, grid, progress=bars_wanted(), executor=executor, **tuning, **training.arguments)
     result.tagger.save(output)
     logger.info("Saved %s", output)
     click.echo(json.dumps(result.to_dict()) if as_json else str(result))
