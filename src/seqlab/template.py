@@ -111,7 +111,12 @@ class Template:
     @property
     def num_columns(self) -> int:
         """How many columns after the word a token must have."""
-        return max((cell.column for line in self.lines for cell in line.cells), default=0)
+        return max(self.width - 1, 0)
+
+    @property
+    def width(self) -> int:
+        """How many columns it reads up to, the word included. It is 0 if no line has a cell."""
+        return max((cell.column + 1 for line in self.lines for cell in line.cells), default=0)
 
     def check_columns(self, documents: Iterable[Document]) -> None:
         """Raises DataError if a line reads a column that a document lacks."""

@@ -41,9 +41,8 @@ class Training:
 
     def __init__(self, template: Template, path: str) -> None:
         self._template = template
-        width = max((cell.column + 1 for line in template.lines for cell in line.cells), default=0)
         with data_blocks(path) as blocks:
-            self._table, self._labels, self._codes, skipped = _crfpp.read_training_set(blocks, width)
+            self._table, self._labels, self._codes, skipped = _crfpp.read_training_set(blocks, template.width)
         warn_of_skipped(path, *skipped)
         if not self._labels:
             raise DataError(f"{Source(input_name(path))}: there are no sentences")

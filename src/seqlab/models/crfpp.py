@@ -40,8 +40,7 @@ def open_model(content: memoryview, encoding: str) -> Opened:
         template = Template.verbatim(_decoded(model.templates, encoding), name="its template")
     except DataError as error:
         raise ModelError(f"the model is damaged: {error}") from None
-    width = max((cell.column + 1 for line in template.lines for cell in line.cells), default=0)
-    if not width <= model.num_columns <= _features.TEMPLATE_COLUMNS:
+    if not template.width <= model.num_columns <= _features.TEMPLATE_COLUMNS:
         raise ModelError("the model is damaged: its number of columns does not fit its template")
     return Opened(model, template, [line.head.encode(encoding) for line in template.transition_lines])
 

@@ -133,7 +133,7 @@ class CRF(BaseEstimator):
                 if xseq is missing or yseq is missing:
                     fewer, more = "Xy" if xseq is missing else "yX"
                     raise DataError(f"{fewer}{suffix} has fewer sequences than {more}{suffix}")
-                trainer.append(xseq, yseq, *[group] * (group == _DEV_GROUP))  # type: ignore[arg-type]
+                trainer.append(xseq, yseq, group)  # type: ignore[arg-type]
 
     def _train(self, trainer: Trainer, holdout: int) -> bytes:
         if self.model_filename is not None:
