@@ -141,6 +141,16 @@ def test_2012_type_is_an_accuracy_over_all_gold_events(scored):
     assert scored("type", LINE, gold, system).f1 == 1 / 2
 
 
+def test_2012_type_in_the_report_on_one_file_is_over_matched_events(scored):
+    gold = [event(at, at + 2) for at in (0, 3, 6, 9)]
+    wrong = {"label": "PROBLEM", "modality": "POSSIBLE", "polarity": "NEG"}
+    system = [event(0, 2, "test"), event(3, 5, "PROBLEM"), event(6, 7, **wrong), event(15, 17)]
+    result = scored("i2b2-2012-type-per-file", LINE, gold, system)
+    assert (result.gold, result.precision, result.recall, result.f1) == (2, 1 / 2, 1 / 2, 1 / 2)
+    assert scored("i2b2-2012-type", LINE, gold, system).f1 == 1 / 4
+    assert scored("i2b2-2012-type-per-file", LINE, gold, []).f1 == 0
+
+
 def test_2014_tags_form_a_set_and_strict_ignores_case_but_not_category(scored):
     doctor = (0, 5, "DOCTOR")
     assert counts(scored("i2b2-2014-strict", LINE, [doctor] * 2, [(0, 5, "doctor"), doctor])) == (1, 1, 1, 1)

@@ -36,14 +36,19 @@ def span_scores(partial_credit: float) -> Matcher:
     return match
 
 
-def type_accuracy(gold: Document, predicted: Document) -> tuple[Marked, Marked]:
+def type_accuracy(*, over_matched: bool) -> Matcher:
     """Both sides are the gold events, so that precision, recall and F1 are all the accuracy."""
-    ours, theirs = _events(gold), _events(predicted)
-    marked: Marked = [
-        (span, match is not _NONE and span.label.upper() == theirs[match.partner].label.upper())
-        for span, match in zip(ours, _one_pass(ours, theirs), strict=True)
-    ]
-    return marked, marked
+
+    def match(gold: Document, predicted: Document) -> tuple[Marked, Marked]:
+        ours, theirs = _events(gold), _events(predicted)
+        marked: Marked = [
+            (span, match is not _NONE and span.label.upper() == theirs[match.partner].label.upper())
+            for span, match in zip(ours, _one_pass(ours, theirs), strict=True)
+            if match is not _NONE or not over_matched
+        ]
+        return marked, marked
+
+    return match
 
 
 def _events(document: Document) -> list[Span]:
