@@ -18,7 +18,7 @@ RECORDS = {
     "prodigy": [{"text": TEXT, "spans": [SPAN, SPAN | {"answer": "reject"}], "answer": "accept"}],
     "doccano": [
         record
-        for at in (5, 6)
+        for at in (5, 6, 6.0)
         for record in (
             {"text": TEXT, "label": [[at, at + 4, "P"]]},
             {"data": TEXT, "labels": [[at, at + 4, "P"]]},
@@ -28,6 +28,7 @@ RECORDS = {
     "label-studio": [
         task(5, 9),
         task(6, 10),
+        task(6.0, 10.0),
         task(5, 9, data={"note": TEXT, "ward": 3}),
         {"text": TEXT, "label": [{"start": 6, "end": 10, "text": "rash", "labels": ["P"]}]},
     ],
@@ -59,6 +60,68 @@ def test_offsets_that_fit_either_way_are_not_guessed(saved):
         read(path)
     assert [read(path, offsets=unit)[0].spans[0].text for unit in ("characters", "utf-16")] == ["和发", "疹和"]
     assert read(path, label_column="none")[0].spans == []
+
+
+def test_a_comma_in_chinese_does_not_decide_the_unit(saved):
+    path = saved("a.jsonl", json.dumps({"text": "😀有，无皮疹和发热", "label": [[4, 6, "P"]]}))
+    with pytest.raises(DataError, match="--offsets"):
+        read(path)
+
+
+@pytest.mark.parametrize("before", ["\ufeff", "a\r\nb\r\n", "\ufeff😀\r\nb\r\n"])
+def test_doccano_may_not_count_the_bom_or_crs(saved, caplog, before):
+    text = before + "No fevers today"
+    counted = text.index("fevers")
+    in_a_browser = counted - text.count("\r") - text.count("\ufeff") + text.count("😀")
+    for at in (counted, in_a_browser):
+        path = saved("a.jsonl", json.dumps({"text": text, "label": [[at, at + 6, "P"]]}))
+        assert read(path)[0].spans[0].text == "fevers" and ("are moved" in caplog.text) == (at != counted)
+        assert read(path, offsets="characters")[0].spans[0].start == at
+
+
+def test_a_span_inside_a_word_is_not_moved_for_the_crs(saved):
+    path = saved("a.jsonl", json.dumps({"text": "a\r\nnonfebrile", "label": [[6, 9, "P"]]}))
+    assert read(path)[0].spans[0].text == "feb"
+
+
+def test_label_studios_short_form_has_its_labels_under_any_keys(saved, caplog):
+    record = {"text": TEXT, "annotation_id": 1, "ner": [{"start": 6, "end": 10, "text": "rash", "labels": ["P"]}]}
+    more = {"label": [{"start": 3, "end": 5, "text": "No", "labels": ["N"]}]}
+    one, both = read(saved("a.json", json.dumps([record, record | more])))
+    assert one.spans == [Span(5, 9, "P")] and {span.text for span in both.spans} == {"rash", "No"} and not caplog.text
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": TEXT, "ents": [], "spans": {"sc": [SPAN]}},
+        {"text": TEXT, "ents": [SPAN], "spans": {}},
+        {"text": TEXT, "ents": [SPAN], "spans": {"sc": [SPAN]}},
+        {"text": TEXT, "spans": {"sc": [[5, 9, "P"]]}},
+    ],
+)
+def test_spacys_groups_of_spans(saved, record):
+    assert read(saved("a.jsonl", json.dumps(record)))[0].spans == [Span(5, 9, "P")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "key"),
+    [
+        ({"label": [], "entities": [[5, 9, "P", "id"]]}, "entities"),
+        ({"entities": [[5, 9, "P"]], "label": [[2, 4, "N"]]}, "label"),
+        ({"spans": [], "entities": [[5, 9, "P"]]}, "entities"),
+        ({"mentions": [SPAN]}, "mentions"),
+    ],
+)
+def test_spans_that_are_not_read_are_logged(saved, caplog, fields, key):
+    read(saved("a.jsonl", json.dumps({"text": TEXT} | fields)))
+    assert f"a.jsonl:1: '{key}' is not read as spans" in caplog.text
+
+
+@pytest.mark.parametrize("key", ["tags", "labels", "ner"])
+def test_hugging_face_rows_may_have_their_text_too(saved, key):
+    row = {"text": "No rash", "tokens": ["No", "rash"], key: ["O", "B-P"]}
+    assert read(saved("a.jsonl", json.dumps(row)))[0].spans == [Span(3, 7, "P")]
 
 
 def test_label_studio_may_not_count_crs_and_quotes_line_breaks_its_own_way(saved):
@@ -93,6 +156,8 @@ def test_spacy_pairs_under_their_classes(saved):
         json.dumps(task(0, 7, data={"a": "Quorvin", "b": "c"})),
         json.dumps(task(0, 7, annotations="Quorvin")),
         '{"text": "😀Quorvin", "label": [[0, 99, "P"]]}',
+        '{"text": null, "label": [[0, 7, "P"]]}',
+        json.dumps(task(0, 7, None, "Quorvin")),
         '{"text": "Quorvin"} {',
         '{"text": "Quorvin',
         '"Quorvin"',

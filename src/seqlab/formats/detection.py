@@ -22,6 +22,7 @@ _JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[[\s\[]*"(?:[^"\\]|\\.)*",\s*\
 # An array of records, a record that is spread over lines, or an object that holds spaCy's pairs.
 _NOT_BY_LINES = re.compile(r'\s*(\[\s*[\[{\]]|[\[{][ \t]*\n|\{[^\n{]*"annotations":\s*\[\s*\[)')
 _TOKEN_LIST = re.compile(r'"(tokens|words)":\s*\[\s*"')
+_TAG_LIST = re.compile(r'"(tags|labels|ner)":\s*\[\s*(\d|"O"|"[BISU]-)')
 _XML_START = re.compile(rf"\s*<(\?xml\s|({'|'.join(XML_ROOTS.values())})[\s>])")
 _PARQUET_START = b"PAR1\x15"  # the mark, and the first byte of a page
 _LINES_READ = 500
@@ -83,7 +84,8 @@ def detect(file: Input) -> str | None:
 
 
 def _kind_of_json(head: str) -> str:
-    if _TOKEN_LIST.search(head) and ('"ner_tags":' in head or '"text":' not in head):
+    has_tags = '"ner_tags":' in head or ('"spans":' not in head and _TAG_LIST.search(head))
+    if _TOKEN_LIST.search(head) and (has_tags or '"text":' not in head):
         return "huggingface"
     return "json" if _NOT_BY_LINES.match(head) else "jsonl"
 

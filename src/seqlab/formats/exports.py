@@ -15,13 +15,13 @@ Warn = Callable[[str], None]
 
 _TASK_KEYS = ("annotations", "completions")
 _SPAN_KEYS = ("entities", "ents", "label", "labels")
-_KEYS = frozenset([*_TASK_KEYS, *_SPAN_KEYS, "answer", "data"])
+_KEYS = frozenset([*_TASK_KEYS, *_SPAN_KEYS, "answer", "data", "annotation_id"])
 
 
 def is_foreign(record: Any, options: Reading) -> bool:
     """Whether it may be another tool's."""
     if isinstance(record, dict):
-        return options.offsets is not None or not _KEYS.isdisjoint(record)
+        return options.offsets is not None or not _KEYS.isdisjoint(record) or type(record.get("spans")) is dict
     return isinstance(record, list) and list(map(type, record)) == [str, dict]
 
 
@@ -33,6 +33,8 @@ def as_ours(record: Any, file: Input, options: Reading, warn: Warn) -> Record | 
         warn("this record and any others that were not accepted in Prodigy are left out")
         return None
     key, spans = _spans_in(fields, text_key, warn)
+    if fields.get(text_key, "") is None:  # an empty note, whose spans must not go unnoticed
+        fields[text_key] = ""
     if spans is None or not isinstance(fields.get(text_key), str):
         return fields
     if spans or key in _TASK_KEYS:
@@ -41,9 +43,8 @@ def as_ours(record: Any, file: Input, options: Reading, warn: Warn) -> Record | 
     # Prodigy and spaCy count in Python, so unless a quote says otherwise theirs are characters.
     is_pythons = key in ("spans", "ents") or (key == "entities" and any(type(span) is list for span in spans))
     is_quoted = any(type(span) is dict and "text" in span for span in spans)
-    recount(
-        fields[text_key], fields["spans"], options.offsets or ("characters" if is_pythons and not is_quoted else None)
-    )
+    unit = options.offsets or ("characters" if is_pythons and not is_quoted else None)
+    recount(fields[text_key], fields["spans"], unit, warn)
     return fields
 
 
@@ -53,6 +54,8 @@ def _is_refused(item: Any) -> bool:
 
 def _spans_in(record: Record, text_key: str, warn: Warn) -> tuple[str, list[Any] | None]:
     """The key that holds the record's spans, and those."""
+    if isinstance(record.get("spans"), dict):
+        return _spacy_groups(record, text_key, warn)
     if "spans" in record:
         if not isinstance(record["spans"], list):
             return "", None
@@ -64,17 +67,35 @@ def _spans_in(record: Record, text_key: str, warn: Warn) -> tuple[str, list[Any]
         return _label_studio(record, text_key, warn)
     if isinstance(record.get("data"), str) and text_key not in record:  # as an older doccano names it
         record[text_key] = record.pop("data")
+    # Label Studio's JSON-MIN has a key for each of a project's sets of labels, under any name.
+    if controls := [key for key, value in record.items() if _are_label_studios(value)]:
+        return controls[0], [span for key in controls for item in record.pop(key) for span in _spans_of(item)]
     # A list of strings under one of these keys holds the document's classes, not spans.
     lists = {key: record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)}
     for key, listed in sorted(lists.items(), key=lambda item: not item[1]):
         if all(type(item) is list and len(item) == 3 for item in listed):
             return key, listed
-        if all(_is_span(item) for item in listed):
+        if all(is_span(item) for item in listed):
             return key, [span for item in listed for span in _spans_of(item)]
     return "", None
 
 
-def _is_span(item: Any) -> bool:
+def _spacy_groups(record: Record, text_key: str, warn: Warn) -> tuple[str, list[Any] | None]:
+    """spaCy's "spans" names groups of them. They are read where there are no entities, which they often repeat."""
+    if not all(isinstance(group, list) for group in record["spans"].values()):
+        return "", None
+    grouped = [span for group in record.pop("spans").values() for span in group]
+    key, entities = _spans_in(record, text_key, warn)
+    if entities and grouped:
+        warn("spaCy's groups of spans are left out of this record and of any others that have entities too")
+    return (key, entities) if entities else ("spans", grouped)
+
+
+def _are_label_studios(value: Any) -> bool:
+    return type(value) is list and bool(value) and all(is_span(item) and "labels" in item for item in value)
+
+
+def is_span(item: Any) -> bool:
     return type(item) is dict and ("start" in item or "start_offset" in item) and ("label" in item or "labels" in item)
 
 
@@ -97,7 +118,7 @@ def _label_studio(task: Record, text_key: str, warn: Warn) -> tuple[str, list[An
         warn("this task has several annotations; of each task the ground truth is read, or else the first")
     results = _objects(max(finished, key=lambda one: bool(one.get("ground_truth")), default={}), "result")
     values: list[Any] = [result.get("value") for result in results]
-    spans = [value for value in values if _is_span(value)]
+    spans = [value for value in values if is_span(value)]
     if len(spans) < len(values):
         warn("results that are not labelled spans, such as relations and choices, are left out here and elsewhere")
 

@@ -70,15 +70,23 @@ def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading)
         except DataError as error:
             problem = str(error)
         else:
-            if not has_spans and (key := _foreign_spans(record)):
-                warn(f"{key!r} is not read as spans, as it is in no form that seqlab knows")
+            if record and (key := _foreign_spans(record, has_spans)):
+                reason = "the record has others" if document.spans else "it is in no form that seqlab knows here"
+                warn(f"{key!r} is not read as spans, as {reason}")
             yield document
             continue
         raise file.error(number, problem)
 
 
-def _foreign_spans(unknown: dict[str, Any]) -> str | None:
-    return next((k for k, v in unknown.items() if k.lower() in OTHER_TOOLS_KEYS and isinstance(v, list)), None)
+def _foreign_spans(unknown: dict[str, Any], has_spans: bool) -> str | None:
+    """A key that is left over and may hold annotations. Beside spans, a list of strings is the document's classes."""
+    for key, value in unknown.items():
+        if isinstance(value, list) and value:
+            if key.lower() in OTHER_TOOLS_KEYS and (not has_spans or isinstance(value[0], list | dict)):
+                return key
+            if exports.is_span(value[0]):
+                return key
+    return None
 
 
 def _pop(record: dict[str, Any], key: str, kinds: tuple[type, ...], what: str, *, needed: bool = False) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import re
+from collections.abc import Callable
 from typing import Any
 
 from seqlab.errors import DataError
@@ -15,7 +16,7 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _IMPOSSIBLE = 1 << 30
 
 
-def recount(text: str, spans: list[Any], unit: str | None) -> None:
+def recount(text: str, spans: list[Any], unit: str | None, warn: Callable[[str], None]) -> None:
     """Changes the spans of JSON Lines in place. With no `unit`, the reading that fits the text best is taken."""
     for span in spans:
         if type(span) is dict and "\\n" in str(span.get("text")) and "\\n" not in text:  # as Label Studio quotes
@@ -23,24 +24,36 @@ def recount(text: str, spans: list[Any], unit: str | None) -> None:
     if (text.isascii() or not _ASTRAL.search(text)) and "\r" not in text and text[:1] != "\ufeff":
         return
     spans[:] = [dict(zip(("start", "end", "label"), s, strict=True)) if _is_triple(s) else s for s in spans]
-    if not all(type(span) is dict and {type(span.get("start")), type(span.get("end"))} == {int} for span in spans):
+    if not all(type(span) is dict and _is_whole(span.get("start")) and _is_whole(span.get("end")) for span in spans):
         return  # the reader says what is wrong with them
-    given = [(span["start"], span["end"]) for span in spans]
+    given = [(int(span["start"]), int(span["end"])) for span in spans]
     quotes = [span["text"] if isinstance(span.get("text"), str) else None for span in spans]
     readings = {"characters": given, "utf-16": _from_utf16(text, given)}
     candidates = [bounds for name, bounds in readings.items() if unit in (None, name)]
-    if any(quotes):  # only a quote can tell that CRs were not counted
+
+    def faults_of(bounds: Bounds) -> int:
+        return sum(_fault(text, *pair, quote) for pair, quote in zip(bounds, quotes, strict=True))
+
+    if any(quotes) or (unit != "characters" and all(map(faults_of, candidates))):
         skips = list(uncounted(text))[1:]
-        candidates += [[shifted(*pair, skipped) for pair in bounds] for skipped in skips for bounds in candidates]
-    faults = [sum(_fault(text, *pair, quote) for pair, quote in zip(c, quotes, strict=True)) for c in candidates]
+        moved = [[shifted(*pair, skipped) for pair in bounds] for skipped in skips for bounds in candidates]
+        # With no quote to tell that CRs were not counted, every span must then lie on the edges of words.
+        candidates += [bounds for bounds in moved if any(quotes) or not faults_of(bounds)]
+    faults = list(map(faults_of, candidates))
     best, *others = (bounds for bounds, count in zip(candidates, faults, strict=True) if count == min(faults))
     if unit is None and min(faults) < _IMPOSSIBLE and not any(quotes) and any(other != best for other in others):
         raise DataError(
             "the text has an emoji or the like, after which its offsets may count characters or UTF-16 units; "
             "say which (offsets=, --offsets)"
         )
+    if not any(quotes) and best not in readings.values():
+        warn("offsets fit the words only if the BOM or the CRs are not counted, and are moved, here and elsewhere")
     for span, (start, end) in zip(spans, best, strict=True):
         span["start"], span["end"] = start, end
+
+
+def _is_whole(number: Any) -> bool:
+    return type(number) is int or (type(number) is float and number.is_integer())  # as data frames write them
 
 
 def _is_triple(span: Any) -> bool:
@@ -64,5 +77,10 @@ def _fault(text: str, start: int, end: int, quote: str | None) -> int:
         return _IMPOSSIBLE
     if quote:
         return text[start:end] != quote
-    cuts = sum(0 < edge < len(text) and text[edge - 1 : edge + 1].isalnum() for edge in (start, end))
+    cuts = sum(0 < edge < len(text) and all(map(_is_of_a_word, text[edge - 1 : edge + 1])) for edge in (start, end))
     return cuts + text[start].isspace() + text[end - 1].isspace()
+
+
+def _is_of_a_word(character: str) -> bool:
+    """Scripts with no letter case, such as Chinese, may put no blank between words, so a cut there tells nothing."""
+    return character.isdecimal() or character.lower() != character.upper()
