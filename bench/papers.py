@@ -201,7 +201,7 @@ def report(study, title, runs, contrasts):
     for a, b in contrasts:
         sound, papers = (
             seqlab.compare(study.gold, runs[a], runs[b], criterion=first, test=test, seed=study.given["seed"]).f1
-            for test in ("bootstrap", "wilcoxon")
+            for test in (None, "wilcoxon")
         )
         change, low, high = (f"{100 * share:+.2f}" for share in (sound.difference, *sound.interval))
         rows.append([b, a, change, f"{low} to {high}", f"{sound.p:.2g}", f"{papers.p:.2g}"])

@@ -56,6 +56,20 @@ def test_a_clear_gain_and_no_gain(test):
     assert (better.method["samples"], better.method["units"]) == ((200, 180) if test == "wilcoxon" else (10_000, 30))
 
 
+@pytest.mark.parametrize(("size", "differing"), [(2, 2), (4, 4), (300, 4)])
+def test_a_few_differences_that_chance_explains_are_not_significant_by_default(size, differing):
+    gold = corpus(size)
+    weak = finding(gold, [2] * differing + [5] * (size - differing))
+    result = compare(gold, weak, gold)
+    assert result.f1.p == pytest.approx(2 / 2**differing, abs=0.02) and "paired permutation" in str(result)
+    assert not result.significant and compare(gold, weak, gold, test="bootstrap").significant
+
+
+def test_the_default_for_many_differences_is_the_bootstrap():
+    gold = corpus(20)
+    assert compare(gold, finding(gold, [2] * 20), gold).method["test"] == "bootstrap"
+
+
 def test_groups_are_drawn_whole():
     gold = [document.replace(group=f"p{n % 3}") for n, document in enumerate(corpus(30))]
     result = compare(gold, finding(gold, [2] * 30), gold, test="permutation")

@@ -99,7 +99,7 @@ def compare(
     b: Iterable[Document],
     *,
     criterion: str = "exact",
-    test: str = "bootstrap",
+    test: str | None = None,
     samples: int | None = None,
     level: float = 0.95,
     names: Sequence[str] = ("the first system", "the second system"),
@@ -107,12 +107,13 @@ def compare(
 ) -> Comparison:
     """Tests whether two systems' predictions, `a` and `b`, differ in precision, recall and F1.
 
-    test: "bootstrap" or "permutation" draws whole documents, or groups where there are any, 10,000 times.
+    test: "bootstrap" or "permutation" draws whole documents, or groups where there are any, 10,000 times. The
+        default is the bootstrap, unless the systems differ in fewer than 20 of them.
         "wilcoxon" is the test of Tang et al. (2013), on 200 samples of 2,000 sentences. It overstates significance.
     level: that of the confidence intervals.
     """
     rule = criterion_named(criterion)
-    if test not in TESTS:
+    if test not in (None, *TESTS):
         raise DataError(f"there is no test {test!r}; choose from {', '.join(TESTS)}")
     if samples is None:
         samples = _PAPER_SAMPLES if test == "wilcoxon" else _SAMPLES
@@ -126,10 +127,12 @@ def compare(
     unit, counts = _counts(documents, systems, by_sentence=test == "wilcoxon")
     if len(counts) < 2:
         raise DataError(f"a test needs two or more {unit}, but there are {len(counts)}")
-    if len(counts) < _FEW_UNITS:
-        _log.warning(
-            "There are only %d %s, so the intervals are too narrow; use the permutation test", len(counts), unit
-        )
+    # A bootstrap of a few differences that all point one way never crosses 0, however likely that is by chance.
+    differing = int((counts[:, 0] != counts[:, 1]).any(axis=1).sum())
+    test = test or ("permutation" if differing < _FEW_UNITS else "bootstrap")
+    if 0 < differing < _FEW_UNITS:
+        advice = "go by p" if test == "permutation" else "use the permutation test"
+        _log.warning("The systems differ in only %d %s, so the intervals are too narrow; %s", differing, unit, advice)
 
     random = np.random.default_rng(seed)
     observed = shares(counts.sum(axis=0))

@@ -27,9 +27,8 @@ from seqlab.cli.scoring_options import Sides, criterion_option, json_option, pre
 @click.option(
     "--test",
     type=click.Choice(["bootstrap", "permutation", "wilcoxon"]),
-    default="bootstrap",
     help="The first two draw whole documents. wilcoxon is the test of Tang et al., which overstates significance.  "
-    "[default: bootstrap]",
+    "[default: bootstrap; permutation if the systems differ in under 20 documents]",
 )
 @options.whole_number("--samples", None, "How many to draw.  [default: 10,000; 200 for wilcoxon]", lowest=2)
 @click.option(
