@@ -15,6 +15,7 @@ from seqlab.layout import PLAIN_CLASSES
 
 _LONGEST_SHOWN = 20_000  # characters; a notebook keeps all that it shows
 _DEEPEST = 4  # marks inside each other
+_NAME_STYLE = "opacity:0.75;padding:0 0.3em;unicode-bidi:isolate"  # a note may reverse its direction
 _UNSEEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -56,7 +57,7 @@ def document_html(document: Document) -> str:
         hue = zlib.crc32(span.label.encode(errors="replace")) % 360
         style = f'style="background:hsl({hue} 80% 55% / 0.3);color:inherit;border-radius:3px"'
         confidence = "" if span.confidence is None else f" {span.confidence:.2f}"
-        name = f'<small style="opacity:0.75;padding:0 0.3em">{escaped(printable(span.label))}{confidence}</small>'
+        name = f'<small style="{_NAME_STYLE}">{escaped(printable(span.label))}{confidence}</small>'
         marks += [Mark(*piece, style, name) for piece in span.fragments or [(span.start, span.end)]]
     end = min(len(document.text), _LONGEST_SHOWN)
     title = "" if document.id is None else f"<b>{escaped(printable(str(document.id)))}</b>\n"
