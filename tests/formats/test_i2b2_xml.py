@@ -93,6 +93,11 @@ def test_entity_definitions_are_refused(saved, definition, format):
         read(saved("a.xml", content), format=format)
 
 
+def test_a_second_note_in_a_file_is_not_lost(saved):
+    with pytest.raises(DataError, match=r"a\.xml:2: this is a second TEXT"):
+        read(saved("a.xml", "<deIdi2b2><TEXT>One.</TEXT><TAGS/>\n<TEXT>Two.</TEXT><TAGS/></deIdi2b2>"))
+
+
 def test_a_span_that_is_not_its_quote_is_kept_and_reported(saved, caplog):
     [document] = read(saved("a.xml", xml(NOTE, DOCTOR.replace("13", "10") + '\n<AGE start="3" end="3"/>')))
     assert document.spans == [Span(10, 20, "DOCTOR")] and "Quillon" not in caplog.text

@@ -125,4 +125,6 @@ def _parsed(file: Input, content: str) -> list[Tag] | DataError:
         return file.error(error.lineno, f"this is not well-formed XML ({expat.ErrorString(error.code)})")
     finally:
         parser.StartDoctypeDeclHandler = parser.StartElementHandler = None  # they and the parser make a cycle
+    for second in [tag for tag in tags if tag.element.upper() == "TEXT"][1:]:
+        raise file.error(second.line, "this is a second TEXT; give each note a file of its own")
     return [tag for tag in tags[1:] if tag.attributes and tag.element.upper() not in ("TEXT", "TAGS")]
