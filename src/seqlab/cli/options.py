@@ -55,6 +55,10 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def parse_weights(_: click.Context, __: click.Parameter, value: str | None) -> list[float] | None:
+    return None if value is None else [click.FloatRange(min=0)(part) for part in value.split(",")]
+
+
 def _parse_relabel(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str | None] | None:
     mapping: dict[str, str | None] = {}
     for rule in (rule for value in values for rule in value.split(",")):

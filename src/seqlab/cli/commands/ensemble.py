@@ -11,14 +11,12 @@ from seqlab.cli.messages import logger
 from seqlab.cli.outputs import check_model_output
 
 
-def _parse_weights(_: click.Context, __: click.Parameter, value: str | None) -> list[float] | None:
-    return None if value is None else [click.FLOAT(part) for part in value.split(",")]
-
-
 @click.command("ensemble")
 @click.argument("models", nargs=-1, required=True, callback=options.model_path, metavar="MODEL...")
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
-@click.option("--weights", callback=_parse_weights, metavar="X,...", help="How much each counts.  [default: equally]")
+@click.option(
+    "--weights", callback=options.parse_weights, metavar="X,...", help="How much each counts.  [default: equally]"
+)
 @click.option("--dev", metavar="DATA", help="Held-out data to choose the weights on.")
 @options.reading
 @options.relabel

@@ -25,10 +25,6 @@ _OPTIONS = {
 }
 
 
-def _parse_weights(_: click.Context, __: click.Parameter, value: str | None) -> list[float] | None:
-    return None if value is None else [_NOT_NEGATIVE(part) for part in value.split(",")]
-
-
 def _parse_rules(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, float] | None:
     rules = {}
     for rule in (rule for value in values for rule in value.split(",")):
@@ -74,7 +70,7 @@ def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     help="Train this model further. The data may bring new labels.",
 )
 @click.option("--unknown-label", metavar="LABEL", help="Tokens and spans with this label may have any label.")
-@click.option("--weights", callback=_parse_weights, metavar="X,...", help="How much each DATA counts.")
+@click.option("--weights", callback=options.parse_weights, metavar="X,...", help="How much each DATA counts.")
 @click.option(
     "--dial/--no-dial", default=None, help="Measure the recall curve that redact needs.  [default: with --preset deid]"
 )
