@@ -70,6 +70,17 @@ def test_the_output_is_that_of_threads(commands, records, dask, line, extension)
     assert dask.log.read_text().count("Starting Worker plugin seqlab") == sent + 2  # the model, once for each
 
 
+@pytest.mark.parametrize("command", ["tag", "redact --recall 0"])
+def test_the_user_hears_once_of_records_that_a_worker_left_out(commands, records, dask, caplog, command):
+    refused = {"spans": [], "answer": "reject"}
+    commands.save("in.jsonl", [record | refused if n % 20 == 19 else record for n, record in enumerate(records)])
+    for where in ("--threads 2", f"--scheduler {dask.address}"):
+        caplog.clear()
+        commands.run(f"{command} -m model in.jsonl --part-size 0.004 -o out.jsonl {where}")
+        assert [message.partition(": ")[0] for message in caplog.messages if "Prodigy" in message] == ["in.jsonl:20"]
+        assert len(commands.rows("out.jsonl")) == len(records) - len(records) // 20
+
+
 def test_row_groups_end_in_the_same_place_after_a_journey(records):
     rows = pa.RecordBatch.from_pylist([*records, dict.fromkeys(records[0])]).take([0, 1, 2])
     sent = cluster._Sealed(rows).opened()

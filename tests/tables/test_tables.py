@@ -199,6 +199,13 @@ def test_json_lines_keys_can_be_named(saved):
     assert seqlab.read(path, text_column="body", group_column="mrn") == [Document("a", id="x", group="7")]
     with pytest.raises(DataError, match="no key 'patient'; the keys are body, mrn, id"):
         seqlab.read(path, text_column="body", group_column="patient")
+    with pytest.raises(DataError, match="is missing; the keys are body, mrn, id"):
+        seqlab.read(path)
+
+
+def test_a_key_that_a_named_one_replaces_is_reported(saved, caplog):
+    assert seqlab.read(saved("a.jsonl", '{"text": "a", "id": 1, "note_id": 2}\n' * 2), id_column="note_id")[0].id == "2"
+    assert len(caplog.messages) == 1 and "a.jsonl:1: the key 'id' is left out" in caplog.text
 
 
 @pytest.mark.parametrize(("name", "format"), [("a.csv", None), ("a.tsv.gz", "tsv"), ("a.parquet", None)])

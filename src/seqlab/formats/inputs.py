@@ -7,6 +7,7 @@ import contextlib
 import functools
 import io
 import itertools
+import logging
 import os
 from collections.abc import Iterator
 
@@ -53,6 +54,9 @@ class Input:
 
     def error(self, line: int | None, problem: str) -> DataError:
         return DataError(f"{self.source(line)}: {problem}")
+
+    def warn(self, line: int | None, message: str) -> None:
+        logging.getLogger("seqlab").warning("%s: %s", self.source(line), message)
 
     def encoding_error(self, line: int | None) -> DataError:
         return WrongEncoding(f"{self.source(line)}: {encoding_problem('this', self.encoding)}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 import json
-import logging
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -18,8 +17,7 @@ from seqlab.formats.inputs import Input
 from seqlab.formats.meta import is_list_of
 from seqlab.formats.quotes import misfit
 from seqlab.formats.registry import Reading, Writing
-
-logger = logging.getLogger("seqlab")
+from seqlab.tables.columns import keys_of
 
 OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "completions", "ner_tags"}
 TOO_DEEP = "the JSON is nested too deeply or holds too long a number"
@@ -50,13 +48,13 @@ def by_lines(file: Input) -> Iterator[tuple[int, Any]]:
 
 def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading) -> Iterator[Document]:
     """From each record and the line on which it starts. A record may be another tool's."""
-    warned = set() if options.warned is None else options.warned
+    warned = set[str]()
     is_renamed, number = file.columns.are_named, 0
 
     def warn(message: str) -> None:
-        if (key := f"{file.path} {message}") not in warned:
-            warned.add(key)
-            logger.warning("%s: %s", file.source(number), message)
+        if message not in warned:
+            warned.add(message)
+            file.warn(number, message)
 
     for number, record in records:
         try:
@@ -64,7 +62,7 @@ def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading)
             if is_foreign and (record := exports.as_ours(record, file, options, warn)) is None:
                 continue
             if is_renamed and isinstance(record, dict):
-                record = file.columns.renamed(record)
+                record = file.columns.renamed(record, warn)
             has_spans = isinstance(record, dict) and "spans" in record
             document = _document(record, file.source(number))
         except DataError as error:
@@ -104,6 +102,8 @@ def _document(record: Any, source: Source) -> Document:
         raise DataError('each line must hold one JSON object, such as {"text": "..."}')
     if record.get("text", "") is None:  # as an export writes an empty note
         record["text"] = ""
+    if "text" not in record:
+        raise DataError(f'"text" must be a string, and is missing; {keys_of(record)}')
     text = _pop(record, "text", (str,), "a string", needed=True)
     id, group = (_pop(record, key, (str, int), "a string or a whole number") for key in ("id", "group"))
     spans = _pop(record, "spans", (list,), "a list")

@@ -73,7 +73,7 @@ def reading_options(
     if isinstance(label_names, str):
         raise TypeError("label_names must be a list of names")
     names = None if label_names is None else tuple(label_names)
-    return Reading(_checked_column(label_column), checked_mapping(relabel or {}), set(), offsets, names)
+    return Reading(_checked_column(label_column), checked_mapping(relabel or {}), offsets, names)
 
 
 def _checked_column(column: int | str | None) -> int | str | None:

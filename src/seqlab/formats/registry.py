@@ -21,8 +21,6 @@ class Reading(NamedTuple):
 
     label_column: int | str | None
     relabel: Mapping[str, str | None]
-    warned: set[str] | None = None
-    """Where a file is read in chunks, the files that have had their warning."""
     offsets: str | None = None
     label_names: tuple[str, ...] | None = None
 

@@ -134,7 +134,7 @@ class Job:
 
     def _results(self, tally: Tally, encoder: Encoder) -> Generator[Result, None, None]:
         """From where the tally stands. Each is tallied by the time that it is given."""
-        total = self.archive.size
+        total, warned = self.archive.size, set[tuple[str, str]]()
         with (
             self._worked(Task(self.work, encoder, self.skip_bad), tally) as worked,
             progress_bar(
@@ -142,6 +142,10 @@ class Job:
             ) as bar,
         ):
             for (size, position, stored), result in worked:
+                for source, message in result.warnings:
+                    if (source.path, message) not in warned:
+                        warned.add((source.path, message))
+                        _log.warning("%s: %s", source, message)
                 for message in result.bad if self.skip_bad else ():
                     _log.warning("skipped %s", message)
                 for message in result.failures:

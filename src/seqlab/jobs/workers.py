@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from seqlab.batching import batches
+from seqlab.document import Source
 from seqlab.jobs.pipeline import in_order
 from seqlab.jobs.work import Work
 from seqlab.tables.chunks import CHUNK_BYTES, Chunk, Position, Step
@@ -28,6 +29,7 @@ class Result(NamedTuple):
     types: Sequence[str]
     losses: Counter[str]
     aside: bytes
+    warnings: Sequence[tuple[Source, str]]
 
 
 class Mark(NamedTuple):
@@ -51,7 +53,7 @@ class Task(NamedTuple):
         done, losses = self.work(batch, threads), Counter[str]()
         content = self.encoder.encode(done.batch, losses)
         bad = [row.message for row in batch.bad]
-        return Result(content, batch.num_notes, bad, done.failures, done.types, losses, done.aside)
+        return Result(content, batch.num_notes, bad, done.failures, done.types, losses, done.aside, batch.warnings)
 
     def results(self, chunks: Sequence[Chunk]) -> list[Result]:
         return list(map(self.result, chunks))

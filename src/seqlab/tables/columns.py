@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from seqlab.document import Source, printable
@@ -45,12 +45,7 @@ class Columns(NamedTuple):
             if len(found) > 1:
                 raise DataError(f"{where}: {len(found)} columns are named {name!r}; rename all but one")
             if not found and advice is not None:
-                listed = [printable(other) for other in names if other.strip()]
-                more = f" and {len(listed) - _MOST_LISTED} more" if len(listed) > _MOST_LISTED else ""
-                raise DataError(
-                    f"{where}: there is no column {name!r}; the columns are {', '.join(listed[:_MOST_LISTED])}{more}"
-                    + advice
-                )
+                raise DataError(f"{where}: there is no column {name!r}; the columns are {_listed(names)}{advice}")
             return found[0] if found else None
 
         text = find(self.name_of("text"), ". Name the one with the notes (--text-column, text_column=)")
@@ -63,16 +58,28 @@ class Columns(NamedTuple):
             raise DataError(f"{where}: {twice[0]!r} is the text, the id or the group, so it is no column to keep")
         return Places(text, id, group, kept)
 
-    def renamed(self, record: dict[str, Any]) -> dict[str, Any]:
+    def renamed(self, record: dict[str, Any], warn: Callable[[str], None]) -> dict[str, Any]:
         """A JSON object with the named keys as "text", "id" and "group"."""
         named = {role: name for role in ROLES if (name := self.name_of(role)) != role}
         if missing := [name for name in named.values() if name not in record]:
-            raise DataError(f"there is no key {missing[0]!r}; the keys are {', '.join(map(printable, record))}")
+            raise DataError(f"there is no key {missing[0]!r}; {keys_of(record)}")
         others = {key: value for key, value in record.items() if key not in named.values()}
+        for role in (role for role in named if role in others):
+            warn(f"the key {role!r} is left out, here and elsewhere, as {named[role]!r} takes its name")
         return others | {role: record[name] for role, name in named.items()}
 
 
 NO_COLUMNS = Columns()
+
+
+def keys_of(record: dict[str, Any]) -> str:
+    return f"the keys are {_listed(list(record))}" if record else "the object is empty"
+
+
+def _listed(names: Sequence[str]) -> str:
+    listed = [printable(name) for name in names if name.strip()]
+    more = f" and {len(listed) - _MOST_LISTED} more" if len(listed) > _MOST_LISTED else ""
+    return ", ".join(listed[:_MOST_LISTED]) + more
 
 
 def matching(name: str, names: Sequence[str]) -> list[int]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from seqlab._core import tables as _tables
-from seqlab.document import Document
+from seqlab.document import Document, Source
 from seqlab.errors import DataError
 from seqlab.files import input_name
 from seqlab.formats import jsonl
@@ -23,6 +23,10 @@ class _Excerpt(Input):
     def __init__(self, chunk: JsonChunk) -> None:
         super().__init__(chunk.path, "", "utf-8", chunk.columns)
         self._lines = enumerate(chunk.content.tobytes().splitlines(), chunk.line)
+        self.warnings: list[tuple[Source, str]] = []
+
+    def warn(self, line: int | None, message: str) -> None:
+        self.warnings.append((self.source(line), message))
 
     def lines(self) -> Iterator[tuple[int, str]]:
         for number, line in self._lines:
@@ -70,7 +74,7 @@ class JsonChunk(NamedTuple):
             except DataError as error:
                 bad.append(BadRow(len(documents), str(error)))
             else:
-                return Batch(documents, {}, bad)
+                return Batch(documents, {}, bad, warnings=excerpt.warnings)
 
 
 class Reader:
