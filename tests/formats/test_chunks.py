@@ -150,7 +150,7 @@ def strict_rows(content):
     st.data(),
 )
 def test_csv_rows_are_those_of_a_strict_parser_wherever_a_block_ends(content, data):
-    size, num_rows, _, runs, rows, lines, broken = tables.csv_rows(as_array(content.encode()), ",", 2, True)
+    size, num_rows, _, runs, rows, lines, broken = tables.csv_rows(as_array(content.encode()), ",", 2, True, b"")
     sound = [row for start, end in runs for row in strict_rows(content[start:end])]
     assert size == len(content) and [len(row) for row in sound] == [2] * len(rows)
     assert sorted([*rows, *(row[0] for row in broken)]) == list(range(num_rows))
@@ -163,6 +163,6 @@ def test_csv_rows_are_those_of_a_strict_parser_wherever_a_block_ends(content, da
         assert [row for row in sound if "".join(row).strip()] == [row for row in filled if len(row) == 2]
         assert len(broken) >= sum(len(row) != 2 for row in filled)
 
-    first = tables.csv_rows(as_array(content[: data.draw(st.integers(0, size))].encode()), ",", 2, False)
-    rest = tables.csv_rows(as_array(content[first[0] :].encode()), ",", 2, True)
+    first = tables.csv_rows(as_array(content[: data.draw(st.integers(0, size))].encode()), ",", 2, False, b"")
+    rest = tables.csv_rows(as_array(content[first[0] :].encode()), ",", 2, True, b"")
     assert [*first[4], *(rest[4] + first[1])] == list(rows) and [*first[5], *(rest[5] + first[2])] == list(lines)

@@ -226,3 +226,16 @@ def test_a_signal_ends_a_job_that_waits_for_its_pipe(commands):
             process.stdout.readline()
         process.send_signal(signal.SIGTERM)
         assert process.wait() == 143 and process.stderr.read() == b""
+
+
+def test_standard_output_by_name_adds_to_its_file(commands):
+    commands.save("in.csv", [{"id": "1", "text": "No pain"}])
+    with open("log", "ab", buffering=0) as log:
+        log.write(b"earlier\n")
+        commands.start("convert in.csv --to csv -o /dev/stdout", stdout=log).communicate()
+    assert commands.content("log") == b'earlier\n"id","text"\n"1","No pain"\n'
+
+
+def test_kept_bytes_that_csv_cannot_hold(commands):
+    commands.save("in.parquet", [{"text": "No pain", "scan": b"\xff"}])
+    assert "'scan' holds bytes" in commands.fails("convert in.parquet --keep-column scan -o out.csv")

@@ -98,6 +98,48 @@ def test_a_cell_that_says_text_makes_no_header(saved):
         seqlab.read(saved("a.csv", ",note,kind\n0,She is well,text\n1,No pain,text\n"))
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id\tnote\nA\tCall Quorvin, text, or write\nB\tWell now\n",
+        'id,note\n1,"She is well\nQuorvin;text\na;b"\n2,"No pain"\n',
+        'id,note,ward\n1,"She is well\nQuorvin;text\n' + "a;b\n" * 40_000 + '",A\n',
+        "id,note\n1,Call Quorvin, text, or write\n2,No pain\n3,No rash\n",
+    ],
+    ids=["tabs", "quoted", "long", "broken"],
+)
+def test_a_line_of_a_note_is_never_the_header(saved, content):
+    with pytest.raises(DataError, match="1: there is no column 'text'; the columns are id, note") as error:
+        seqlab.read(saved("a.csv", content), id_column="id")
+    assert "Quorvin" not in str(error.value)
+
+
+@pytest.mark.parametrize("texts", [[""] * 9 + ["She has no pain today"], ["", "Well"], ["患者有哮喘", "没有疼痛"]])
+def test_notes_with_few_blanks_are_no_tokens(saved, texts):
+    assert [d.text for d in seqlab.read(saved("a.csv", as_csv([["note_id", "text"], *enumerate(texts)])))] == texts
+    with pytest.raises(DataError, match="the columns are note_id, note"):
+        seqlab.read(saved("a.csv", as_csv([["note_id", "note"], *enumerate(texts)])))
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+def test_the_headers_of_joined_files_are_no_notes(saved, start, quoting):
+    content = start + as_csv([["id", "group", "text"], *ROWS], quoting=quoting)
+    assert seqlab.read(saved("a.csv", content * 2)) == EXPECTED * 2
+    assert [d.text for d in seqlab.read(saved("a.csv", "id,text\nid,texts\n"))] == ["texts"]
+    assert [d.text for d in seqlab.read(saved("a.csv", "text\nNo pain\ntext\n"))] == ["No pain", "text"]
+
+
+def test_tables_of_one_name_give_ids_of_their_own(saved):
+    paths = [saved(f"{year}/notes.csv", "text\nNo pain\n") for year in (2023, 2024)]
+    assert [d.id for d in seqlab.read(paths)] == [f"{path}:1" for path in paths]
+
+
+def test_nan_is_no_patient(saved):
+    path = saved("a.parquet", {"group": [float("nan"), 1e15, None], "text": ["a"] * 3})
+    assert [d.group for d in seqlab.read(path)] == [None, "1" + "0" * 15, None]
+
+
 def test_prose_is_no_table(saved):
     assert len(seqlab.read(saved("a.txt", "Call, text, or write.\nShe is well.\nNo pain, no rash.\n"))) == 1
 

@@ -66,9 +66,14 @@ class RowScanner {
   bool is_last_;
 };
 
+bool repeats(std::string_view header, std::string_view row) {
+  if (row.starts_with(kBom)) row.remove_prefix(kBom.size());
+  return !header.empty() && row.starts_with(header) && row.find_first_not_of("\r\n", header.size()) == row.npos;
+}
+
 }  // namespace
 
-CsvRows find_csv_rows(std::string_view block, char separator, size_t width, bool is_last) {
+CsvRows find_csv_rows(std::string_view block, char separator, size_t width, bool is_last, std::string_view header) {
   const RowScanner scanner(block.data() + block.size(), separator, width, is_last);
   CsvRows found;
   while (found.size < block.size()) {
@@ -79,7 +84,7 @@ CsvRows find_csv_rows(std::string_view block, char separator, size_t width, bool
     if (row->fault == RowFault::none && !is_utf8(bytes)) row->fault = RowFault::encoding;
     if (row->fault != RowFault::none) {
       found.broken.push_back({found.num_rows++, found.num_lines, found.num_lines + lines - 1, row->fault, row->cells});
-    } else if (!row->blank) {
+    } else if (!row->blank && !repeats(header, bytes)) {
       found.rows.push_back(found.num_rows++);
       found.lines.push_back(found.num_lines);
       if (found.runs.empty() || found.runs.back().second != found.size) found.runs.emplace_back(found.size, found.size);

@@ -25,7 +25,7 @@ struct CsvRows {
 };
 
 // `is_last`: the file ends with this block. A row with a misplaced quote reaches to the next line that starts a
-// sound row.
-CsvRows find_csv_rows(std::string_view block, char separator, size_t width, bool is_last);
+// sound row. A row that repeats `header`, as where files have been joined, counts as blank.
+CsvRows find_csv_rows(std::string_view block, char separator, size_t width, bool is_last, std::string_view header);
 
 }  // namespace seqlab

@@ -9,7 +9,6 @@ namespace seqlab {
 namespace {
 
 constexpr size_t kMostKeys = 256, kMostDigits = 100, kDeepest = 32;
-constexpr std::string_view kBom = "\xef\xbb\xbf";
 
 bool is_among(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();

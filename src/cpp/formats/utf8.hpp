@@ -10,6 +10,7 @@
 
 namespace seqlab {
 
+constexpr std::string_view kBom = "\xef\xbb\xbf";
 // The first byte that passes `test`, or `end`. The test gets 16 bytes at once, or one, so it must use | and not ||.
 template <class Test>
 const char* find_byte(const char* at, const char* end, Test test) {

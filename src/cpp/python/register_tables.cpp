@@ -113,9 +113,9 @@ py::list decoded(const GivenStrings& given) {
   return texts;
 }
 
-py::tuple csv_rows(const Bytes& block, char separator, size_t width, bool is_last) {
+py::tuple csv_rows(const Bytes& block, char separator, size_t width, bool is_last, const std::string& header) {
   const std::string_view bytes = bytes_of(block);
-  CsvRows found = without_gil([&] { return find_csv_rows(bytes, separator, width, is_last); });
+  CsvRows found = without_gil([&] { return find_csv_rows(bytes, separator, width, is_last, header); });
   constexpr const char* kFaults[] = {"none", "width", "quote", "encoding"};
   py::list broken;
   for (const BrokenRow& row : found.broken) {

@@ -147,7 +147,13 @@ def model_path(_: click.Context, __: click.Parameter, value: Any) -> Any:
 
 inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 output = click.option(
-    "-o", "--output", default="-", metavar="OUT", help="A file or folder.  [default: standard output]"
+    "-o",
+    "--output",
+    default="-",
+    # Taken for a file's name, these would replace the log that standard output is added to.
+    callback=lambda _context, _option, path: "-" if path in ("/dev/stdout", "/dev/fd/1") else path,
+    metavar="OUT",
+    help="A file or folder.  [default: standard output]",
 )
 threads = click.option(
     "--threads",

@@ -19,11 +19,11 @@ from seqlab.formats.flattening import labelled_tokens
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.table import Flags, Rows, Table, tokens_of
+from seqlab.tables.header import WORD_HEADINGS
 
 logger = logging.getLogger("seqlab")
 
 _MARK = "-DOCSTART-"
-_WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
 _LABEL_HEADINGS = {"label", "labels", "tag", "tags", "ner", "ner_tag", "ner_tags", "pos", "upos", "chunk"}
 _MOST_TITLE_LINES = 3
 _ROWS_SAMPLED = 1000
@@ -179,7 +179,7 @@ def _titles(table: Table, is_odd: Flags, is_hash: Flags, width: int) -> list[int
     for row in range(min(_MOST_TITLE_LINES, len(is_odd) - 1)):
         cells = table.cells(row)
         has_label_heading = cells[-1].lower() in _LABEL_HEADINGS
-        is_header = cells[0].lower() in _WORD_HEADINGS and has_label_heading
+        is_header = cells[0].lower() in WORD_HEADINGS and has_label_heading
         # A token whose label is missing or misspelt must not pass for a title.
         is_apart = table.line(row) + 1 < table.line(row + 1)
         is_wordy = len(cells) > width or (len(cells) == 1 and " " in cells[0])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from seqlab.document import printable
@@ -70,8 +71,11 @@ def find_inputs(
         elif file.path not in brat_texts:  # a shell pattern names both files of a pair
             brat_texts.add(file.path)
             found.append((file, format_named("brat")))
-    for file, _ in found:
+    names = Counter(file.name for file, _ in found)
+    for file, its_format in found:
         file.is_alone = len(found) == 1
+        if its_format.is_table and names[file.name] > 1:  # or the rows of 2023/notes and 2024/notes would share ids
+            file.name = file.path
     return found
 
 

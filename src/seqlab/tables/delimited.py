@@ -74,12 +74,16 @@ class Reader:
                 break
         if layout is None:
             return
-        above = "".join(itertools.islice(io.StringIO(text, newline=""), layout.header.end))
+        lines = list(itertools.islice(io.StringIO(text, newline=""), layout.header.end))
+        above = "".join(lines)
         if "\ufffd" in above or "\0" in above:
             raise file.encoding_error(None)
         line = layout.header.start + 1
         self.sheet = Sheet.of(file, layout.names(file.source(line)), line)
         self._separator = layout.separator
+        header = "".join(lines[layout.header.start :]).removeprefix(BOM).rstrip("\r\n")
+        # In a lone column, a note may be the very word that heads it.
+        self._header = header.encode(errors="surrogatepass") if len(layout.header.cells) > 1 else b""
         self._start = (len(above.encode(errors="surrogatepass")), layout.header.end + 1, 1)
 
     def steps(self, position: Position, size: int) -> Iterator[Step]:
@@ -88,7 +92,7 @@ class Reader:
         offset, line, row = position or self._start
         separator, width = self._separator, len(self.sheet.names)
         window = Window(self._file, offset, line, size)
-        cuts = window.cuts(lambda block, is_last: _tables.csv_rows(block, separator, width, is_last))
+        cuts = window.cuts(lambda block, is_last: _tables.csv_rows(block, separator, width, is_last, self._header))
         for block, (_, num_rows, num_lines, runs, rows, lines, broken) in cuts:
             bad = [
                 BadRow(number - before, self._message(row + number, line + first, line + last, fault, cells, width))

@@ -19,6 +19,8 @@ _ROWS_READ = 40
 _MOST_TITLES = 10
 _MOST_WORDS_IN_A_NAME = 8
 _MOST_WORDS_IN_A_TOKEN = 4
+_ID_NAME = re.compile(r"(.*[\W_])?id", re.IGNORECASE)
+WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
 
 
 class Row(NamedTuple):
@@ -42,6 +44,20 @@ class Layout(NamedTuple):
     @property
     def fitting(self) -> int:
         return sum(len(row.cells) == len(self.header.cells) for row in self.body)
+
+    @property
+    def starts_with_codes(self) -> bool:
+        return bool(self.body) and all(any(map(str.isdigit, row.cells[0])) for row in self.body)
+
+    def covers(self, other: Layout) -> bool:
+        """Whether the other's header is a line of one of this table's rows, as a note's "call, text, or write" is."""
+        width, line = len(self.header.cells), other.header.start
+        is_sound = self.header.filled > 1 and 2 * self.fitting >= len(self.body) - 1
+        # The last row may have been cut short, in a note that runs over the line.
+        return is_sound and any(
+            row.start <= line < row.end and (len(row.cells) == width or (row is self.body[-1] and row.start < line))
+            for row in self.body
+        )
 
     def names(self, where: Source) -> list[str]:
         """The header's cells. Messages list them, so a row of data must never pass for them."""
@@ -77,6 +93,7 @@ def layout_of(head: str, columns: Columns) -> Layout | None:
         width = len(layout.header.cells)
         is_sound = layout.has_text and (width > 1 or layout.header.start == 0)
         return (
+            not any(other.covers(layout) for other in layouts),
             is_sound,
             width > 1 and 2 * layout.fitting >= len(layout.body) - 1,
             layout.has_text,
@@ -102,12 +119,20 @@ def _rows(head: str, separator: str) -> list[Row]:
 def _layout(separator: str, rows: list[Row], text: str) -> Layout:
     for at, row in enumerate(rows[: _MOST_TITLES + 1]):
         titles = (2 * above.filled <= row.filled or len(above.cells) != len(row.cells) for above in rows[:at])
+        if at and row.cells[0].strip()[:1].isdigit():  # a row of data, whatever else it holds
+            continue
         if matching(text, row.cells) and (all(titles) or (at == 1 and len(row.cells) == 1)):
             return Layout(separator, row, rows[at + 1 :], True)
     widths = [len(row.cells) for row in rows]
     usual = max(widths, key=lambda width: (widths.count(width), width))
     at = next((at for at, row in enumerate(rows[: _MOST_TITLES + 1]) if len(row.cells) == usual and row.filled > 1), 0)
     return Layout(separator, rows[at], rows[at + 1 :], False)
+
+
+def _starts_with_ids(layout: Layout) -> bool:
+    """Token columns start with the word, or have a heading for it."""
+    names = [name.strip().lower() for name in layout.header.cells]
+    return layout.starts_with_codes and bool(_ID_NAME.fullmatch(names[0])) and WORD_HEADINGS.isdisjoint(names)
 
 
 def table_format(head: str, columns: Columns, is_named_as_table: bool) -> str | None:
@@ -118,15 +143,16 @@ def table_format(head: str, columns: Columns, is_named_as_table: bool) -> str | 
     names = layout.header.cells
     # Tokens hold no blanks, and notes do.
     prose = [row for row in layout.body if row.cells[0][:1] != "#" and any(" " in cell.strip() for cell in row.cells)]
+    has_sentence = any(len(cell.split()) > _MOST_WORDS_IN_A_TOKEN for row in prose for cell in row.cells)
     if not layout.has_text:
         is_parted = len(names) > 1 and 2 * layout.fitting >= len(layout.body) - 1
-        has_sentence = any(len(cell.split()) > _MOST_WORDS_IN_A_TOKEN for row in prose for cell in row.cells)
-        has_notes = has_sentence or 2 * len(prose) > len(layout.body)
+        has_notes = has_sentence or 2 * len(prose) > len(layout.body) or _starts_with_ids(layout)
         is_table = is_named_as_table and (columns.are_named or (is_parted and has_notes))
     elif columns.are_named or (len(names) > 1 and matching("id", names)):
         is_table = True
     elif is_named_as_table:
-        is_table = len(names) == 1 or 5 * len(prose) > len(layout.body) or not layout.body
+        has_no_label = len(names) == 1 or (layout.starts_with_codes and matching("text", names[-1:]))
+        is_table = bool(has_no_label) or has_sentence or 5 * len(prose) > len(layout.body) or not layout.body
     else:
         is_table = len(names) > 1 and layout.fitting >= max(1, len(layout.body) - 1) and bool(prose)
     return None if not is_table else "tsv" if layout.separator == "\t" else "csv"

@@ -96,6 +96,8 @@ def _as_text(array: Any) -> Any:
     if is_text(array.type):
         return array
     if pa.types.is_floating(array.type):  # as pandas holds whole numbers of which one is missing
+        compute = library("compute")
+        array = compute.if_else(compute.is_nan(array), pa.nulls(len(array), array.type), array)  # NaN is no patient
         with contextlib.suppress(pa.ArrowInvalid):
             array = array.cast(pa.int64())
     if isinstance(array.type, pa.BaseExtensionType) or pa.types.is_fixed_size_binary(array.type):  # such as UUIDs

@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from seqlab._core import tables as _tables
 from seqlab.document import Document, printable
 from seqlab.errors import DataError
 from seqlab.tables.arrow import is_text, library, number_array, pa, span_columns, string_array, strings_of
@@ -89,6 +90,9 @@ class Delimited(Encoder):
 
     def _content(self, batch: Batch, losses: Counter[str]) -> Any:
         rows = self._shape.rows(batch, losses)
+        for name in self._shape.kept:
+            if is_text(rows[name].type) and _tables.rows_not_utf8(strings_of(rows[name])):
+                raise DataError(f"the column {name!r} holds bytes that are not text; write Parquet or JSON Lines")
         return self._written(pa.record_batch(list(map(_as_inert, rows.columns)), names=rows.schema.names), False)
 
     def _header(self) -> Any:
