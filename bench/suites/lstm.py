@@ -12,6 +12,7 @@ from unittest import mock
 import seqlab
 from harness import table
 from harness.processes import BENCH_FOLDER, call, medians, run_peer, timed
+from seqlab import _core
 from suites.knowledge import MERGED, bc5cdr, ncbi, term_lists
 from suites.words import english
 
@@ -114,7 +115,7 @@ def tagging(model, path):
 
 
 def tagging_on(isa, *arguments):
-    if isa not in seqlab._core.supported_isas():
+    if isa not in _core.supported_isas():
         return {"many": math.nan, "one": math.nan}
     with mock.patch.dict(os.environ, SEQLAB_ISA=isa):
         return call(tagging, *arguments)
@@ -236,7 +237,7 @@ def report_speed(bench):
             )
     for name in ("int8", "float32"):
         what = f"Batches, against ONNX Runtime, both in {name}"
-        table.ratio_row(what, speed, runs[name, seqlab._core.isa]["many"], runs[name]["many"], target="≥ 2")
+        table.ratio_row(what, speed, runs[name, _core.isa]["many"], runs[name]["many"], target="≥ 2")
     table.figure_row(
         "Largest gap between their float32 scores", "{:.0e}".format, runs["float32"]["gap"], target="< 1e-4"
     )
