@@ -8,7 +8,9 @@ SOURCES := pyproject.toml CMakeLists.txt $(shell find src -name __pycache__ -pru
 
 # The build tools and the build folder stay, so that a rebuild compiles only what changed.
 INSTALL := SKBUILD_BUILD_DIR=build/release $(VENV)/bin/python -m pip install --quiet \
-	--disable-pip-version-check --no-build-isolation
+	--disable-pip-version-check --no-build-isolation --no-compile
+# Few of the large libraries' modules are ever imported, so bytecode is made on first use.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench clean
 

@@ -71,14 +71,14 @@ class Transposer {
   // Within a part, lists of one size stand together, so the processor foresees where each ends.
   Sources arrange() {
     const auto bucket = [&](const Found& found) {
-      return (found.target >> line_bits_) % Batch::kParts * kSizes + std::min(found.size, kSizes) - 1;
+      return (found.target >> line_bits_) % Minibatch::kParts * kSizes + std::min(found.size, kSizes) - 1;
     };
-    uint32_t ranks[Batch::kParts * kSizes + 1] = {};
+    uint32_t ranks[Minibatch::kParts * kSizes + 1] = {};
     for (const Found& found : found_) ++ranks[bucket(found) + 1];
     std::partial_sum(std::begin(ranks), std::end(ranks), ranks);
 
     Sources out;
-    for (size_t part = 0; part <= Batch::kParts; ++part) out.part_starts.push_back(ranks[part * kSizes]);
+    for (size_t part = 0; part <= Minibatch::kParts; ++part) out.part_starts.push_back(ranks[part * kSizes]);
     out.targets.resize(found_.size());
     out.masses.resize(found_.size());
     out.lists.starts.resize(found_.size() + 1);
@@ -110,7 +110,7 @@ class Planner {
         row_transposer_(layout.num_rows, 4),
         cell_transposer_(layout.cell_labels.size(), 6) {}
 
-  void plan(Batch& batch) {
+  void plan(Minibatch& batch) {
     rows_.starts.resize(1), rows_.items.clear(), rows_.values.clear();
     cells_.starts.resize(1), cells_.items.clear(), cells_.values.clear();
     places_.clear();
@@ -149,7 +149,7 @@ class Planner {
   };
 
   template <class Visit>
-  void for_each_token(const Batch& batch, Visit visit) const {
+  void for_each_token(const Minibatch& batch, Visit visit) const {
     for (uint32_t sentence : batch.sentences) {
       for (size_t token = data_.sentence_start(sentence); token < data_.sentence_ends[sentence]; ++token) {
         visit(token, sentence);
@@ -162,7 +162,7 @@ class Planner {
   }
 
   // An entry gets a node where that saves row additions.
-  void share_entries(Batch& batch) {
+  void share_entries(Minibatch& batch) {
     shared_.clear();
     for (uint32_t entry : used_) {
       const size_t tokens = entries_[entry].tokens, features = data_.entry_features[entry].size();
@@ -179,7 +179,7 @@ class Planner {
     }
   }
 
-  void add_token(Batch& batch, size_t token, size_t sentence) {
+  void add_token(Minibatch& batch, size_t token, size_t sentence) {
     for (uint32_t entry : data_.token_entries[token]) {
       EntryUse& use = entries_[entry];
       if (use.shared == kUnused) {
@@ -194,7 +194,7 @@ class Planner {
     close_node(weight_of(sentence));
   }
 
-  void add_steps(const Batch& batch) {
+  void add_steps(const Minibatch& batch) {
     const auto add_matrix = [&](std::span<const uint32_t> edges, bool entered, float mass) {
       for (size_t from = 0; from < layout_.num_labels; ++from) {
         if (entered && problem_.learn_transitions) add_row(from, 1);
@@ -210,7 +210,7 @@ class Planner {
         add_matrix(data_.token_edges[token], token > data_.sentence_start(sentence), weight_of(sentence));
       });
     }
-    for (const Batch::Chunk& chunk : batch.chunks) {
+    for (const Minibatch::Chunk& chunk : batch.chunks) {
       add_matrix({}, true, std::accumulate(&masses_[chunk.first_token], &masses_[chunk.last_token - 1] + 1, 0.0f));
     }
   }
@@ -252,10 +252,10 @@ class Planner {
   Transposer row_transposer_, cell_transposer_;
 };
 
-void cut_into_chunks(const Dataset& data, size_t chunk_tokens, Batch& batch) {
+void cut_into_chunks(const Dataset& data, size_t chunk_tokens, Minibatch& batch) {
   // The longest go first, so that threads run out of work at nearly the same time.
   std::ranges::stable_sort(batch.sentences, std::greater{}, [&](uint32_t at) { return data.sentence_size(at); });
-  Batch::Chunk chunk{};
+  Minibatch::Chunk chunk{};
   for (uint32_t sentence : batch.sentences) {
     ++chunk.last_sentence;
     chunk.last_token += data.sentence_size(sentence);
@@ -265,9 +265,9 @@ void cut_into_chunks(const Dataset& data, size_t chunk_tokens, Batch& batch) {
   }
 }
 
-void share_out(std::vector<Batch>& batches, Sources Batch::* kind, size_t num_targets, Team& team) {
+void share_out(std::vector<Minibatch>& batches, Sources Minibatch::* kind, size_t num_targets, Team& team) {
   Buffer<uint32_t> uses(num_targets, 0);
-  for (const Batch& batch : batches) {
+  for (const Minibatch& batch : batches) {
     for (uint32_t target : (batch.*kind).targets) ++uses[target];
   }
   team.run(batches.size(), [&](size_t index, size_t) {
@@ -279,8 +279,8 @@ void share_out(std::vector<Batch>& batches, Sources Batch::* kind, size_t num_ta
 
 }  // namespace
 
-std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
-                                Team& team) {
+std::vector<Minibatch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
+                                    Team& team) {
   const Dataset& data = problem.data;
   // Each batch ends where an even division would put its end, so that the last is no smaller than the rest.
   std::vector<uint32_t> order = Random(seed).permutation(data.num_sentences());
@@ -288,7 +288,7 @@ std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, si
   size_t num_tokens = 0;
   for (uint32_t sentence : order) num_tokens += data.sentence_size(sentence);
   const double even = static_cast<double>(num_tokens) / std::max<size_t>(1, num_tokens / batch_tokens);
-  std::vector<Batch> batches;
+  std::vector<Minibatch> batches;
   size_t dealt = 0;
   for (size_t open = SIZE_MAX; uint32_t sentence : order) {
     const size_t share = dealt / even;
@@ -306,8 +306,8 @@ std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, si
     cut_into_chunks(data, chunk_tokens, batches[index]);
     planners[thread]->plan(batches[index]);
   });
-  share_out(batches, &Batch::rows, layout.num_rows, team);
-  share_out(batches, &Batch::cells, layout.cell_labels.size(), team);
+  share_out(batches, &Minibatch::rows, layout.num_rows, team);
+  share_out(batches, &Minibatch::cells, layout.cell_labels.size(), team);
   return batches;
 }
 

@@ -22,7 +22,7 @@ struct Sources {
   std::vector<uint32_t> part_starts;  // the targets, cut into parts that share no cache line of weights
 };
 
-struct Batch {
+struct Minibatch {
   static constexpr size_t kParts = 8;
 
   // Sentences that one thread takes at a time.
@@ -45,8 +45,8 @@ struct Batch {
 };
 
 // Deals the shuffled sentences into batches of about `batch_tokens` tokens.
-std::vector<Batch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
-                                Team& team);
+std::vector<Minibatch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
+                                    Team& team);
 
 inline bool has_edges(const Problem& problem) { return problem.data.edges.size() > 0 || !problem.fixed_edges.empty(); }
 

@@ -14,13 +14,13 @@ void add(const float* values, size_t count, float* to) {
 
 }  // namespace
 
-double CrfLoss::operator()(const Batch& batch, Team& team, const Hook& hook) {
+double CrfLoss::operator()(const Minibatch& batch, Team& team, const Hook& hook) {
   scratch_.resize(std::max(scratch_.size(), team.size()));
   losses_.resize(batch.chunks.size());
   ++calls_;
   model_.fold(batch, team);
   team.run(batch.chunks.size(), [&](size_t index, size_t thread) {
-    const Batch::Chunk& chunk = batch.chunks[index];
+    const Minibatch::Chunk& chunk = batch.chunks[index];
     const bool edges = has_edges(problem_);
     const size_t first_matrix = edges ? chunk.first_token : index, last_matrix = edges ? chunk.last_token : index + 1;
     const Nodes nodes{index, chunk.first_token, chunk.last_token, batch.first_step + first_matrix * problem_.num_labels,
@@ -31,7 +31,7 @@ double CrfLoss::operator()(const Batch& batch, Team& team, const Hook& hook) {
   return std::accumulate(losses_.begin(), losses_.end(), 0.0);
 }
 
-double CrfLoss::chunk_loss(const Batch& batch, const Nodes& nodes, Scratch& scratch) {
+double CrfLoss::chunk_loss(const Minibatch& batch, const Nodes& nodes, Scratch& scratch) {
   const size_t num_labels = problem_.num_labels, stride = model_.layout().stride;
   const bool edges = has_edges(problem_);
   if (!edges && std::exchange(scratch.transitions_of, calls_) != calls_) {
@@ -44,7 +44,7 @@ double CrfLoss::chunk_loss(const Batch& batch, const Nodes& nodes, Scratch& scra
   std::fill_n(model_.gradient(nodes.first_step), (nodes.last_step - nodes.first_step) * stride, 0.0f);
 
   double loss = 0;
-  const Batch::Chunk& chunk = batch.chunks[nodes.chunk];
+  const Minibatch::Chunk& chunk = batch.chunks[nodes.chunk];
   for (size_t index = chunk.first_sentence, done = 0; index < chunk.last_sentence; ++index) {
     const size_t sentence = batch.sentences[index], size = problem_.data.sentence_size(sentence);
     // No step leads into a sentence's first token, so its matrix goes unused.
@@ -60,7 +60,7 @@ double CrfLoss::chunk_loss(const Batch& batch, const Nodes& nodes, Scratch& scra
   return loss;
 }
 
-void CrfLoss::prepare_edges(const Batch& batch, size_t sentence, size_t first_step, Scratch& scratch) const {
+void CrfLoss::prepare_edges(const Minibatch& batch, size_t sentence, size_t first_step, Scratch& scratch) const {
   const size_t num_labels = problem_.num_labels, stride = model_.layout().stride, matrix = num_labels * stride;
   const size_t size = problem_.data.sentence_size(sentence), num_matrices = std::max<size_t>(size - 1, 1);
   scratch.steps.resize(num_matrices * matrix);

@@ -20,7 +20,7 @@ class CrfLoss {
 
   // Returns the batch's loss and leaves its gradient in the model. `hook` runs on the thread that did the
   // chunk, while the chunk is still in its cache.
-  double operator()(const Batch& batch, Team& team, const Hook& hook = {});
+  double operator()(const Minibatch& batch, Team& team, const Hook& hook = {});
 
   // Given a place for each sentence, it keeps how many tokens Viterbi had wrong when the sentence was last seen.
   std::vector<uint32_t> mistakes;
@@ -34,8 +34,8 @@ class CrfLoss {
     Buffer<Label> path;
   };
 
-  double chunk_loss(const Batch& batch, const Nodes& nodes, Scratch& scratch);
-  void prepare_edges(const Batch& batch, size_t sentence, size_t first_step, Scratch& scratch) const;
+  double chunk_loss(const Minibatch& batch, const Nodes& nodes, Scratch& scratch);
+  void prepare_edges(const Minibatch& batch, size_t sentence, size_t first_step, Scratch& scratch) const;
   void add_fixed_scores(size_t sentence, float* emissions) const;
   void count_mistakes(size_t sentence, const float* emissions, Scratch& scratch);
   double sentence_loss(size_t sentence, float* emissions, float* token_gradient, float* step_gradient,

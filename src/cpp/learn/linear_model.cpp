@@ -10,7 +10,7 @@ LinearModel::LinearModel(const Problem& problem, size_t batch_tokens, uint64_t s
       row_kernels_(kernels<RowKernels>(isa_for(problem.num_labels))),
       update_kernels_(kernels<UpdateKernels>(isa_for(problem.num_labels))) {
   size_t most_entries = 0, most_nodes = 0;
-  for (const Batch& batch : batches_) {
+  for (const Minibatch& batch : batches_) {
     most_entries = std::max(most_entries, batch.num_entries());
     most_nodes = std::max<size_t>(most_nodes, batch.num_nodes);
   }
@@ -20,7 +20,7 @@ LinearModel::LinearModel(const Problem& problem, size_t batch_tokens, uint64_t s
 }
 
 template <class Task>
-void LinearModel::for_entries(const Batch& batch, Team& team, Task task) const {
+void LinearModel::for_entries(const Minibatch& batch, Team& team, Task task) const {
   const size_t count = batch.num_entries(), pieces = std::min(count, team.size() > 1 ? 4 * team.size() : 1);
   // Entries are sorted by their number of features, so the last piece is the slowest and goes first.
   team.run(pieces, [&](size_t piece, size_t) {
@@ -28,14 +28,14 @@ void LinearModel::for_entries(const Batch& batch, Team& team, Task task) const {
   });
 }
 
-void LinearModel::fold(const Batch& batch, Team& team) {
+void LinearModel::fold(const Minibatch& batch, Team& team) {
   for_entries(batch, team, [&](size_t first, size_t last) {
     float* out = &weights_[layout_.num_weights() + first * layout_.stride];
     score(batch, batch.first_entry + first, batch.first_entry + last, out);
   });
 }
 
-void LinearModel::score(const Batch& batch, size_t first, size_t last, float* out) const {
+void LinearModel::score(const Minibatch& batch, size_t first, size_t last, float* out) const {
   const Lists& cells = batch.node_cells;
   const size_t begin = cells.starts[first], end = cells.starts[last], origin = first * layout_.stride;
   row_kernels_.sum_lists(batch.node_rows.view(), first, last, transitions(), layout_.stride, out);
@@ -44,14 +44,14 @@ void LinearModel::score(const Batch& batch, size_t first, size_t last, float* ou
   }
 }
 
-void LinearModel::apply(const Batch& batch, UpdateKernel kernel, const UpdateRule& rule, Team& team) {
+void LinearModel::apply(const Minibatch& batch, UpdateKernel kernel, const UpdateRule& rule, Team& team) {
   for_entries(batch, team, [&](size_t first, size_t last) {
     for (float* nodes : {gradient_.data(), curvature_.data()}) {
       float* out = nodes + (batch.first_entry + first) * layout_.stride;
       row_kernels_.sum_lists(batch.entry_tokens.view(), first, last, nodes, layout_.stride, out);
     }
   });
-  team.run_in_shares(Batch::kParts, [&](size_t part, size_t) {
+  team.run_in_shares(Minibatch::kParts, [&](size_t part, size_t) {
     const auto update = [&](const Sources& sources, const Buffer<float>& scales, size_t offset, size_t stride) {
       kernel({sources.lists.view(), sources.targets.data(), sources.masses.data(), sources.shares.data(),
               scales.empty() ? nullptr : scales.data(), sources.part_starts[part], sources.part_starts[part + 1],

@@ -11,16 +11,16 @@ class LinearModel {
   LinearModel(const Problem& problem, size_t batch_tokens, uint64_t seed, Team& team);
 
   const Layout& layout() const { return layout_; }
-  const std::vector<Batch>& batches() const { return batches_; }
+  const std::vector<Minibatch>& batches() const { return batches_; }
   std::span<float> weights() { return {weights_.data(), layout_.num_weights()}; }
   const float* transitions() const { return &weights_[layout_.rows_offset()]; }
   const UpdateKernels& update_kernels() const { return update_kernels_; }
 
   // Scores the batch's entries. Call it before scoring the batch's other nodes.
-  void fold(const Batch& batch, Team& team);
+  void fold(const Minibatch& batch, Team& team);
 
   // Writes out[node - first][stride]. Threads may call it at once.
-  void score(const Batch& batch, size_t first, size_t last, float* out) const;
+  void score(const Minibatch& batch, size_t first, size_t last, float* out) const;
 
   // Where the learner writes the gradient of a token's or a step's scores.
   float* gradient(size_t node) { return &gradient_[node * layout_.stride]; }
@@ -30,14 +30,14 @@ class LinearModel {
 
   // Carries the gradient from the nodes to the weights, where `kernel` uses it. `rule.state` is
   // laid out as the weights are.
-  void apply(const Batch& batch, UpdateKernel kernel, const UpdateRule& rule, Team& team);
+  void apply(const Minibatch& batch, UpdateKernel kernel, const UpdateRule& rule, Team& team);
 
  private:
   template <class Task>
-  void for_entries(const Batch& batch, Team& team, Task task) const;
+  void for_entries(const Minibatch& batch, Team& team, Task task) const;
 
   Layout layout_;
-  std::vector<Batch> batches_;
+  std::vector<Minibatch> batches_;
   const RowKernels& row_kernels_;
   const UpdateKernels& update_kernels_;
   Buffer<float> weights_;               // then the rows of one batch's entries

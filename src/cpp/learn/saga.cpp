@@ -40,7 +40,7 @@ class Saga final : public Solver {
         seen_pairs_(objective.problem.dense_from == Problem::kNever),
         totals_(model_.weights().size(), 0.0f) {
     size_t nodes = 0;
-    for (const Batch& batch : model_.batches()) {
+    for (const Minibatch& batch : model_.batches()) {
       first_stored_.push_back(nodes);
       nodes += batch.first_entry;
     }
@@ -98,7 +98,7 @@ class Saga final : public Solver {
 
   // Returns the batch's loss, and leaves the change in its stored gradient where the model expects a gradient.
   double store_gradient(size_t index, float token_stiffness, Team& team) {
-    const Batch& batch = model_.batches()[index];
+    const Minibatch& batch = model_.batches()[index];
     const auto relax = [&](size_t first, size_t last, float stiffness) {
       const size_t stride = model_.layout().stride;
       float* stored = &stored_[(first_stored_[index] + first) * stride];

@@ -10,7 +10,7 @@ Objective::Objective(const Problem& given, Penalty given_penalty, size_t batch_t
 double Objective::loss(Team& team, float* gradient) {
   if (gradient) std::fill_n(gradient, model.weights().size(), 0.0f);
   double total = 0;
-  for (const Batch& batch : model.batches()) {
+  for (const Minibatch& batch : model.batches()) {
     total += batch_loss(batch, team);
     if (gradient) model.apply(batch, model.update_kernels().accumulate, {.state = gradient}, team);
   }

@@ -16,7 +16,7 @@ WordEncoder::WordEncoder(const Tensors& tensors, bool mask_numbers)
   character_vectors_.assign(characters.begin(), characters.end());
   if (tensors.has("cnn.weights")) {
     margin_ = tensors.size("cnn.weights", 0) / 2;
-    Tensors::require(margin_ < Spelling::kLongest, "cnn.weights");
+    Tensors::require(margin_ < SpelledWord::kLongest, "cnn.weights");
     num_filters_ = tensors.size("cnn.bias", 0);
     filters_ = Matrix(tensors.get("cnn.weights", {2 * margin_ + 1, character_size_, num_filters_}), num_filters_);
     filter_bias_ = pad_rows(tensors.get("cnn.bias", {num_filters_}), num_filters_, filters_.width());

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "neural/lstm.hpp"
-#include "neural/spelling.hpp"
+#include "neural/spelled_word.hpp"
 
 namespace seqlab {
 
@@ -18,7 +18,7 @@ class WordEncoder {
   // One thread's buffers.
   class Scratch {
     friend class WordEncoder;
-    Spelling spelling_;
+    SpelledWord spelling_;
     std::vector<size_t> starts_;  // of each word in characters_, with one more for the end
     Buffer<float> characters_, products_, hidden_;
     std::vector<const float*> folded_;

@@ -31,6 +31,12 @@ py::array_t<typename Vector::value_type> to_array(Vector values) {
   return py::array_t<typename Vector::value_type>(owned->size(), owned->data(), owner);
 }
 
+// Takes over what a function of the C API has made, or throws its error.
+inline py::object checked(PyObject* made) {
+  if (!made) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(made);
+}
+
 // Lone surrogates are allowed.
 inline py::str to_str(std::u32string_view characters) {
   PyObject* text = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, characters.data(), characters.size());

@@ -12,11 +12,6 @@ constexpr size_t kCachedColumns = 1 << 16, kEntriesAtOnce = 64;
 
 py::object owned(PyObject* borrowed) { return py::reinterpret_borrow<py::object>(borrowed); }
 
-py::object checked(PyObject* made) {
-  if (!made) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(made);
-}
-
 std::string type_of(py::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 bool is_text(py::handle object) { return PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr()); }
 bool is_list(py::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }

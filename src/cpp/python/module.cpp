@@ -9,8 +9,12 @@ namespace seqlab {
 void register_chain(py::module_ module);
 void register_chain_api(py::module_ module);
 void register_columns(py::module_ module);
+namespace crfpp {
 void register_crfpp(py::module_ module);
+}
+namespace crfsuite {
 void register_crfsuite(py::module_ module);
+}
 void register_deid(py::module_ module);
 void register_estimator(py::module_ module);
 void register_features(py::module_ module);
@@ -19,7 +23,9 @@ void register_neural(py::module_ module);
 void register_online(py::module_ module);
 void register_ssvm(py::module_ module);
 void register_stages(py::module_ module);
+namespace svm_hmm {
 void register_svm_hmm(py::module_ module);
+}
 void register_tables(py::module_ module);
 void register_tagger(py::module_ module);
 void register_text(py::module_ module);
@@ -69,9 +75,9 @@ PYBIND11_MODULE(_core, module) {
   register_tagger(module.def_submodule("tagger"));
   register_deid(module.def_submodule("deid"));
   register_learn(module.def_submodule("learn"));
-  register_crfpp(module.def_submodule("crfpp"));
-  register_crfsuite(module.def_submodule("crfsuite"));
+  crfpp::register_crfpp(module.def_submodule("crfpp"));
+  crfsuite::register_crfsuite(module.def_submodule("crfsuite"));
   register_online(module.def_submodule("online"));
   register_ssvm(module.def_submodule("ssvm"));
-  register_svm_hmm(module.def_submodule("svm_hmm"));
+  svm_hmm::register_svm_hmm(module.def_submodule("svm_hmm"));
 }

@@ -11,15 +11,10 @@ namespace {
 
 using Numbers = Array<uint32_t>;
 
-py::object owned(PyObject* object) {
-  if (!object) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(object);
-}
-
 // The items of any sequence, borrowed.
 class Items {
  public:
-  explicit Items(py::handle sequence) : owner_(owned(PySequence_Fast(sequence.ptr(), "expected a sequence"))) {}
+  explicit Items(py::handle sequence) : owner_(checked(PySequence_Fast(sequence.ptr(), "expected a sequence"))) {}
 
   size_t size() const { return PySequence_Fast_GET_SIZE(owner_.ptr()); }
   py::handle operator[](size_t index) const {
@@ -67,7 +62,7 @@ class Joiner {
       std::copy(chars.data() + part.start, chars.data() + part.end, extended(part.end - part.start));
     });
   }
-  py::object str() const { return owned(PyUnicode_FromKindAndData(sizeof(Char), chars_.data(), size_)); }
+  py::object str() const { return checked(PyUnicode_FromKindAndData(sizeof(Char), chars_.data(), size_)); }
 
  private:
   Char* extended(size_t count) {
@@ -99,7 +94,7 @@ py::tuple split_cells(py::handle content, bool tabs_only) {
     return CellSplitter<Char>::split(chars, tabs_only);
   });
   py::list values = make_list(cells.values.size(), [&](size_t code) {
-    return owned(PyUnicode_Substring(content.ptr(), cells.values[code].start, cells.values[code].end));
+    return checked(PyUnicode_Substring(content.ptr(), cells.values[code].start, cells.values[code].end));
   });
   return py::make_tuple(values, to_array(std::move(cells.codes)), to_array(std::move(cells.widths)),
                         to_array(std::move(cells.lines)));
@@ -196,7 +191,7 @@ py::list make_spans(py::handle text, const Numbers& bounds, py::handle labels) {
 
 py::tuple place(py::handle span_objects, const Numbers& bounds) {
   const Items spans(span_objects);
-  const auto name = [](const char* field) { return owned(PyUnicode_InternFromString(field)); };
+  const auto name = [](const char* field) { return checked(PyUnicode_InternFromString(field)); };
   const py::object start = name("start"), end = name("end"), label = name("label");
   std::vector<Token> places(spans.size());
   for (size_t index = 0; index < places.size(); ++index) {

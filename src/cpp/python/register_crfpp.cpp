@@ -6,10 +6,8 @@
 #include "crfpp/model.hpp"
 #include "python/weight_arrays.hpp"
 
-namespace seqlab {
+namespace seqlab::crfpp {
 namespace {
-
-using namespace crfpp;
 
 // Output is handed over at the end of each block, and sooner if a few best paths make it large.
 constexpr size_t kMostOutput = 1 << 22;
@@ -147,4 +145,4 @@ void register_crfpp(py::module_ module) {
       .def("label", &PythonLabeller::label);
 }
 
-}  // namespace seqlab
+}  // namespace seqlab::crfpp

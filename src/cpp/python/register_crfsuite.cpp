@@ -8,10 +8,8 @@
 #include "python/weight_arrays.hpp"
 #include "tagger/predictor.hpp"
 
-namespace seqlab {
+namespace seqlab::crfsuite {
 namespace {
-
-using namespace crfsuite;
 
 constexpr FeatureReader::Options kTraining{.keep_names = true, .keep_zeros = true, .text_is_names = true};
 
@@ -267,4 +265,4 @@ void register_crfsuite(py::module_ module) {
       .def("model_file", &Collector::model_file);
 }
 
-}  // namespace seqlab
+}  // namespace seqlab::crfsuite

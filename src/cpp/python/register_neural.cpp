@@ -24,7 +24,7 @@ std::shared_ptr<Network> make_network(const std::map<std::string, Array<float>>&
 // For each of those, its key and its kind.
 py::tuple spell(const Table& table, bool mask_numbers) {
   FlatMap numbers;
-  Spelling spelling;
+  SpelledWord spelling;
   Buffer<int64_t> words(table.num_tokens()), starts{0}, kinds;
   Buffer<uint64_t> written, folded, characters;
   for (size_t row = 0; row < words.size(); ++row) {

@@ -35,8 +35,8 @@ class OnlineTrainer {
   Team team_{1, check_signals};
 };
 
-std::unique_ptr<OnlineTrainer> make_trainer(const Problem& problem, OnlineRule rule, const Array<uint32_t>& sentences,
-                                            uint64_t seed) {
+std::unique_ptr<OnlineTrainer> make_online_trainer(const Problem& problem, OnlineRule rule,
+                                                   const Array<uint32_t>& sentences, uint64_t seed) {
   const auto exists = [&](uint32_t sentence) { return sentence < problem.data.num_sentences(); };
   if (std::ranges::count(problem.labels, kNoLabel) > 0 || !std::ranges::all_of(view(sentences), exists)) {
     throw py::value_error("every token needs a label, and every sentence must exist");
@@ -62,7 +62,7 @@ void register_online(py::module_ module) {
       .def(py::init(&make_rule), arg("kind"), arg("averaging"), arg("error_sensitive") = true, arg("c") = 1,
            arg("variance") = 1, arg("gamma") = 1);
   py::class_<OnlineTrainer>(module, "OnlineTrainer")
-      .def(py::init(&make_trainer), py::keep_alive<1, 2>())
+      .def(py::init(&make_online_trainer), py::keep_alive<1, 2>())
       .def_property_readonly("num_learned", &OnlineTrainer::num_learned)
       .def("step", &OnlineTrainer::step, Released())
       .def("norm", &OnlineTrainer::norm, Released())

@@ -3,10 +3,8 @@
 #include "svm_hmm/classifier.hpp"
 #include "svm_hmm/weight_line.hpp"
 
-namespace seqlab {
+namespace seqlab::svm_hmm {
 namespace {
-
-using namespace svm_hmm;
 
 DataSummary read_all(DataReader reader, const py::iterable& blocks) {
   for (py::handle block : blocks) {
@@ -73,4 +71,4 @@ void register_svm_hmm(py::module_ module) {
   module.def("classify", classify);
 }
 
-}  // namespace seqlab
+}  // namespace seqlab::svm_hmm

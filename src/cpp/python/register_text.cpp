@@ -26,7 +26,7 @@ py::tuple split(const Tokenizer& tokenizer, py::handle text, const std::vector<u
   return py::make_tuple(bounds, to_array(std::move(table.sentence_ends)));
 }
 
-std::vector<uint64_t> break_contexts(const Tokenizer& tokenizer, py::handle text) {
+std::vector<uint64_t> contexts_in_text(const Tokenizer& tokenizer, py::handle text) {
   const Table table = split_text(tokenizer, text, {});
   std::vector<uint64_t> contexts;
   for (size_t end : table.sentence_ends) {
@@ -64,7 +64,7 @@ void register_text(py::module_ module) {
   py::class_<Tokenizer>(module, "Tokenizer")
       .def(py::init([](int rule, uint32_t joins) { return Tokenizer(static_cast<Rule>(rule), {joins}); }))
       .def("split", split, py::arg("text"), py::arg("unbroken") = py::tuple())
-      .def("break_contexts", break_contexts);
+      .def("break_contexts", contexts_in_text);
 }
 
 }  // namespace seqlab

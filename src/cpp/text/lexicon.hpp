@@ -8,7 +8,7 @@
 namespace seqlab {
 
 // A word may have several roles, so each is a bit.
-enum Role : uint8_t {
+enum WordRole : uint8_t {
   kConnective = 1,    // "vs.": never ends a sentence
   kTitle = 2,         // "Dr.": never does if it is capitalised; "MR." and "ms." count as abbreviations
   kAbbreviation = 4,  // "approx.": does only before a starter or a list item
@@ -21,7 +21,7 @@ enum Role : uint8_t {
 
 struct WordList {
   const char* name;
-  Role role;
+  WordRole role;
   std::u32string_view words;  // case-folded, each followed by a blank
 };
 

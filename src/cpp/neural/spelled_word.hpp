@@ -10,7 +10,7 @@ constexpr size_t kNumCharKinds = static_cast<size_t>(CharKind::other) + 1;
 
 inline uint64_t character_key(char32_t character) { return hash_text({&character, 1}); }
 
-struct Spelling {
+struct SpelledWord {
   static constexpr size_t kLongest = 40;  // of a longer word, only the two ends are spelled
 
   void assign(std::u32string_view word, bool mask_numbers) {
