@@ -36,7 +36,8 @@ def _lines(found: dict[str, Any]) -> list[str]:
     }
     if found["kind"] == "tagger":
         rows |= {"Scheme": found["scheme"], "Tokeniser": _listed(found["tokenizer"]), **_features(found["features"])}
-    rows["Weights"] = f"{found['num_weights']:,} for {found['num_features']:,} features"
+    if found["num_features"] or "network" not in found:
+        rows["Weights"] = f"{found['num_weights']:,} for {found['num_features']:,} features"
     if "network" in found:
         rows["Network"] = f"{found['num_network_weights']:,} weights: {_listed(found['network'])}"
     parts = ", ".join(f"{name} {size / 1e6:.2f}" for name, size in found["bytes"].items() if size)
