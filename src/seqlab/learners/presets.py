@@ -47,6 +47,7 @@ PRESETS = {
         "crf",
         {"window": 3, "patterns": IDENTIFIERS, "fields": True, "one_case": True, "sections": False, "context": False},
         Tokenizer("cautious"),
+        network={"learning_rate": 0.004, "word_dropout": 0.3},
         linear={"crf": {"c2": 1.0, "label_weights": {"*": 60.0, "O": 5.0}}},
         redacts=True,
     ),
