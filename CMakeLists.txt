@@ -34,6 +34,9 @@ if(SEQLAB_SANITIZE)
   # As one file, pybind11's templates are compiled once, and two classes of one name are an error, not a silent merge.
   set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")  # for python/daemon_threads.cpp
+  target_link_options(_core PRIVATE LINKER:--wrap=PyEval_RestoreThread,--wrap=PyEval_AcquireThread)
+endif()
 if(NOT SEQLAB_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL "Release")
   pybind11_strip(_core)
 endif()
