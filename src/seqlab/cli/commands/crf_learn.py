@@ -9,10 +9,10 @@ import click
 import seqlab
 from seqlab.cli import options
 from seqlab.cli.messages import show_messages
+from seqlab.cli.numbers import ABOVE_ZERO
 from seqlab.cli.outputs import check_model_output
 from seqlab.files import writing
 
-_ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 _TOLERANCE_FOR_ETA = 3  # with it, the default eta gives the engine's own default
 
 
@@ -31,8 +31,8 @@ def _penalties(algorithm: str, cost: float) -> dict[str, float]:
 @click.argument("files", nargs=-1, metavar="TEMPLATE TRAIN MODEL")
 @click.option("-f", "--freq", type=click.IntRange(min=0), default=1, metavar="N", help="Drop rarer attributes.")
 @click.option("-m", "--maxiter", type=click.IntRange(min=0), default=100_000, metavar="N", help="Stop here.")
-@click.option("-c", "--cost", type=_ABOVE_ZERO, default=1.0, metavar="X", help="C; more fits closer.  [default: 1]")
-@click.option("-e", "--eta", type=_ABOVE_ZERO, default=1e-4, metavar="X", help="The precision.  [default: 0.0001]")
+@click.option("-c", "--cost", type=ABOVE_ZERO, default=1.0, metavar="X", help="C; more fits closer.  [default: 1]")
+@click.option("-e", "--eta", type=ABOVE_ZERO, default=1e-4, metavar="X", help="The precision.  [default: 0.0001]")
 @click.option("-a", "--algorithm", default="CRF", metavar="NAME", help="CRF-L2 (or CRF), or CRF-L1.")
 @click.option("-p", "--thread", type=click.IntRange(min=0), default=0, metavar="N", help="[default: all cores]")
 @click.option("-H", "--shrinking-size", type=int, default=20, metavar="N", help="MIRA's; it has no effect.")

@@ -3,6 +3,7 @@ from __future__ import annotations
 import click
 
 import seqlab
+from seqlab.cli.numbers import ABOVE_ZERO
 from seqlab.cli.outputs import check_output
 from seqlab.compat import crfpp
 from seqlab.files import writing
@@ -22,9 +23,7 @@ _MOST_PATHS = 100_000
     metavar="N",
     help="1 adds the probabilities of the path and its labels, and 2 those of all labels.",
 )
-@click.option(
-    "-c", "--cost-factor", type=click.FloatRange(min=0, min_open=True), default=1.0, metavar="X", help="Scales scores."
-)
+@click.option("-c", "--cost-factor", type=ABOVE_ZERO, default=1.0, metavar="X", help="Scales scores.")
 @click.option("-o", "--output", default="-", metavar="FILE", help="[default: standard output]")
 @click.version_option(seqlab.__version__, message="seqlab %(version)s, for CRF++ of 0.59")
 def command(files: tuple[str, ...], model: str, nbest: int, verbose: int, cost_factor: float, output: str) -> None:

@@ -9,22 +9,22 @@ import seqlab
 from seqlab.cli import options
 from seqlab.cli import svm_hmm_flags as flags
 from seqlab.cli.messages import bars_wanted, show_messages
+from seqlab.cli.numbers import ABOVE_ZERO
 from seqlab.cli.outputs import check_model_output
 from seqlab.compat import svm_hmm
 from seqlab.files import writing
 
-_ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 _SOLVERS = {"0": "dual-ascent", "1": "dual-ascent", "2": "one-slack", "3": "one-slack", "4": "one-slack"}
 
 
 @click.command("svm_hmm_learn", context_settings=flags.SETTINGS)
 @click.argument("train")
 @click.argument("model", default="svm_struct_model")
-@click.option("-c", required=True, type=_ABOVE_ZERO, metavar="X", help="C, which is divided among the sentences.")
+@click.option("-c", required=True, type=ABOVE_ZERO, metavar="X", help="C, which is divided among the sentences.")
 @click.option(
     "-e",
     "epsilon",
-    type=_ABOVE_ZERO,
+    type=ABOVE_ZERO,
     default=0.1,
     metavar="X",
     help="The precision, in wrong tokens a sentence.  [default: 0.1]",
