@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pycrfsuite as oracle
@@ -63,7 +64,7 @@ def test_names_of_every_length_are_found_by_crfsuite(tmp_path):
 def test_items():
     xseq = [["a", b"b"], {"a": "x", "e": "", "n": 0.1, "t": True, "f": False, b"k": b"v"}, [], "ab"]
     xseq += [{"p": {"q": {"r": 2}, "s": ["t"], "u": {"v"}}}]
-    sequence = ours.ItemSequence(xseq)
+    sequence = ours.ItemSequence(pyseq=xseq)
     assert sequence.items() == oracle.ItemSequence(xseq).items() == ours.ItemSequence(sequence).items()
     assert len(sequence) == 5 and repr(sequence) == repr(oracle.ItemSequence(xseq))
 
@@ -228,6 +229,16 @@ def test_no_useless_or_missing_model(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_no_setting_is_passed_over():
+    with pytest.raises(ValueError, match="the group 7 has no sequence"):
+        trained(ours, "", X, Y, holdout=7)
+    with pytest.raises(TypeError):
+        trained(ours, "", X, Y, holdout=0.5)
+    for algorithm, name in [("lbfgs", "epsilon"), ("lbfgs", "delta"), ("l2sgd", "period"), ("ap", "epsilon")]:
+        with pytest.raises(ValueError, match=f"{name} must be 0 or more"):
+            trained(ours, "", X, Y, algorithm, {name: -1})
+
+
 def test_a_model_with_no_weights_left(tmp_path):
     trained(ours, tmp_path / "model", X, Y, params={"c1": 1e6})
     assert opened(ours, tmp_path / "model").tag(X[0]) == opened(oracle, tmp_path / "model").tag(X[0])
@@ -296,6 +307,44 @@ def test_each_thread_has_its_own_sequence(model):
     for number in range(8):
         work(number, lambda: None)
     assert together == found
+
+
+def test_threads_append_to_one_trainer(tmp_path):
+    class Slow(str):
+        """Lets the other threads run between the reading of a sequence and that of its labels."""
+
+        def __hash__(self):
+            time.sleep(1e-4)
+            return str.__hash__(self)
+
+    def work(number):
+        for _ in range(20):
+            trainer.append([[f"w{number}"]] * (number + 1), [Slow(number)] * (number + 1))
+
+    trainer = ours.Trainer(verbose=False)
+    threads = [threading.Thread(target=work, args=(number,)) for number in range(4)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        list(map(step, threads))
+    trainer.train(tmp_path / "model")
+    assert opened(ours, tmp_path / "model").info().state_features.keys() == {(f"w{n}", str(n)) for n in range(4)}
+
+
+def test_a_program_ends_while_daemon_threads_tag(model):
+    program = """if True:
+        import sys, threading
+        from seqlab.compat.pycrfsuite import Tagger
+        tagger, started = Tagger(), threading.Barrier(4)
+        tagger.open(sys.argv[1])
+        def work(xseq=[["a"] * 10] * 3000):
+            started.wait()
+            while True:
+                tagger.tag(xseq)
+        for _ in range(3):
+            threading.Thread(target=work, daemon=True).start()
+        started.wait()
+        threading.Event().wait(0.1)
+    """
+    subprocess.run([sys.executable, "-c", program, model], check=True)
 
 
 def test_a_value_that_calls_the_tagger_is_refused(model):

@@ -74,6 +74,9 @@ def test_the_same_model_gives_the_same_answers(tmp_path):
         assert crf.predict_marginals(given).shape == theirs.predict_marginals(given).shape
     for found, expected in zip(crf.predict_marginals_single(X[0]), theirs.predict_marginals_single(X[0]), strict=True):
         assert found == pytest.approx(expected, abs=1e-5) and list(found) == list(expected)
+    moved = CRF()
+    moved.modelfile.name = tmp_path / "model"
+    assert pickle.loads(pickle.dumps(moved)).classes_ == theirs.classes_
     crf.fit(X[:1], Y[:1])
     assert crf.modelfile.name == tmp_path / "model" and crf.size_ == os.path.getsize(tmp_path / "model") < theirs.size_
 

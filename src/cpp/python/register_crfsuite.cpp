@@ -254,7 +254,7 @@ void register_crfsuite(py::module_ module) {
       .def("marginals", &Session::marginals)
       .def("probability", &Session::probability);
   py::class_<ReadSequence>(module, "ReadSequence")
-      .def(py::init(&read_sequence))
+      .def(py::init(&read_sequence), py::arg("pyseq"))
       .def("__len__", [](const ReadSequence& sequence) { return sequence.keyed.num_tokens(); })
       .def("items", items_of);
   py::class_<Collector>(module, "Collector")

@@ -6,6 +6,7 @@ import array
 import errno
 import operator
 import os
+import threading
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -24,9 +25,13 @@ class CRFSuiteError(Exception):
 
 
 class Examples:
-    """The sequences that a trainer has been given. Empty ones are counted, and not kept."""
+    """The sequences that a trainer has been given. Empty ones are counted, and not kept.
+
+    Whoever reads or adds to them holds `lock`, or else one thread's items could get another's labels.
+    """
 
     def __init__(self) -> None:
+        self.lock = threading.RLock()
         self.collector = _crfsuite.Collector()
         self.labels: dict[str, int] = {}
         self.codes = array.array("I")
@@ -80,7 +85,9 @@ class BaseTrainer:
 
     def append(self, xseq: Any, yseq: Iterable[str | bytes], group: int = 0) -> None:
         """Adds a sequence and its labels. `train` can hold a group out."""
-        self._examples.append(xseq, yseq, group)
+        examples = self._examples
+        with examples.lock:
+            examples.append(xseq, yseq, group)
 
     def clear(self) -> None:
         """Forgets the sequences."""
@@ -133,7 +140,8 @@ class BaseTrainer:
     def _train(self, holdout: int, *, store: bool) -> bytes:
         from seqlab.compat.pycrfsuite.training import train
 
-        return train(self._examples, self._algorithm, dict(self._params), holdout, self.message, store=store)
+        params, holdout = dict(self._params), operator.index(holdout)
+        return train(self._examples, self._algorithm, params, holdout, self.message, store=store)
 
     def message(self, message: str) -> None:
         """Gets each line of the log."""

@@ -32,19 +32,24 @@ def train(
     examples: Examples, algorithm: str, params: dict[str, Any], holdout: int, say: Callable[[str], None], *, store: bool
 ) -> bytes:
     """The model file, or nothing unless `store`."""
-    is_held_out = (np.array(examples.groups, int) == holdout) & (holdout >= 0)
-    if is_held_out.all():
-        raise DataError("there is nothing to train on: no sequence was appended, or all are empty or held out")
-    labels, dataset, codes = list(examples.labels), examples.collector.dataset(), np.array(examples.codes, np.uint32)
-    num_tokens = int(np.array(examples.sizes)[~is_held_out].sum())
+    with examples.lock:
+        is_held_out = (np.array(examples.groups, int) == holdout) & (holdout >= 0)
+        if is_held_out.all():
+            raise DataError("there is nothing to train on: no sequence was appended, or all are empty or held out")
+        if holdout >= 0 and not is_held_out.any():
+            raise DataError(f"there is nothing to hold out: the group {holdout} has no sequence, or only empty ones")
+        labels, dataset = list(examples.labels), examples.collector.dataset()
+        codes = np.array(examples.codes, np.uint32)
+        num_tokens = int(np.array(examples.sizes)[~is_held_out].sum())
+        scored = Holdout(examples, np.flatnonzero(is_held_out)) if holdout >= 0 else None
     learner = _learner(algorithm, params, dataset, num_tokens)
     learner._check()
-    log = Log(say, algorithm, params, Holdout(examples, np.flatnonzero(is_held_out)) if is_held_out.any() else None)
+    log = Log(say, algorithm, params, scored)
     task = Task(
         dataset,
         LabelSet(map(str, range(len(labels))), GIVEN),
         codes,
-        sentence_weights=(~is_held_out).astype(np.float32) if is_held_out.any() else None,
+        sentence_weights=(~is_held_out).astype(np.float32) if scored else None,
         all_transitions=params["feature.possible_transitions"] and params["feature.minfreq"] <= 0,
         min_sum=params["feature.minfreq"],
         watcher=log,
@@ -54,7 +59,8 @@ def train(
     log.finish(learner.converged_)
     if not store:
         return b""
-    file = examples.collector.model_file(arrays, [label.encode(errors="surrogateescape") for label in labels])
+    with examples.lock:
+        file = examples.collector.model_file(arrays, [label.encode(errors="surrogateescape") for label in labels])
     log.stored(file, dataset.num_keys)
     return file
 
@@ -63,11 +69,14 @@ def _learner(algorithm: str, params: dict[str, Any], dataset: Dataset, num_token
     # A pair that was never seen has the sum 0, so any cut-off takes it out again.
     all_pairs = params["feature.possible_states"] and params["feature.minfreq"] <= 0
     if algorithm in ("lbfgs", "l2sgd"):
+        for name in ("epsilon", "delta", "period"):
+            if params.get(name, 0) < 0:
+                raise ValueError(f"{name} must be 0 or more, not {params[name]}")
         strictness = min(1, max(params["delta"], params.get("epsilon", 0)) / _USUAL_DELTA)
         return CRF(
             c1=params.get("c1", 0),
             c2=params["c2"],
-            tolerance=_TOLERANCE * (max(strictness, 0) if algorithm == "lbfgs" else 1),
+            tolerance=_TOLERANCE * (strictness if algorithm == "lbfgs" else 1),
             max_iterations=_limit(algorithm, params, dataset, num_tokens),
             all_pairs=all_pairs,
         )

@@ -35,6 +35,11 @@ class FileResource:
             self._name = name
         return self._name
 
+    @name.setter
+    def name(self, filename: StrPath | None) -> None:
+        """Programs set it to point an estimator at a model that has moved."""
+        FileResource.__init__(self, filename, self.keep_tempfiles)
+
     def __getstate__(self) -> dict[str, Any]:
         held = {"name": None, _DATA: self.data} if self.auto else {"name": self._name}
         return {"auto": self.auto, "keep_tempfiles": self.keep_tempfiles, **held}
