@@ -18,11 +18,12 @@ def summary(model: Model) -> dict[str, Any]:
     sizes: Counter[str] = Counter()
     for name, array in model.tensors.items():
         sizes[name.partition(".")[0]] += array.nbytes
-    weighted = [part.component("linear") for part in _parts(model)]
+    parts = _parts(model)
+    weighted = [part.component("linear") for part in parts]
     transitions = arrays["transitions"].reshape(len(labels), -1)
     network = [
         array
-        for part in _parts(model)
+        for part in parts
         for name, array in part.component("lstm").items()
         if not name.endswith(("_keys", ".scales"))
     ]

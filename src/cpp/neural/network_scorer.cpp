@@ -45,7 +45,7 @@ class NetworkScorer final : public Scorer {
     sentences_.clear();
     start_ = end_ = start;
     const size_t last = std::max(last_sentence_, horizon_);
-    for (size_t next = sentence_at(table, start); next < last && table.sentence_ends[next] - start <= kBlock;
+    for (size_t next = table.sentence_at(start); next < last && table.sentence_ends[next] - start <= kBlock;
          end_ = table.sentence_ends[next++]) {
       sentences_.push_back({end_ - start, table.sentence_ends[next] - end_});
     }
@@ -81,10 +81,6 @@ class NetworkScorer final : public Scorer {
 
   size_t extra_stride() const { return lstm_.extra_stride(feature_stride_); }
 
-  static size_t sentence_at(const Table& table, size_t row) {
-    return std::ranges::upper_bound(table.sentence_ends, row) - table.sentence_ends.begin();
-  }
-
   // A block may run on into later documents, so the features' scorer has a passage of its own.
   void begin_features(const Table& table, size_t sentence) {
     if (described_.first_sentence <= sentence && sentence < described_.last_sentence) return;
@@ -98,7 +94,7 @@ class NetworkScorer final : public Scorer {
                      Buffer<float>& extras) {
     if (!features_) return;
     extras.resize(count * feature_stride_ + 16);
-    for (size_t next = sentence_at(table, start); const auto [first, size] : sentences) {
+    for (size_t next = table.sentence_at(start); const auto [first, size] : sentences) {
       begin_features(table, next++);
       features_->score(table, start + first, start + first + size, &extras[first * feature_stride_]);
     }

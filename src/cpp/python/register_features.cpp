@@ -95,7 +95,7 @@ std::shared_ptr<Weights> make_weights(size_t num_labels, const py::dict& tensors
 void mark_documents(Table& table, const Array<uint32_t>& ends) {
   table.document_ends.clear();
   for (uint32_t end : view(ends)) {
-    table.document_ends.push_back(std::ranges::upper_bound(table.sentence_ends, end) - table.sentence_ends.begin());
+    table.document_ends.push_back(table.sentence_at(end));
   }
   std::ranges::sort(table.document_ends);
 }

@@ -27,7 +27,7 @@ class EnsembleScorer final : public Scorer {
   std::vector<Firing> firings(const Table&, size_t, size_t) override { return {}; }
 
   void score(const Table& table, size_t start, size_t end, float* emissions) override {
-    const size_t sentence = std::ranges::upper_bound(table.sentence_ends, start) - table.sentence_ends.begin();
+    const size_t sentence = table.sentence_at(start);
     std::fill_n(emissions, (end - start) * stride_, 0.0f);
     for (size_t at = 0; at < members_.size(); ++at) {
       const auto& [tagger, labels, weight] = members_[at];

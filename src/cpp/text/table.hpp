@@ -46,6 +46,9 @@ struct Table {
   size_t num_tokens() const { return words().tokens.size(); }
   size_t sentence_start(size_t sentence) const { return sentence ? sentence_ends[sentence - 1] : 0; }
 
+  // The sentence that holds this row, or the number of sentences if the row is past the last.
+  size_t sentence_at(size_t row) const { return std::ranges::upper_bound(sentence_ends, row) - sentence_ends.begin(); }
+
   // The sentence after the last of the document that this one is in.
   size_t document_end(size_t sentence) const {
     const auto found = std::ranges::upper_bound(document_ends, sentence);

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from seqlab.experiments.jobs import Job
 from seqlab.jobs.cluster import Cluster, Pending
-from seqlab.learners import CRF, SSVM
+from seqlab.learners import LSTM
 from seqlab.scoring import Score
 
 Run = Callable[[Job], list[Score]]
@@ -20,7 +20,7 @@ _NETWORKS = threading.Lock()  # PyTorch has one random state for all of a worker
 class _Jobs(list[tuple[Run, Job]]):
     def __call__(self, number: int) -> list[Score]:
         run, job = self[number]
-        with contextlib.nullcontext() if isinstance(job.options["learner"], CRF | SSVM) else _NETWORKS:
+        with _NETWORKS if isinstance(job.options["learner"], LSTM) else contextlib.nullcontext():
             return run(job)
 
 

@@ -65,8 +65,7 @@ class Lesson:
     def on(self, documents: Sequence[Document], weights: NDArray[np.float64] | None) -> Lesson:
         """The same labels, features and settings, for other documents."""
         corpus = gather_partly_labelled(documents, self.tokenizer, self.unknown_label)
-        labelling = targets.as_given if self.described["kind"] == "template" else targets.constrained
-        labels, codes = labelling(corpus, None, self.labels)
+        labels, codes = targets.for_features(self.described, corpus, None, self.labels)
         groups = privacy.token_groups(documents, corpus, self.keep_rare)
         return dataclasses.replace(
             self, documents=documents, corpus=corpus, labels=labels, codes=codes, groups=groups, weights=weights

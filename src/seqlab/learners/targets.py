@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,11 @@ from seqlab.learners.corpus import Corpus, Numbers
 class Targets(NamedTuple):
     labels: LabelSet
     codes: Numbers
+
+
+def for_features(described: dict[str, Any], corpus: Corpus, scheme: str | None, earlier: LabelSet | None) -> Targets:
+    """A template takes labels as given, and the built-in features keep to a scheme."""
+    return (as_given if described["kind"] == "template" else constrained)(corpus, scheme, earlier)
 
 
 def constrained(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = None) -> Targets:

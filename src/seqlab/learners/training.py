@@ -27,6 +27,7 @@ from seqlab.learners.presets import preset_for, preset_named
 from seqlab.learners.registry import by_name, usual_learner
 from seqlab.learners.restyling import with_restyled_copies
 from seqlab.learners.start import Start
+from seqlab.models import ensemble
 from seqlab.tagger import Tagger
 from seqlab.template import Template
 from seqlab.tokenizer import Tokenizer
@@ -85,7 +86,7 @@ def train(
     if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
         raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
     base = start if start is None or isinstance(start, Tagger) else Tagger.load(start)
-    if base is not None and base._model.settings["training"].get("learner") == "ensemble":
+    if base is not None and ensemble.is_one(base._model):
         raise ValueError("an ensemble is not trained further; train its members, and join them again")
     if not isinstance(learner, Estimator | LSTM):
         learner = by_name(learner or usual_learner(preset, base), base or features, unlabelled is not None, preset)
@@ -114,8 +115,7 @@ def train(
         job = Job(documents, tokenizer, is_public, threads, seed, progress, layers)
         known, tables, vectors = gather_knowledge(features, unlabelled, job)
         described |= known
-    labelling = targets.as_given if described["kind"] == "template" else targets.constrained
-    labels, codes = labelling(corpus, scheme, earlier.labels if earlier else None)
+    labels, codes = targets.for_features(described, corpus, scheme, earlier.labels if earlier else None)
     keep_rare = privacy.checked_keep_rare(keep_rare, labels.types)
     lesson = Lesson(
         documents=documents,
