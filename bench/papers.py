@@ -18,13 +18,13 @@ import click
 
 import seqlab
 from seqlab import splitting
+from seqlab.base.files import replacing
+from seqlab.base.layout import percent
 from seqlab.cli import options
 from seqlab.cli.feature_options import terms_named
 from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import logger, show_messages
-from seqlab.files import replacing
 from seqlab.formats import input_files
-from seqlab.layout import percent
 from seqlab.learners.knowledge import SharedTerms
 
 LEARNERS = {"SSVM": "ssvm", "CRF": "crf"}

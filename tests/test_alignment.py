@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqlab import Document, Span
-from seqlab.alignment import align, log_misfits
+from seqlab.document.alignment import align, log_misfits
 
 
 def on_words(document):

@@ -1,6 +1,6 @@
 import pytest
 
-from seqlab import progress
+from seqlab.base import progress
 
 
 @pytest.mark.parametrize(("enabled", "delay", "shown"), [(True, 0, True), (False, 0, False), (True, 1e9, False)])

@@ -8,7 +8,7 @@ import time
 
 from harness.machine import processor
 from harness.unpacking import unpack
-from seqlab.files import replacing
+from seqlab.base.files import replacing
 
 
 class PeerMissingError(Exception):

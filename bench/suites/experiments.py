@@ -48,7 +48,7 @@ def tagged_copies(paths):
 
 
 def entity_lists(paths):
-    from seqlab.alignment import align
+    from seqlab.document.alignment import align
     from seqlab.schemes import encode
 
     sides = [[], []]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from seqlab.splitting import split
     from seqlab.tagger import Tagger
     from seqlab.template import Template
-    from seqlab.tokenizer import Tokenizer
+    from seqlab.text.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -74,7 +74,7 @@ _HOMES = {
     "Perceptron": "learners",
     "Tagger": "tagger",
     "Template": "template",
-    "Tokenizer": "tokenizer",
+    "Tokenizer": "text.tokenizer",
     "chain": "chain",
     "compare": "scoring",
     "deid": "deid",

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from seqlab.base.files import StrPath
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError, ModelError
-from seqlab.files import StrPath
-from seqlab.labels import GIVEN
 from seqlab.models import linear
 from seqlab.models.ensemble import KIND, is_one, own_labels
 from seqlab.models.file import Arrays, Model, named
+from seqlab.models.labels import GIVEN
 from seqlab.tagger import Tagger
 
 MAX_MEMBERS = 32

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import columns
-from seqlab.document import Span, Tokens
 from seqlab.errors import DataError
+from seqlab.spans import Span, Tokens
 
 OUTSIDE = "O"
 PLAIN = ""

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from seqlab._core import features as _features
-from seqlab.document import Document, printable
+from seqlab.base.files import StrPath
+from seqlab.base.printing import printable
+from seqlab.document import Document
 from seqlab.errors import DataError
-from seqlab.files import StrPath
 
 _CELL = r"%x\[(-?[0-9]{1,9}),([0-9]{1,9})\]"
 _CODE = r"%c\[([0-9]{1,5})\]"

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from seqlab import chain
-from seqlab._chain_batch import Batch
+from seqlab.chain.batch import Batch
 from seqlab.reference import chain as twin
 
 WIDTHS = [1, 2, 3, 4, 5, 8, 9, 13, 16, 17, 22, 25, 32, 33, 45, 49, 64, 65, 85, 129, 165]

@@ -10,8 +10,8 @@ import invented_notes
 import seqlab
 from seqlab import Document, ModelError, Span, chain
 from seqlab._core import features
+from seqlab.chain.lattices import shaped
 from seqlab.deid import Redactor, calibrate, measure, redact, review
-from seqlab.lattices import shaped
 from seqlab.learners.dial import lower_bounds
 from seqlab.learners.restyling import in_capitals, in_lower_case, on_one_line, wrapped
 from seqlab.models.file import Model

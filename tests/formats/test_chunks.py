@@ -14,10 +14,11 @@ import seqlab
 from seqlab._core import tables
 from seqlab.formats import jsonl
 from seqlab.formats.registry import Reading, Writing
-from seqlab.tables.columns import Columns
-from seqlab.tables.encoders import JsonLines
-from seqlab.tables.json_lines import JsonChunk
-from seqlab.tables.notes import Batch, Notes, Spans, Strings
+from seqlab.formats.tables.columns import Columns
+from seqlab.formats.tables.encoders import JsonLines
+from seqlab.formats.tables.json_lines import JsonChunk
+from seqlab.formats.tables.notes import Batch, Notes, Strings
+from seqlab.tagger.strings import tag_strings
 
 TEXT = st.text('ab ,;"\\/\n\r\t\0\x08\x1b\x7f\x85é\u2028\ufeff😀', max_size=40)
 VALUES = st.recursive(
@@ -118,7 +119,7 @@ def test_unusual_lines_go_to_python(line):
 )
 def test_tagged_columns_are_written_as_tagged_documents_are(tagger, texts):
     notes = chunk_of("\n".join(json.dumps({"text": text}) for text in texts).encode()).load().notes
-    batch = Batch(notes._replace(spans=Spans.found(tagger, notes.texts, 2, True)))
+    batch = Batch(notes._replace(spans=tag_strings(tagger, notes.texts, 2, True)))
     expected = tagger.annotate(map(seqlab.Document, texts), confidence=True)
     assert batch.documents() == expected
     assert written(batch) == rendered(expected)

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pytest
 
 import seqlab
+from seqlab.formats.tables import table_encoders
 from seqlab.jobs import cluster
-from seqlab.tables import table_encoders
 
 TAG = "tag -m model in.csv --part-size 0.004"
 

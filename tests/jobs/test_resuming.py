@@ -98,7 +98,7 @@ def run(line, limit=None):
     group.main(line.split(), standalone_mode=False)
     os._exit(0)
 
-import pyarrow.compute, pyarrow.parquet, seqlab.deid.job, seqlab.jobs.job, seqlab.tables.table_encoders
+import pyarrow.compute, pyarrow.parquet, seqlab.deid.job, seqlab.jobs.job, seqlab.formats.tables.table_encoders
 for limit in itertools.count():
     os.mkdir(f"run{limit}")
     line = sys.argv[1].replace("@", f"run{limit}")

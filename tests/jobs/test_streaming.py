@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import seqlab
-from seqlab import progress
+from seqlab.base import progress
 from seqlab.jobs.pipeline import in_order
 
 TABLES = ["csv", "tsv", "parquet"]

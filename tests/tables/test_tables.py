@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import seqlab
 from seqlab import DataError, Document
 from seqlab.formats.inputs import Input
-from seqlab.tables import chunks, delimited
+from seqlab.formats.tables import chunks, delimited
 from seqlab.words import PlainText
 
 ROWS = [

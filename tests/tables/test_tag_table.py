@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import seqlab
-from seqlab.tables import tagging
+from seqlab.tagger import tables
 
 TEXTS = ["\ufeff😀\r\nNo asthma on aspirin.", None, "", "Café: hypertension", "none", "asthma"]
 
@@ -37,7 +37,7 @@ def expected(tagger, texts, **options):
 )
 @pytest.mark.parametrize("size", [20, 1 << 20])
 def test_each_kind_of_column_gives_the_spans_of_tag_many(tagger, column, size, monkeypatch):
-    monkeypatch.setattr(tagging, "_BYTES_FOR_A_THREAD", size)
+    monkeypatch.setattr(tables, "_BYTES_FOR_A_THREAD", size)
     rows = tagger.tag_table(column(TEXTS), threads=2, confidence=True).to_pylist()
     assert rows == expected(tagger, TEXTS, confidence=True) and len(rows) == 4
 

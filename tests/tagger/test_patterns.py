@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 import seqlab
 from seqlab import DataError, Document, Features, Span, Tokenizer
 from seqlab._core import features as core
-from seqlab.feature_sets import VIEWS
 from seqlab.learners.presets import PRESETS
+from seqlab.models.feature_sets import VIEWS
 from seqlab.models.file import Model
 from seqlab.patterns import IDENTIFIERS, listed, parse
 from seqlab.reference import patterns as reference

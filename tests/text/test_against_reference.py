@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from seqlab import Tokenizer
 from seqlab._core.text import unicode_version
 from seqlab.reference import text as reference
-from seqlab.tokenizer import JOINS, RULES
+from seqlab.text.tokenizer import JOINS, RULES
 
 WORDS = (
     "The the A I He La of Dr DR ms vs e.g q.d U.S EE.UU approx Fig no mg al C/ E b x pain fever Smith NAME "

@@ -1,7 +1,7 @@
 import pytest
 
 from seqlab import Tokenizer
-from seqlab.tokenizer import JOINS
+from seqlab.text.tokenizer import JOINS
 
 # A bar marks the start of each sentence but the first.
 EXAMPLES = [

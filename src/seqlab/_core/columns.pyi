@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.document import Span
+from seqlab.spans import Span
 
 _Numbers: TypeAlias = NDArray[np.uint32]
 _Integers: TypeAlias = NDArray[np.integer[Any]]

@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Mapping
 
-from seqlab.document import Span
+from seqlab.spans import Span
 
 NAME_PARTICLES: frozenset[str]
 

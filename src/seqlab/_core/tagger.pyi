@@ -7,7 +7,7 @@ from seqlab._core.features import ScorerMaker, Table, Weights
 from seqlab._core.stages import Stage
 from seqlab._core.tables import Engine
 from seqlab._core.text import Tokenizer
-from seqlab.document import Span
+from seqlab.spans import Span
 
 class Scheme:
     def __init__(self, roles: Sequence[tuple[int | None, bool, bool]], constrained: bool, /) -> None: ...

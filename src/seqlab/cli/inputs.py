@@ -7,7 +7,7 @@ from typing import Any
 
 import seqlab
 from seqlab.cli.messages import document_bar
-from seqlab.groups import patient_finder
+from seqlab.document.groups import patient_finder
 
 
 def read_all(sources: Sequence[str], reading: dict[str, Any]) -> list[seqlab.Document]:

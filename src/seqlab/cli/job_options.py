@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import seqlab
+from seqlab.base.files import names_a_folder, split_name
 from seqlab.cli import options
 from seqlab.cli.messages import bars_wanted
-from seqlab.files import names_a_folder, split_name
 
 if TYPE_CHECKING:
     from seqlab.jobs.work import Tally, Work
@@ -47,8 +47,8 @@ class Plan:
     def __init__(self, given: dict[str, Any], default: str | None) -> None:
         from seqlab.formats.reading import reading_options
         from seqlab.formats.registry import FORMATS, format_for_name, format_named
+        from seqlab.formats.tables.columns import Columns
         from seqlab.jobs.archive import Archive
-        from seqlab.tables.columns import Columns
 
         self._given, output = given, given["output"]
         if given["to"] is None and names_a_folder(output):

@@ -8,8 +8,8 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 
+from seqlab.base.files import split_name
 from seqlab.errors import SeqlabError
-from seqlab.files import split_name
 
 Identity = tuple[int, int]
 

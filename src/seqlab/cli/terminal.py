@@ -9,7 +9,7 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from seqlab.document import printable
+from seqlab.base.printing import printable
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer

@@ -33,7 +33,7 @@ def take_unlabelled(paths: Sequence[str], given: dict[str, Any]) -> list[TextFil
         if used := [name for name, value in zip(names, values, strict=True) if value is not None]:
             raise click.UsageError(f"--{used[0].replace('_', '-')} describes --unlabelled, which is not given")
         return None
-    from seqlab.tables.columns import Columns
+    from seqlab.formats.tables.columns import Columns
     from seqlab.words.plain_text import TextFile
 
     return [TextFile(path, format, encoding or given["encoding"], Columns(*columns)) for path in paths]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
+from seqlab.base.files import input_name, read_blocks
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.files import input_name, read_blocks
 
 
 @contextlib.contextmanager

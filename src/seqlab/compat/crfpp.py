@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 
 from seqlab._core import crfpp as _crfpp
 from seqlab._core import features as _features
+from seqlab.base.files import WHOLE, input_name, read_blocks, split_name
 from seqlab.compat.blocks import data_blocks
 from seqlab.document import Source
 from seqlab.errors import ModelError
-from seqlab.files import WHOLE, input_name, read_blocks, split_name
 from seqlab.models.crfpp import BYTES, binary_of_text, open_model
 
 

@@ -11,16 +11,16 @@ import numpy as np
 
 from seqlab._core import crfpp as _crfpp
 from seqlab._core import features as _features
+from seqlab.base.files import WHOLE, input_name, read_blocks
 from seqlab.compat.blocks import data_blocks
 from seqlab.compat.crfpp import warn_of_skipped
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.files import WHOLE, input_name, read_blocks
-from seqlab.labels import GIVEN, LabelSet
 from seqlab.learners.crf import CRF
 from seqlab.learners.task import Task
 from seqlab.models.crfpp import BYTES
 from seqlab.models.file import Arrays
+from seqlab.models.labels import GIVEN, LabelSet
 from seqlab.template import Template
 
 _log = logging.getLogger("seqlab")

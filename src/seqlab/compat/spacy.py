@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import seqlab
+from seqlab.base.extras import require
 from seqlab.errors import ModelError
-from seqlab.extras import require
 
 _spacy = require("spacy", "the spaCy component")
 _FILE = "model.seqlab"

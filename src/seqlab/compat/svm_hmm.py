@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from seqlab._core import features as _features
 from seqlab._core import svm_hmm as _svm_hmm
+from seqlab.base.files import WHOLE, input_name, read_blocks
 from seqlab.compat.blocks import data_blocks
 from seqlab.document import Source
 from seqlab.errors import DataError, ModelError
-from seqlab.files import WHOLE, input_name, read_blocks
 
 if TYPE_CHECKING:
     from seqlab.learners.task import Task
@@ -54,8 +54,8 @@ class Classified(NamedTuple):
 
 
 def read_training_set(path: str, *, transitions: bool, edges: bool) -> TrainingSet:
-    from seqlab.labels import GIVEN, LabelSet
     from seqlab.learners.task import Task
+    from seqlab.models.labels import GIVEN, LabelSet
 
     with data_blocks(path) as blocks:
         dataset, codes, summary = _svm_hmm.read_training_set(blocks, edges)

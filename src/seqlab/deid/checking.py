@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seqlab.batching import batches, checked_threads
+from seqlab.base.batching import batches, checked_threads
+from seqlab.base.layout import Layout, Tabular, percent
 from seqlab.deid.finder import Finder
 from seqlab.deid.kinds import Kinds
 from seqlab.document import Document, Span, checked_documents
 from seqlab.errors import DataError
-from seqlab.layout import Layout, Tabular, percent
-from seqlab.word_counts import Words
+from seqlab.text.word_counts import Words
 
 if TYPE_CHECKING:
     from seqlab.tagger import Tagger

@@ -9,7 +9,7 @@ from seqlab._core import deid as _deid
 from seqlab.deid.kinds import Kinds, Repeats
 from seqlab.document import Document, Span
 from seqlab.errors import DataError, ModelError
-from seqlab.recall import DEFAULT_RECALL, NO_THRESHOLD, Setting
+from seqlab.models.recall import DEFAULT_RECALL, NO_THRESHOLD, Setting
 from seqlab.schemes import scheme_of
 
 if TYPE_CHECKING:

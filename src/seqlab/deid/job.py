@@ -13,8 +13,8 @@ from seqlab.deid.numbering import Numbered, numbered
 from seqlab.deid.redactor import Failure, Redacted, Redactor
 from seqlab.document import Document
 from seqlab.errors import DataError
+from seqlab.formats.tables.notes import Batch, Notes, Strings
 from seqlab.jobs.work import Done, Tally, Work
-from seqlab.tables.notes import Batch, Notes, Strings
 
 
 class Redacting(Work):
@@ -59,7 +59,7 @@ class Redacting(Work):
                 document.spans = []
         kept = batch.kept
         if kept and len(redacted) < len(results):
-            from seqlab.tables.arrow import number_array
+            from seqlab.formats.tables.arrow import number_array
 
             kept = {name: column.take(number_array(np.array([*redacted], np.int64))) for name, column in kept.items()}
         lines = [json.dumps(result.originals) + "\n" for result in redacted.values() if self.aside is not None]

@@ -6,8 +6,8 @@ import logging
 import os
 import stat
 
+from seqlab.base.files import StrPath
 from seqlab.errors import SeqlabError
-from seqlab.files import StrPath
 
 _SHORTEST = 16
 _LONGEST = 1 << 16

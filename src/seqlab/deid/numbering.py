@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from seqlab.document import Document, checked_documents
-from seqlab.groups import patient_finder
+from seqlab.document.groups import patient_finder
 
 
 class Numbered(NamedTuple):

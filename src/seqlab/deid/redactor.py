@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from seqlab._core import columns
-from seqlab.batching import batches, checked_threads
+from seqlab.base.batching import batches, checked_threads
+from seqlab.base.files import StrPath
 from seqlab.deid.finder import Finder, Findings, Hidden
 from seqlab.deid.keys import Key
 from seqlab.deid.kinds import Kinds
 from seqlab.deid.numbering import Numbered, patient_of
 from seqlab.document import Document, Span
 from seqlab.errors import DataError, SeqlabError
-from seqlab.files import StrPath
 from seqlab.tagger import Tagger
 
 if TYPE_CHECKING:
-    from seqlab.recall import Setting
+    from seqlab.models.recall import Setting
 
 MODES = ("label", "mask", "surrogate")
 

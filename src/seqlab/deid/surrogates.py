@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from seqlab._core.deid import NAME_PARTICLES, spelling
+from seqlab.base.extras import require
 from seqlab.deid import dates
 from seqlab.deid.keys import Key
-from seqlab.extras import require
 
 if TYPE_CHECKING:
     from faker import Faker

@@ -11,13 +11,13 @@ import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from seqlab.base.muffling import silenced
 from seqlab.document import Document
 from seqlab.learners import CRF, SSVM, train
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.presets import preset_named
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays, Model, named
-from seqlab.muffling import silenced
 from seqlab.scoring import Score, evaluate
 from seqlab.tagger import Tagger
 from seqlab.template import Template

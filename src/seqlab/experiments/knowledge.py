@@ -9,7 +9,7 @@ from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.learners import knowledge
 from seqlab.models.network import Layers
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 from seqlab.words import Clusters, Thesaurus, Vectors, brown, thesaurus, vectors
 from seqlab.words.plain_text import Texts
 

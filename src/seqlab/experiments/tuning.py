@@ -11,25 +11,25 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from seqlab import splitting
-from seqlab.batching import checked_threads
+from seqlab.base.batching import checked_threads
+from seqlab.base.layout import Layout, Tabular, percent
+from seqlab.base.muffling import silenced
+from seqlab.base.progress import progress_bar
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.experiments.grid import Grid, Point, Range, Settings, points
 from seqlab.experiments.jobs import Job, penalty_name, run_job
 from seqlab.experiments.knowledge import Knowledge
 from seqlab.features import Features
-from seqlab.layout import Layout, Tabular, percent
 from seqlab.learners import CRF, SSVM, knowledge, privacy, train
 from seqlab.learners.lstm import LSTM
 from seqlab.learners.online import OnlineLearner
-from seqlab.muffling import silenced
-from seqlab.progress import progress_bar
 from seqlab.scoring import Score
 from seqlab.scoring.criteria import criterion_named
 from seqlab.scoring.scores import METRICS
 from seqlab.tagger import Tagger
 from seqlab.template import Template
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from seqlab.words.plain_text import Texts

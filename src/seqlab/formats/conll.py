@@ -19,7 +19,7 @@ from seqlab.formats.flattening import labelled_tokens
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.table import Flags, Rows, Table, tokens_of
-from seqlab.tables.header import WORD_HEADINGS
+from seqlab.formats.tables.header import WORD_HEADINGS
 
 logger = logging.getLogger("seqlab")
 

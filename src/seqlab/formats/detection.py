@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 import re
 
+from seqlab.base.files import split_name
 from seqlab.errors import DataError
-from seqlab.files import split_name
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS
 from seqlab.formats.separators import spreadsheet_separator, with_tabs
+from seqlab.formats.tables.header import table_format
 from seqlab.schemes import OUTSIDE, PLAIN, parse
-from seqlab.tables.header import table_format
 
 TABLE_EXTENSIONS = (".tsv", ".csv", ".tab")
 

@@ -8,14 +8,14 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from seqlab.document import printable
+from seqlab.base.files import COMPRESSIONS, PARTS, STANDARD_STREAM, StrPath, split_name
+from seqlab.base.printing import printable
 from seqlab.errors import DataError
-from seqlab.files import COMPRESSIONS, PARTS, STANDARD_STREAM, StrPath, split_name
 from seqlab.formats import i2b2_files
 from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect, kind_of_xml
 from seqlab.formats.inputs import Input, WrongEncoding
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS, Format, format_named
-from seqlab.tables.columns import NO_COLUMNS, Columns
+from seqlab.formats.tables.columns import NO_COLUMNS, Columns
 
 logger = logging.getLogger("seqlab")
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab import schemes
-from seqlab.alignment import align, count_misfits, pieces_of
 from seqlab.document import Document, Tokens
+from seqlab.document.alignment import align, count_misfits, pieces_of
 from seqlab.formats.registry import Writing
 
 
@@ -31,7 +31,7 @@ def labelled_tokens(document: Document, job: Writing) -> Tokens:
 
 
 def _split_at_spans(document: Document) -> Tokens:
-    from seqlab.tokenizer import Tokenizer
+    from seqlab.text.tokenizer import Tokenizer
 
     tokens = Tokenizer().split(document.text)
     pieces = [piece for span in document.spans for piece in pieces_of(span, document.text)]

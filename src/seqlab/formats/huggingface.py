@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import columns
+from seqlab.base.extras import require
+from seqlab.base.files import split_name
 from seqlab.document import Document, Tokens
-from seqlab.extras import require
-from seqlab.files import split_name
 from seqlab.formats import json_values
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import is_list_of

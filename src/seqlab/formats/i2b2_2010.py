@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import columns
-from seqlab.alignment import pieces_of
 from seqlab.document import Document, Span
+from seqlab.document.alignment import pieces_of
 from seqlab.formats.cells import BREAKS, fitted
 from seqlab.formats.inputs import Input
 from seqlab.formats.positions import Positions

@@ -6,9 +6,9 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from seqlab.base.files import split_name
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.files import split_name
 from seqlab.formats.inputs import Input
 
 ANNOTATIONS = (".con", ".ast")

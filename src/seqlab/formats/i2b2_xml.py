@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import columns
-from seqlab.alignment import pieces_of
 from seqlab.document import Document, Span
+from seqlab.document.alignment import pieces_of
 from seqlab.formats import xml_notes
 from seqlab.formats.categories import EVENTS, IDENTIFIERS
 from seqlab.formats.cells import fitted

@@ -11,10 +11,10 @@ import logging
 import os
 from collections.abc import Iterator
 
+from seqlab.base.files import STANDARD_STREAM, WHOLE, input_name, read_blocks
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.files import STANDARD_STREAM, WHOLE, input_name, read_blocks
-from seqlab.tables.columns import NO_COLUMNS, Columns
+from seqlab.formats.tables.columns import NO_COLUMNS, Columns
 
 BOM = "\ufeff"
 _BLOCK_BYTES = 1 << 16

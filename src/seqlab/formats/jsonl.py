@@ -17,7 +17,7 @@ from seqlab.formats.inputs import Input
 from seqlab.formats.meta import is_list_of
 from seqlab.formats.quotes import misfit
 from seqlab.formats.registry import Reading, Writing
-from seqlab.tables.columns import keys_of
+from seqlab.formats.tables.columns import keys_of
 
 OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "completions", "ner_tags"}
 TOO_DEEP = "the JSON is nested too deeply or holds too long a number"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from seqlab.document import printable
+from seqlab.base.printing import printable
 
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _LONGEST_NAME = 200  # bytes, leaving room for a number and an extension

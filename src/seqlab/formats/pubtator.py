@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import columns
-from seqlab.alignment import pieces_of
 from seqlab.document import Document, Span
+from seqlab.document.alignment import pieces_of
 from seqlab.formats.cells import BREAKS, fitted, on_one_line
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by

@@ -10,7 +10,7 @@ from seqlab.errors import DataError
 from seqlab.formats.discovery import Sources, find_inputs
 from seqlab.formats.registry import OFFSETS, Reading
 from seqlab.formats.relabelling import checked_mapping, relabelled
-from seqlab.tables.columns import Columns
+from seqlab.formats.tables.columns import Columns
 
 
 def iter_read(

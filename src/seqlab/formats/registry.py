@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 
+from seqlab.base.files import StrPath, split_name
 from seqlab.document import Document
+from seqlab.document.losses import Losses
 from seqlab.errors import DataError
-from seqlab.files import StrPath, split_name
-from seqlab.losses import Losses
 
 if TYPE_CHECKING:
     from seqlab.formats.inputs import Input
@@ -64,7 +64,7 @@ class Format(NamedTuple):
     @property
     def codec(self) -> Codec:
         if self.is_table:
-            return cast(Codec, importlib.import_module("seqlab.tables.codec").Codec(self))
+            return cast(Codec, importlib.import_module("seqlab.formats.tables.codec").Codec(self))
         module = importlib.import_module(f"seqlab.formats.{self.module or self.name}")
         return cast(Codec, module.Codec(self.name) if self.name in XML_ROOTS else module)
 

@@ -6,9 +6,10 @@ import codecs
 import os
 from collections.abc import Iterable, Iterator
 
-from seqlab.document import Document, checked_documents, printable
+from seqlab.base.files import STANDARD_STREAM, StrPath, names_a_folder, replacing_folder, split_name, writing
+from seqlab.base.printing import printable
+from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
-from seqlab.files import STANDARD_STREAM, StrPath, names_a_folder, replacing_folder, split_name, writing
 from seqlab.formats.discovery import check_encoding
 from seqlab.formats.meta import loses_meta
 from seqlab.formats.outputs import FileStems, for_terminal
@@ -40,7 +41,7 @@ def write(
     if not chosen.is_written:
         raise DataError(f"seqlab reads {chosen.name} but does not write it; jsonl holds all that it does")
     if chosen.is_table:
-        from seqlab.tables.codec import Codec
+        from seqlab.formats.tables.codec import Codec
 
         return Codec(chosen).write(documents, path, encoding)
     job = Writing(None if scheme is None else scheme_named(scheme), encoding)

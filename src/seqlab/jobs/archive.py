@@ -8,21 +8,21 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from seqlab.batching import batches
+from seqlab.base.batching import batches
+from seqlab.base.files import split_name
 from seqlab.document import Document
 from seqlab.errors import DataError
-from seqlab.files import split_name
 from seqlab.formats.discovery import find_inputs
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Format, Reading
-from seqlab.tables import json_lines
-from seqlab.tables.chunks import Position, Step
-from seqlab.tables.codec import Codec
-from seqlab.tables.columns import Columns
-from seqlab.tables.notes import BadRow, Batch
+from seqlab.formats.tables import json_lines
+from seqlab.formats.tables.chunks import Position, Step
+from seqlab.formats.tables.codec import Codec
+from seqlab.formats.tables.columns import Columns
+from seqlab.formats.tables.notes import BadRow, Batch
 
 if TYPE_CHECKING:
-    from seqlab.tables.rows import Sheet
+    from seqlab.formats.tables.rows import Sheet
 
 
 def _has_keys(format: Format) -> bool:
@@ -68,7 +68,7 @@ class Archive:
 
     def kept_types(self) -> dict[str, Any]:
         """The Arrow type of each column to keep, which must suit all the tables."""
-        from seqlab.tables.arrow import pa
+        from seqlab.formats.tables.arrow import pa
 
         try:
             schemas = [pa.schema(reader.kept_types) for reader in self._tables.values()] or [pa.schema([])]

@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
-import seqlab
+from seqlab import __version__
+from seqlab.base.extras import require
 from seqlab.errors import SeqlabError
-from seqlab.extras import require
 
 distributed = require("distributed", "--scheduler", install="'dask[distributed]'")
 
@@ -57,12 +57,12 @@ class _Shared(distributed.WorkerPlugin):  # type: ignore[name-defined,misc]
     """Dask sends it once to each worker, also to one that joins later."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
-        self._version, self._sealed = seqlab.__version__, _Sealed(function)
+        self._version, self._sealed = __version__, _Sealed(function)
         self._function: Callable[[Any], Any] | None = None
 
     def function(self) -> Callable[[Any], Any]:
-        if self._version != seqlab.__version__:
-            raise SeqlabError(f"a worker has seqlab {seqlab.__version__}, but this is {self._version}")
+        if self._version != __version__:
+            raise SeqlabError(f"a worker has seqlab {__version__}, but this is {self._version}")
         with _UNSEALING:
             if self._function is None:
                 self._function = self._sealed.opened()

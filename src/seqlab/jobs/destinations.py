@@ -9,15 +9,16 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from seqlab.document import Document, printable
+from seqlab.base.files import STANDARD_STREAM, names_a_folder, split_name, writing
+from seqlab.base.printing import printable
+from seqlab.document import Document
 from seqlab.errors import DataError
-from seqlab.files import STANDARD_STREAM, names_a_folder, split_name, writing
 from seqlab.formats.reading import iter_read
 from seqlab.formats.registry import Format
+from seqlab.formats.tables.encoders import Documents, Encoder, JsonLines, Write
 from seqlab.jobs.archive import Archive
 from seqlab.jobs.parts import Parts
 from seqlab.jobs.work import Work
-from seqlab.tables.encoders import Documents, Encoder, JsonLines, Write
 
 _PART_NAME = re.compile(r"part-\d{6}\.(jsonl|csv|tsv|parquet)")
 
@@ -117,7 +118,7 @@ def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple
     """For JSON Lines and the tables."""
     compression = "" if names_a_folder(path) else split_name(path).compression
     if format.is_table:
-        from seqlab.tables.table_encoders import Shape, table_encoder
+        from seqlab.formats.tables.table_encoders import Shape, table_encoder
 
         shape = Shape(work.of_spans, archive.has_groups or work.makes_groups, work.confidence)
         taken = ["group", *shape.no_rows().schema.names]

@@ -10,19 +10,19 @@ import os
 from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any
 
-import seqlab
-from seqlab.batching import checked_threads
+from seqlab import __version__
+from seqlab.base.batching import checked_threads
+from seqlab.base.files import STANDARD_STREAM, replacing
+from seqlab.base.progress import progress_bar
 from seqlab.errors import DataError
-from seqlab.files import STANDARD_STREAM, replacing
+from seqlab.formats.tables.chunks import CHUNK_BYTES, Step
+from seqlab.formats.tables.codec import log_losses
+from seqlab.formats.tables.encoders import Encoder
 from seqlab.jobs.archive import Archive
 from seqlab.jobs.destinations import Destination
 from seqlab.jobs.parts import Parts, opened_parts, parts_folder
 from seqlab.jobs.work import Tally, Work
 from seqlab.jobs.workers import Result, Results, Task, on_cluster, on_threads
-from seqlab.progress import progress_bar
-from seqlab.tables.chunks import CHUNK_BYTES, Step
-from seqlab.tables.codec import log_losses
-from seqlab.tables.encoders import Encoder
 
 # Parts grow with the job: a crash loses a small share of it, and a huge job has few files.
 _SMALLEST_PART, _LARGEST_PART, _PART_SHARE = 8 << 20, 256 << 20, 16
@@ -81,7 +81,7 @@ class Job:
         return tally
 
     def _in_parts(self) -> Tally:
-        fingerprint = {"seqlab's version": [seqlab.__version__.encode()], "the input": self.archive.stamps()}
+        fingerprint = {"seqlab's version": [__version__.encode()], "the input": self.archive.stamps()}
         fingerprint |= {name: [value] for name, value in self.work.fingerprint().items()}
         fingerprint |= {name: [ascii(value).encode()] for name, value in self.options.items()}
         with opened_parts(self.destination.path, self.work.aside, fingerprint, self.restart) as parts:

@@ -16,9 +16,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO
 
-from seqlab.document import printable
+from seqlab.base.files import PARTS, drafting_in, names_a_folder, replacing
+from seqlab.base.printing import printable
 from seqlab.errors import SeqlabError
-from seqlab.files import PARTS, drafting_in, names_a_folder, replacing
 from seqlab.jobs.work import Tally
 
 Fingerprint = Mapping[str, Iterable[bytes]]

@@ -8,8 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from seqlab.formats.relabelling import checked_mapping, each_relabelled, warn_of_unused
-from seqlab.tables.chunks import Position
-from seqlab.tables.notes import Batch, Notes, Spans
+from seqlab.formats.tables.chunks import Position
+from seqlab.formats.tables.notes import Batch, Notes
+from seqlab.tagger.strings import tag_strings
 
 if TYPE_CHECKING:
     from seqlab.tagger import Tagger
@@ -78,7 +79,7 @@ class Tagging(Work):
     def __call__(self, batch: Batch, threads: int) -> Done:
         if not isinstance(notes := batch.notes, Notes):
             return Done(batch._replace(notes=self._tagger.annotate(notes, threads=threads, confidence=self.confidence)))
-        spans = Spans.found(self._tagger, notes.texts, threads, self.confidence)
+        spans = tag_strings(self._tagger, notes.texts, threads, self.confidence)
         return Done(batch._replace(notes=notes._replace(spans=spans)))
 
     def fingerprint(self) -> dict[str, bytes]:

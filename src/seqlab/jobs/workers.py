@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from seqlab.batching import batches
+from seqlab.base.batching import batches
 from seqlab.document import Source
+from seqlab.formats.tables.chunks import CHUNK_BYTES, Chunk, Position, Step
+from seqlab.formats.tables.encoders import Encoder
 from seqlab.jobs.pipeline import in_order
 from seqlab.jobs.work import Work
-from seqlab.tables.chunks import CHUNK_BYTES, Chunk, Position, Step
-from seqlab.tables.encoders import Encoder
 
 if TYPE_CHECKING:
     from seqlab.jobs.cluster import Cluster

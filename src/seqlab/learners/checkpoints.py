@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.document import printable
+from seqlab.base.files import StrPath
+from seqlab.base.printing import printable
 from seqlab.errors import ModelError
-from seqlab.files import StrPath
 from seqlab.models.file import Arrays, Model, opening
 
 

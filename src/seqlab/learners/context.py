@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from seqlab._core import estimator as _estimator
 from seqlab._core import features as _features
 from seqlab.document import Document
-from seqlab.groups import group_numbers
+from seqlab.document.groups import group_numbers
 from seqlab.learners.corpus import Corpus
 from seqlab.learners.crf import CRF
 from seqlab.learners.task import Task

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import features as _features
-from seqlab.alignment import align, log_misfits
 from seqlab.document import Document, Tokens
+from seqlab.document.alignment import align, log_misfits
 from seqlab.errors import DataError
 from seqlab.schemes import Chunks
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 
 Numbers = NDArray[np.uint32]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seqlab.errors import DataError
-from seqlab.labels import LabelSet
+from seqlab.models.labels import LabelSet
 
 Costs: TypeAlias = "Mapping[tuple[Any, Any], float] | Mapping[Any, Mapping[Any, float]] | ArrayLike"
 ANY = "*"

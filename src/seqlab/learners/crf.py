@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import learn as _learn
-from seqlab.batching import checked_threads
+from seqlab.base.batching import checked_threads
 from seqlab.errors import DataError
-from seqlab.labels import LabelSet
 from seqlab.learners.costs import ANY
 from seqlab.learners.descent import SOLVERS, Descent
 from seqlab.learners.estimator import Estimator
@@ -22,6 +21,7 @@ from seqlab.learners.iterating import Iteration, Watcher, check_solving, converg
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
+from seqlab.models.labels import LabelSet
 
 _EXACT_TOLERANCE = 3e-4
 _BUILT_IN_TOLERANCE = 0.02

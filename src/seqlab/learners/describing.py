@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from seqlab.document import Document
+from seqlab.document.groups import FEW_FILES
 from seqlab.errors import DataError
 from seqlab.features import Features
-from seqlab.groups import FEW_FILES
 from seqlab.learners.corpus import Corpus
 from seqlab.learners.lstm import NETWORK_FEATURES
 from seqlab.learners.presets import Preset

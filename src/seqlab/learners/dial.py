@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab import splitting
-from seqlab.batching import batches
+from seqlab.base.batching import batches
+from seqlab.base.muffling import silenced
 from seqlab.document import Document
+from seqlab.document.groups import group_numbers
 from seqlab.errors import DataError
-from seqlab.groups import group_numbers
 from seqlab.learners.lesson import Lesson
 from seqlab.models.file import Model
-from seqlab.muffling import silenced
-from seqlab.recall import CONFIDENCE, DEFAULT_RECALL, NO_THRESHOLD, Curve, Setting
+from seqlab.models.recall import CONFIDENCE, DEFAULT_RECALL, NO_THRESHOLD, Curve, Setting
 from seqlab.tagger import Tagger
-from seqlab.word_counts import Words
+from seqlab.text.word_counts import Words
 
 FOLDS = 5
 # Rounding in the chain is about 1e-6, and a threshold below it would hide tokens at random.

@@ -15,17 +15,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from seqlab._core import estimator as _estimator
 from seqlab._core import features as _features
-from seqlab.batching import checked_threads
+from seqlab.base.batching import checked_threads
+from seqlab.base.files import StrPath
+from seqlab.chain.lattices import Labelling, Lattices, Pinned, RuledOut
 from seqlab.errors import DataError, ModelError
-from seqlab.files import StrPath
-from seqlab.labels import GIVEN, LabelSet
-from seqlab.lattices import Labelling, Lattices, Pinned, RuledOut
 from seqlab.learners.gold import Gold, sequence_weights
 from seqlab.learners.parameters import Parameters
 from seqlab.learners.task import Task
 from seqlab.models import linear
 from seqlab.models.file import Arrays, Model, ModelSource, opening
 from seqlab.models.fitted import Fitted, Label, model_of, predictor_for
+from seqlab.models.labels import GIVEN, LabelSet
 from seqlab.models.names import Names
 
 Self = TypeVar("Self", bound="Estimator")

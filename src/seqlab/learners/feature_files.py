@@ -8,12 +8,13 @@ from functools import partial
 
 from seqlab._core import columns
 from seqlab._core import features as _features
-from seqlab.document import Document, checked_documents, printable
+from seqlab.base.printing import printable
+from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.learners.corpus import Corpus, gather
 from seqlab.learners.targets import given_labels
 from seqlab.template import Template
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 
 _SENTENCES_AT_A_TIME = 64
 

@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from seqlab.base.progress import progress_bar
 from seqlab.errors import DataError
 from seqlab.models.file import Arrays
-from seqlab.progress import progress_bar
 
 _log = logging.getLogger("seqlab")
 

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from seqlab._core import stages as _stages
 from seqlab.document import Document
+from seqlab.document.groups import MIN_GROUPS
 from seqlab.errors import DataError
 from seqlab.features import Features
-from seqlab.groups import MIN_GROUPS
 from seqlab.learners.checkpoints import digest
 from seqlab.models.file import Arrays, named
 from seqlab.models.network import Layers
 from seqlab.tagger import Tagger
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 from seqlab.words import Clusters, PlainText, Terms, Thesaurus, Vectors, brown, tables, thesaurus, umls
 from seqlab.words.embeddings import import_gensim
 from seqlab.words.embeddings import vectors as word2vec

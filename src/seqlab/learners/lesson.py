@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 
 from seqlab._core import features as _features
 from seqlab.document import Document
-from seqlab.feature_sets import feature_set
-from seqlab.labels import LabelSet
 from seqlab.learners import privacy, targets
 from seqlab.learners.corpus import Corpus, Numbers
 from seqlab.learners.partial import gather_partly_labelled
 from seqlab.learners.start import Start
 from seqlab.learners.task import Task
+from seqlab.models.feature_sets import feature_set
 from seqlab.models.file import Arrays, Model
+from seqlab.models.labels import LabelSet
 from seqlab.scoring import evaluate
 from seqlab.tagger import Tagger, core_of
 from seqlab.template import Template
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from seqlab.features import Features

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from seqlab._core import features as _features
 from seqlab._core import learn as _learn
 from seqlab._core import neural as _neural
-from seqlab.groups import MIN_GROUPS
+from seqlab.document.groups import MIN_GROUPS
 from seqlab.learners.lesson import Lesson
 from seqlab.models.file import Arrays
 from seqlab.models.linear import Floats, Keys, runs

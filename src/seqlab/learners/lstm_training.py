@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab.base.progress import Progress, progress_bar
 from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.learners import privacy
@@ -23,7 +24,6 @@ from seqlab.learners.lstm_inputs import Inputs
 from seqlab.models import linear, network
 from seqlab.models.file import Arrays, Model, named
 from seqlab.models.network import Layers
-from seqlab.progress import Progress, progress_bar
 from seqlab.tagger import Tagger
 from seqlab.torch.trainer import Descent, Trainer, device_named, new_network, training_state
 

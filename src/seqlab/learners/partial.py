@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from seqlab import schemes
 from seqlab._core import columns
-from seqlab.alignment import pieces_of
 from seqlab.document import Document
+from seqlab.document.alignment import pieces_of
 from seqlab.learners.corpus import Corpus, gather
 from seqlab.schemes import OUTSIDE
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 
 UNKNOWN = ""
 """Stands for an unknown label. No real label is empty."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from seqlab.document import Document
 from seqlab.features import Features
 from seqlab.patterns import IDENTIFIERS, joined
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from seqlab.tagger import Tagger

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from seqlab._core import features as _features
 from seqlab.document import Document
+from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_numbers, say_runs_stand_in
 from seqlab.errors import DataError
-from seqlab.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_numbers, say_runs_stand_in
 from seqlab.learners.corpus import Corpus, Numbers
 
 _log = logging.getLogger("seqlab")

@@ -11,10 +11,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from seqlab.base.muffling import silenced
 from seqlab.document import Document
-from seqlab.groups import group_numbers
+from seqlab.document.groups import group_numbers
 from seqlab.learners.lesson import Lesson
-from seqlab.muffling import silenced
 
 # More copies, or heavier ones, cost precision on notes that are in their usual style.
 _EVERY, _WEIGHT = 3, 0.25

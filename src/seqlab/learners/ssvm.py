@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from seqlab._core import learn as _learn
 from seqlab._core import ssvm as _ssvm
-from seqlab.batching import checked_threads
+from seqlab.base.batching import checked_threads
 from seqlab.errors import DataError
 from seqlab.learners.calibration import fit_scale, held_out_sentences
 from seqlab.learners.costs import Costs, cost_matrix, plain_costs

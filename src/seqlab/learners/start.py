@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import features as _features
-from seqlab.labels import LabelSet
 from seqlab.models import linear
 from seqlab.models.file import Arrays, Model, named
+from seqlab.models.labels import LabelSet
 from seqlab.models.network import as_floats
 from seqlab.tagger import Tagger
 

@@ -11,9 +11,9 @@ from seqlab import schemes
 from seqlab._core import columns
 from seqlab._core import learn as _learn
 from seqlab.errors import DataError
-from seqlab.labels import GIVEN, TRAINED_SCHEMES, LabelSet
 from seqlab.learners import partial
 from seqlab.learners.corpus import Corpus, Numbers
+from seqlab.models.labels import GIVEN, TRAINED_SCHEMES, LabelSet
 
 
 class Targets(NamedTuple):

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import features as _features
-from seqlab.labels import LabelSet
 from seqlab.learners.iterating import Watcher
 from seqlab.models.file import Arrays
+from seqlab.models.labels import LabelSet
 
 
 class Task(NamedTuple):

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.batching import checked_threads
+from seqlab.base.batching import checked_threads
+from seqlab.base.files import StrPath
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.features import Features
-from seqlab.files import StrPath
 from seqlab.learners import privacy, slips, targets
 from seqlab.learners.corpus import Corpus
 from seqlab.learners.describing import describe, settled
@@ -30,7 +30,7 @@ from seqlab.learners.start import Start
 from seqlab.models import ensemble
 from seqlab.tagger import Tagger
 from seqlab.template import Template
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from seqlab.words.plain_text import Texts

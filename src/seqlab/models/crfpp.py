@@ -49,9 +49,9 @@ def as_model(content: memoryview) -> Model:
     """The model of a `Tagger`."""
     import numpy as np
 
-    from seqlab.labels import GIVEN
     from seqlab.models.file import Model, named
-    from seqlab.tokenizer import Tokenizer
+    from seqlab.models.labels import GIVEN
+    from seqlab.text.tokenizer import Tokenizer
 
     model, template, transition_lines = open_model(content, "utf-8")
     arrays, size = model.arrays(transition_lines, bool(template.edge_lines)), len(model.labels)

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.document import printable
+from seqlab.base.files import StrPath, replacing
+from seqlab.base.printing import printable
 from seqlab.errors import ModelError
-from seqlab.files import StrPath, replacing
 
 FORMAT_VERSION = 1
 _KEY = "seqlab"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from seqlab.feature_sets import VIEWS, WORD_KINDS
+from seqlab.models.feature_sets import VIEWS, WORD_KINDS
 from seqlab.reference.hashing import WORD, hash_text, mix
 from seqlab.reference.unicode import char_kind, composed, fold_case
 

@@ -13,10 +13,11 @@ from importlib import resources
 from string import Template
 from typing import Any
 
-from seqlab.display import escaped
-from seqlab.document import Document, printable
-from seqlab.files import StrPath, writing
-from seqlab.layout import percent
+from seqlab.base.files import StrPath, writing
+from seqlab.base.layout import percent
+from seqlab.base.printing import printable
+from seqlab.document import Document
+from seqlab.document.display import escaped
 from seqlab.reports.charts import confusion_matrix, curves
 from seqlab.reports.passages import Passages
 from seqlab.scoring import Evaluation, evaluate

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from seqlab.display import Mark, escaped, marked
-from seqlab.document import Document, printable
+from seqlab.base.printing import printable
+from seqlab.document import Document
+from seqlab.document.display import Mark, escaped, marked
 from seqlab.reports.charts import Names
 from seqlab.scoring.outcomes import BOUNDARY, CORRECT, FALSE_ALARM, KINDS, MISS, WRONG_TYPE, Outcome
 

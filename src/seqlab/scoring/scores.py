@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seqlab.layout import Layout, Tabular, percent
+from seqlab.base.layout import Layout, Tabular, percent
 
 Floats = NDArray[np.float64]
 METRICS = ("precision", "recall", "f1")

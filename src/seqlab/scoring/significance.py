@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqlab.base.layout import Layout, Tabular, percent
 from seqlab.document import Document, checked_documents
+from seqlab.document.groups import group_numbers
 from seqlab.errors import DataError
-from seqlab.groups import group_numbers
-from seqlab.layout import Layout, Tabular, percent
 from seqlab.scoring.criteria import criterion_named
 from seqlab.scoring.pairing import pair_documents
 from seqlab.scoring.scores import METRICS, Floats, Score, shares
 from seqlab.scoring.units import Matched
 from seqlab.splitting import are_whole_corpora
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 
 TESTS = ("bootstrap", "permutation", "wilcoxon")
 MAX_SAMPLES = 1_000_000

@@ -1,6 +1,6 @@
 """The only part of seqlab that imports PyTorch: the CRF layer, and the training of the BiLSTM-CRF."""
 
-from seqlab.extras import require
+from seqlab.base.extras import require
 
 require("torch", "training an LSTM or using CRFLayer")
 

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from seqlab import schemes
 from seqlab._core import chain as _chain
 from seqlab.errors import DataError
-from seqlab.labels import LabelSet
+from seqlab.models.labels import LabelSet
 
 _REDUCTIONS = ("none", "sum", "mean", "token_mean")
 

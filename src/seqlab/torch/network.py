@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seqlab.labels import LabelSet
 from seqlab.models.file import Arrays
+from seqlab.models.labels import LabelSet
 from seqlab.models.network import Layers
 from seqlab.torch.crf import Constraints, CRFLayer
 from seqlab.torch.recurrent import BiLSTM, Grid

@@ -13,8 +13,8 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from seqlab.errors import DataError
-from seqlab.labels import LabelSet
 from seqlab.models.file import Arrays
+from seqlab.models.labels import LabelSet
 from seqlab.models.network import Layers
 from seqlab.torch.network import Batch, Dropout, Network
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from seqlab._core import words as _words
-from seqlab.batching import checked_threads
-from seqlab.files import StrPath
+from seqlab.base.batching import checked_threads
+from seqlab.base.files import StrPath
 from seqlab.words import word_files
 from seqlab.words.plain_text import Texts, plain_text
 

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqlab.batching import checked_threads
+from seqlab.base.batching import checked_threads
+from seqlab.base.extras import require
+from seqlab.base.files import WHOLE, StrPath, read_blocks, split_name, writing
+from seqlab.base.progress import Progress, progress_bar
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.extras import require
-from seqlab.files import WHOLE, StrPath, read_blocks, split_name, writing
-from seqlab.progress import Progress, progress_bar
 from seqlab.words import word_files
 from seqlab.words.contexts import Floats
 from seqlab.words.plain_text import PlainText, Texts, plain_text

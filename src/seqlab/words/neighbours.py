@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import words as _words
-from seqlab.batching import checked_threads
-from seqlab.files import StrPath
+from seqlab.base.batching import checked_threads
+from seqlab.base.files import StrPath
 from seqlab.words import contexts, word_files
 from seqlab.words.contexts import Floats
 from seqlab.words.plain_text import Texts, plain_text

@@ -11,16 +11,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from seqlab._core import words as _words
-from seqlab.batching import batches, checked_threads
+from seqlab.base.batching import batches, checked_threads
+from seqlab.base.files import StrPath
+from seqlab.base.progress import progress_bar
 from seqlab.document import Document
+from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, say_runs_stand_in
 from seqlab.errors import DataError
-from seqlab.files import StrPath
 from seqlab.formats.discovery import find_inputs
 from seqlab.formats.registry import Reading
-from seqlab.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, say_runs_stand_in
-from seqlab.progress import progress_bar
-from seqlab.tables.columns import Columns
-from seqlab.tokenizer import Tokenizer
+from seqlab.formats.tables.columns import Columns
+from seqlab.text.tokenizer import Tokenizer
 
 Texts: TypeAlias = "str | os.PathLike[str] | Iterable[str | Document | os.PathLike[str]] | PlainText"
 """One path; or any mixture of texts, documents and `pathlib.Path`s of files or folders."""

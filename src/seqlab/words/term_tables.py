@@ -15,7 +15,7 @@ from seqlab._core import stages as _stages
 from seqlab.document import Source
 from seqlab.errors import DataError
 from seqlab.models.file import Arrays
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 from seqlab.words import tables
 from seqlab.words.terms import Terms
 

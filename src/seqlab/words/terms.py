@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from seqlab.files import StrPath, split_name
+from seqlab.base.files import StrPath, split_name
 from seqlab.formats.inputs import Input
 from seqlab.words import term_columns, umls, word_files
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from seqlab.base.files import split_name
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.files import split_name
 from seqlab.words import word_files
 
 _NAMES, _TYPES = "mrconso", "mrsty"

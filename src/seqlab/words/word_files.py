@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
-from seqlab.files import StrPath, writing
+from seqlab.base.files import StrPath, writing
 from seqlab.formats.discovery import check_encoding
 from seqlab.formats.inputs import Input
 

@@ -7,11 +7,11 @@ import time
 import click
 
 import seqlab
+from seqlab.base.files import writing
 from seqlab.cli import options
 from seqlab.cli.messages import show_messages
 from seqlab.cli.numbers import ABOVE_ZERO
 from seqlab.cli.outputs import check_model_output
-from seqlab.files import writing
 
 _TOLERANCE_FOR_ETA = 3  # with it, the default eta gives the engine's own default
 

@@ -3,10 +3,10 @@ from __future__ import annotations
 import click
 
 import seqlab
+from seqlab.base.files import writing
 from seqlab.cli.numbers import ABOVE_ZERO
 from seqlab.cli.outputs import check_output
 from seqlab.compat import crfpp
-from seqlab.files import writing
 
 _MOST_PATHS = 100_000
 

@@ -12,7 +12,7 @@ from seqlab.cli.outputs import check_model_output
 from seqlab.cli.redact_options import finding_options
 
 if TYPE_CHECKING:
-    from seqlab.recall import Curve
+    from seqlab.models.recall import Curve
 
 _SHOWN = (0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 
@@ -62,7 +62,7 @@ def command(
 
 
 def _table(curve: Curve, recall: float | None) -> str:
-    from seqlab.layout import Layout, percent
+    from seqlab.base.layout import Layout, percent
 
     usual = [*(level for level in _SHOWN if level < curve.highest), curve.highest]
     settings = {level: curve.setting_for(level) for level in (usual if recall is None else [recall])}

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 import seqlab
+from seqlab.base.files import writing
 from seqlab.cli import options
 from seqlab.cli.inputs import read_all
 from seqlab.cli.outputs import check_output
-from seqlab.files import writing
 
 
 @click.command("features")

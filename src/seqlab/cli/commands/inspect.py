@@ -17,7 +17,7 @@ _EXTREMES = 10
 @click.option("--json", "as_json", is_flag=True, help="Print everything, as JSON.")
 def command(model: str, as_json: bool) -> None:
     """Show a model's settings, labels, size and transitions."""
-    from seqlab.inspection import summary
+    from seqlab.models.inspection import summary
 
     loaded = seqlab.load(model)
     found = summary(loaded._model if isinstance(loaded, seqlab.Tagger) else loaded._fitted.model)

@@ -5,11 +5,11 @@ from typing import Any
 import click
 
 import seqlab
+from seqlab.base.files import names_a_folder
 from seqlab.cli import options
 from seqlab.cli.messages import document_bar
 from seqlab.cli.outputs import check_output
 from seqlab.cli.redact_options import finding_options
-from seqlab.files import names_a_folder
 
 
 @click.command("review")

@@ -4,10 +4,10 @@ import time
 
 import click
 
+from seqlab.base.files import writing
 from seqlab.cli import svm_hmm_flags as flags
 from seqlab.cli.outputs import check_output
 from seqlab.compat import svm_hmm
-from seqlab.files import writing
 
 
 @click.command("svm_hmm_classify", context_settings=flags.SETTINGS)

@@ -6,13 +6,13 @@ import time
 import click
 
 import seqlab
+from seqlab.base.files import writing
 from seqlab.cli import options
 from seqlab.cli import svm_hmm_flags as flags
 from seqlab.cli.messages import bars_wanted, show_messages
 from seqlab.cli.numbers import ABOVE_ZERO
 from seqlab.cli.outputs import check_model_output
 from seqlab.compat import svm_hmm
-from seqlab.files import writing
 
 _SOLVERS = {"0": "dual-ascent", "1": "dual-ascent", "2": "one-slack", "3": "one-slack", "4": "one-slack"}
 

@@ -10,13 +10,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from seqlab._core import crfsuite as _crfsuite
+from seqlab.base.printing import printable
 from seqlab.compat.pycrfsuite.sequences import label_text
-from seqlab.document import printable
 from seqlab.errors import DataError, ModelError
 
 if TYPE_CHECKING:
+    from seqlab.base.files import StrPath
     from seqlab.compat.pycrfsuite._dumpparser import ParsedDump
-    from seqlab.files import StrPath
 
 
 class _Opened(threading.local):
@@ -106,7 +106,7 @@ class Tagger:
 
     def dump(self, filename: StrPath | None = None) -> None:
         """Writes the same as text, to a file or else to standard output."""
-        from seqlab.files import replacing
+        from seqlab.base.files import replacing
 
         text = self.info()._text()
         if filename is None:

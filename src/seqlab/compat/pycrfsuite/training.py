@@ -13,11 +13,11 @@ from seqlab.compat.pycrfsuite.holdout import Holdout
 from seqlab.compat.pycrfsuite.log import Log
 from seqlab.compat.pycrfsuite.parameters import NO_LIMIT
 from seqlab.errors import DataError
-from seqlab.labels import GIVEN, LabelSet
 from seqlab.learners.crf import CRF
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.online import AROW, SLACKS, PassiveAggressive, Perceptron
 from seqlab.learners.task import Task
+from seqlab.models.labels import GIVEN, LabelSet
 
 if TYPE_CHECKING:
     from seqlab.compat.pycrfsuite.trainer import Examples

@@ -8,7 +8,7 @@ import tempfile
 import weakref
 from typing import Any
 
-from seqlab.files import StrPath
+from seqlab.base.files import StrPath
 
 _DATA = "__FILE_RESOURCE_DATA__"
 

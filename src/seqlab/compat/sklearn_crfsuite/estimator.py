@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab.base.extras import require
+from seqlab.base.files import StrPath
+from seqlab.base.progress import progress_bar
 from seqlab.compat.pycrfsuite import Tagger, Trainer
 from seqlab.compat.pycrfsuite._dumpparser import ParsedDump
 from seqlab.compat.pycrfsuite._logparser import TrainLogParser
@@ -20,10 +23,7 @@ from seqlab.compat.sklearn_crfsuite._fileresource import FileResource
 from seqlab.compat.sklearn_crfsuite.metrics import Labels, flat_accuracy_score
 from seqlab.compat.sklearn_crfsuite.trainer import LinePerIterationTrainer
 from seqlab.errors import DataError
-from seqlab.extras import require
-from seqlab.files import StrPath
 from seqlab.learners.estimator import NotFittedError
-from seqlab.progress import progress_bar
 
 if TYPE_CHECKING:
     BaseEstimator = object

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from seqlab.base.extras import require
 from seqlab.compat.sklearn_crfsuite.utils import flatten
 from seqlab.errors import DataError
-from seqlab.extras import require
 
 Labels = Iterable[Iterable[Any]]
 

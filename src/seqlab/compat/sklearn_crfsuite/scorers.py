@@ -1,7 +1,7 @@
 """For the `scoring` of scikit-learn's searches."""
 
+from seqlab.base.extras import require
 from seqlab.compat.sklearn_crfsuite import metrics
-from seqlab.extras import require
 
 _make_scorer = require("sklearn.metrics", "sklearn_crfsuite.scorers", install="scikit-learn").make_scorer
 

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Generator, Iterator
 from typing import IO, Any, BinaryIO, NamedTuple, cast
 
-from seqlab.document import Source
+from seqlab.base.printing import printable
 from seqlab.errors import DataError
 
 StrPath = str | os.PathLike[str]
@@ -93,7 +93,7 @@ def read_blocks(
                     yield data[start:]
                 start = max(0, start - len(data))
             return
-    raise DataError(f"{Source(path)}: this is not a whole {compression} file; it is damaged, cut short or misnamed")
+    raise DataError(f"{printable(path)}: this is not a whole {compression} file; it is damaged, cut short or misnamed")
 
 
 def _piped_blocks(stream: io.BufferedIOBase, block_bytes: int) -> Iterator[bytes]:

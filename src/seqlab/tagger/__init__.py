@@ -10,23 +10,23 @@ import numpy as np
 
 from seqlab._core import features as _features
 from seqlab._core import tagger as _tagger
-from seqlab.batching import batches, checked_threads
+from seqlab.base.batching import batches, checked_threads
+from seqlab.base.files import StrPath
 from seqlab.document import Document, Span, checked_documents
 from seqlab.errors import DataError, ModelError
-from seqlab.feature_sets import feature_set
-from seqlab.files import StrPath
-from seqlab.labels import LabelSet
 from seqlab.models import ensemble
+from seqlab.models.feature_sets import feature_set
 from seqlab.models.file import Model, ModelSource, opening
+from seqlab.models.labels import LabelSet
 from seqlab.models.network import scorer_maker
-from seqlab.recall import Curve
-from seqlab.tokenizer import Tokenizer
+from seqlab.models.recall import Curve
+from seqlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from seqlab.explanations import Explanation
-    from seqlab.lattices import Labelling, Lattices, Pinned, RuledOut
+    from seqlab.chain.lattices import Labelling, Lattices, Pinned, RuledOut
+    from seqlab.tagger.explanations import Explanation
 
 Token = str | Sequence[str]
 """A word, or a word and its further columns."""
@@ -108,14 +108,14 @@ class Tagger:
         """
         if not (pinned := list(pinned)):
             return self._core.tag_texts((text,), 1, confidence)[0]
-        from seqlab.pinned_spans import tag_around
+        from seqlab.tagger.pinned_spans import tag_around
 
         self._check_width(1)
         return tag_around(self._core, self._labels, text, pinned, confidence)
 
     def explain(self, text: str) -> list[Explanation]:
         """For each span of `tag(text)`, what each feature gave it over its best rival. Each prints as a few lines."""
-        from seqlab.explanations import explain
+        from seqlab.tagger.explanations import explain
 
         return explain(self, text)
 
@@ -141,7 +141,7 @@ class Tagger:
 
         `row` is the place of the span's text in the column, from 0. A null has no spans.
         """
-        from seqlab.tables.tagging import tag_table
+        from seqlab.tagger.tables import tag_table
 
         return tag_table(self, column, threads, confidence)
 
@@ -186,7 +186,7 @@ class Tagger:
         ruled_out: Iterable[RuledOut | None] | None,
         threads: int,
     ) -> Lattices:
-        from seqlab.lattices import Lattices, shaped
+        from seqlab.chain.lattices import Lattices, shaped
 
         flat, sizes = self._core.score_sentences(sentences, self._check_width)
         scored, nothing = iter(flat), np.zeros(0, np.float32)

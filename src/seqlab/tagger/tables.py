@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from seqlab._core import tables as _tables
-from seqlab.batching import checked_threads
+from seqlab.base.batching import checked_threads
 from seqlab.errors import DataError
-from seqlab.tables.arrow import is_text, number_array, pa, span_columns, strings_of
-from seqlab.tables.notes import Spans, Strings
+from seqlab.formats.tables.arrow import is_text, number_array, pa, span_columns, strings_of
+from seqlab.formats.tables.notes import Strings
+from seqlab.tagger.strings import tag_strings
 
 if TYPE_CHECKING:
     from seqlab.tagger import Tagger
@@ -24,7 +25,7 @@ def tag_table(tagger: Tagger, column: Any, threads: int, confidence: bool) -> An
     for texts in _slices(_as_arrow(column), size):
         if broken := _tables.rows_not_utf8(texts):
             raise DataError(f"row {first_row + broken[0]} of the column is not UTF-8")
-        spans = Spans.found(tagger, texts, threads, confidence)
+        spans = tag_strings(tagger, texts, threads, confidence)
         batches.append(pa.record_batch({"row": number_array(spans.rows + first_row)} | span_columns(spans, confidence)))
         first_row += len(texts.offsets) - 1
     return pa.Table.from_batches(batches)

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import tables as _tables
-from seqlab.files import split_name
+from seqlab.base.files import split_name
 from seqlab.formats.inputs import Input
-from seqlab.tables.arrow import is_text, library, number_array, pa, strings_of
-from seqlab.tables.chunks import Position, Step
-from seqlab.tables.notes import BadRow, Batch
-from seqlab.tables.rows import Sheet
+from seqlab.formats.tables.arrow import is_text, library, number_array, pa, strings_of
+from seqlab.formats.tables.chunks import Position, Step
+from seqlab.formats.tables.notes import BadRow, Batch
+from seqlab.formats.tables.rows import Sheet
 
 _BUFFER_BYTES = 1 << 20
 _MOST_ROWS = 1 << 12  # notes that repeat are stored once, so their stored size does not bound a batch

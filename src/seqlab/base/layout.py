@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from seqlab.document import printable
+from seqlab.base.printing import printable
 
 # Keeps MathJax, which Jupyter runs over its outputs, from taking a text between two dollar signs for a formula.
 PLAIN_CLASSES = "tex2jax_ignore mathjax_ignore"

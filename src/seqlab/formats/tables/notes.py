@@ -6,16 +6,13 @@ import itertools
 import json
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import tables as _tables
 from seqlab.document import Document, Source, Span
-
-if TYPE_CHECKING:
-    from seqlab.tagger import Tagger
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
@@ -52,11 +49,6 @@ class Spans(NamedTuple):
     confidences: NDArray[np.float64]
     """Empty unless they were asked for."""
     type_names: Sequence[str]
-
-    @classmethod
-    def found(cls, tagger: Tagger, texts: Strings, threads: int, confidence: bool) -> Spans:
-        rows, starts, ends, types, quotes, confidences = tagger._core.engine().tag_strings(texts, threads, confidence)
-        return cls(rows, starts, ends, types, Strings(*quotes), confidences, tagger.types)
 
     @classmethod
     def of(cls, documents: Sequence[Document]) -> Spans:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab.document import Span
-from seqlab.tokenizer import Tokenizer
+from seqlab.text.tokenizer import Tokenizer
 
 _TOKENIZER = Tokenizer("cautious")
 

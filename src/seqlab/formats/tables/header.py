@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.tables.columns import Columns, matching
+from seqlab.formats.tables.columns import Columns, matching
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[\r\n]', re.IGNORECASE)  # as Excel reads it

@@ -41,7 +41,7 @@ class Tokenizer:
 
         Documents without tokens are passed over; if none has any, the result is `Tokenizer()`.
         """
-        from seqlab.token_matching import best_joins
+        from seqlab.text.token_matching import best_joins
 
         return cls(joins=best_joins(documents, JOINS, lambda text, joins: cls(joins=joins).split(text)))
 

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seqlab._chain_batch import Batch, positive
+from seqlab.chain.batch import Batch, positive
 from seqlab.errors import DataError
 
 __all__ = [

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from seqlab.document import Source, printable
+from seqlab.base.printing import printable
+from seqlab.document import Source
 from seqlab.errors import DataError
 
 ROLES = ("text", "id", "group")

@@ -14,10 +14,10 @@ from seqlab import chain
 from seqlab._core import columns
 from seqlab._core import features as _features
 from seqlab._core import tagger as _tagger
+from seqlab.chain.lattices import Scores, probability, shaped
 from seqlab.document import Span
 from seqlab.errors import DataError
-from seqlab.labels import LabelSet
-from seqlab.lattices import Scores, probability, shaped
+from seqlab.models.labels import LabelSet
 from seqlab.schemes import OUTSIDE
 
 Chunk = tuple[int, int, str]

@@ -8,17 +8,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from seqlab.batching import batches
+from seqlab.base.batching import batches
+from seqlab.base.files import split_name, writing
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
-from seqlab.files import split_name, writing
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Format, Reading
-from seqlab.tables.chunks import CHUNK_BYTES
-from seqlab.tables.notes import Batch
+from seqlab.formats.tables.chunks import CHUNK_BYTES
+from seqlab.formats.tables.notes import Batch
 
 if TYPE_CHECKING:
-    from seqlab.tables import delimited, parquet
+    from seqlab.formats.tables import delimited, parquet
 
 
 class Codec:
@@ -27,7 +27,7 @@ class Codec:
 
     def reader(self, file: Input) -> delimited.Reader | parquet.Reader:
         """Reads the names of the columns, and raises DataError if one that is wanted is missing."""
-        from seqlab.tables import delimited, parquet
+        from seqlab.formats.tables import delimited, parquet
 
         return parquet.Reader(file) if self._format == "parquet" else delimited.Reader(file)
 
@@ -39,7 +39,7 @@ class Codec:
                 raise DataError(batch.bad[0].message)
 
     def write(self, documents: Iterable[Document], path: str, encoding: str) -> None:
-        from seqlab.tables.table_encoders import Shape, table_encoder
+        from seqlab.formats.tables.table_encoders import Shape, table_encoder
 
         if codecs.lookup(encoding).name != "utf-8":
             raise DataError(f"a table is written as UTF-8, not as {encoding}")

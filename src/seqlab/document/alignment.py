@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seqlab._core import columns
 from seqlab.document import Document, Span
-from seqlab.losses import Losses
+from seqlab.document.losses import Losses
 from seqlab.schemes import Chunks, chunks_of
 
 

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from seqlab._core import tables as _tables
 from seqlab.formats.inputs import BOM, Input, encoding_problem
-from seqlab.tables.arrow import library, pa
-from seqlab.tables.chunks import Position, Step, Window
-from seqlab.tables.header import layout_of
-from seqlab.tables.notes import BadRow, Batch, Bytes
-from seqlab.tables.rows import Sheet
+from seqlab.formats.tables.arrow import library, pa
+from seqlab.formats.tables.chunks import Position, Step, Window
+from seqlab.formats.tables.header import layout_of
+from seqlab.formats.tables.notes import BadRow, Batch, Bytes
+from seqlab.formats.tables.rows import Sheet
 
 _HEAD_SIZES = (1 << 13, 1 << 17)
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, ClassVar
 
 from seqlab._core import tables as _tables
+from seqlab.base.files import compressed
 from seqlab.document import Document
-from seqlab.files import compressed
 from seqlab.formats import jsonl
 from seqlab.formats.registry import Writing
-from seqlab.tables.notes import Batch, Notes, Spans, Strings
+from seqlab.formats.tables.notes import Batch, Notes, Spans, Strings
 
 Write = Callable[[Any], object]
 

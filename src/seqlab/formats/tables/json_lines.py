@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from seqlab._core import tables as _tables
+from seqlab.base.files import input_name
 from seqlab.document import Document, Source
 from seqlab.errors import DataError
-from seqlab.files import input_name
 from seqlab.formats import jsonl
 from seqlab.formats.inputs import BOM, Input
 from seqlab.formats.registry import Reading
-from seqlab.tables.chunks import Position, Step, Window
-from seqlab.tables.columns import ROLES, Columns
-from seqlab.tables.notes import BadRow, Batch, Bytes, Notes, Strings
+from seqlab.formats.tables.chunks import Position, Step, Window
+from seqlab.formats.tables.columns import ROLES, Columns
+from seqlab.formats.tables.notes import BadRow, Batch, Bytes, Notes, Strings
 
 
 class _Excerpt(Input):

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.extras import require
-from seqlab.tables.notes import Spans, Strings
+from seqlab.base.extras import require
+from seqlab.formats.tables.notes import Spans, Strings
 
 pa = require("pyarrow", "a table")
 

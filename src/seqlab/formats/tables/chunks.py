@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from seqlab.formats.inputs import Input
-from seqlab.tables.notes import Batch, Bytes
+from seqlab.formats.tables.notes import Batch, Bytes
 
 CHUNK_BYTES = 1 << 19
 LONGEST_ROW = 1 << 28

@@ -10,8 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from seqlab.document import Document, printable
-from seqlab.layout import PLAIN_CLASSES
+from seqlab.base.layout import PLAIN_CLASSES
+from seqlab.base.printing import printable
+from seqlab.document import Document
 
 _LONGEST_SHOWN = 20_000  # characters; a notebook keeps all that it shows
 _DEEPEST = 4  # marks inside each other

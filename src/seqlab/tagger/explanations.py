@@ -12,12 +12,12 @@ import numpy as np
 
 from seqlab import chain
 from seqlab._core import features as _features
+from seqlab.chain.lattices import Scores, shaped
 from seqlab.document import Span
 from seqlab.errors import DataError
-from seqlab.labels import LabelSet
-from seqlab.lattices import Scores, shaped
 from seqlab.models import ensemble, linear
-from seqlab.pinned_spans import ScoredSentence
+from seqlab.models.labels import LabelSet
+from seqlab.tagger.pinned_spans import ScoredSentence
 
 if TYPE_CHECKING:
     from seqlab.tagger import Tagger

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.files import input_name
+from seqlab.base.files import input_name
 from seqlab.formats.inputs import Input
-from seqlab.tables.arrow import number_array, pa, strings_of
-from seqlab.tables.columns import Places
-from seqlab.tables.notes import Batch, Notes, Strings
+from seqlab.formats.tables.arrow import number_array, pa, strings_of
+from seqlab.formats.tables.columns import Places
+from seqlab.formats.tables.notes import Batch, Notes, Strings
 
 
 class Sheet(NamedTuple):

@@ -12,11 +12,12 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from seqlab._core import tables as _tables
-from seqlab.document import Document, printable
+from seqlab.base.printing import printable
+from seqlab.document import Document
 from seqlab.errors import DataError
-from seqlab.tables.arrow import is_text, library, number_array, pa, span_columns, string_array, strings_of
-from seqlab.tables.encoders import Encoder, Write
-from seqlab.tables.notes import Batch, Notes, Spans, Strings
+from seqlab.formats.tables.arrow import is_text, library, number_array, pa, span_columns, string_array, strings_of
+from seqlab.formats.tables.encoders import Encoder, Write
+from seqlab.formats.tables.notes import Batch, Notes, Spans, Strings
 
 _ROW_GROUP_BYTES = 1 << 22
 _LOST_SPANS = "documents whose spans a table of notes cannot hold"

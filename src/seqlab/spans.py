@@ -1,0 +1,101 @@
+"""Spans and tokens: places in a text, as indices into it exactly as it was given."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from seqlab.errors import DataError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Span:
+    """A labelled stretch of text, the end excluded. Treat it as a value: make a new one to change it.
+
+    A discontinuous span lists its `fragments`, and `start` and `end` enclose them all. `text` is
+    `document.text[start:end]` once the span is in a document or comes from a tagger. Spans compare by place,
+    label and attributes.
+    """
+
+    # The core fills these slots directly (src/cpp/python/spans.cpp).
+    __slots__ = ("attributes", "confidence", "end", "fragments", "label", "start", "text")
+
+    def __init__(
+        self,
+        start: int,
+        end: int,
+        label: str,
+        *,
+        fragments: Iterable[Sequence[int]] = (),
+        attributes: Mapping[str, Any] | None = None,
+        text: str | None = None,
+        confidence: float | None = None,
+    ) -> None:
+        self.start = operator.index(start)
+        self.end = operator.index(end)
+        if not 0 <= self.start < self.end:
+            raise DataError(f"the span {start}-{end} must start at 0 or later and end after its start")
+        if not isinstance(label, str) or not label:
+            raise DataError(f"the span {start}-{end} needs a label that is a non-empty string")
+        self.label = label
+        self.fragments = _checked_fragments(fragments, self.start, self.end) if fragments else ()
+        self.attributes = dict(attributes) if attributes else None
+        self.text = text
+        self.confidence = confidence
+
+    def replace(self, **changes: Any) -> Span:
+        """A copy with the given fields changed."""
+        return Span(**{name: getattr(self, name) for name in Span.__slots__} | changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The span as JSON Lines holds it, without the fields that are not set."""
+        fields: dict[str, Any] = {"start": self.start, "end": self.end, "label": self.label}
+        if self.text is not None:
+            fields["text"] = self.text
+        if self.confidence is not None:
+            fields["confidence"] = self.confidence
+        if self.fragments:
+            fields["fragments"] = [list(fragment) for fragment in self.fragments]
+        if self.attributes:
+            fields["attributes"] = dict(self.attributes)
+        return fields
+
+    def _key(self) -> tuple[int, int, str, tuple[tuple[int, int], ...]]:
+        return self.start, self.end, self.label, self.fragments
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Span):
+            return NotImplemented
+        return self._key() == other._key() and self.attributes == other.attributes
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        return f"Span({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
+
+
+def _checked_fragments(fragments: Iterable[Sequence[int]], start: int, end: int) -> tuple[tuple[int, int], ...]:
+    pairs = tuple(sorted((operator.index(first), operator.index(last)) for first, last in fragments))
+    if not pairs:
+        return ()
+    if pairs[0][0] != start or max(last for _, last in pairs) != end or any(a >= b for a, b in pairs):
+        raise DataError(f"the fragments of the span {start}-{end} must be non-empty and reach both its ends")
+    return pairs if len(pairs) > 1 else ()
+
+
+class Tokens(NamedTuple):
+    """The tokens that a document came with. Such a document is never split again."""
+
+    bounds: NDArray[np.uint32]
+    """[token, 2]: where each token starts and ends in the text."""
+    sentence_ends: NDArray[np.uint32]
+    """The number of tokens up to the end of each sentence."""
+    columns: tuple[Sequence[str], ...] = ()
+    """Further values for each token, such as its part of speech."""
+    labels: Sequence[str] | None = None
+    """Each token's label as it was written or predicted, such as `B-Disease`."""
