@@ -38,6 +38,8 @@ def ensemble(
 
     weights: how much each counts. Only their ratios matter, and by default they are equal.
     dev: held-out documents, on whose F1 the weights are chosen.
+
+    Raises ValueError unless there are 2 to 32 models that fit together.
     """
     if isinstance(taggers, str):
         raise TypeError("give a list of taggers or of their files")

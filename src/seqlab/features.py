@@ -35,15 +35,19 @@ class Features(NamedTuple):
     """The further token columns, where the data has them."""
 
     clusters: Clusters | StrPath | None = None
+    """Brown clusters, or their file."""
     prefixes: tuple[int, ...] | None = (4, 6, 8, 10, 13)
     """The lengths of the clusters' paths that count, beside the whole path. None is every length."""
     thesaurus: Thesaurus | StrPath | None = None
+    """Each word's neighbours, or their file."""
     vectors: Vectors | StrPath | None = None
+    """Word vectors, or their file."""
     vectors_as: str = "clusters"
-    """Or "values", or "both"."""
+    """How a linear model uses the vectors: as "clusters", "values" or "both"."""
     public_words: bool = False
-    """Those three come from public text, so the privacy rule leaves them whole."""
+    """The clusters, thesaurus and vectors come from public text, so the privacy rule leaves them whole."""
     terms: Sequence[Terms | StrPath] = ()
+    """Term lists, or their files. They are stored whole, so they must be public."""
     taggers: Sequence[Tagger | StrPath] = ()
     """Models whose labels are further columns, such as parts of speech."""
     sections: bool | None = None

@@ -18,7 +18,13 @@ def _bundled_names() -> list[str]:
 
 
 def pretrained(name: str) -> Tagger:
-    """A tagger that comes with seqlab, such as "en-disease-chemical". docs/pretrained.md has its card."""
+    """A tagger that comes with seqlab, such as "en-disease-chemical". docs/pretrained.md has its card.
+
+    Raises ModelError, which lists the names, for any other.
+
+    >>> seqlab.pretrained("en-disease-chemical").types
+    ('Chemical', 'Disease')
+    """
     if name not in _bundled_names():
         raise ModelError(f"seqlab comes with no model named {name!r}; choose from {', '.join(_bundled_names())}")
     return Tagger.load(os.path.join(_BUNDLED, name + _EXTENSION))
@@ -33,7 +39,12 @@ def model_path(name: str) -> str:
 def load(source: ModelSource) -> Any:
     """Opens the model at a path or in bytes: a `Tagger`, or the estimator that saved it.
 
-    Raises ModelError if it is damaged. `Tagger.load` and `CRF.load` take only their kind, and are typed.
+    The models of CRFsuite and CRF++ open too. `Tagger.load` and `CRF.load` take only their kind, and are typed.
+
+    Raises ModelError if it is damaged or of a later format, and OSError if the file cannot be opened.
+
+    >>> seqlab.load("notes.seqlab")
+    <Tagger for ['problem', 'test', 'treatment']>
     """
     with opening(source) as model:
         if model.settings["kind"] == "tagger":

@@ -105,7 +105,7 @@ IDENTIFIERS: Mapping[str, tuple[str, ...]] = {
     "street": (_STREET, "c /"),
     "institution": (_INSTITUTION,),
 }
-"""The built-in patterns, for English and Spanish."""
+"""The patterns of the preset "deid", by name."""
 
 _STEP = re.compile(r"((?:\\.|[^\\])+?)([?+*]?)")
 _CHOICE = re.compile(r"(?:\\.|[^\\|])+")

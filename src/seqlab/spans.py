@@ -19,6 +19,8 @@ class Span:
     A discontinuous span lists its `fragments`, and `start` and `end` enclose them all. `text` is
     `document.text[start:end]` once the span is in a document or comes from a tagger. Spans compare by place,
     label and attributes.
+
+    Raises DataError unless 0 <= `start` < `end` and the label is a string that is not empty.
     """
 
     # The core fills these slots directly (src/cpp/python/spans.cpp).

@@ -25,6 +25,12 @@ def split(documents: Iterable[Document], *, test: float = 0.2, seed: int = 0) ->
 
     A group stays on one side, and so do copies of a text that have no group. A few column files
     that mark no documents are split by runs of sentences.
+
+    Raises DataError if there are fewer than two groups or different documents.
+
+    >>> train, test = seqlab.split(seqlab.read("notes/"), test=0.2)
+    >>> len(train), len(test)
+    (48, 12)
     """
     if not 0 < test < 1:
         raise DataError(f"the share to test on must lie between 0 and 1, not {test}")

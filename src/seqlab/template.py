@@ -43,7 +43,10 @@ class Line(NamedTuple):
 class Template:
     """Features made from the columns of the tokens near each token, for `seqlab.train(features=...)`.
 
-    `name` stands for the text in error messages.
+    text: the lines themselves, in the language of CRF++. See docs/templates.md.
+    name: stands for the text in error messages.
+
+    Raises DataError, with the line's number, for a line that is not valid.
     """
 
     def __init__(self, text: str, *, name: str = "the template") -> None:
@@ -55,6 +58,7 @@ class Template:
 
     @classmethod
     def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Template:
+        """The template in a file."""
         name = printable(os.fsdecode(path))
         with open(path, "rb") as stream:
             content = stream.read()

@@ -59,7 +59,11 @@ def viterbi(
     allowed: Masks | None = None,
     threads: int = 1,
 ) -> Any:
-    """The best `Path`. Ties go to the lowest label, from the last token backwards. Padding tokens get -1."""
+    """The best `Path`. Ties go to the lowest label, from the last token backwards. Padding tokens get -1.
+
+    >>> seqlab.chain.viterbi([[2, 0], [0, 1]], [[0, -5], [0, 0]])
+    Path(labels=array([0, 0]), score=2.0)
+    """
     return _best_paths(Batch(emissions, transitions, lengths, pinned, allowed, threads))
 
 

@@ -21,6 +21,8 @@ Scores = NDArray[np.float32]
 
 
 class Labelling(NamedTuple):
+    """A label for each token of one sentence."""
+
     labels: list[Any]
     probability: float
     """Among the labellings that agree with what was pinned and ruled out."""

@@ -74,10 +74,12 @@ class Measurement(Tabular):
 
     @property
     def recall(self) -> float:
+        """The share of the identifiers' words that are hidden."""
         return 1 - self.missed.total() / self.words.total()
 
     @property
     def precision(self) -> float:
+        """The share of the hidden words that are in identifiers."""
         found = self.words.total() - self.missed.total()
         return found / max(found + self.others_hidden, 1)
 
@@ -113,6 +115,8 @@ def measure(documents: Iterable[Document], tagger: Tagger, **options: Any) -> Me
     """What `redact` would hide of annotated documents if they had no spans. The tagger must not have seen them.
 
     The options are those of `review`.
+
+    Raises DataError if the documents have no spans.
     """
     gold, measurement = list(checked_documents(documents)), Measurement()
     bare = (document.replace(spans=()) for document in gold)

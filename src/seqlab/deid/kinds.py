@@ -28,10 +28,11 @@ _TYPES_OF_KIND = {
         FAMILIARES_SUJETO_ASISTENCIA OTROS_SUJETO_ASISTENCIA""",
 }
 KINDS = tuple(_TYPES_OF_KIND)
+"""The kinds of surrogate, which `kinds=` maps types to."""
 TYPES: Mapping[str, str] = MappingProxyType(
     {name: kind for kind, names in _TYPES_OF_KIND.items() for name in names.split()}
 )
-"""The kind of each type that seqlab knows: those of i2b2 and MEDDOCAN, and a few usual others."""
+"""The kind of each type of i2b2 2014 and MEDDOCAN."""
 
 _NOTHING, _WHOLE, _EACH_WORD = range(3)  # Repeat in src/cpp/deid/cover.hpp
 

@@ -10,6 +10,8 @@ from seqlab.document.groups import patient_finder
 
 
 class Numbered(NamedTuple):
+    """A document with its running numbers, as `numbered` yields it and a `Redactor` takes it."""
+
     document: Document
     number: int
     """From 1. With no key, it is the document's new id."""

@@ -55,7 +55,11 @@ def redact(
     allow_empty: with no tagger, let a document that has no spans through as it is.
     patient_from: a regular expression that finds the patient in the id of a document with no group.
 
-    Raises RedactionError if any document fails.
+    Raises RedactionError if any document fails, and ModelError if the tagger's curve does not reach `recall`.
+
+    >>> note = seqlab.Document("Seen by Dr. Vole. Call Vole.", [seqlab.Span(12, 16, "NAME")])
+    >>> seqlab.deid.redact(note).text
+    'Seen by Dr. [NAME]. Call [NAME].'
     """
     redactor = Redactor(tagger, keep_map=False, **options)
     given = [notes] if isinstance(notes, str | Document) else list(notes)

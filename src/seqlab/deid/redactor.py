@@ -23,9 +23,12 @@ if TYPE_CHECKING:
     from seqlab.models.recall import Setting
 
 MODES = ("label", "mask", "surrogate")
+"""The names that `mode=` takes."""
 
 
 class Redacted(NamedTuple):
+    """A document whose identifiers are hidden."""
+
     document: Document
     """The new text, its spans, and the new id and group. Nothing else of the original is in it."""
     originals: dict[str, Any] | None = None

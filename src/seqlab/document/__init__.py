@@ -32,6 +32,12 @@ class Document:
     `group` names the patient, or whatever else must stay on one side of a split and counts once under the
     privacy rule. `meta` carries what seqlab does not model, such as brat's relations, through a conversion.
     Given labelled `tokens` and no spans, the spans are those that the labels spell.
+
+    Raises DataError if a span ends past the text.
+
+    >>> document = seqlab.Document("No asthma.", [seqlab.Span(3, 9, "Disease")], group="patient-7")
+    >>> document.spans[0].to_dict()
+    {'start': 3, 'end': 9, 'label': 'Disease', 'text': 'asthma'}
     """
 
     __slots__ = ("_spans", "group", "id", "meta", "source", "text", "tokens")
@@ -66,6 +72,7 @@ class Document:
 
     @spans.setter
     def spans(self, spans: Iterable[Span]) -> None:
+        """Each has its `text`. They can be replaced by assignment."""
         self._spans = [self._with_text(span) for span in spans]
 
     @property

@@ -46,6 +46,8 @@ class Executor(Protocol):
 
 
 class Trial(NamedTuple):
+    """One point of the grid, and its score on each fold."""
+
     settings: Settings
     folds: list[Score]
 
@@ -67,6 +69,8 @@ class Tuning(Tabular):
         self.trials, self.best, self.tagger, self.criterion = trials, best, tagger, criterion
 
     def to_dict(self) -> dict[str, Any]:
+        """What `seqlab tune --json` prints."""
+
         def described(trial: Trial) -> dict[str, Any]:
             settings = {name: _plain(value) for name, value in trial.settings.items()}
             return {"settings": settings, **trial.score.to_dict(), "folds": [fold.f1 for fold in trial.folds]}
@@ -120,7 +124,13 @@ def tune(
         `Features` or names such as "base" and "clusters+thesaurus". The default is five values of the penalty.
     folds: how many. A group stays in one fold.
     executor: runs the jobs, in place of `threads` threads. The results are the same.
-    The rest are as in `train`.
+
+    The other options are those of `train`. Raises DataError for a name in the grid that no model has, or if there are
+    fewer groups than folds.
+
+    >>> result = seqlab.tune(seqlab.read("notes/"), {"c2": [0.1, 1]}, folds=3)
+    >>> [trial.settings for trial in result.trials]
+    [{'c2': 0.1}, {'c2': 1}]
     """
     checked_threads(threads)
     criterion_named(criterion)

@@ -46,14 +46,21 @@ def read(
     offsets: str | None = None,
     label_names: Iterable[str] | None = None,
 ) -> list[Document]:
-    """The documents in a file, a folder, a list of those, or standard input ("-").
+    """The documents in a file, a folder, a list of those, or standard input ("-"). See docs/formats.md.
 
-    `format` is one of FORMATS; by default the names and the content tell it. `relabel` maps old types to new
-    ones: None drops a type, and the key "*" stands for all others. `label_column` is the label's column,
-    counted from 0 or back from -1; a CoNLL-U field's name; or "none" for columns that hold no label.
-    `text_column`, `id_column` and `group_column` name a table's columns, or the keys of JSON Lines.
-    `offsets` is what those of another tool's export count, "characters" or "utf-16"; by default the spans tell.
-    `label_names` are the names that the numbers in a Hugging Face dataset stand for.
+    format: one of `seqlab.formats.FORMATS`. By default the names and the content tell it.
+    relabel: maps old types to new ones. None drops a type, and the key "*" stands for all others.
+    label_column: the label's column, counted from 0 or back from -1; a CoNLL-U field's name; or "none" for columns
+        that hold no label.
+    text_column, id_column, group_column: a table's columns, or the keys of JSON Lines.
+    offsets: what those of another tool's export count, "characters" or "utf-16". By default the spans tell.
+    label_names: the names that the numbers in a Hugging Face dataset stand for.
+
+    Raises DataError, with the file and line, for bad data, and OSError for a file that cannot be opened.
+
+    >>> documents = seqlab.read("notes/", relabel={"problem": "Disease", "*": None})
+    >>> documents[0].spans[0]
+    Span(start=23, end=35, label='Disease', text='hypertension')
     """
     further: dict[str, Any] = {"text_column": text_column, "id_column": id_column, "group_column": group_column}
     further |= {"offsets": offsets, "label_names": label_names}

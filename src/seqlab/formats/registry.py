@@ -91,6 +91,7 @@ _FORMATS = (
     Format("text", (), (), files=(".txt",)),
 )
 FORMATS = tuple(format.name for format in _FORMATS)
+"""The names that `format=` takes."""
 FILE_EXTENSIONS = {extension for format in _FORMATS for extension in format.files}
 BY_EXTENSION = {extension: format.name for format in _FORMATS for extension in format.extensions}
 

@@ -29,8 +29,13 @@ def write(
 ) -> None:
     """Writes the documents, whole or not at all, and logs what the format could not hold.
 
-    `path` is a file, a folder for brat and text, or "-" for standard output. `format` is one of FORMATS, by
-    default the one that the extension names. `scheme` is that of column labels, by default BIO.
+    path: a file, a folder for formats such as brat and text, or "-" for standard output.
+    format: one of `seqlab.formats.FORMATS`. By default the extension tells it.
+    scheme: that of column labels, by default BIO.
+
+    Raises DataError if the format is unclear or only for reading, and OSError if `path` cannot be written.
+
+    >>> seqlab.write(seqlab.read("notes/"), "notes.conll", scheme="bioes")
     """
     path = os.fspath(path)
     check_encoding(encoding)

@@ -39,11 +39,23 @@ class NotFittedError(ModelError, AttributeError):
 
 
 class Estimator(Parameters, abc.ABC):
-    """A learner implements `_check`, `_settings` and `_solve`. docs/estimators.md describes the rest."""
+    """What the linear learners share. See docs/estimators.md.
+
+    Each is a `learner` for `seqlab.train`, or is fitted to features of your own. `fit` raises ValueError for a setting
+    that is wrong, and any method raises DataError, with the sequence and the token, for input that it cannot use.
+    Before `fit`, the others raise ModelError.
+
+    >>> X, y = [[["word=take"], ["word=aspirin"]]], [["O", "B-DRUG"]]
+    >>> seqlab.CRF(c2=0.1).fit(X, y).predict(X)
+    [['O', 'B-DRUG']]
+    """
 
     objective_: float
+    """The objective's value when training ended."""
     converged_: bool
+    """Whether training met its rule for stopping."""
     history_: list[dict[str, Any]]
+    """A record of each iteration."""
 
     _model: Fitted | None = None
     _bare_defaults: tuple[tuple[str, Any], ...] = ()
@@ -206,7 +218,7 @@ class Estimator(Parameters, abc.ABC):
 
     @property
     def transitions_(self) -> NDArray[np.float32]:
-        """[from, to]."""
+        """The learned scores [from, to] of `classes_`."""
         return self._fitted.transitions.copy()
 
     @property

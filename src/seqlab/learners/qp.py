@@ -16,6 +16,8 @@ _ROUNDING = 1e-6
 
 
 class QpSolution(NamedTuple):
+    """The answer of `solve_cutting_plane_qp`."""
+
     alphas: NDArray[np.float64]
     objective: float
     gap: float

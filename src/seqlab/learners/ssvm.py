@@ -53,6 +53,7 @@ class SSVM(Estimator):
     """
 
     c_: float
+    """The C that training used."""
 
     def __init__(
         self,

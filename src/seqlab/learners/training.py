@@ -78,6 +78,12 @@ def train(
         spans.
     dial: whether to measure the curve that `seqlab.deid.redact` needs, on `dev` or else on five more models. By
         default the preset "deid" does, and so does further training of a model that has one.
+
+    Raises DataError if there is nothing to learn from, and ValueError for a setting that is wrong.
+
+    >>> tagger = seqlab.train(seqlab.read("notes/"), learner="ssvm")
+    >>> tagger.types
+    ('problem', 'test', 'treatment')
     """
     checked_threads(threads)
     chosen = preset_named(preset)

@@ -25,6 +25,8 @@ class Setting(NamedTuple):
 
 
 class Curve(NamedTuple):
+    """A model's recall and precision at each threshold of the dial."""
+
     settings: tuple[Setting, ...]
     """By falling threshold. The bounds never fall."""
     source: str

@@ -35,6 +35,7 @@ class Report:
         self.html, self.scores = page, scores
 
     def save(self, path: StrPath) -> None:
+        """Writes the page, as one file that loads nothing else."""
         with writing(os.fspath(path)) as stream:
             stream.write(self.html.encode())
 

@@ -113,6 +113,7 @@ def _official() -> Iterator[Criterion]:
 
 _CRITERIA = {criterion.name: criterion for criterion in (*_clean(), *_official())}
 CRITERIA = tuple(_CRITERIA)
+"""The names that `criterion=` takes. docs/scoring.md describes each."""
 
 
 def criterion_named(name: str, scheme: str | None = None) -> Criterion:

@@ -39,6 +39,13 @@ def evaluate(
     breakdown: also score single-word and multi-word spans apart.
     training: also score apart the spans whose text is that of a span in these documents, and the rest.
     sentences: how many the corpus has, for MEDDOCAN's leak.
+
+    Raises DataError if the two sides hold different documents.
+
+    >>> gold = seqlab.Document("Asthma and gout.", [seqlab.Span(0, 6, "Disease"), seqlab.Span(11, 15, "Disease")])
+    >>> result = seqlab.evaluate([gold], [gold.replace(spans=gold.spans[:1])])
+    >>> result.precision, result.recall
+    (1.0, 0.5)
     """
     rule = criterion_named(criterion, scheme)
     if sentences is not None and sentences < 1:
@@ -66,7 +73,11 @@ def evaluate_labels(
     criterion: str = "exact",
     scheme: str | None = None,
 ) -> Evaluation:
-    """As `evaluate`, for a list of labels for each sentence. Every token counts as one word."""
+    """As `evaluate`, for a list of labels for each sentence. Every token counts as one word.
+
+    >>> seqlab.scoring.evaluate_labels([["B-X", "I-X", "O"]], [["I-X", "I-X", "O"]]).f1
+    1.0
+    """
     sides = list(gold), list(predicted)
     if len(sides[0]) != len(sides[1]):
         raise DataError(f"there are {len(sides[0])} gold sentences but {len(sides[1])} predicted ones")

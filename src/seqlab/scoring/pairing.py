@@ -11,6 +11,7 @@ from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 
 MISSING = ("error", "skip", "empty")
+"""The names that `missing=` takes."""
 _NAMED = 3
 
 

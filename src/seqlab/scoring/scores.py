@@ -24,8 +24,10 @@ def shares(counts: ArrayLike) -> Floats:
 
 
 class Score:
-    """How many spans are `gold` and `predicted`; how many of those predicted are `correct`, and how many of the gold
-    ones are `found`. The last two differ only under some criteria. A score with nothing to divide by is 0.
+    """The `precision`, `recall` and `f1` of some spans, as fractions. A score with nothing to divide by is 0.
+
+    gold, predicted: how many spans each side has.
+    correct, found: how many of the predicted ones are right, and of the gold ones. They differ only under some criteria.
     """
 
     def __init__(self, gold: float, predicted: float, correct: float, found: float | None = None) -> None:
@@ -38,9 +40,11 @@ class Score:
 
     @staticmethod
     def total(scores: Collection[Score]) -> Score:
+        """The score of the summed counts."""
         return Score(*_summed(scores))
 
     def to_dict(self) -> dict[str, Any]:
+        """The scores and the counts, as JSON values."""
         return {name: getattr(self, name) for name in (*METRICS, *_COUNTS)}
 
     def __eq__(self, other: object) -> bool:
@@ -99,6 +103,7 @@ class Evaluation(Tabular, Score):
         self.leak = None if sentences is None else (self.gold - self.found) / sentences
 
     def to_dict(self) -> dict[str, Any]:
+        """What `seqlab eval --json` prints."""
         labels, parts = ({name: s.to_dict() for name, s in scores.items()} for scores in (self.labels, self.parts))
         further = {"parts": parts or None, "macro": self.macro and self.macro._asdict(), "leak": self.leak}
         further = {name: value for name, value in further.items() if value is not None}

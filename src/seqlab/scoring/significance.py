@@ -20,6 +20,7 @@ from seqlab.splitting import are_whole_corpora
 from seqlab.text.tokenizer import Tokenizer
 
 TESTS = ("bootstrap", "permutation", "wilcoxon")
+"""The names that `compare` takes as `test`."""
 MAX_SAMPLES = 1_000_000
 _SAMPLES = 10_000
 _PAPER_SAMPLES, _PAPER_SENTENCES = 200, 2000
@@ -62,10 +63,11 @@ class Comparison(Tabular):
 
     @property
     def significant(self) -> bool:
-        """Whether the difference in F1 is, at the level of the intervals."""
+        """Whether the difference in F1 is significant, at the level of the intervals."""
         return bool(self.f1.p < 1 - self.method["level"])
 
     def to_dict(self) -> dict[str, Any]:
+        """What `seqlab compare --json` prints."""
         differences = {metric: getattr(self, metric)._asdict() for metric in METRICS}
         return {"names": list(self.names), **differences, "significant": self.significant, **self.method}
 
@@ -111,6 +113,8 @@ def compare(
         default is the bootstrap, unless the systems differ in fewer than 20 of them.
         "wilcoxon" is the test of Tang et al. (2013), on 200 samples of 2,000 sentences. It overstates significance.
     level: that of the confidence intervals.
+
+    Raises DataError if the three do not hold the same documents.
     """
     rule = criterion_named(criterion)
     if test not in (None, *TESTS):

@@ -33,7 +33,17 @@ Token = str | Sequence[str]
 
 
 class Tagger:
-    """Made by `seqlab.train` or `seqlab.load`. It is immutable, shareable by threads and picklable."""
+    """Made by `seqlab.train` or `seqlab.load`. It is immutable, shareable by threads and picklable.
+
+    Its methods raise TypeError for input of the wrong type, and DataError for tokens that lack a column that the
+    model reads or for pinned labels that cannot hold. See docs/tagging.md.
+
+    >>> tagger = seqlab.pretrained("en-disease-chemical")
+    >>> tagger.tag("No history of asthma.")
+    [Span(start=14, end=20, label='Disease', text='asthma')]
+    >>> tagger.tag_tokens([["No", "history", "of", "asthma"]])
+    [['O', 'O', 'O', 'S-Disease']]
+    """
 
     def __init__(self, model: Model) -> None:
         settings = model.settings
@@ -76,10 +86,12 @@ class Tagger:
 
     @property
     def scheme(self) -> str:
+        """How labels spell spans: "bioes", "bio", "plain" (each token is one) or "given" (as the data wrote them)."""
         return self._labels.scheme
 
     @property
     def tokenizer(self) -> Tokenizer:
+        """The one that it was trained with, which splits the texts that it tags."""
         return self._tokenizer
 
     @property

@@ -27,6 +27,8 @@ _REACH = 40  # tokens; further from the span a rival keeps the best labels, so t
 
 
 class Reason(NamedTuple):
+    """One feature's share of an explanation."""
+
     feature: str
     token: str
     """The word that the feature reads, or else the one that it labels."""

@@ -10,6 +10,7 @@ from seqlab.document import Document, Tokens
 
 RULES = _text.rules
 JOINS = _text.joins
+"""The names that `joins=` takes."""
 
 
 class Tokenizer:
@@ -19,6 +20,11 @@ class Tokenizer:
     knows abbreviations, lists and wrapped lines. "liu2017" is the plain rule of Liu et al. (2017). "cautious"
     is "clinical" with only the sentence breaks that cannot well be inside a name or an address. `joins`
     names what to keep together all the same, such as "hyphens"; `JOINS` lists the choices.
+
+    Raises ValueError for a rule or a join that does not exist.
+
+    >>> seqlab.Tokenizer(joins=["numbers"]).sentences("Take 2.5mg daily.")
+    [['Take', '2.5', 'mg', 'daily', '.']]
     """
 
     __slots__ = ("_core", "_joins", "_rule")
@@ -47,10 +53,12 @@ class Tokenizer:
 
     @property
     def rule(self) -> str:
+        """The rule's name."""
         return self._rule
 
     @property
     def joins(self) -> tuple[str, ...]:
+        """The names of its joins."""
         return self._joins
 
     @property

@@ -50,6 +50,7 @@ class Clusters(Mapping[str, str]):
 
     @classmethod
     def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Clusters:
+        """The clusters in a file of wcluster's paths format. Raises DataError if it is not one."""
         file = word_files.opened(path, encoding)
         paths, counts, private, first = dict[str, str](), dict[str, int](), False, True
         for number, fields in word_files.rows(file):
@@ -78,6 +79,12 @@ def brown(
     clusters: the number of classes, or of words if there are fewer.
     passes: how often each word may move to a better class once all have one.
     reading: the options of `PlainText`, such as `min_count` and `keep_rare`.
+
+    Raises DataError if every word is too rare.
+
+    >>> clusters = seqlab.words.brown("archive/", clusters=20)
+    >>> len(set(clusters.values()))
+    20
     """
     if not 1 <= operator.index(clusters) <= _words.MAX_CLASSES:
         raise ValueError(f"clusters must be from 1 to {_words.MAX_CLASSES:,}, not {clusters}")

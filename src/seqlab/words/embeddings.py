@@ -176,6 +176,8 @@ def vectors(
 
     skip_gram: False trains the faster continuous bag of words.
     reading: the options of `PlainText`, such as `min_count` and `keep_rare`.
+
+    Raises DataError if every word is too rare, and ImportError without gensim.
     """
     for name, size, most in (
         ("dimension", dimension, _MAX_DIMENSION),

@@ -64,6 +64,7 @@ class Thesaurus(Mapping[str, list[str]]):
 
     @classmethod
     def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Thesaurus:
+        """The thesaurus in a file that `save` wrote."""
         file = word_files.opened(path, encoding)
         places, rows, private = dict[str, int](), dict[int, list[int]](), False
         for number, fields in word_files.rows(file):
@@ -108,6 +109,8 @@ def thesaurus(
     non_zeros: how many 1s and -1s a context's index vector has.
     weighting: "log" or "ppmi" of the counts. CCA has its own.
     reading: the options of `PlainText`, such as `min_count` and `keep_rare`.
+
+    Raises DataError if every word is too rare.
     """
     for name, value, choices in (("method", method, METHODS), ("weighting", weighting, contexts.WEIGHTINGS)):
         if value not in choices:
