@@ -32,7 +32,7 @@ KINDS = tuple(_TYPES_OF_KIND)
 TYPES: Mapping[str, str] = MappingProxyType(
     {name: kind for kind, names in _TYPES_OF_KIND.items() for name in names.split()}
 )
-"""The kind of each type of i2b2 2014 and MEDDOCAN."""
+"""The kind of each type that seqlab knows: those of i2b2 and MEDDOCAN, and a few usual others."""
 
 _NOTHING, _WHOLE, _EACH_WORD = range(3)  # Repeat in src/cpp/deid/cover.hpp
 

@@ -27,7 +27,7 @@ class Score:
     """The `precision`, `recall` and `f1` of some spans, as fractions. A score with nothing to divide by is 0.
 
     gold, predicted: how many spans each side has.
-    correct, found: how many of the predicted ones are right, and of the gold ones. They differ only under some criteria.
+    correct, found: how many of the predicted ones are right, and of the gold ones. Only some criteria part them.
     """
 
     def __init__(self, gold: float, predicted: float, correct: float, found: float | None = None) -> None:
