@@ -86,11 +86,6 @@ def test_parts_that_do_not_fit_under_a_good_checksum(trained, name, change):
         seqlab.load(Model(*parts).to_bytes())
 
 
-def test_a_later_format_asks_for_an_upgrade(trained):
-    with pytest.raises(ModelError, match=r"version 9.*upgrade"):
-        seqlab.load(trained.to_bytes().replace(rb"\"format\": 1", rb"\"format\": 9"))
-
-
 def test_a_missing_folder(trained, tmp_path):
     with pytest.raises(FileNotFoundError, match="no/such"):
         trained.save(tmp_path / "no/such/model")

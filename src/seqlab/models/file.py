@@ -122,11 +122,12 @@ def _parse(content: memoryview) -> Model:
     if _KEY not in metadata:
         raise ModelError("this is a safetensors file, but not a seqlab model")
     settings = json.loads(metadata[_KEY])
-    version, checksum = settings.pop("format"), settings.pop("checksum")
-    if version != FORMAT_VERSION:
+    # Nothing else is looked at first, since a later format may change anything else.
+    if (version := settings.pop("format")) != FORMAT_VERSION:
         raise ModelError(
-            f"the model has format version {int(version)}, but this seqlab reads {FORMAT_VERSION}; upgrade seqlab"
+            f"the model has format version {version:d}, but this seqlab reads {FORMAT_VERSION}; upgrade seqlab"
         )
+    checksum = settings.pop("checksum")
     model = Model(settings, _tensors(header, content[8 + size :]))
     if model._checksum() != checksum:
         raise ModelError("the model is damaged: its checksum does not match; copy or save it again")

@@ -1,0 +1,98 @@
+"""Adds the saved models that are missing, each with its expected output: `python tests/saved_models/make.py`.
+
+A file that is there stays as it is. It stands for the files that users hold, so it is never made again.
+For a new kind of model, or a new format, add a line to KINDS.
+"""
+
+import json
+import random
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+import seqlab
+from invented_notes import FORMS, note
+from saved_models.outputs import FOLDER, outputs
+from seqlab import CRF, LSTM, SSVM, Features, Template, Tokenizer, words
+from toy_sequences import toy_sequences
+
+# Each model has few types and features, so that it is small.
+SMALL = Features(window=1, affixes=2, ngrams=())
+NAMED = ["Ann Vole", "Bob Quill", "Eva Núñez", "Ida Marsh", "Tom Reed"]
+DRUGS = ["Zorafil", "Nemitol", "Pavodex"]
+
+
+def documents(count=24, seed=0):
+    chance, made = random.Random(seed), []
+    for _ in range(count):
+        forms = [form.replace("{drug}", chance.choice(DRUGS)) for form in chance.sample(FORMS[2:], 3)]
+        whole = note(chance, [chance.choice(FORMS[:2]), *forms], chance.choice(NAMED))
+        made.append(whole.replace(spans=[span for span in whole.spans if span.label in ("NAME", "DATE")]))
+    return made
+
+
+def tagger(features=SMALL, **options):
+    return seqlab.train(documents(), features=features, **options)
+
+
+def network(features=None, **settings):
+    sizes = dict.fromkeys(("word_size", "character_size", "filters", "spelling_size", "feature_size"), 6)
+    learner = LSTM(**sizes, hidden_size=10, epochs=12, batch_size=4, learning_rate=0.03, dropout=0.1, **settings)
+    return tagger(features or SMALL._replace(window=0), learner=learner)
+
+
+def with_knowledge():
+    text = words.PlainText(documents(40, 1), min_count=3)
+    vocabulary = sorted(text.words)
+    chance = random.Random(0)
+    names = seqlab.train(
+        [document.replace(spans=[s for s in document.spans if s.label == "NAME"]) for document in documents(seed=2)],
+        features=Features(window=0, affixes=0, ngrams=()),
+        scheme="bio",
+    )
+    return tagger(
+        SMALL._replace(
+            clusters=words.brown(text, clusters=6),
+            thesaurus=words.thesaurus(text, neighbours=3),
+            vectors=words.Vectors(vocabulary, [[chance.gauss(0, 1) for _ in range(4)] for _ in vocabulary]),
+            vectors_as="both",
+            terms=[words.Terms([*((name, "person") for name in NAMED), *((drug, "drug") for drug in DRUGS)])],
+            taggers=[names],
+            sections=True,
+            context=True,
+            place=True,
+            combinations=["lower model1[-1]"],
+        ),
+        scheme="bio",
+    )
+
+
+def estimator(learner):
+    return learner.fit(*toy_sequences(20))
+
+
+KINDS = {
+    "crf": lambda: tagger(Features(affixes=3, ngrams=(3,)), tokenizer=Tokenizer(joins=["dates", "hyphens"])),
+    "ssvm": lambda: tagger(learner="ssvm", scheme="bio"),
+    "perceptron": lambda: tagger(learner="perceptron"),
+    "passive-aggressive": lambda: tagger(learner="passive-aggressive", scheme="bio"),
+    "arow": lambda: tagger(learner="arow", scheme="bio", tokenizer=Tokenizer("liu2017")),
+    "template": lambda: tagger(Template("U0:%x[0,0]\nU1:%x[-1,0]/%x[0,0]\nU2:%x[-2,0]\nB\nB1:%x[-1,0]"), scheme="bio"),
+    "estimator-crf": lambda: estimator(CRF(c1=0.05)),
+    "estimator-ssvm": lambda: estimator(SSVM()),
+    "lstm-int8": lambda: network(precision="int8"),
+    "lstm-float32": lambda: network(precision="float32", characters="both", peepholes=True),
+    "ensemble": lambda: seqlab.ensemble([tagger(scheme="bio"), network(characters="none")], weights=[2, 1]),
+    "deid": lambda: tagger(SMALL, preset="deid", scheme="bio", dev=documents(30, 3)),
+    "knowledge": with_knowledge,
+}
+
+if __name__ == "__main__":
+    for name, make in KINDS.items():
+        if not (path := FOLDER / f"{name}.seqlab").exists():
+            model = make()
+            lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in outputs(model).items()]
+            path.with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+            model.save(path)
+            print(f"{path.name}: {path.stat().st_size:,} bytes")
