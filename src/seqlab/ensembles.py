@@ -18,7 +18,7 @@ from seqlab.models import linear
 from seqlab.models.ensemble import KIND, is_one, own_labels
 from seqlab.models.file import Arrays, Model, named
 from seqlab.models.labels import GIVEN
-from seqlab.tagger import Tagger
+from seqlab.tagger import Tagger, as_tagger
 
 MAX_MEMBERS = 32
 _FACTORS = (1 / 4, 1 / 2, 2, 4)  # by which the search on a dev set tries each weight
@@ -43,7 +43,7 @@ def ensemble(
     """
     if isinstance(taggers, str):
         raise TypeError("give a list of taggers or of their files")
-    members = [item if isinstance(item, Tagger) else Tagger.load(item) for item in taggers]
+    members = list(map(as_tagger, taggers))
     if not 2 <= len(members) <= MAX_MEMBERS:
         raise ValueError(f"an ensemble takes from 2 to {MAX_MEMBERS} models, not {len(members)}")
     if weights is not None and dev is not None:

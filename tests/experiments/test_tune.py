@@ -156,3 +156,11 @@ def test_no_job_reads_a_term_list(notes, tmp_path):
     features = seqlab.Features(terms=[tmp_path / "terms.txt"], context=False)
     expected = seqlab.train(notes, features=features).to_bytes()
     assert tune(notes, {"c2": 1.0}, features=features, folds=2, executor=Remote()).tagger.to_bytes() == expected
+
+
+def test_a_path_of_penalties_heeds_the_weights_of_sentences(notes):
+    """The preset deid gives its restyled copies less weight."""
+    learner, weights = seqlab.SSVM(c=2, tolerance=0.001), [1, 0] * 6
+    path = jobs._PathLearner(learner, [2])
+    warm, cold = (seqlab.train(notes[:12], learner=one, weights=weights).transitions for one in (path, learner))
+    assert warm / abs(warm).max() == pytest.approx(cold / abs(cold).max(), abs=0.05)

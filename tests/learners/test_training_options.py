@@ -160,6 +160,6 @@ def test_what_further_training_refuses(columns):
     with pytest.raises(ValueError, match="come from the model"):
         seqlab.train(columns(*DRUGS), start=plain, scheme="bio")
     with pytest.raises(DataError, match="no column 1"):
-        seqlab.train(columns(*DRUGS), start=plain)
+        seqlab.train(columns("a/DET cat/NOUN"), start=plain)
     with pytest.raises(DataError, match="longer spans"):
         seqlab.train(columns("a/DT/B-NP cat/NN/I-NP"), start=plain)

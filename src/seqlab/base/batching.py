@@ -44,3 +44,11 @@ def batches(
         raise
     if batch:
         yield tuple(batch)
+
+
+def chained(parts: Iterable[Iterable[Item]]) -> list[Item]:
+    """Faster than itertools, which takes the items one at a time."""
+    whole: list[Item] = []
+    for part in parts:
+        whole.extend(part)
+    return whole

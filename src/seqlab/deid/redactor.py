@@ -17,7 +17,7 @@ from seqlab.deid.kinds import Kinds
 from seqlab.deid.numbering import Numbered, patient_of
 from seqlab.document import Document, Span
 from seqlab.errors import DataError, SeqlabError
-from seqlab.tagger import Tagger
+from seqlab.tagger import Tagger, as_tagger
 
 if TYPE_CHECKING:
     from seqlab.models.recall import Setting
@@ -69,8 +69,7 @@ class Redactor:
     ) -> None:
         if mode not in MODES:
             raise ValueError(f"there is no mode {mode!r}; choose from {', '.join(MODES)}")
-        if not isinstance(tagger, Tagger | None):
-            tagger = Tagger.load(tagger)
+        tagger = None if tagger is None else as_tagger(tagger)
         self._mode, self._keep_ids, self._keep_map = mode, keep_ids, keep_map
         self._key = None if key is None else Key(key)
         self._tagger, self._kinds = tagger, Kinds(kinds)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from seqlab.errors import DataError
-from seqlab.experiments.knowledge import Knowledge
+from seqlab.experiments.knowledge import SharedKnowledge
 from seqlab.features import Features
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.lstm import LSTM
@@ -47,7 +47,7 @@ class Point(NamedTuple):
     """For `train`. The learner is an estimator."""
 
 
-def points(grid: Grid, options: dict[str, Any], knowledge: Knowledge) -> list[Point]:
+def points(grid: Grid, options: dict[str, Any], knowledge: SharedKnowledge) -> list[Point]:
     """`options` are the arguments of `train` that all points share. Raises ValueError for any setting that is wrong."""
     axes = {name: _values(name, given) for name, given in grid.items()}
     if (size := math.prod(map(len, axes.values()))) > MAX_POINTS:
@@ -72,7 +72,7 @@ def _values(name: str, given: Any) -> list[Any]:
     return [value.item() if hasattr(value, "item") else value for value in values]  # NumPy's numbers are not JSON's
 
 
-def _point(settings: Settings, shared: dict[str, Any], knowledge: Knowledge) -> Point:
+def _point(settings: Settings, shared: dict[str, Any], knowledge: SharedKnowledge) -> Point:
     options = shared | {name: settings[name] for name in ("learner", *_TRAINING) if name in settings}
     if options["scheme"] is not None:
         scheme_named(str(options["scheme"]))

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from seqlab.base.muffling import silenced
 from seqlab.document import Document
 from seqlab.learners import CRF, SSVM, train
+from seqlab.learners.describing import settled
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.presets import preset_named
 from seqlab.learners.task import Task
@@ -47,7 +48,7 @@ def run_job(job: Job) -> list[Score]:
     with silenced():
         if job.penalties is None:
             return [score(train(job.training, **options))]
-        path = options["learner"] = _Path(options["learner"], job.penalties)
+        path = options["learner"] = _PathLearner(options["learner"], job.penalties)
         settings, tensors = train(job.training, **options)._model
         scores = {
             value: score(Tagger(Model(settings, tensors | named("linear", arrays)))) for value, arrays in path.solutions
@@ -58,16 +59,14 @@ def run_job(job: Job) -> list[Score]:
 def penalty_name(options: dict[str, Any]) -> str | None:
     """The setting along which training with these options can start warm."""
     learner, features = options["learner"], options["features"]
-    if not isinstance(features, Template):
-        features = preset_named(options["preset"]).applied_to(features)
-        if features.has_knowledge if features.context is None else features.context:
-            return None  # document context is learned from further models, anew for each penalty
+    if not isinstance(features, Template) and settled(features, preset_named(options["preset"])).context:
+        return None  # document context is learned from further models, anew for each penalty
     if isinstance(learner, SSVM):
         return None if learner.solver == "one-slack" else "c"
     return "c2" if isinstance(learner, CRF) else None
 
 
-class _Path(Estimator):
+class _PathLearner(Estimator):
     """Lets `train` make the dataset and the rest of the model once, for a learner's whole path of penalties."""
 
     def __init__(self, learner: CRF | SSVM, values: Sequence[float]) -> None:

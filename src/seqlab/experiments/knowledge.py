@@ -8,6 +8,7 @@ from typing import Any, cast
 from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.learners import knowledge
+from seqlab.learners.gathering import Gathering
 from seqlab.models.network import Layers
 from seqlab.text.tokenizer import Tokenizer
 from seqlab.words import Clusters, Thesaurus, Vectors, brown, thesaurus, vectors
@@ -16,9 +17,9 @@ from seqlab.words.plain_text import Texts
 _KINDS = ("clusters", "thesaurus", "vectors", "terms", "taggers")
 
 
-class Knowledge:
-    def __init__(self, unlabelled: Texts | None, job: knowledge.Job) -> None:
-        self._unlabelled, self._job = unlabelled, job
+class SharedKnowledge:
+    def __init__(self, unlabelled: Texts | None, gathering: Gathering) -> None:
+        self._unlabelled, self._gathering = unlabelled, gathering
         self._made: dict[tuple[object, ...], Any] = {}
 
     def features(
@@ -43,18 +44,15 @@ class Knowledge:
             if (source := sources.get(kind)) is not None and not isinstance(source, holder):
                 sources[kind] = self._once(knowledge.read_words, holder, source)
         if "terms" in kinds:
-            sources["terms"] = self._shared_terms(given.terms, tokenizer or self._job.tokenizer)
+            sources["terms"] = self._shared_terms(given.terms, tokenizer or self._gathering.tokenizer)
         makers: dict[str, tuple[Any, ...]] = {
             "clusters": (self._brown, tokenizer, count),
             "thesaurus": (self._thesaurus, tokenizer),
             "vectors": (self._vectors, tokenizer, layers and layers.word_size),
         }
-        if name == "all":  # what `train` learns from plain text
-            del makers["thesaurus" if layers else "vectors"]
-            if layers and not layers.feature_size and count is None:
-                del makers["clusters"]
+        usual = (*knowledge.learned_from_text(layers), *(() if count is None else ("clusters",)))
         for kind, maker in makers.items():
-            if self._unlabelled is not None and kind in kinds and sources[kind] is None:
+            if self._unlabelled is not None and kind in (usual if name == "all" else kinds) and sources[kind] is None:
                 sources[kind] = self._once(*maker)
         for kind in (kind for kind in kinds if name != "all" and not sources[kind]):
             raise DataError(f"the feature set {name} needs {kind}, but there are none to use")
@@ -79,18 +77,22 @@ class Knowledge:
 
     def _text(self, tokenizer: Tokenizer | None) -> Any:
         assert self._unlabelled is not None
-        return knowledge.plain_text(self._unlabelled, self._job._replace(tokenizer=tokenizer or self._job.tokenizer))
+        return knowledge.plain_text(
+            self._unlabelled, self._gathering._replace(tokenizer=tokenizer or self._gathering.tokenizer)
+        )
 
     def _brown(self, tokenizer: Tokenizer | None, count: int | None) -> Clusters:
         text = self._once(self._text, tokenizer)
         count = knowledge.usual_clusters(text) if count is None else count
-        return brown(text, clusters=count, threads=self._job.threads, progress=self._job.progress)
+        return brown(text, clusters=count, threads=self._gathering.threads, progress=self._gathering.progress)
 
     def _vectors(self, tokenizer: Tokenizer | None, size: int | None) -> Vectors:
         sized: dict[str, Any] = {} if size is None else {"dimension": size}
         # On one thread, because only there does word2vec repeat.
-        return vectors(self._once(self._text, tokenizer), seed=self._job.seed, progress=self._job.progress, **sized)
+        return vectors(
+            self._once(self._text, tokenizer), seed=self._gathering.seed, progress=self._gathering.progress, **sized
+        )
 
     def _thesaurus(self, tokenizer: Tokenizer | None) -> Thesaurus:
-        made = thesaurus(self._once(self._text, tokenizer), threads=self._job.threads, seed=self._job.seed)
+        made = thesaurus(self._once(self._text, tokenizer), threads=self._gathering.threads, seed=self._gathering.seed)
         return Thesaurus(made.words, made.neighbours, private=made.private)  # the vectors would weigh down each job

@@ -19,9 +19,10 @@ from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.experiments.grid import Grid, Point, Range, Settings, points
 from seqlab.experiments.jobs import Job, penalty_name, run_job
-from seqlab.experiments.knowledge import Knowledge
+from seqlab.experiments.knowledge import SharedKnowledge
 from seqlab.features import Features
-from seqlab.learners import CRF, SSVM, knowledge, privacy, train
+from seqlab.learners import CRF, SSVM, privacy, train
+from seqlab.learners.gathering import Gathering
 from seqlab.learners.lstm import LSTM
 from seqlab.learners.online import OnlineLearner
 from seqlab.scoring import Score
@@ -139,8 +140,8 @@ def tune(
     keep_rare = privacy.checked_keep_rare(keep_rare, sorted({span.label for d in documents for span in d.spans}))
     shared = {"learner": learner, "features": features, "preset": preset, "scheme": scheme, "tokenizer": tokenizer}
     shared |= {"keep_rare": keep_rare, "seed": seed}
-    job = knowledge.Job(documents, Tokenizer.matching(documents), keep_rare is True, threads, seed, progress, None)
-    known = Knowledge(unlabelled, job)
+    gathering = Gathering(documents, Tokenizer.matching(documents), keep_rare is True, threads, seed, progress, None)
+    known = SharedKnowledge(unlabelled, gathering)
     candidates = points(grid or _usual_grid(points({}, shared, known)[0], documents), shared, known)
 
     paths = _paths(candidates)

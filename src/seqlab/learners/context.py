@@ -38,36 +38,39 @@ def learn_context(
     train_on: trains a tagger with these weights for the corpus's sentences.
     """
     folds = np.array(group_numbers(documents)) % FOLDS
-    of_sentences, count = corpus.for_sentences(folds), len(corpus.tokens.sentence_ends)
-    weights = np.ones(count, np.float32) if task.sentence_weights is None else task.sentence_weights[:count]
+    weights = task.weights[: len(corpus.tokens.sentence_ends)]
     changes = []
     for fold in np.unique(folds):
-        held_out, others = weights * (of_sentences == fold), weights * (of_sentences != fold)
-        if held_out.any() and others.any() and (change := _task(corpus, task, train_on(others), held_out)):
+        held_out = corpus.for_sentences(folds == fold)
+        if not (weights[held_out].any() and weights[~held_out].any()):
+            continue
+        if change := _task(corpus, folds == fold, task, train_on(weights * ~held_out)):
             learner = CRF(c2=_C2, solver="lbfgs", tolerance=1e-3)
             changes.append(learner._solve(change, threads=threads, seed=0, progress=False))
     return [linear.scaled(change, 1 / len(changes)) for change in changes]
 
 
-def _task(corpus: Corpus, task: Task, tagger: Tagger, weights: NDArray[np.float32]) -> Task | None:
-    """The sentences that have context features, with the tagger's own scores fixed."""
-    table = corpus.table(len(corpus.tokens.columns))
+def _task(corpus: Corpus, documents: NDArray[np.bool_], task: Task, tagger: Tagger) -> Task | None:
+    """The sentences of these documents that have context features, with the tagger's own scores fixed."""
+    table, sentences = corpus.table_of(documents), np.flatnonzero(corpus.for_sentences(documents))
+    sizes, weights = corpus.sentence_sizes[sentences], task.weights[sentences]
+    ends = sizes.cumsum()
     names: dict[int, list[str]] = {}
     for row, name in tagger._core.context_features(table):
         names.setdefault(row, []).append(name)
-    ends = corpus.tokens.sentence_ends
     chosen = np.unique(np.searchsorted(ends, list(names), side="right"))
     chosen = chosen[weights[chosen] > 0]
     if not len(chosen):
         return None
-    rows = [range(ends[sentence - 1] if sentence else 0, ends[sentence]) for sentence in chosen]
+    features = ([names.get(row, []) for row in range(ends[at] - sizes[at], ends[at])] for at in chosen)
+    starts = corpus.tokens.sentence_ends[sentences] - sizes
     scores = tagger._core.score_table(table)
     return Task(
-        _estimator.read_dataset(([names.get(row, []) for row in sentence] for sentence in rows), False)[0],
+        _estimator.read_dataset(features, False)[0],
         task.labels,
-        task.codes[np.concatenate(rows)],
+        task.codes[linear.runs(starts[chosen], sizes[chosen])],
         learn_transitions=False,
         sentence_weights=weights[chosen],
         earlier=_features.Weights(len(task.labels.names), tagger._model.component("linear")),
-        emissions=np.concatenate([scores[sentence][0] for sentence in chosen]),
+        emissions=np.concatenate([scores[at][0] for at in chosen]),
     )

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab._core import columns as _columns
 from seqlab._core import features as _features
+from seqlab.base.batching import chained
 from seqlab.document import Document, Tokens
 from seqlab.document.alignment import align, log_misfits
 from seqlab.errors import DataError
@@ -42,6 +43,15 @@ class Corpus(NamedTuple):
     def num_tokens(self) -> int:
         return len(self.tokens.bounds)
 
+    @property
+    def document_sizes(self) -> NDArray[np.intp]:
+        """In tokens."""
+        return _sizes(self.document_ends)
+
+    @property
+    def sentence_sizes(self) -> NDArray[np.intp]:
+        return _sizes(self.tokens.sentence_ends)
+
     def for_sentences(self, of_documents: NDArray[Any]) -> NDArray[Any]:
         """Gives each sentence the value of its document."""
         return np.asarray(of_documents[np.searchsorted(self.document_ends, self.tokens.sentence_ends)])
@@ -51,6 +61,16 @@ class Corpus(NamedTuple):
         bounds, ends, columns, _ = self.tokens
         table = _features.Table(self.text, bounds, ends, [*columns[:num_columns], *more], self.spaced)
         table.mark_documents(self.document_ends)
+        return table
+
+    def table_of(self, documents: NDArray[np.bool_]) -> _features.Table:
+        """All the columns of some documents."""
+        sizes = self.document_sizes
+        rows = np.flatnonzero(documents.repeat(sizes))
+        ends = self.sentence_sizes[self.for_sentences(documents)].cumsum()
+        further = [_columns.take(column, rows) for column in self.tokens.columns]
+        table = _features.Table(self.text, self.tokens.bounds[rows], ends, further, self.spaced)
+        table.mark_documents(sizes[documents].cumsum())
         return table
 
     def twice(self) -> _features.Table:
@@ -82,7 +102,7 @@ def gather(documents: Sequence[Document], tokenizer: Tokenizer) -> Corpus:
     chunks = Chunks(
         _joined([alignment.first for alignment in aligned], sizes),
         _joined([alignment.stop for alignment in aligned], sizes),
-        _chained([alignment.labels for alignment in aligned]),
+        chained([alignment.labels for alignment in aligned]),
     )
     document_ends = np.cumsum(sizes, dtype=np.uint32)
     ends = ends[np.diff(ends, prepend=np.uint32(0)) > 0]
@@ -91,16 +111,20 @@ def gather(documents: Sequence[Document], tokenizer: Tokenizer) -> Corpus:
     ours &= document_ends[np.searchsorted(document_ends, ends)] != ends
 
     written = [document.labels for document, size in zip(documents, sizes, strict=True) if size]
-    labels = None if None in written else _chained(written)
+    labels = None if None in written else chained(part or () for part in written)
     return Corpus(
         "\n".join(document.text for document in documents),
-        Tokens(bounds, ends[~cuts], _columns(documents, split), labels),
+        Tokens(bounds, ends[~cuts], _further_columns(documents, split), labels),
         chunks,
         all(document.tokens is None for document in documents),
         document_ends,
         ends[ours],
         cuts[ours],
     )
+
+
+def _sizes(ends: Numbers) -> NDArray[np.intp]:
+    return np.asarray(np.diff(ends, prepend=0), np.intp)
 
 
 def _joined(parts: Sequence[Numbers], sizes: Sequence[int]) -> Numbers:
@@ -112,16 +136,12 @@ def _joined(parts: Sequence[Numbers], sizes: Sequence[int]) -> Numbers:
     return np.concatenate(parts).astype(np.uint32, copy=False) + shifts
 
 
-def _chained(parts: Sequence[Any]) -> list[str]:
-    return list(parts[0] if len(parts) == 1 else itertools.chain.from_iterable(parts))
-
-
 def _cuts_a_span(ends: Numbers, chunks: Chunks) -> NDArray[np.bool_]:
     begun, ended = np.searchsorted(chunks.first, ends), np.searchsorted(chunks.stop, ends, side="right")
     return np.asarray(begun > ended)
 
 
-def _columns(documents: Sequence[Document], split: Sequence[Tokens]) -> tuple[list[str], ...]:
+def _further_columns(documents: Sequence[Document], split: Sequence[Tokens]) -> tuple[list[str], ...]:
     """Documents with no further columns get empty ones; all others must have the same number."""
     width = max(len(tokens.columns) for tokens in split)
     for document, tokens in zip(documents, split, strict=True):
@@ -130,6 +150,6 @@ def _columns(documents: Sequence[Document], split: Sequence[Tokens]) -> tuple[li
                 f"{document.place} has {len(tokens.columns)} columns between word and label, but others have {width}"
             )
     return tuple(
-        _chained([tokens.columns[at] if tokens.columns else [""] * len(tokens.bounds) for tokens in split])
+        chained([tokens.columns[at] if tokens.columns else [""] * len(tokens.bounds) for tokens in split])
         for at in range(width)
     )

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from seqlab._core import learn as _learn
 from seqlab.base.batching import checked_threads
 from seqlab.errors import DataError
+from seqlab.learners.checks import check_choice, check_counts, check_not_negative
 from seqlab.learners.costs import ANY
 from seqlab.learners.descent import SOLVERS, Descent
 from seqlab.learners.estimator import Estimator
-from seqlab.learners.iterating import Iteration, Watcher, check_solving, converge, iterate
+from seqlab.learners.iterating import Iteration, Watcher, converge, iterate
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
@@ -66,10 +67,9 @@ class CRF(Estimator):
         self.label_weights = label_weights
 
     def _check(self) -> None:
-        for name, value in (("c1", self.c1), ("c2", self.c2), ("tolerance", self.tolerance or 0)):
-            if not 0 <= value < 1e30:
-                raise ValueError(f"{name} must be 0 or more and below 1e30, not {value}")
-        check_solving(self.solver, SOLVERS, max_iterations=self.max_iterations, min_count=self.min_count)
+        check_not_negative(c1=self.c1, c2=self.c2, tolerance=self.tolerance or 0)
+        check_choice("solver", self.solver, SOLVERS)
+        check_counts(max_iterations=self.max_iterations, min_count=self.min_count)
 
     def _settings(self) -> dict[str, Any]:
         return {

@@ -3,22 +3,68 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from seqlab.document import Document
 from seqlab.document.groups import FEW_FILES
 from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.learners.corpus import Corpus
+from seqlab.learners.gathering import FirstVectors, Gathering
 from seqlab.learners.lstm import NETWORK_FEATURES
 from seqlab.learners.presets import Preset
 from seqlab.learners.start import Start
+from seqlab.models.file import Arrays
 from seqlab.models.network import Layers
 from seqlab.template import Template
 
+if TYPE_CHECKING:
+    from seqlab.words.plain_text import Texts
+
+
+class Prepared(NamedTuple):
+    options: Features | None
+    """If they are the built-in features of a new model."""
+    described: dict[str, Any]
+    """As the model file will hold them."""
+    tables: Arrays
+    """What they read."""
+    vectors: FirstVectors | None = None
+
+    @property
+    def is_template(self) -> bool:
+        return bool(self.described["kind"] == "template")
+
+
+def prepared(
+    source: Start | Features | Template, preset: Preset, unlabelled: Texts | None, corpus: Corpus, gathering: Gathering
+) -> Prepared:
+    """Raises DataError if the data lacks a column for the features."""
+    documents, mask_numbers = gathering.documents, not gathering.is_public
+    if isinstance(source, Start):
+        return Prepared(None, _inherited(source, documents, corpus, mask_numbers), source.tensors)
+    if isinstance(source, Template):
+        source.check_columns(documents)
+        return Prepared(None, source.settings(mask_numbers=mask_numbers), {})
+    features = settled(source, preset, unlabelled is not None, documents, gathering.layers)
+    num_columns = len(corpus.tokens.columns)
+    described = features.settings(num_columns=num_columns, spaced=corpus.spaced, mask_numbers=mask_numbers)
+    if gathering.layers:  # it has the word's vector
+        described["words"] = [rule for rule in described["words"] if rule[0] not in ("word", "lower")]
+    if not features.has_knowledge and unlabelled is None:
+        return Prepared(features, described, {})
+    from seqlab.learners.knowledge import gather_knowledge
+
+    known, tables, vectors = gather_knowledge(features, unlabelled, gathering)
+    return Prepared(features, described | known, tables, vectors)
+
 
 def settled(
-    features: Features, preset: Preset, has_text: bool, documents: Sequence[Document], layers: Layers | None
+    features: Features,
+    preset: Preset,
+    has_text: bool = False,
+    documents: Sequence[Document] = (),
+    layers: Layers | None = None,
 ) -> Features:
     """With the preset's options, a lone list or model in a tuple, and the features of whole documents decided.
 
@@ -42,26 +88,9 @@ def settled(
     )
 
 
-def describe(
-    source: Start | Features | Template | None,
-    documents: Sequence[Document],
-    corpus: Corpus,
-    layers: Layers | None,
-    mask_numbers: bool,
-) -> dict[str, Any]:
-    """The features as the model file will hold them. Raises DataError if the data lacks a column for them."""
-    num_columns = len(corpus.tokens.columns)
-    if isinstance(source, Template):
-        source.check_columns(documents)
-        return source.settings(mask_numbers=mask_numbers)
-    if isinstance(source, Features):
-        described = source.settings(num_columns=num_columns, spaced=corpus.spaced, mask_numbers=mask_numbers)
-        if layers:  # it has the word's vector
-            described["words"] = [rule for rule in described["words"] if rule[0] not in ("word", "lower")]
-        return described
-    assert source is not None
-    described = source.features(mask_numbers=mask_numbers)
-    if described["kind"] == "template":
+def _inherited(earlier: Start, documents: Sequence[Document], corpus: Corpus, mask_numbers: bool) -> dict[str, Any]:
+    described, num_columns = earlier.features(mask_numbers=mask_numbers), len(corpus.tokens.columns)
+    if earlier.is_template:
         Template(described["template"], name="the template of the model to start from").check_columns(documents)
     elif 0 < num_columns < described["columns"]:
         raise DataError(

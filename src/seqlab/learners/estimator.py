@@ -19,9 +19,10 @@ from seqlab.base.batching import checked_threads
 from seqlab.base.files import StrPath
 from seqlab.chain.lattices import Labelling, Lattices, Pinned, RuledOut
 from seqlab.errors import DataError, ModelError
-from seqlab.learners.gold import Gold, sequence_weights
+from seqlab.learners.gold import Gold
 from seqlab.learners.parameters import Parameters
 from seqlab.learners.task import Task
+from seqlab.learners.weights import checked_weights
 from seqlab.models import linear
 from seqlab.models.file import Arrays, Model, ModelSource, opening
 from seqlab.models.fitted import Fitted, Label, model_of, predictor_for
@@ -112,7 +113,8 @@ class Estimator(Parameters, abc.ABC):
         labels, names = gold.labels, Names(*name_arrays)
         task = Task(dataset, LabelSet(map(str, labels), GIVEN), gold.codes)
         if sample_weight is not None:
-            task = task._replace(sentence_weights=sequence_weights(sample_weight, sizes))
+            weights = checked_weights(sample_weight, sizes, "sequence")
+            task = task._replace(sentence_weights=weights[np.asarray(sizes) > 0].astype(np.float32))
 
         base = None
         if earlier:

@@ -1,4 +1,4 @@
-"""The labels and weights that an estimator is given, checked."""
+"""The labels that an estimator is given, checked."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from seqlab._core import learn as _learn
 from seqlab.errors import DataError
@@ -63,19 +62,6 @@ class Gold:
                         f"{f'{wanted.__name__}, as the others are' if wanted else 'str or int'}, "
                         f"or None if it is unknown, not {type(label).__name__}"
                     )
-
-
-def sequence_weights(given: ArrayLike, sizes: Sequence[int]) -> NDArray[np.float32]:
-    """The weights of the sequences that are not empty."""
-    weights = np.asarray(given)
-    if weights.shape != (len(sizes),) or weights.dtype.kind not in "biuf":
-        raise DataError(f"sample_weight must have one number for each of the {len(sizes):,} sequences")
-    for index in np.flatnonzero(~((weights >= 0) & (weights <= np.finfo(np.float32).max))):
-        raise DataError(f"sequence {index}: its weight must be a finite number, 0 or more, not {weights[index]}")
-    kept = weights[np.asarray(sizes) > 0].astype(np.float32)
-    if not kept.any():
-        raise DataError("there is nothing to train on: every sequence has the weight 0")
-    return kept
 
 
 def _listed(labels: Any, index: int) -> Sequence[Any]:

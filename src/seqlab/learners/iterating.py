@@ -5,9 +5,8 @@ from __future__ import annotations
 import itertools
 import logging
 import math
-import operator
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from seqlab.base.progress import progress_bar
@@ -42,18 +41,6 @@ class Watcher(Protocol):
 
     def see(self, record: dict[str, Any], extract: Callable[[], Arrays]) -> bool:
         """Is told of each iteration, and returns whether to call the run converged."""
-
-
-def check_solving(solver: str, solvers: Sequence[str], **counts: int) -> None:
-    if solver not in solvers:
-        raise ValueError(f"there is no solver {solver!r}; choose from {', '.join(solvers)}")
-    check_counts(**counts)
-
-
-def check_counts(**counts: int) -> None:
-    for name, count in counts.items():
-        if operator.index(count) < 0:
-            raise ValueError(f"{name} must be 0 or more, not {count}")
 
 
 def converge(iterations: Iterator[Iteration], max_iterations: int) -> None:

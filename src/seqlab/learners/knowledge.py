@@ -5,21 +5,21 @@ from __future__ import annotations
 import functools
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import stages as _stages
-from seqlab.document import Document
 from seqlab.document.groups import MIN_GROUPS
 from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.learners.checkpoints import digest
+from seqlab.learners.gathering import FirstVectors, Gathering
 from seqlab.models.file import Arrays, named
 from seqlab.models.network import Layers
-from seqlab.tagger import Tagger
+from seqlab.tagger import Tagger, as_tagger
 from seqlab.text.tokenizer import Tokenizer
 from seqlab.words import Clusters, PlainText, Terms, Thesaurus, Vectors, brown, tables, thesaurus, umls
 from seqlab.words.embeddings import import_gensim
@@ -34,30 +34,11 @@ _log = logging.getLogger("seqlab")
 Kind = TypeVar("Kind", Clusters, Thesaurus, Vectors)
 
 
-class FirstVectors(NamedTuple):
-    """The word vectors that a network starts from."""
-
-    digest: str
-    """Of what they are made from."""
-    make: Callable[[], Arrays]
-
-
 class Knowledge(NamedTuple):
     settings: dict[str, Any]
     """To add to the description of the features."""
     tensors: Arrays
     vectors: FirstVectors | None
-
-
-class Job(NamedTuple):
-    documents: Sequence[Document]
-    tokenizer: Tokenizer
-    is_public: bool
-    threads: int
-    seed: int
-    progress: bool
-    layers: Layers | None
-    """If the learner is a network."""
 
 
 class SharedTerms(tuple[Terms, ...]):
@@ -76,35 +57,43 @@ class SharedTerms(tuple[Terms, ...]):
         return made[tokenizer]
 
 
-def gather_knowledge(features: Features, unlabelled: Texts | None, job: Job) -> Knowledge:
-    """`unlabelled` gives clusters and a thesaurus, or for a network vectors, unless the features have them already."""
+def gather_knowledge(features: Features, unlabelled: Texts | None, gathering: Gathering) -> Knowledge:
+    """`unlabelled` gives the kinds of `learned_from_text` that the features lack."""
     lists = SharedTerms.of(features.terms)
-    taggers = [item if isinstance(item, Tagger) else Tagger.load(item) for item in features.taggers]
-    _check_taggers(taggers, job)
+    taggers = list(map(as_tagger, features.taggers))
+    _check_taggers(taggers, gathering)
     clusters, neighbours = read_words(Clusters, features.clusters), read_words(Thesaurus, features.thesaurus)
     vectors = read_words(Vectors, features.vectors)
-    if job.layers and vectors is None and unlabelled is not None:
+    wanted = () if unlabelled is None else learned_from_text(gathering.layers)
+    if "vectors" in wanted and vectors is None:
         import_gensim()  # so that it is missed before the text is read
-    text = None if unlabelled is None else plain_text(unlabelled, job)
-    if text is not None and clusters is None and (not job.layers or job.layers.feature_size):
-        clusters = brown(text, clusters=usual_clusters(text), threads=job.threads)
-    if text is not None and neighbours is None and not job.layers:
-        neighbours = thesaurus(text, threads=job.threads, seed=job.seed)
-    witnesses = _Witnesses(features, text, job)
-    made = _word_tables(features, clusters, neighbours, None if job.layers else vectors, witnesses)
+    text = None if unlabelled is None else plain_text(unlabelled, gathering)
+    if text is not None and "clusters" in wanted and clusters is None:
+        clusters = brown(text, clusters=usual_clusters(text), threads=gathering.threads)
+    if text is not None and "thesaurus" in wanted and neighbours is None:
+        neighbours = thesaurus(text, threads=gathering.threads, seed=gathering.seed)
+    witnesses = _Witnesses(features, text, gathering)
+    made = _word_tables(features, clusters, neighbours, None if gathering.layers else vectors, witnesses)
 
     settings: dict[str, Any] = {"models": [tagger._model.settings for tagger in taggers]}
     tensors: Arrays = {}
     for number, tagger in enumerate(taggers, 1):
         tensors |= named(f"model{number}", tagger._model.tensors)
     if lists:
-        matcher, words, settings["terms"] = lists.tables(job.tokenizer)
+        matcher, words, settings["terms"] = lists.tables(gathering.tokenizer)
         tensors |= named("terms", matcher)
         made["term_words"] = (1, words)
     settings["tables"] = [(name, min(reach, features.window)) for name, (reach, _) in made.items()]
     for name, (_, arrays) in made.items():
         tensors |= named(name, arrays)
-    return Knowledge(settings, tensors, _first_vectors(vectors, text, witnesses, job))
+    return Knowledge(settings, tensors, _first_vectors(vectors, text, witnesses, gathering))
+
+
+def learned_from_text(layers: Layers | None) -> tuple[str, ...]:
+    """The kinds of knowledge that plain text gives a linear model, or a network with these layers."""
+    if layers is None:
+        return "clusters", "thesaurus"
+    return ("clusters", "vectors") if layers.feature_size else ("vectors",)
 
 
 def usual_clusters(text: PlainText) -> int:
@@ -128,7 +117,7 @@ def _term_lists(sources: Sequence[Any]) -> list[Terms]:
     return list(lists.values())
 
 
-def _check_taggers(taggers: Sequence[Tagger], job: Job) -> None:
+def _check_taggers(taggers: Sequence[Tagger], gathering: Gathering) -> None:
     if len(taggers) > _stages.MAX_STACKED_MODELS:
         raise DataError(f"a model can read the labels of at most {_stages.MAX_STACKED_MODELS} others")
     for number, tagger in enumerate(taggers, 1):
@@ -136,15 +125,15 @@ def _check_taggers(taggers: Sequence[Tagger], job: Job) -> None:
             raise DataError(
                 f"model {number} of those whose labels are read needs further columns; it must tag words alone"
             )
-        if not job.is_public and tagger._model.settings["training"]["keep_rare"]:
+        if not gathering.is_public and tagger._model.settings["training"]["keep_rare"]:
             _log.warning(
                 "Model %d of those whose labels are read kept rare words, and the new model holds them too", number
             )
 
 
-def plain_text(unlabelled: Texts, job: Job) -> PlainText:
+def plain_text(unlabelled: Texts, gathering: Gathering) -> PlainText:
     if isinstance(unlabelled, PlainText):
-        if not (unlabelled.private or job.is_public):
+        if not (unlabelled.private or gathering.is_public):
             raise DataError(
                 "the plain text was read with its rare words kept; read it anew, or train with keep_rare=True"
             )
@@ -152,10 +141,10 @@ def plain_text(unlabelled: Texts, job: Job) -> PlainText:
     text = PlainText(
         unlabelled,
         min_count=_MIN_COUNT,
-        tokenizer=job.tokenizer,
-        keep_rare=job.is_public,
-        threads=job.threads,
-        progress=job.progress,
+        tokenizer=gathering.tokenizer,
+        keep_rare=gathering.is_public,
+        threads=gathering.threads,
+        progress=gathering.progress,
     )
     _log.info(
         "The plain text has %s tokens, and %s words to learn about",
@@ -168,15 +157,15 @@ def plain_text(unlabelled: Texts, job: Job) -> PlainText:
 class _Witnesses:
     """Applies the privacy rule to representations that came from elsewhere."""
 
-    def __init__(self, features: Features, text: PlainText | None, job: Job) -> None:
-        self._all_public = job.is_public or features.public_words
-        self._text, self._job = text, job
+    def __init__(self, features: Features, text: PlainText | None, gathering: Gathering) -> None:
+        self._all_public = gathering.is_public or features.public_words
+        self._text, self._gathering = text, gathering
 
     @functools.cached_property
     def _public(self) -> NDArray[np.uint64]:
         """Annotated and plain text count apart, since one may repeat the other."""
         annotated = PlainText(
-            self._job.documents, min_count=1, tokenizer=self._job.tokenizer, threads=self._job.threads
+            self._gathering.documents, min_count=1, tokenizer=self._gathering.tokenizer, threads=self._gathering.threads
         )
         return _stages.word_keys([*annotated.words, *(self._text.words if self._text else ())], folded=True)
 
@@ -196,20 +185,23 @@ class _Witnesses:
 
 
 def _first_vectors(
-    given: Vectors | None, text: PlainText | None, witnesses: _Witnesses, job: Job
+    given: Vectors | None, text: PlainText | None, witnesses: _Witnesses, gathering: Gathering
 ) -> FirstVectors | None:
-    if job.layers is None:
+    if gathering.layers is None:
         return None
     if given is not None and (kept := witnesses.kept("vectors", given)).any():
         arrays = tables.for_network(given.words, given.matrix, kept)
         return FirstVectors(digest(None, arrays.values()), lambda: arrays)
     if given is not None or text is None:
         return None
-    size = job.layers.word_size
+    size = gathering.layers.word_size
 
+    @functools.cache  # the dial trains five more networks
     def make() -> Arrays:
         _log.info("Training word vectors. To use them again, make them once with `seqlab vectors` and give --vectors")
-        made = word2vec(text, dimension=size, seed=job.seed, threads=job.threads, progress=job.progress)
+        made = word2vec(
+            text, dimension=size, seed=gathering.seed, threads=gathering.threads, progress=gathering.progress
+        )
         return tables.for_network(made.words, made.matrix, np.ones(len(made), bool))
 
     return FirstVectors(digest(None, [text.core.tokens, _stages.word_keys(text.words)]), make)
@@ -232,8 +224,5 @@ def _word_tables(
         if features.vectors_as != "clusters":
             made["vectors"] = (1, tables.of_values(vectors.words, vectors.matrix, kept))
         if features.vectors_as != "values":
-            made["vector_clusters"] = (
-                1,
-                tables.of_vector_clusters(vectors.words, vectors.matrix, kept),
-            )
+            made["vector_clusters"] = (1, tables.of_vector_clusters(vectors.words, vectors.matrix, kept))
     return made

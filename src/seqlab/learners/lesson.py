@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from seqlab._core import features as _features
 from seqlab.document import Document
 from seqlab.learners import privacy, targets
 from seqlab.learners.corpus import Corpus, Numbers
+from seqlab.learners.describing import Prepared
 from seqlab.learners.partial import gather_partly_labelled
 from seqlab.learners.start import Start
 from seqlab.learners.task import Task
@@ -24,10 +25,6 @@ from seqlab.scoring import evaluate
 from seqlab.tagger import Tagger, core_of
 from seqlab.template import Template
 from seqlab.text.tokenizer import Tokenizer
-
-if TYPE_CHECKING:
-    from seqlab.features import Features
-    from seqlab.learners.knowledge import FirstVectors
 
 
 @dataclasses.dataclass
@@ -46,13 +43,7 @@ class Lesson:
     preset: str | None
     """Its name, if further training must go by it too."""
     dev: Sequence[Document] | None
-    features: Features | Template | None
-    """None if they are those of `earlier`."""
-    described: dict[str, Any]
-    """The features as the model file will hold them."""
-    tables: Arrays
-    """What those features read."""
-    vectors: FirstVectors | None
+    features: Prepared
     earlier: Start | None
     threads: int
     seed: int
@@ -65,7 +56,7 @@ class Lesson:
     def on(self, documents: Sequence[Document], weights: NDArray[np.float64] | None) -> Lesson:
         """The same labels, features and settings, for other documents."""
         corpus = gather_partly_labelled(documents, self.tokenizer, self.unknown_label)
-        labels, codes = targets.for_features(self.described, corpus, None, self.labels)
+        labels, codes = targets.for_features(self.features.is_template, corpus, None, self.labels)
         groups = privacy.token_groups(documents, corpus, self.keep_rare)
         return dataclasses.replace(
             self, documents=documents, corpus=corpus, labels=labels, codes=codes, groups=groups, weights=weights
@@ -74,15 +65,16 @@ class Lesson:
     @property
     def copies(self) -> int:
         """Raw text has no further columns, so the built-in features also learn each sentence without them."""
-        return 2 if self.described["columns"] and self.corpus.tokens.columns and self.described["kind"] == "text" else 1
+        reads_columns = self.features.described["columns"] and self.corpus.tokens.columns
+        return 2 if reads_columns and not self.features.is_template else 1
 
     def table(self) -> _features.Table:
         """Not kept, since its copy of the text is large."""
-        return self.corpus.twice() if self.copies == 2 else self.corpus.table(self.described["columns"])
+        return self.corpus.twice() if self.copies == 2 else self.corpus.table(self.features.described["columns"])
 
     def task(self) -> Task:
-        template = Template(self.described["template"]) if self.described["kind"] == "template" else None
-        features = feature_set(Model({"features": self.described}, self.tables), core_of)
+        template = Template(self.features.described["template"]) if self.features.is_template else None
+        features = feature_set(Model({"features": self.features.described}, self.features.tables), core_of)
         return Task(
             features.dataset(self.table(), np.tile(self.groups, self.copies), self.threads),
             self.labels,
@@ -108,13 +100,13 @@ class Lesson:
             "kind": "tagger",
             **self.labels.settings(),
             "tokenizer": self.tokenizer.to_dict(),
-            "features": self.described,
+            "features": self.features.described,
             "training": {**training, "keep_rare": self._kept_rare, "seed": int(self.seed)},
             **more,
         }
         if self.preset:
             settings["training"]["preset"] = self.preset
-        model = Model(settings, self.tables | learned | {"tokenizer.unbroken": self._unbroken})
+        model = Model(settings, self.features.tables | learned | {"tokenizer.unbroken": self._unbroken})
         return Tagger(self.earlier.changed_by(model, self.labels) if self.earlier else model)
 
     def dev_score(self, tagger: Tagger) -> float:

@@ -31,7 +31,7 @@ def train_linear(estimator: Estimator, lesson: Lesson) -> Tagger:
 
 def with_context(arrays: Arrays, estimator: Estimator, lesson: Lesson, task: Task) -> Arrays:
     """The weights and, if the lesson asks for document context, those that this estimator learns for it."""
-    if not lesson.described.get("context") or lesson.earlier is not None:
+    if not lesson.features.described.get("context") or lesson.earlier is not None:
         return arrays
 
     def train_on(sentence_weights: NDArray[np.float32]) -> Tagger:

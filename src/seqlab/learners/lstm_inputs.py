@@ -79,7 +79,7 @@ class Inputs:
     def __init__(self, lesson: Lesson, layers: Layers, known: Arrays) -> None:
         random, copies = np.random.default_rng(lesson.seed % 2**64), lesson.copies
         self._words, written, folded, self._character_starts, characters, kinds = _neural.spell(
-            lesson.table(), lesson.described["mask_numbers"]
+            lesson.table(), lesson.features.described["mask_numbers"]
         )
         # Each word with each group that it stands in.
         pairs = np.unique(self._words << 32 | np.tile(lesson.groups, copies))
@@ -187,7 +187,7 @@ def _lists(starts: Numbers, chosen: Numbers) -> tuple[Numbers, Numbers]:
 
 def _sentences(lesson: Lesson, tags: Numbers) -> tuple[Numbers, Numbers, Floats]:
     """The start, length and weight of each sentence that counts."""
-    sizes = np.tile(np.diff(lesson.corpus.tokens.sentence_ends.astype(np.int64), prepend=0), lesson.copies)
+    sizes = np.tile(lesson.corpus.sentence_sizes, lesson.copies)
     ends = sizes.cumsum()
     _, may_start, may_end = lesson.labels.core.allowed()
     between = 1 + np.flatnonzero(np.append(may_end, True)[tags[:-1]] & np.append(may_start, True)[tags[1:]])

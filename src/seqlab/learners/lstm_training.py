@@ -46,7 +46,8 @@ def train_network(learner: LSTM, layers: Layers, schedule: Schedule, lesson: Les
 class _Run:
     def __init__(self, layers: Layers, schedule: Schedule, lesson: Lesson, checkpoint: Checkpoint, device: str) -> None:
         self._lesson, self._checkpoint = lesson, checkpoint
-        source = lesson.vectors.digest if lesson.vectors else None
+        first = lesson.features.vectors
+        source = first.digest if first else None
         # How long it runs and how it is stored may change, so that a finished run can be taken further.
         fixed = schedule._replace(epochs=None, patience=None, precision="")
         self._digests = {"settings": digest([layers, fixed, int(lesson.seed), source], ())}
@@ -54,7 +55,7 @@ class _Run:
 
         # word2vec is slow and on several threads does not repeat, so the checkpoint holds its vectors.
         saved = checkpoint.saved
-        self._vectors = saved.component("vectors") if saved else lesson.vectors.make() if lesson.vectors else {}
+        self._vectors = saved.component("vectors") if saved else first.make() if first else {}
         known = lesson.earlier.network_arrays(lesson.labels) if lesson.earlier else self._vectors
         self._layers = layers = layers._replace(word_size=known["word_vectors"].shape[1]) if known else layers
         self._inputs = inputs = Inputs(lesson, layers, known)
@@ -184,16 +185,13 @@ class _Run:
     def context_weights(self) -> Arrays | None:
         """Learned beside CRFs with the same knowledge: three more networks would triple the time of training."""
         lesson = self._lesson
-        if not isinstance(lesson.features, Features) or not lesson.features.context:
+        options, own = lesson.features.options, lesson.features.described
+        if options is None or not options.context:
             return None
-        usual = lesson.features._replace(**{name: Features._field_defaults[name] for name in NETWORK_FEATURES})
-        described = usual.settings(
-            num_columns=lesson.described["columns"],
-            spaced=lesson.corpus.spaced,
-            mask_numbers=lesson.described["mask_numbers"],
+        usual = options._replace(**{name: Features._field_defaults[name] for name in NETWORK_FEATURES}).settings(
+            num_columns=own["columns"], spaced=lesson.corpus.spaced, mask_numbers=own["mask_numbers"]
         )
-        lesson = dataclasses.replace(
-            lesson, described=lesson.described | {name: described[name] for name in ("words", "conjunctions")}
-        )
+        described = own | {name: usual[name] for name in ("words", "conjunctions")}
+        lesson = dataclasses.replace(lesson, features=lesson.features._replace(described=described))
         learned = with_context(linear.empty(len(lesson.labels.names)), CRF(), lesson, lesson.task())
         return linear.scaled(learned, _CONTEXT_SCALE)

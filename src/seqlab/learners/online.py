@@ -12,10 +12,10 @@ import numpy as np
 
 from seqlab._core import learn as _learn
 from seqlab._core import online as _online
-from seqlab.errors import DataError
 from seqlab.learners.calibration import Judge, Sentences, fit_scale, held_out_sentences, matching_scale
+from seqlab.learners.checks import check_choice, check_counts, check_not_negative, check_positive
 from seqlab.learners.estimator import Estimator
-from seqlab.learners.iterating import Iteration, check_counts, iterate
+from seqlab.learners.iterating import Iteration, iterate
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
@@ -57,11 +57,8 @@ class OnlineLearner(Estimator):
         return 0.5
 
     def _check(self) -> None:
-        if not 0 <= self.epsilon < 1e30:
-            raise ValueError(f"epsilon must be 0 or more and below 1e30, not {self.epsilon}")
-        for name, value in self._own_settings().items():
-            if isinstance(value, float) and not 0 < value < 1e30:
-                raise ValueError(f"{name} must be above 0 and below 1e30, not {value}")
+        check_not_negative(epsilon=self.epsilon)
+        check_positive(**{name: value for name, value in self._own_settings().items() if isinstance(value, float)})
         check_counts(max_iterations=self.max_iterations or 0, min_count=self.min_count)
 
     def _settings(self) -> dict[str, Any]:
@@ -77,17 +74,13 @@ class OnlineLearner(Estimator):
     def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
         self._check()
         started = time.perf_counter()
-        if (task.codes == _learn.UNKNOWN).any():
-            raise DataError(f"{type(self).__name__} cannot learn from unknown labels; label every token, or use a CRF")
+        task.refuse_unknown_labels(type(self).__name__)
         problem = make_problem(task, self.min_count, self.all_pairs)
-        weights = np.ones(task.dataset.num_sentences) if task.sentence_weights is None else task.sentence_weights
         usual_passes = _BUILT_IN_PASSES if task.built_in else _PASSES
         passes = usual_passes if self.max_iterations is None else self.max_iterations
         seed = operator.index(seed) % 2**64
-        sentences = np.flatnonzero(weights).astype(np.uint32)
-        # A change to an earlier model is on that model's scale, and scaling it alone would alter predictions.
-        calibrates = task.for_tagger and not task.earlier
-        scale_of = self._calibration(task, problem, sentences, passes, seed) if calibrates else lambda _: 1.0
+        sentences = np.flatnonzero(task.weights).astype(np.uint32)
+        scale_of = self._calibration(task, problem, sentences, passes, seed) if task.calibrates else lambda _: 1.0
         trainer = _online.OnlineTrainer(problem, self._rule(), sentences, seed)
         loss = 0.0
 
@@ -198,8 +191,7 @@ class PassiveAggressive(OnlineLearner):
         self.all_pairs = all_pairs
 
     def _check(self) -> None:
-        if self.slack not in SLACKS:
-            raise ValueError(f"there is no slack {self.slack!r}; choose from {', '.join(SLACKS)}")
+        check_choice("slack", self.slack, SLACKS)
         super()._check()
 
     def _own_settings(self) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def gather_partly_labelled(documents: Sequence[Document], tokenizer: Tokenizer, 
         return corpus
     _log.info("The labels of %s of %s tokens are unknown", f"{unknown.sum():,}", f"{size:,}")
 
-    sizes = np.diff(corpus.document_ends, prepend=0).tolist()
+    sizes = corpus.document_sizes.tolist()
     written = [label for doc, count in zip(known, sizes, strict=True) for label in doc.labels or [""] * count]
     return corpus._replace(unknown=unknown, written=written if any(written) else ())
 

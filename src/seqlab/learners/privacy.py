@@ -32,7 +32,7 @@ def token_groups(documents: Sequence[Document], corpus: Corpus, keep_rare: bool 
     if keep_rare is True:
         return np.full(corpus.num_tokens, _features.PUBLIC, np.uint32)
     of_document = group_numbers(documents)
-    groups = np.repeat(np.array(of_document, np.uint32), np.diff(corpus.document_ends, prepend=0))
+    groups = np.repeat(np.array(of_document, np.uint32), corpus.document_sizes)
 
     num_groups = max(of_document) + 1 + _split_into_runs(documents, of_document, corpus, groups)
     if num_groups < MIN_GROUPS:

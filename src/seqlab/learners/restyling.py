@@ -60,6 +60,6 @@ def with_restyled_copies(lesson: Lesson) -> Lesson:
         wider = lesson.on(documents, weights)
 
     starts = np.cumsum([0, *(len(document.text) + 1 for document in documents)])
-    shifts = np.repeat(starts[sources] - starts[:-1], np.diff(wider.corpus.document_ends, prepend=0))
+    shifts = np.repeat(starts[sources] - starts[:-1], wider.corpus.document_sizes)
     made_from = np.searchsorted(lesson.corpus.tokens.bounds[:, 0], wider.corpus.tokens.bounds[:, 0] + shifts, "right")
     return dataclasses.replace(wider, groups=lesson.groups[made_from - 1])

@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab._core import learn as _learn
 from seqlab._core import ssvm as _ssvm
 from seqlab.base.batching import checked_threads
-from seqlab.errors import DataError
 from seqlab.learners.calibration import fit_scale, held_out_sentences
+from seqlab.learners.checks import check_choice, check_counts, check_not_negative, check_positive
 from seqlab.learners.costs import Costs, cost_matrix, plain_costs
 from seqlab.learners.estimator import Estimator
-from seqlab.learners.iterating import Iteration, check_solving, converge, iterate
+from seqlab.learners.iterating import Iteration, converge, iterate
 from seqlab.learners.problem import make_problem
 from seqlab.learners.task import Task
 from seqlab.models.file import Arrays
@@ -77,12 +76,10 @@ class SSVM(Estimator):
         self.costs = costs
 
     def _check(self) -> None:
-        for name, value in (("c", self.c), ("epsilon", self.epsilon)):
-            if value is not None and not 0 < value < 1e30:
-                raise ValueError(f"{name} must be above 0 and below 1e30, not {value}")
-        if not 0 <= (self.tolerance or 0) < 1e30:
-            raise ValueError(f"tolerance must be a finite number, 0 or more, not {self.tolerance}")
-        check_solving(self.solver, SOLVERS, max_iterations=self.max_iterations, min_count=self.min_count)
+        check_positive(c=self.c, epsilon=self.epsilon)
+        check_not_negative(tolerance=self.tolerance or 0)
+        check_choice("solver", self.solver, SOLVERS)
+        check_counts(max_iterations=self.max_iterations, min_count=self.min_count)
         plain_costs(self.costs)
 
     def _settings(self) -> dict[str, Any]:
@@ -103,17 +100,12 @@ class SSVM(Estimator):
     def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
         self._check()
         started = time.perf_counter()
-        if (task.codes == _learn.UNKNOWN).any():
-            raise DataError("an SSVM cannot learn from unknown labels; label every token, or train a CRF")
-        count = task.dataset.num_sentences
+        task.refuse_unknown_labels(type(self).__name__)
         squared_norm = task.dataset.squared_norm + 1  # and a transition
-        usual_c = _C_TIMES_SQUARED_NORM * count / squared_norm
+        usual_c = _C_TIMES_SQUARED_NORM * task.dataset.num_sentences / squared_norm
         self.c_ = usual_c if self.c is None else float(self.c)
-        trainer = self._trainer(task, threads, seed)
-        weights = np.ones(count) if task.sentence_weights is None else task.sentence_weights
-        bounds = weights.astype(np.float64) * (self.c_ / count)
-        # A change to an earlier model is on that model's scale, and scaling it alone would alter predictions.
-        norm = self._calibrate(trainer, task, bounds) if task.for_tagger and not task.earlier else None
+        trainer, bounds = self._trainer(task, threads, seed), self._bounds(task)
+        norm = self._calibrate(trainer, task, bounds) if task.calibrates else None
         trainer.admit(bounds)
 
         def extract() -> Arrays:
@@ -141,11 +133,15 @@ class SSVM(Estimator):
             checked_threads(threads),
         )
 
+    def _bounds(self, task: Task) -> NDArray[np.float64]:
+        """Each sentence's share of C."""
+        return task.weights.astype(np.float64) * (self.c_ / task.dataset.num_sentences)
+
     def _path(self, task: Task, values: Sequence[float], seed: int) -> Iterator[tuple[float, Arrays]]:
         """Uncalibrated weights for each of these values of C. A dual point stays feasible as C rises."""
-        trainer, count = self._trainer(task, 1, seed), task.dataset.num_sentences
+        trainer = self._trainer(task, 1, seed)
         for number, self.c_ in enumerate(sorted(values)):
-            trainer.admit(np.full(count, self.c_ / count))
+            trainer.admit(self._bounds(task))
             if number == 0:  # `_solve` starts from the run that calibrates
                 converge(self._iterations(trainer, task, _ROUGHER), self.max_iterations)
             converge(self._iterations(trainer, task), self.max_iterations)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import features as _features
-from seqlab.models import linear
+from seqlab.models import ensemble, linear
 from seqlab.models.file import Arrays, Model, named
 from seqlab.models.labels import LabelSet
 from seqlab.models.network import as_floats
@@ -21,7 +21,11 @@ _log = logging.getLogger("seqlab")
 
 class Start:
     def __init__(self, tagger: Tagger) -> None:
+        if ensemble.is_one(tagger._model):
+            raise ValueError("an ensemble is not trained further; train its members, and join them again")
         self._model = tagger._model
+        self.is_template: bool = self._model.settings["features"]["kind"] == "template"
+        self.has_curve = tagger.curve is not None
         self.labels = LabelSet.from_settings(self._model.settings)
         self.tokenizer = tagger.tokenizer
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,9 @@ class Targets(NamedTuple):
     codes: Numbers
 
 
-def for_features(described: dict[str, Any], corpus: Corpus, scheme: str | None, earlier: LabelSet | None) -> Targets:
+def for_features(is_template: bool, corpus: Corpus, scheme: str | None, earlier: LabelSet | None) -> Targets:
     """A template takes labels as given, and the built-in features keep to a scheme."""
-    return (as_given if described["kind"] == "template" else constrained)(corpus, scheme, earlier)
+    return (as_given if is_template else constrained)(corpus, scheme, earlier)
 
 
 def constrained(corpus: Corpus, scheme: str | None, earlier: LabelSet | None = None) -> Targets:

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import features as _features
+from seqlab._core import learn as _learn
+from seqlab.errors import DataError
 from seqlab.learners.iterating import Watcher
 from seqlab.models.file import Arrays
 from seqlab.models.labels import LabelSet
@@ -36,3 +38,18 @@ class Task(NamedTuple):
     min_sum: float = 0
     """Where only seen pairs get weights: if above 0, a pair is seen only if its values add up to this much."""
     watcher: Watcher | None = None
+
+    @property
+    def weights(self) -> NDArray[np.float32]:
+        """Each sentence's, given or not."""
+        given = self.sentence_weights
+        return np.ones(self.dataset.num_sentences, np.float32) if given is None else given
+
+    @property
+    def calibrates(self) -> bool:
+        """A change to an earlier model is on that model's scale, and scaling it alone would alter predictions."""
+        return self.for_tagger and not self.earlier
+
+    def refuse_unknown_labels(self, learner: str) -> None:
+        if (self.codes == _learn.UNKNOWN).any():
+            raise DataError(f"{learner} cannot learn from unknown labels; label every token, or train a CRF")

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import copy
 import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seqlab.base.batching import checked_threads
 from seqlab.base.files import StrPath
@@ -17,18 +15,15 @@ from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.learners import privacy, slips, targets
 from seqlab.learners.corpus import Corpus
-from seqlab.learners.describing import describe, settled
+from seqlab.learners.describing import prepared
 from seqlab.learners.estimator import Estimator
+from seqlab.learners.gathering import Gathering
 from seqlab.learners.lesson import Lesson
-from seqlab.learners.linear_training import train_linear
 from seqlab.learners.lstm import LSTM
 from seqlab.learners.partial import gather_partly_labelled
-from seqlab.learners.presets import preset_for, preset_named
-from seqlab.learners.registry import by_name, usual_learner
-from seqlab.learners.restyling import with_restyled_copies
-from seqlab.learners.start import Start
-from seqlab.models import ensemble
-from seqlab.tagger import Tagger
+from seqlab.learners.plan import Plan
+from seqlab.learners.weights import checked_weights
+from seqlab.tagger import Tagger, as_tagger
 from seqlab.template import Template
 from seqlab.text.tokenizer import Tokenizer
 
@@ -86,95 +81,52 @@ def train(
     ('problem', 'test', 'treatment')
     """
     checked_threads(threads)
-    chosen = preset_named(preset)
     if isinstance(features, Template) and (unlabelled is not None or preset):
         raise ValueError("plain text and presets go with the built-in features, not with a template")
     if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
         raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
-    base = start if start is None or isinstance(start, Tagger) else Tagger.load(start)
-    if base is not None and ensemble.is_one(base._model):
-        raise ValueError("an ensemble is not trained further; train its members, and join them again")
-    if not isinstance(learner, Estimator | LSTM):
-        learner = by_name(learner or usual_learner(preset, base), base or features, unlabelled is not None, preset)
-    learner._check()
-    earlier = None if base is None else Start(base)
-    if earlier and isinstance(learner, LSTM) != bool(earlier.network):
-        raise ValueError("an LSTM is trained further only by the learner lstm, and a linear model only by the others")
-    layers = None
-    if isinstance(learner, LSTM):
-        layers, schedule = learner._settled(chosen.network, earlier.network if earlier else None, features)
-    documents = list(checked_documents(documents))
-    tokenizer = earlier.tokenizer if earlier else tokenizer or chosen.tokenizer_for(documents)
+    plan = Plan.of(learner, features, unlabelled is not None, preset, None if start is None else as_tagger(start))
+    earlier, documents = plan.earlier, list(checked_documents(documents))
+    tokenizer = earlier.tokenizer if earlier else tokenizer or plan.preset.tokenizer_for(documents)
     corpus = gather_partly_labelled(documents, tokenizer, unknown_label)
     if not corpus.chunks.labels and earlier is None:
         raise DataError("there is nothing to learn: the data has no spans; check its format and label column")
-
     is_public = isinstance(keep_rare, bool | np.bool_) and bool(keep_rare)
     slips.check_columns(corpus, private=not is_public)
-    if earlier is None and not isinstance(features, Template):
-        features = settled(features or Features(), chosen, unlabelled is not None, documents, layers)
-    described = describe(earlier or features, documents, corpus, layers, mask_numbers=not is_public)
-    tables, vectors = earlier.tensors if earlier else {}, None
-    if isinstance(features, Features) and (features.has_knowledge or unlabelled is not None):
-        from seqlab.learners.knowledge import Job, gather_knowledge
 
-        job = Job(documents, tokenizer, is_public, threads, seed, progress, layers)
-        known, tables, vectors = gather_knowledge(features, unlabelled, job)
-        described |= known
-    labels, codes = targets.for_features(described, corpus, scheme, earlier.labels if earlier else None)
+    # Before the plain text is read, which can take minutes.
+    checked = None if weights is None else checked_weights(list(weights), corpus.document_sizes, "document")
+    held_out = None if dev is None else _checked_dev(dev, unknown_label)
+    is_template = earlier.is_template if earlier else isinstance(features, Template)
+    labels, codes = targets.for_features(is_template, corpus, scheme, earlier.labels if earlier else None)
     keep_rare = privacy.checked_keep_rare(keep_rare, labels.types)
+
+    gathering = Gathering(documents, tokenizer, is_public, threads, seed, progress, plan.layers)
     lesson = Lesson(
         documents=documents,
         corpus=corpus,
         tokenizer=tokenizer,
         labels=labels,
         codes=codes,
-        groups=privacy.token_groups(documents, corpus, keep_rare),
         keep_rare=keep_rare,
-        weights=None if weights is None else _checked_weights(weights, corpus),
+        weights=checked,
         unknown_label=unknown_label,
-        preset="deid" if (redacts := preset_for(preset, base).redacts) else None,
-        dev=None if dev is None else _checked_dev(dev, unknown_label),
-        features=features,
-        described=described,
-        tables=tables,
-        vectors=vectors,
+        preset="deid" if plan.preset.redacts else None,
+        dev=held_out,
+        features=prepared(earlier or features or Features(), plan.preset, unlabelled, corpus, gathering),
+        groups=privacy.token_groups(documents, corpus, keep_rare),
         earlier=earlier,
         threads=threads,
         seed=seed,
         progress=progress,
     )
     _log_sizes(corpus, len(labels.types))
-
-    def learn(by: Estimator | LSTM, given: Lesson) -> Tagger:
-        taught = with_restyled_copies(given) if redacts else given
-        if not isinstance(by, LSTM):
-            return train_linear(by, taught)
-        from seqlab.learners.lstm_training import train_network
-
-        assert layers is not None
-        return train_network(by, layers, schedule, taught)
-
-    tagger = learn(learner, lesson)
-    if not (redacts or (base is not None and base.curve is not None) if dial is None else dial):
+    tagger = plan.learn(lesson)
+    if not (plan.measures_dial if dial is None else dial):
         return tagger
     from seqlab.learners.dial import with_dial
 
-    spare = copy.copy(learner)  # the history and the checkpoint are those of the model itself
-    if isinstance(spare, LSTM):
-        spare.checkpoint = None
-    return with_dial(tagger, lesson, lambda fold: learn(spare, fold))
-
-
-def _checked_weights(weights: Iterable[float], corpus: Corpus) -> NDArray[np.float64]:
-    given = np.array(list(weights), np.float64)
-    if given.shape != corpus.document_ends.shape:
-        raise DataError(f"there are {len(corpus.document_ends)} documents but {given.size} weights")
-    for index in np.flatnonzero(~((given >= 0) & (given < 1e30))):
-        raise DataError(f"the weight of document {index} must be a finite number, 0 or more, not {given[index]}")
-    if not corpus.for_sentences(given).astype(np.float32).any():
-        raise DataError("there is nothing to learn: every document has the weight 0")
-    return given
+    return with_dial(tagger, lesson, plan.spare().learn)
 
 
 def _checked_dev(dev: Iterable[Document], unknown_label: str | None) -> list[Document]:

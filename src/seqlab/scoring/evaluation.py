@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from seqlab.base.batching import chained
 from seqlab.document import Document, Tokens, checked_documents
 from seqlab.errors import DataError
 from seqlab.scoring.criteria import criterion_named
-from seqlab.scoring.exact import chained
 from seqlab.scoring.pairing import pair_documents
 from seqlab.scoring.scores import Evaluation, Macro, Score
 from seqlab.scoring.units import Matched, Pairs, numbered

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from seqlab import schemes
 from seqlab._core import columns
+from seqlab.base.batching import chained
 from seqlab.document import Document, Tokens
 from seqlab.errors import DataError
 from seqlab.schemes import OUTSIDE, PLAIN, Chunks, chunks_of
@@ -23,14 +24,6 @@ Keys = list[NDArray[np.integer[Any]]]
 Flags = NDArray[np.bool_]
 
 _STRICT_PREFIXES = {"bio": "BI", "bioes": "BIMES", "bilou": "BILU", "plain": ""}
-
-
-def chained(parts: Iterable[Sequence[str]]) -> list[str]:
-    """Faster than itertools, which takes the items one at a time."""
-    whole: list[str] = []
-    for part in parts:
-        whole.extend(part)
-    return whole
 
 
 def strictly(scheme: str | None) -> Reader:

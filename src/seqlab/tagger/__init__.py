@@ -277,5 +277,9 @@ class Tagger:
         return f"<Tagger for {list(self.types)}>"
 
 
+def as_tagger(source: Tagger | StrPath) -> Tagger:
+    return source if isinstance(source, Tagger) else Tagger.load(source)
+
+
 def core_of(model: Model) -> _tagger.Tagger:
     return Tagger(model)._core
