@@ -7,6 +7,7 @@ interrupted run resumes; seqlab's side always runs.
 import argparse
 import importlib
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -24,6 +25,8 @@ def parse_arguments():
     add("--results", type=Path, default=CACHE / "seqlab-bench", metavar="DIR", help="default: %(default)s")
     add("--repeats", type=int, default=3, metavar="N", help="runs of each short timing (default: 3)")
     add("--fraction", type=float, default=1.0, help="use only this much of each corpus, to try a suite out")
+    add("--rows", type=re.compile, default="", metavar="REGEX", help="wide: only the rows whose names match")
+    add("--busy", action="store_true", help="wide: count processor time, since other work is running")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--seqlab-only", action="store_true", help="run no peer; their saved results are still shown")
     mode("--fresh", action="store_true", help="run every peer again, whatever is saved")
@@ -34,7 +37,7 @@ def parse_arguments():
         parser.error(f"no suite is named {min(unknown)}; choose from {', '.join(SUITES)}")
     if not 0 < arguments.fraction <= 1 or arguments.repeats < 1:
         parser.error("--fraction must be above 0 and at most 1, and --repeats at least 1")
-    if not os.environ.get("SEQLAB_DATA"):
+    if not os.environ.get("SEQLAB_DATA") and arguments.suites != ["wide"]:
         parser.error("set SEQLAB_DATA to the folder of corpora (see bench/README.md)")
     return arguments
 
@@ -46,12 +49,14 @@ def main():
     suites = {name: importlib.import_module(f"suites.{name}") for name in arguments.suites or SUITES}
     jobs = {name: job for suite in suites.values() for name, job in suite.PEER_JOBS.items()}
     bench = Bench(
-        data=Path(os.environ["SEQLAB_DATA"]),
+        data=Path(os.environ.get("SEQLAB_DATA", "")),
         results=arguments.results,
         jobs=jobs,
         run_peers=not arguments.seqlab_only,
         repeats=arguments.repeats,
         fraction=arguments.fraction,
+        rows=arguments.rows,
+        is_busy=arguments.busy,
     )
     if unknown := set(arguments.job or ()) - set(jobs):
         sys.exit(f"no peer job is named {min(unknown)}; choose from {', '.join(jobs)}")

@@ -29,14 +29,16 @@ class PeerFigures(dict):
 
 
 class Bench:
-    def __init__(self, *, data, results, jobs, run_peers, repeats, fraction):
+    def __init__(self, *, data, results, jobs, run_peers, repeats, fraction, rows, is_busy):
         self.folder = results.resolve() / ("whole" if fraction == 1 else f"fraction-{fraction:g}")
         self.folder.mkdir(parents=True, exist_ok=True)
         self.repeats = repeats
         self.fraction = fraction
+        self.rows = rows
+        self.is_busy = is_busy
+        self.run_peers = run_peers
         self._data = data
         self._jobs = jobs
-        self._run_peers = run_peers
         self._peer_results = {}
         self._notes = []
         self._reused = {}
@@ -63,7 +65,7 @@ class Bench:
             elsewhere = "" if saved["processor"] == processor() else f" on {saved['processor']}"
             self._reused.setdefault(f"{saved['date'][:10]}{elsewhere}", []).append(f"`{name}`")
             return saved["figures"]
-        if not self._run_peers:
+        if not self.run_peers:
             return {}
         print(f"running {name}", file=sys.stderr, flush=True)
         try:

@@ -6,11 +6,14 @@ A child's peak memory starts from its parent's, so the process that runs the sui
 import math
 import os
 import pickle
+import resource
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import psutil
@@ -26,16 +29,27 @@ exchange.write_bytes(pickle.dumps(function(*arguments, **options)))
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
-def run_program(command, *, stdout=subprocess.PIPE):
-    """Times a whole process. "lines" holds what it printed, each with the processor seconds used by then."""
+class StoppedError(Exception):
+    """A process used up the processor seconds that it was given."""
+
+
+def run_program(command, *, stdout=subprocess.PIPE, stderr=None, limit=None):
+    """Times a whole process. "lines" holds what it printed, each with the processor seconds used by then.
+
+    limit: whole processor seconds, after which it is stopped.
+    """
     started = time.perf_counter()
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, text=True) as process:
-        lines = [(_processor_seconds(process.pid), line) for line in process.stdout or ()]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, text=True) as process:
+        if limit is not None:
+            resource.prlimit(process.pid, resource.RLIMIT_CPU, (limit, limit))
+        lines = [(_seconds_used(process.pid), line) for line in process.stdout or ()]
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
+    if limit is not None and process.returncode == -signal.SIGKILL and seconds > 0.9 * limit:
+        raise StoppedError
     if process.returncode != 0:
-        raise SystemExit(f"a measurement failed: {command[0]} ended with status {process.returncode}")
+        raise SystemExit(f"a measurement failed: {' '.join(map(str, command))} ended with status {process.returncode}")
     return {
         "seconds": seconds,
         "processor_seconds": usage.ru_utime + usage.ru_stime,
@@ -50,7 +64,7 @@ def run_peer(command, **options):
     return run | {"seconds": run["processor_seconds"]}
 
 
-def _processor_seconds(pid):
+def _seconds_used(pid):
     try:
         return sum(psutil.Process(pid).cpu_times()[:2])
     except psutil.ZombieProcess:  # it ended just after printing, on a system that then forgets its times
@@ -64,6 +78,46 @@ def call(function, *arguments, **options):
         exchange.write_bytes(pickle.dumps((function, arguments, options)))
         run = run_program([sys.executable, "-c", WORKER, exchange])
         return {"peak_mb": run["peak_mb"]} | (pickle.loads(exchange.read_bytes()) or {})
+
+
+def forked(function):
+    """What a function returns or raises in a copy of this process, which spares it the imports. SIGPROF stops it."""
+    reader, writer = os.pipe()
+    if (pid := os.fork()) == 0:
+        try:
+            with open(writer, "wb") as stream:
+                pickle.dump(_outcome(function), stream)
+            os._exit(0)
+        finally:
+            os._exit(1)
+    os.close(writer)
+    with open(reader, "rb") as stream:
+        answer = stream.read()
+    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    if status == -signal.SIGPROF:
+        raise StoppedError
+    if status != 0:
+        raise SystemExit(f"a measurement failed with status {status}")
+    result, error, trace = pickle.loads(answer)
+    if error is not None:
+        raise error from RuntimeError(trace)
+    return result
+
+
+def _outcome(function):
+    try:
+        return function(), None, ""
+    except (Exception, SystemExit) as error:
+        return None, error, traceback.format_exc()
+
+
+def processor_seconds():
+    """Unlike `time.process_time`, it stays exact while a timer counts this process's time."""
+    return sum(resource.getrusage(resource.RUSAGE_SELF)[:2])
+
+
+def peak_mb():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * MAXRSS_BYTES / 1e6
 
 
 def medians(repeats, *measurements):

@@ -1,0 +1,203 @@
+"""Every feature through every interface, on three sizes and six odd shapes of input. `wide/` has the rows."""
+
+import math
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import table
+from harness.bench import PeerMissingError
+from harness.processes import medians, run_program
+from wide.inputs import ODD_SHAPES, SIZES, TINY, Corpus
+from wide.measuring import Timing, timings
+
+PEER_JOBS = {}
+SHAPES = [*SIZES, *ODD_SHAPES]
+MOST_GROWTH = 12
+LEAST_MB = 5
+NUM_GAPS = 8
+
+METHOD = f"""\
+`bench/wide/inputs.py` makes the inputs from a seed: Zipfian words, 13 labels, sentences of about 20 tokens and notes of
+300. "Tokens" is the usual size, and tiny is {TINY} tokens. The odd shapes have the usual size, but "200 labels" a
+quarter of it, and "small files" a half, in notes of ten tokens that are each a file where a folder is read. Times are
+on one thread, {{clock}}, and medians of up to {{repeats}} runs (three times as many under 10 ms). Programs are
+timed as whole processes, and calls without their imports. Taggers are freshly loaded.
+
+- **A cell** has seqlab's time, and how many times faster than the peer that is. After `>` the peer was stopped: except
+  on the usual input, it gets twice seqlab's time, rounded up to a second. A row with no peer shows *its rate on an odd
+  shape against its usual rate*.
+- **Growth** is tenfold against usual: in time, and in peak memory above the tiny input's ({LEAST_MB} MB at least).
+- **Quality** is seqlab's and the peer's on the usual input: per cent of held-out tokens right, or Brown's mutual
+  information in bits.
+- **"Pipeline"** is python-crfsuite with the features of `bench/crfsuite_baseline.py`."""
+START_UP = 'Whole processes, against `python -c "import numpy"` with one BLAS thread, as medians of {runs} turns each.'
+
+
+class Result(NamedTuple):
+    name: str
+    peer: str
+    num_tokens: dict[str, int]
+    ours: dict[str, Timing]
+    theirs: dict[str, Timing]
+
+    def lead(self, shape):
+        return self.theirs.get(shape, Timing()).seconds / self.ours[shape].seconds
+
+    def pace(self, shape):
+        """Its rate against that on the usual input."""
+        rate, usual = (self.num_tokens[name] / self.ours[name].seconds for name in (shape, "usual"))
+        return rate / usual
+
+    def growth(self):
+        tiny, usual, tenfold = (self.ours[size.name] for size in SIZES)
+        added = [max(timing.peak_mb - tiny.peak_mb, LEAST_MB) for timing in (usual, tenfold)]
+        return {"time": tenfold.seconds / usual.seconds, "memory": added[1] / added[0]}
+
+    def level_at(self):
+        """The size at which the straight lines through the tiny and the usual times cross."""
+        behind, ahead = (self.ours[size].seconds - self.theirs[size].seconds for size in ("tiny", "usual"))
+        return TINY + (self.num_tokens["usual"] - TINY) * behind / (behind - ahead) if behind > ahead else math.nan
+
+
+def peer_timings(peer, corpora, ours, known, bench):
+    """Adds to `known`, which rows with the same peer and size share."""
+    limits = {name: math.ceil(2 * timing.seconds) for name, timing in ours.items()} | {"usual": None}
+    lacking = [name for name in corpora if name not in known]
+    lacking += [
+        name for name in corpora if name in known and known[name].is_stopped and known[name].seconds < limits[name]
+    ]
+    if lacking:
+        found = timings(peer.side, corpora["tiny"], map(corpora.get, lacking), map(limits.get, lacking), bench)
+        known.update(zip(lacking, found, strict=True))
+    return dict(known)
+
+
+def measure(row, root, bench, known):
+    usual_tokens = max(round(row.usual_tokens * bench.fraction), TINY)
+    corpora = {shape.name: Corpus(root, shape, usual_tokens) for shape in SHAPES if shape.name not in row.skipped}
+    found = timings(row.ours, corpora["tiny"], corpora.values(), [None] * len(corpora), bench)
+    ours, theirs = dict(zip(corpora, found, strict=True)), {}
+    if row.peer and bench.run_peers:
+        try:
+            theirs = peer_timings(row.peer, corpora, ours, known.setdefault((row.peer, usual_tokens), {}), bench)
+        except PeerMissingError as error:
+            bench.note(f"The peer of {row.name} was skipped: {error}.")
+    sizes = {name: corpus.num_tokens for name, corpus in corpora.items()}
+    return Result(row.name, row.peer.name if theirs else "", sizes, ours, theirs)
+
+
+def duration(seconds):
+    return f"{seconds:.1f} s" if seconds >= 0.995 else f"{float(f'{1000 * seconds:.2g}'):g} ms"
+
+
+def factor(value, is_miss=False):
+    shown = f"{value:,.{2 if value < 1 else 1 if value < 20 else 0}f}×"
+    return f"**{shown}**" if is_miss else shown
+
+
+def lead_cell(result, shape):
+    return ">" * result.theirs[shape].is_stopped + factor(result.lead(shape), result.lead(shape) < 1)
+
+
+def cells(result):
+    yield from (result.name, result.peer, f"{result.num_tokens['usual'] / 1000:g}k")
+    for size in SIZES:
+        yield duration(result.ours[size.name].seconds) + (f", {lead_cell(result, size.name)}" if result.theirs else "")
+    yield ", ".join(factor(value, value > MOST_GROWTH) for value in result.growth().values())
+    for shape in (shape.name for shape in ODD_SHAPES):
+        yield (
+            ""
+            if shape not in result.ours
+            else lead_cell(result, shape)
+            if result.theirs
+            else f"*{result.pace(shape):.2f}*"
+        )
+    qualities = [side["usual"].quality for side in (result.ours, result.theirs) if side]
+    yield ", ".join(table.score(quality) for quality in qualities if not math.isnan(quality))
+
+
+def print_gaps(results):
+    def listing(title, gaps, most=None):
+        print(f"- **{title}:** {'; '.join(text for _, text in sorted(gaps)[:most]) or 'none'}.")
+
+    raced = [(r.lead(shape), r, shape) for r in results if r.theirs for shape in r.ours]
+    slower = [(lead, result, shape) for lead, result, shape in raced if lead < 1]
+    print(f"\nseqlab leads in {len(raced) - len(slower)} of {len(raced)} cells with a peer. The gaps, worst first:\n")
+    listing(
+        "Slower than the peer on the tiny input, and the tokens at which seqlab draws level",
+        [(lead, f"{r.name} {table.count(round(r.level_at(), -2))}") for lead, r, shape in slower if shape == "tiny"],
+    )
+    listing(
+        "Slower than the peer on another input",
+        [(lead, f"{r.name}, {shape}, {factor(lead)}") for lead, r, shape in slower if shape != "tiny"],
+    )
+    growths = [(r.name, what, value) for r in results for what, value in r.growth().items() if value > MOST_GROWTH]
+    listing(
+        f"Growth past {MOST_GROWTH}×", [(-value, f"{name}, {what}, {factor(value)}") for name, what, value in growths]
+    )
+    shapes = [shape.name for shape in ODD_SHAPES if shape.scale == 1 or shape.is_folder]
+    paces = [
+        (r.pace(shape), f"{r.name}, {shape}, {r.pace(shape):.2f}")
+        for r in results
+        for shape in shapes
+        if shape in r.ours
+    ]
+    listing("Furthest below their own usual rate, 200 labels apart", paces, NUM_GAPS)
+
+
+def report_start_up(root, bench):
+    from wide.rows import SEQLAB, model
+
+    sentence = root / "sentence.txt"
+    sentence.write_text("Severe hepatitis after isoniazid.\n")
+    trained = partial(model, Corpus(root, SIZES[1], TINY))
+    commands = {
+        "`seqlab --help`": (lambda: ["--help"], "≤ 1.5"),
+        "`seqlab tag`, one sentence, the bundled model": (
+            lambda: ["tag", "-m", "en-disease-chemical", sentence],
+            "≤ 2",
+        ),
+        "`seqlab tag`, one sentence, a trained model": (lambda: ["tag", "-m", trained(), sentence], "≤ 2"),
+    }
+    if not (chosen := [name for name in commands if bench.rows.search(f"start-up {name}")]):
+        return
+    table.heading("Start-up", START_UP.format(runs=5 * bench.repeats))
+    programs = [[sys.executable, "-c", "import numpy"], *([*SEQLAB, *commands[name][0]()] for name in chosen)]
+    runs = medians(5 * bench.repeats, *(partial(run_program, p, stdout=subprocess.DEVNULL) for p in programs))
+    numpy, *ours = (1000 * run["processor_seconds" if bench.is_busy else "seconds"] for run in runs)
+    for name, milliseconds in zip(chosen, ours, strict=True):
+        table.ratio_row(name, table.milliseconds, milliseconds, numpy, target=commands[name][1])
+
+
+def report_rows(root, bench):
+    from wide.rows import ROWS
+
+    if not (rows := [row for row in ROWS if bench.rows.search(row.name)]):
+        return
+    clock = "in processor time" if bench.is_busy else "by the wall clock"
+    print(f"\n## Every feature, on every shape\n\n{METHOD.format(clock=clock, repeats=bench.repeats)}\n")
+    titles = [
+        "What",
+        "Peer",
+        "Tokens",
+        *(s.name.title() for s in SIZES),
+        "Growth",
+        *(s.name for s in ODD_SHAPES),
+        "Quality",
+    ]
+    print(f"| {' | '.join(titles)} |\n|---|---|{'--:|' * (len(titles) - 2)}", flush=True)
+    results, known = [], {}
+    for row in rows:
+        results.append(measure(row, root, bench, known))
+        print(f"| {' | '.join(cells(results[-1]))} |", flush=True)
+    print_gaps(results)
+
+
+def report(bench):
+    with tempfile.TemporaryDirectory(dir=bench.folder) as root:
+        report_rows(Path(root), bench)
+        report_start_up(Path(root), bench)
