@@ -11,6 +11,11 @@ def test_groups_stay_whole_and_in_order():
     assert train == [document for document in NOTES if document not in test]
 
 
+def test_a_padded_group_is_the_same_patient():
+    train, test = split([note.replace(group=note.group + " " * (n % 4)) for n, note in enumerate(NOTES)], test=0.2)
+    assert not {d.group.strip() for d in train} & {d.group.strip() for d in test}
+
+
 def test_the_seed_alone_decides():
     assert split(NOTES, seed=1) == split(iter(NOTES), seed=1) != split(NOTES, seed=2)
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from seqlab.base.files import StrPath
 from seqlab.document import Document, checked_documents
+from seqlab.document.groups import weakest_keep_rare
 from seqlab.errors import DataError, ModelError
 from seqlab.models import linear
 from seqlab.models.ensemble import KIND, is_one, own_labels
@@ -102,13 +103,12 @@ def _joined(models: Sequence[Model], leader: Model, weights: Sequence[float]) ->
     """`leader` gives the labels."""
     shares = [weight / math.fsum(weights) for weight in weights]
     trainings = [model.settings["training"] for model in models]
-    kept = [training["keep_rare"] or [] for training in trainings]
     settings: dict[str, Any] = {name: leader.settings[name] for name in ("kind", "labels", "scheme", "tokenizer")}
     settings["training"] = {
         "learner": KIND,
         "members": [training["learner"] for training in trainings],
         "weights": shares,
-        "keep_rare": True in kept or sorted(set().union(*kept)) or False,
+        "keep_rare": weakest_keep_rare(training["keep_rare"] for training in trainings),
     }
     unbroken = {"tokenizer.unbroken": np.unique(np.concatenate([m.tensors["tokenizer.unbroken"] for m in models]))}
 

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from seqlab._core import columns
 from seqlab.document import Document, Tokens, checked_documents
+from seqlab.document.groups import RUN_SENTENCES, group_key, may_hold_many
 from seqlab.errors import DataError
 
-_LONGEST_RUN = 100
 _FEWEST_RUNS = 100
-_FEW_FILES = 20
+_FILES_TO_SPLIT_WHOLE = 20  # with fewer, whole files would miss the share to test on by far
 
 
 def split(documents: Iterable[Document], *, test: float = 0.2, seed: int = 0) -> tuple[list[Document], list[Document]]:
@@ -62,9 +62,9 @@ def _units(documents: list[Document]) -> list[Hashable]:
     Neighbouring sentences mostly share a document, so they go to one side in runs.
     """
     if not are_whole_corpora(documents):
-        return [(d.text,) if d.group is None else d.group for d in documents]
+        return list(map(group_key, documents))
     counts = [len(document.tokens.sentence_ends) for document in documents if document.tokens is not None]
-    run = min(max(sum(counts) // _FEWEST_RUNS, 1), _LONGEST_RUN)
+    run = min(max(sum(counts) // _FEWEST_RUNS, 1), RUN_SENTENCES)
     return [(part, n // run) for part, count in enumerate(counts) for n in range(count)]
 
 
@@ -91,17 +91,16 @@ def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.b
 
 def are_whole_corpora(documents: list[Document]) -> bool:
     """Whether these are one column file, or a few long ones, whose documents are not marked."""
-    if not 0 < len(documents) < _FEW_FILES:
+    if not 0 < len(documents) < _FILES_TO_SPLIT_WHOLE:
         return False
     longest = 0
     for document in documents:
-        tokens, source = document.tokens, document.source
-        if tokens is None or source is None or not source.unmarked or document.group is not None:
+        if (tokens := document.tokens) is None or not may_hold_many(document):
             return False
         if document.labels is None and document.spans:
             return False
         longest = max(longest, len(tokens.sentence_ends))
-    return len(documents) == 1 or longest > _LONGEST_RUN
+    return len(documents) == 1 or longest > RUN_SENTENCES
 
 
 def _parted(documents: list[Document], held_out: NDArray[np.bool_]) -> tuple[list[Document], list[Document]]:

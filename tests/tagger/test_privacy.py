@@ -41,6 +41,12 @@ def test_a_name_in_two_notes_leaves_no_trace(caplog, learner):
     assert traces([*documents, note(22, "Quorvix")], "Quorvix", "Zzzzzzz", learner)
 
 
+def test_a_patient_counts_once_however_the_group_is_padded():
+    padded = [note(day, "Quorvix", group) for day, group in enumerate(["4471", "4471  ", " 4471", 4471])]
+    assert not traces(others() + padded, "Quorvix", "Zzzzzzz")
+    assert "quorvix" not in seqlab.words.PlainText(others() + padded, min_count=1).words
+
+
 def test_one_patient_and_one_text_count_once():
     assert not traces(others() + [note(day, "Quorvix", group="p") for day in range(9)], "Quorvix", "Zzzzzzz")
     assert not traces(others() + [note(1, "Quorvix")] * 9, "Quorvix", "Zzzzzzz")

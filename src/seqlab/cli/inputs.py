@@ -7,7 +7,7 @@ from typing import Any
 
 import seqlab
 from seqlab.cli.messages import document_bar
-from seqlab.document.groups import patient_finder
+from seqlab.document.groups import patient_finder, patient_of
 
 
 def read_all(sources: Sequence[str], reading: dict[str, Any]) -> list[seqlab.Document]:
@@ -18,6 +18,6 @@ def read_all(sources: Sequence[str], reading: dict[str, Any]) -> list[seqlab.Doc
         documents = list(bar.counting(seqlab.iter_read(sources, **reading)))
     if expression is not None:
         documents = list(map(patient_finder(expression), documents))
-        for document in (document for document in documents if document.group is None):
+        for document in (document for document in documents if patient_of(document) is None):
             raise seqlab.DataError(f"{document.place}: --patient-from finds no patient in its id")
     return documents

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from seqlab._core import deid as _deid
 from seqlab.deid.kinds import Kinds, Repeats
 from seqlab.document import Document, Span
+from seqlab.document.groups import patient_of
 from seqlab.errors import DataError, ModelError
 from seqlab.models.recall import DEFAULT_RECALL, NO_THRESHOLD, Setting
 from seqlab.schemes import scheme_of
@@ -94,7 +95,7 @@ def _pieces(spans: Sequence[Span]) -> Iterator[Span]:
 
 def _telling_names(document: Document) -> list[str]:
     """The id and the group, where the text may repeat them. Without a digit, an id may be any word."""
-    names = [] if document.group is None else [str(document.group)]
+    names = [patient_of(document) or ""]
     if document.id is not None and any(map(str.isdigit, name := str(document.id))):
         names.append(name)
     return [name for name in names if len(name) >= _SHORTEST_ID]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from seqlab.document import Document, checked_documents
-from seqlab.document.groups import patient_finder
+from seqlab.document.groups import patient_finder, patient_of
 
 
 class Numbered(NamedTuple):
@@ -17,11 +17,6 @@ class Numbered(NamedTuple):
     """From 1. With no key, it is the document's new id."""
     group_number: int | None = None
     """The same for the group. With no key and no number, the group is left out."""
-
-
-def patient_of(document: Document) -> str | None:
-    """Its group, without the blanks with which a table's export may pad it."""
-    return None if document.group is None else str(document.group).strip() or None
 
 
 def numbered(documents: Iterable[Document], *, patient_from: str | None = None) -> Iterator[Numbered]:

@@ -14,8 +14,9 @@ from seqlab.base.files import StrPath
 from seqlab.deid.finder import Finder, Findings, Hidden
 from seqlab.deid.keys import Key
 from seqlab.deid.kinds import Kinds
-from seqlab.deid.numbering import Numbered, patient_of
+from seqlab.deid.numbering import Numbered
 from seqlab.document import Document, Span
+from seqlab.document.groups import patient_of
 from seqlab.errors import DataError, SeqlabError
 from seqlab.tagger import Tagger, as_tagger
 

@@ -11,11 +11,36 @@ RUN_SENTENCES = 100  # and so does its WordStreamBuilder
 FEW_FILES = 10
 
 
+def patient_of(document: Document) -> str | None:
+    """Its group, without the blanks with which a table's export may pad it."""
+    return None if document.group is None else str(document.group).strip() or None
+
+
+def group_key(document: Document) -> str:
+    """A patient's documents share one, and so do copies of one text."""
+    patient = patient_of(document)
+    return document.text if patient is None else f"group {patient}"
+
+
 def group_numbers(documents: Iterable[Document]) -> list[int]:
-    """From 0. A patient's documents share one, and so do copies of one text."""
-    numbers: dict[tuple[bool, object], int] = {}
-    keys = ((False, document.text) if document.group is None else (True, document.group) for document in documents)
-    return [numbers.setdefault(key, len(numbers)) for key in keys]
+    """The same, numbered from 0."""
+    numbers: dict[str, int] = {}
+    return [numbers.setdefault(group_key(document), len(numbers)) for document in documents]
+
+
+def may_hold_many(document: Document) -> bool:
+    """Whether it is a whole file that marks no documents, and is not known to be one patient's."""
+    return document.source is not None and document.source.unmarked and patient_of(document) is None
+
+
+def weakest_keep_rare(settings: Iterable[bool | list[str]]) -> bool | list[str]:
+    """That of a model which holds the keys of models with these settings."""
+    types: set[str] = set()
+    for setting in settings:
+        if setting is True:
+            return True
+        types.update(setting or ())
+    return sorted(types) or False
 
 
 def patient_finder(expression: str) -> Callable[[Document], Document]:
@@ -26,7 +51,7 @@ def patient_finder(expression: str) -> Callable[[Document], Document]:
         raise ValueError(f"the pattern for the patient is no regular expression: {error}") from None
 
     def with_patient(document: Document) -> Document:
-        found = None if document.group is not None else pattern.search(str(document.id or ""))
+        found = None if patient_of(document) is not None else pattern.search(str(document.id or ""))
         return document.replace(group=found[min(pattern.groups, 1)] or None) if found else document
 
     return with_patient

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seqlab._core import features as _features
 from seqlab.document import Document
-from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_numbers, say_runs_stand_in
+from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_numbers, may_hold_many, say_runs_stand_in
 from seqlab.errors import DataError
 from seqlab.learners.corpus import Corpus, Numbers
 
@@ -53,7 +53,7 @@ def _split_into_runs(documents: Sequence[Document], of_document: list[int], corp
     unmarked = {
         group: index
         for index, (group, document) in enumerate(zip(of_document, documents, strict=True))
-        if document.group is None and document.source is not None and document.source.unmarked
+        if may_hold_many(document)
     }
     if len(unmarked) >= FEW_FILES:
         return 0

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import features as _features
+from seqlab.document.groups import weakest_keep_rare
 from seqlab.models import ensemble, linear
 from seqlab.models.file import Arrays, Model, named
 from seqlab.models.labels import LabelSet
@@ -57,9 +58,7 @@ class Start:
     def keep_rare(self, asked: bool | list[str]) -> bool | list[str]:
         """The new model holds the keys of both runs, so it has the weaker of their two privacy settings."""
         earlier = self._model.settings["training"]["keep_rare"]
-        weaker: bool | list[str] = True
-        if earlier is not True and asked is not True:
-            weaker = sorted({*(earlier or []), *(asked or [])}) or False
+        weaker = weakest_keep_rare([earlier, asked])
         if weaker != (asked or False):
             _log.warning(
                 "The model to start from kept rare words (keep_rare=%r), and the new one holds them too",

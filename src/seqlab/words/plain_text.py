@@ -15,7 +15,7 @@ from seqlab.base.batching import batches, checked_threads
 from seqlab.base.files import StrPath
 from seqlab.base.progress import progress_bar
 from seqlab.document import Document
-from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, say_runs_stand_in
+from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_key, may_hold_many, say_runs_stand_in
 from seqlab.errors import DataError
 from seqlab.formats.discovery import find_inputs
 from seqlab.formats.registry import Reading
@@ -152,9 +152,7 @@ def _of_files(given: TextFile) -> Iterator[_Piece]:
 
 
 def _of_document(document: Document) -> Iterator[_Piece]:
-    unmarked = document.group is None and document.source is not None and document.source.unmarked
-    group = _group_of(document.text if document.group is None else f"group {document.group}")
-    return _cut([document.text], group, unmarked)
+    return _cut([document.text], _group_of(group_key(document)), may_hold_many(document))
 
 
 def _group_of(text: str) -> int:
