@@ -206,3 +206,8 @@ def test_no_examples_and_no_overwriting(shell):
     shell.write("data", "# nothing\n")
     assert "no examples" in shell.fails("svm_hmm_learn", "-c", "1", "data")
     assert "overwrite" in shell.fails("svm_hmm_learn", "-c", "1", "data", "data")
+
+
+def test_lines_with_no_qid_are_the_sentence_0(shell):
+    shell.write("train", "1 1:1\n2 2:1\n1 qid:1 1:1\n")
+    assert "2 examples, 3 tokens" in shell.succeeds("svm_hmm_learn", "-c", "1", "train", "model").stdout

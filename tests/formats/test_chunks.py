@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections import Counter
 
 import numpy as np
@@ -141,6 +142,10 @@ def test_offsets_outside_the_bytes_are_refused():
         tables.decoded(Strings(np.array([0, 9]), as_array(b"abc")))
 
 
+PADDED_QUOTES = re.compile(r' *("(?:[^"]|"")*(?:"|\Z)) *|[^,\r\n]+')
+UNPADDED = False, 1, None, None
+
+
 def strict_rows(content):
     return list(csv.reader(io.StringIO(content, newline=""), strict=True))
 
@@ -151,12 +156,14 @@ def strict_rows(content):
     st.data(),
 )
 def test_csv_rows_are_those_of_a_strict_parser_wherever_a_block_ends(content, data):
-    size, num_rows, _, runs, rows, lines, broken = tables.csv_rows(as_array(content.encode()), ",", 2, True, b"")
-    sound = [row for start, end in runs for row in strict_rows(content[start:end])]
+    size, num_rows, _, runs, rows, lines, broken = tables.csv_rows(
+        as_array(content.encode()), ",", 2, True, b"", *UNPADDED
+    )
+    sound = strict_rows("".join(content[start:end] for start, end in runs))
     assert size == len(content) and [len(row) for row in sound] == [2] * len(rows)
     assert sorted([*rows, *(row[0] for row in broken)]) == list(range(num_rows))
     try:
-        expected = strict_rows(content)
+        expected = strict_rows(PADDED_QUOTES.sub(lambda cell: cell[1] or cell[0], content))
     except csv.Error:
         assert "quote" in [row[3] for row in broken]
     else:
@@ -164,6 +171,8 @@ def test_csv_rows_are_those_of_a_strict_parser_wherever_a_block_ends(content, da
         assert [row for row in sound if "".join(row).strip()] == [row for row in filled if len(row) == 2]
         assert len(broken) >= sum(len(row) != 2 for row in filled)
 
-    first = tables.csv_rows(as_array(content[: data.draw(st.integers(0, size))].encode()), ",", 2, False, b"")
-    rest = tables.csv_rows(as_array(content[first[0] :].encode()), ",", 2, True, b"")
+    first = tables.csv_rows(
+        as_array(content[: data.draw(st.integers(0, size))].encode()), ",", 2, False, b"", *UNPADDED
+    )
+    rest = tables.csv_rows(as_array(content[first[0] :].encode()), ",", 2, True, b"", *UNPADDED)
     assert [*first[4], *(rest[4] + first[1])] == list(rows) and [*first[5], *(rest[5] + first[2])] == list(lines)

@@ -44,3 +44,18 @@ def test_a_short_line_and_an_unknown_column(saved):
         read(saved("a.conllu", SAMPLE.replace("\tnot", "")))
     with pytest.raises(DataError, match="choose from lemma"):
         read(saved("a.conllu", SAMPLE), label_column="pos")
+
+
+def test_other_tags_than_the_universal_ones_go_to_xpos(saved, tmp_path):
+    first, second = read(saved("a.conllu", SAMPLE))
+    write([first.with_labels(["MD", "XX", "VB"]), second], tmp_path / "b.conllu")
+    assert (tmp_path / "b.conllu").read_text() == SAMPLE.replace("\tRB", "\tXX")
+    write(read(saved("a.conll", "No DT\npain NN\n")), tmp_path / "c.conllu")
+    assert "1\tNo\t_\t_\tDT\t" in (tmp_path / "c.conllu").read_text()
+    assert read(tmp_path / "c.conllu")[0].labels == ["DT", "NN"]
+
+
+def test_a_file_with_its_own_tags_in_upos_keeps_them_there(saved, tmp_path):
+    content = "1\tNo\t_\tDT\t_\t_\t_\t_\t_\t_\n\n"
+    write(read(saved("a.conllu", content)), tmp_path / "b.conllu")
+    assert (tmp_path / "b.conllu").read_text() == content

@@ -219,3 +219,17 @@ def test_hugging_face_parquet_holds_the_names(tmp_path):
 def test_a_wrong_hugging_face_row_is_named(saved, change):
     with pytest.raises(DataError, match=r"a\.jsonl:2: "):
         read(saved("a.jsonl", LAYOUTS["lines"]([ROWS[0], ROWS[0] | change])), label_names=NAMES)
+
+
+@pytest.mark.parametrize(("start", "unit"), [(7, "characters"), (6, "characters-no-cr"), (7, "utf-16-no-cr")])
+def test_chinese_cannot_tell_whether_crs_count(saved, start, unit):
+    text = ("😀" if "16" in unit else "主") + "诉\r\n患者有皮疹和发热"
+    path = saved("a.jsonl", json.dumps({"text": text, "label": [[start, start + 2, "P"]]}))
+    with pytest.raises(DataError, match=r"a\.jsonl:1: .*--offsets"):
+        read(path)
+    assert read(path, offsets=unit)[0].spans[0].text == "皮疹"
+
+
+def test_chinese_spans_before_the_first_cr_are_not_in_doubt(saved):
+    path = saved("a.jsonl", json.dumps({"text": "患者有皮疹\r\n发热", "label": [[3, 5, "P"]]}))
+    assert read(path)[0].spans[0].text == "皮疹"

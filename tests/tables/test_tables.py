@@ -268,3 +268,30 @@ def test_a_tables_patients_count_once_under_the_privacy_rule(saved):
     path = saved("a.csv", "mrn,note\n" + "".join(f"{n // 4},well {'quorvin ' * (n < 8)}{n}\n" for n in range(12)))
     assert "quorvin" in PlainText(path, text_column="note", min_count=1).words
     assert PlainText(path, text_column="note", group_column="mrn", min_count=3).words.count("quorvin") == 0
+
+
+@pytest.mark.parametrize("header", ["id,group,text", "id, group, text", '"id" , "group" , "text" '])
+def test_blanks_outside_quotes_and_around_ids_are_padding(saved, header):
+    path = saved("a.csv", f'{header}\n1 ,  P1 , "a, ""b""\nc"  \n" 2",P1, " d"\n')
+    assert seqlab.read(path) == [Document('a, "b"\nc', id="1", group="P1"), Document(" d", id=" 2", group="P1")]
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv"])
+def test_an_empty_note_with_no_id_comes_back(tmp_path, format):
+    seqlab.write([Document("a b"), Document(""), Document("", id=""), Document("c")], tmp_path / "a", format=format)
+    assert [document.text for document in seqlab.read(tmp_path / "a", format=format)] == ["a b", "", "", "c"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "Ida Quorvin,has fever\nAnn Lee,She has no pain today\n"),
+        ("a.csv", "Quorvin,note\nLee,She has no pain today\n"),
+        ("a.jsonl", '{"Ida Quorvin": "She has no pain today"}'),
+        ("a.parquet", {"Ida Quorvin": ["Ann Lee"], "has fever": ["She has no pain today"]}),
+    ],
+)
+def test_a_row_of_data_is_not_listed_as_names(saved, name, content):
+    with pytest.raises(DataError, match="may be data") as error:
+        seqlab.read(saved(name, content))
+    assert "Quorvin" not in str(error.value) and "fever" not in str(error.value)

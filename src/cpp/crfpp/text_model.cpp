@@ -8,19 +8,26 @@
 namespace seqlab::crfpp {
 namespace {
 
+std::string_view trimmed(std::string_view line) { return line.substr(0, line.find_last_not_of(" \t\r") + 1); }
+
 class Lines {
  public:
-  // A file that was saved with CRLF has it from the first line on. In any other, a CR is part of a name.
-  explicit Lines(std::string_view file) : rest_(file), has_crs_(file.substr(0, file.find('\n')).ends_with('\r')) {}
+  // A file that was saved with CRLF or trailing blanks has them from the first line on. In any other, they are part
+  // of a name.
+  explicit Lines(std::string_view file) : rest_(file) {
+    const std::string_view first = file.substr(0, file.find('\n'));
+    ending_ = first.substr(trimmed(first).size());
+  }
 
   bool at_end() const { return rest_.find_first_not_of(" \t\r\n") == rest_.npos; }
 
   std::string_view next() {
     ++number_;
     const size_t end = rest_.find('\n');
-    require(end != rest_.npos, "the model is cut short; copy or save it again");
+    require(end != rest_.npos, "the last line has no end, so the model may be cut short; copy or save it again");
     const std::string_view line = std::exchange(rest_, rest_.substr(end + 1)).substr(0, end);
-    return line.substr(0, end - (has_crs_ && line.ends_with('\r')));
+    if (trimmed(line).empty() && ending_.ends_with(line)) return {};
+    return line.substr(0, end - (line.ends_with(ending_) ? ending_.size() : 0));
   }
 
   // Calls use(line) up to the next empty line.
@@ -35,6 +42,7 @@ class Lines {
   template <class Number>
   Number parse(std::string_view text) const {
     Number number{};
+    text = trimmed(text);
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     require(error == std::errc() && end == text.data() + text.size() && std::abs(double(number)) <= FLT_MAX,
             "a number is malformed or out of range");
@@ -53,8 +61,7 @@ class Lines {
   }
 
  private:
-  std::string_view rest_;
-  bool has_crs_;
+  std::string_view rest_, ending_;
   size_t number_ = 0;
 };
 

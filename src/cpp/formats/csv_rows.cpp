@@ -1,6 +1,7 @@
 #include "formats/csv_rows.hpp"
 
 #include <optional>
+#include <utility>
 
 #include "formats/utf8.hpp"
 
@@ -17,10 +18,13 @@ struct Row {
 // Its functions give nothing where the block ends too early to tell.
 class RowScanner {
  public:
-  RowScanner(const char* end, char separator, size_t width, bool is_last)
-      : end_(end), separator_(separator), width_(width), is_last_(is_last) {}
+  RowScanner(const char* end, char separator, size_t width, bool is_last, const CsvPadding& padding)
+      : end_(end), separator_(separator), width_(width), is_last_(is_last), padding_(padding) {}
 
-  std::optional<Row> next(const char* start) const {
+  // The padding in the last row, if that was sound.
+  const std::vector<std::string_view>& gaps() const { return gaps_; }
+
+  std::optional<Row> next(const char* start) {
     std::optional<Row> row = scan(start);
     if (!row || row->fault != RowFault::quote) return row;
     for (const char* line = start;;) {
@@ -32,27 +36,49 @@ class RowScanner {
   }
 
  private:
-  std::optional<Row> scan(const char* at) const {
+  std::optional<Row> scan(const char* at) {
     const uint8_t separator = separator_;
     const auto ends_cell = [=](auto byte) { return (byte == separator) | (byte == '\n') | (byte == '\r'); };
-    bool blank = true;
-    for (size_t cells = 1;; ++cells, ++at) {
-      const char* start = at;
-      if (at < end_ && *at == '"') {
+    bool blank = true, is_text_quoted = false;
+    size_t num_quoted = 0;
+    gaps_.clear();
+    for (size_t cell = 0;; ++cell, ++at) {
+      const char *const start = at, *first = past_blanks(at), *last;
+      if (first < end_ && *first == '"') {
+        at = first;
         do {
           at = find_byte(at + 1, end_, [](auto byte) { return byte == '"'; });
           if (at == end_) return is_last_ ? std::optional(Row{at, RowFault::quote}) : std::nullopt;
         } while (++at < end_ && *at == '"');
+        last = std::exchange(at, past_blanks(at));
         if (at < end_ && !ends_cell(static_cast<uint8_t>(*at))) return Row{at, RowFault::quote};
-        blank = blank && at - start == 2 && width_ > 1;  // in a lone column, "" is how an empty note is written
+        blank = blank && last - first == 2;
+        ++num_quoted, is_text_quoted |= cell == padding_.text || width_ == 1;
       } else {
-        at = find_byte(at, end_, ends_cell);
-        blank = blank && std::all_of(start, at, [](char byte) { return byte == ' ' || byte == '\t'; });
+        last = at = find_byte(first, end_, ends_cell);
+        blank = blank && first == last;
+        if (cell == padding_.id || cell == padding_.group) {
+          while (last > first && is_blank(last[-1])) --last;
+        } else {
+          first = start + (padding_.after_separator && cell > 0 && first > start);
+        }
       }
+      if (start < first) gaps_.emplace_back(start, first);
+      if (last < at) gaps_.emplace_back(last, at);
       if (at < end_ && *at == separator_) continue;
       if (!(at = past_line_end(at))) return {};
-      return Row{at, blank || cells == width_ ? RowFault::none : RowFault::width, cells, blank};
+      const bool fits = cell + 1 == width_;
+      // A spreadsheet quotes all the cells of an empty row, or none. "" for the text alone is an empty note.
+      blank = blank && !(fits && is_text_quoted && num_quoted == 1);
+      return Row{at, blank || fits ? RowFault::none : RowFault::width, cell + 1, blank};
     }
+  }
+
+  bool is_blank(char byte) const { return byte == ' ' || (byte == '\t' && separator_ != '\t'); }
+
+  const char* past_blanks(const char* at) const {
+    while (at < end_ && is_blank(*at)) ++at;
+    return at;
   }
 
   const char* past_line_end(const char* at) const {
@@ -64,18 +90,26 @@ class RowScanner {
   char separator_;
   size_t width_;
   bool is_last_;
+  CsvPadding padding_;
+  std::vector<std::string_view> gaps_;
 };
 
 bool repeats(std::string_view header, std::string_view row) {
   if (row.starts_with(kBom)) row.remove_prefix(kBom.size());
-  return !header.empty() && row.starts_with(header) && row.find_first_not_of("\r\n", header.size()) == row.npos;
+  return !header.empty() && row.starts_with(header) && row.find_first_not_of(" \r\n", header.size()) == row.npos;
 }
 
 }  // namespace
 
-CsvRows find_csv_rows(std::string_view block, char separator, size_t width, bool is_last, std::string_view header) {
-  const RowScanner scanner(block.data() + block.size(), separator, width, is_last);
+CsvRows find_csv_rows(std::string_view block, char separator, size_t width, bool is_last, std::string_view header,
+                      const CsvPadding& padding) {
+  RowScanner scanner(block.data() + block.size(), separator, width, is_last, padding);
   CsvRows found;
+  const auto keep = [&](const char* from, const char* to) {
+    const size_t start = from - block.data();
+    if (found.runs.empty() || found.runs.back().second != start) found.runs.emplace_back(start, start);
+    found.runs.back().second += to - from;
+  };
   while (found.size < block.size()) {
     std::optional<Row> row = scanner.next(&block[found.size]);
     if (!row) break;
@@ -87,8 +121,9 @@ CsvRows find_csv_rows(std::string_view block, char separator, size_t width, bool
     } else if (!row->blank && !repeats(header, bytes)) {
       found.rows.push_back(found.num_rows++);
       found.lines.push_back(found.num_lines);
-      if (found.runs.empty() || found.runs.back().second != found.size) found.runs.emplace_back(found.size, found.size);
-      found.runs.back().second += bytes.size();
+      const char* from = bytes.data();
+      for (const std::string_view gap : scanner.gaps()) keep(std::exchange(from, gap.data() + gap.size()), gap.data());
+      keep(from, row->end);
     }
     found.size += bytes.size();
     found.num_lines += lines;

@@ -113,9 +113,11 @@ py::list decoded(const GivenStrings& given) {
   return texts;
 }
 
-py::tuple csv_rows(const Bytes& block, char separator, size_t width, bool is_last, const std::string& header) {
+py::tuple csv_rows(const Bytes& block, char separator, size_t width, bool is_last, const std::string& header,
+                   bool is_padded, size_t text, std::optional<size_t> id, std::optional<size_t> group) {
   const std::string_view bytes = bytes_of(block);
-  CsvRows found = without_gil([&] { return find_csv_rows(bytes, separator, width, is_last, header); });
+  const CsvPadding padding{is_padded, text, id.value_or(CsvPadding::kNone), group.value_or(CsvPadding::kNone)};
+  CsvRows found = without_gil([&] { return find_csv_rows(bytes, separator, width, is_last, header, padding); });
   constexpr const char* kFaults[] = {"none", "width", "quote", "encoding"};
   py::list broken;
   for (const BrokenRow& row : found.broken) {

@@ -92,14 +92,14 @@ Label DataReader::read_label(Cursor& cursor) {
 }
 
 void DataReader::read_qid(Cursor& line) {
-  uint64_t qid;
+  uint64_t qid = 0;  // as SVM^hmm takes a line that has none
   // It may stand anywhere on the line, and is passed over again among the features.
   Cursor cursor = line;
-  bool is_first = true;
-  for (; cursor.next_field() && !skip_name(cursor, "qid:"); is_first = false) {
+  bool is_first = true, has_qid;
+  for (; (has_qid = cursor.next_field()) && !skip_name(cursor, "qid:"); is_first = false) {
     while (!cursor.at_boundary()) ++cursor.at;
   }
-  if (!cursor.integer(qid) || !cursor.at_boundary()) {
+  if (has_qid ? !cursor.integer(qid) || !cursor.at_boundary() : qid_ > 0) {
     fail("the label must be followed by the sentence's number, as in qid:1");
   }
   if (is_first) line = cursor;

@@ -16,7 +16,16 @@ class Engine:
 def rows_not_utf8(strings: _Strings, /) -> list[int]: ...
 def decoded(strings: _Strings, /) -> list[str]: ...
 def csv_rows(
-    block: _Bytes, separator: str, width: int, is_last: bool, header: bytes, /
+    block: _Bytes,
+    separator: str,
+    width: int,
+    is_last: bool,
+    header: bytes,
+    is_padded: bool,
+    text: int,
+    id: int | None,
+    group: int | None,
+    /,
 ) -> tuple[int, int, int, list[tuple[int, int]], _Numbers, _Numbers, list[tuple[int, int, int, str, int]]]: ...
 def whole_lines(block: _Bytes, is_last: bool, /) -> tuple[int, int]: ...
 def read_json_lines(

@@ -117,8 +117,8 @@ relabel = together(
     ),
     click.option(
         "--offsets",
-        type=click.Choice(["characters", "utf-16"]),
-        help="What an export's offsets count after an emoji.  [default: told from its spans]",
+        type=NameIn("seqlab.formats.registry", "OFFSETS"),
+        help="What an export's offsets count after an emoji or a CRLF.  [default: told from its spans]",
     ),
 )
 writing = together(

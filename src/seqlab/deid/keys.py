@@ -27,7 +27,8 @@ def read_key(path: StrPath) -> bytes:
             raise SeqlabError(f"the key file is longer than {_LONGEST:,} bytes, so it is no key; {_ADVICE}")
         if os.name == "posix" and stat.S_ISREG(mode) and mode & (stat.S_IRGRP | stat.S_IROTH):
             logging.getLogger("seqlab").warning("Other users can read the key file; chmod 600 keeps them out")
-        return content.removeprefix(b"\xef\xbb\xbf").strip()
+        key = content.removeprefix(b"\xef\xbb\xbf").strip()
+        return b"\n".join(filter(None, map(bytes.strip, key.splitlines()))) if key.isascii() else key
     # The name is in no message, since the key itself may have been given in its place.
     raise SeqlabError(f"the key file cannot be read: {problem}; {_ADVICE}")
 

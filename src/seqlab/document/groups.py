@@ -9,11 +9,13 @@ from seqlab.document import Document
 MIN_GROUPS = 3  # the core's Witness counts to the same number
 RUN_SENTENCES = 100  # and so does its WordStreamBuilder
 FEW_FILES = 10
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 
 
 def patient_of(document: Document) -> str | None:
-    """Its group, without the blanks with which a table's export may pad it."""
-    return None if document.group is None else str(document.group).strip() or None
+    """Its group, without what an export may add: blanks, or the `.0` that a data frame puts after a whole number."""
+    group = "" if document.group is None else str(document.group).strip()
+    return (found[1] if (found := _WHOLE_NUMBER.fullmatch(group)) else group) or None
 
 
 def group_key(document: Document) -> str:

@@ -24,6 +24,9 @@ from seqlab.formats.table import Flags, Rows, Table, tokens_of
 
 _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _EMPTY = "_"
+# Those of Universal Dependencies 2, and version 1's CONJ.
+_UNIVERSAL_TAGS = "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
+_UNIVERSAL = {*_UNIVERSAL_TAGS.split(), _EMPTY, schemes.OUTSIDE}
 _SPANS_KEY = "NER"
 """The key in MISC that holds B and I labels, for which no field is meant."""
 _NOT_A_TOKEN = re.compile(r"\d+[-.]\d+")
@@ -91,9 +94,8 @@ def _labels(table: Table, rows: Rows, column: int | str | None, file: Input) -> 
     if column == "none":
         return "upos", None
     if column is None:
-        upos = _field(table, rows, "upos")
-        spans = None if upos else _field(table, rows, _SPANS_KEY)
-        return (_SPANS_KEY, spans) if spans else ("upos", upos)
+        filled = ((field, labels) for field in ("upos", _SPANS_KEY, "xpos") if (labels := _field(table, rows, field)))
+        return next(filled, ("upos", None))
     if isinstance(column, int):
         field = _FIELDS[column] if -len(_FIELDS) <= column < len(_FIELDS) else "id"
     else:
@@ -150,12 +152,20 @@ def render(document: Document, job: Writing) -> list[str]:
         plain = schemes.scheme_of(set(labels)) == "plain"
         if plain != meta.get("plain", True):
             field = "upos" if plain else _SPANS_KEY
+        upos = _FIELDS.index("upos")
+        if field == "upos" and not _are_universal(labels) and _are_universal([fields[upos] for fields in rows]):
+            field = "xpos"
         unfit = NOT_IN_A_CELL if field in _FIELDS else _NOT_IN_A_LABEL
         for fields, label in zip(rows, fitted_column(labels, document, job, unfit), strict=True):
             _set_label(fields, field, _EMPTY if plain and label == schemes.OUTSIDE else label)
 
     body = [line for line in map("\t".join, lines) if not _NEW_DOCUMENT.match(line) and not _GROUP.match(line)]
     return ["\n".join([*_heading(document, job), *body]).rstrip("\n") + "\n\n"]
+
+
+def _are_universal(labels: Sequence[str]) -> bool:
+    """Most, since other sets share a few tags, such as SYM."""
+    return 2 * sum(label in _UNIVERSAL for label in labels) >= len(labels)
 
 
 def _heading(document: Document, job: Writing) -> Iterator[str]:

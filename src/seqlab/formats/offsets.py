@@ -8,12 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 from seqlab.errors import DataError
-from seqlab.formats.quotes import misfit, shifted, uncounted
+from seqlab.formats.quotes import misfit, returns_in, shifted, uncounted, without_earlier
 
 Bounds = list[tuple[int, int]]
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _IMPOSSIBLE = 1 << 30
+_NO_CR = "-no-cr"
 
 
 def recount(text: str, spans: list[Any], unit: str | None, warn: Callable[[str], None]) -> None:
@@ -28,6 +29,9 @@ def recount(text: str, spans: list[Any], unit: str | None, warn: Callable[[str],
         return  # the reader says what is wrong with them
     given = [(int(span["start"]), int(span["end"])) for span in spans]
     quotes = [span["text"] if isinstance(span.get("text"), str) else None for span in spans]
+    if unit is not None and unit.endswith(_NO_CR):
+        without = given if unit.startswith("characters") else _from_utf16(text.replace("\r\n", "\n"), given)
+        return _place(spans, _with_returns(text, without))
     readings = {"characters": given, "utf-16": _from_utf16(text, given)}
     candidates = [bounds for name, bounds in readings.items() if unit in (None, name)]
 
@@ -46,10 +50,37 @@ def recount(text: str, spans: list[Any], unit: str | None, warn: Callable[[str],
             "the text has an emoji or the like, after which its offsets may count characters or UTF-16 units; "
             "say which (offsets=, --offsets)"
         )
+    if unit is None and not any(quotes) and best in readings.values():
+        other = _with_returns(text, best)
+        doubtful = [old for old, new in zip(best, other, strict=True) if old != new]
+        if (
+            doubtful
+            and faults_of(other) <= min(faults) < _IMPOSSIBLE
+            and all(_is_caseless(text, *pair) for pair in doubtful)
+        ):
+            raise DataError(
+                "the text has CRLF line ends, and no blanks between words to tell whether its offsets count the CRs; "
+                "say characters if they do, and characters-no-cr if not (offsets=, --offsets)"
+            )
     if not any(quotes) and best not in readings.values():
         warn("offsets fit the words only if the BOM or the CRs are not counted, and are moved, here and elsewhere")
-    for span, (start, end) in zip(spans, best, strict=True):
+    return _place(spans, best)
+
+
+def _place(spans: list[Any], bounds: Bounds) -> None:
+    for span, (start, end) in zip(spans, bounds, strict=True):
         span["start"], span["end"] = start, end
+
+
+def _with_returns(text: str, bounds: Bounds) -> Bounds:
+    """From offsets that leave out the CR of each CRLF."""
+    skipped = without_earlier(returns_in(text))
+    return [shifted(*pair, skipped) for pair in bounds]
+
+
+def _is_caseless(text: str, start: int, end: int) -> bool:
+    """Whether it begins or ends among letters where a cut tells nothing, and so may as well have missed its word."""
+    return any(edge.isalpha() and not _is_of_a_word(edge) for edge in (text[start], text[end - 1]))
 
 
 def _is_whole(number: Any) -> bool:

@@ -35,9 +35,16 @@ def uncounted(text: str) -> Iterator[list[int]]:
     itself, then the BOM, the CRs, and both."""
     yield []
     bom = [0] if text.startswith(BOM) else []
-    returns = [found.start() for found in re.finditer("\r\n", text)]
-    for places in filter(None, [bom, returns, bom and returns and bom + returns]):
-        yield [place - earlier for earlier, place in enumerate(places)]
+    returns = returns_in(text)
+    yield from map(without_earlier, filter(None, [bom, returns, bom and returns and bom + returns]))
+
+
+def returns_in(text: str) -> list[int]:
+    return [found.start() for found in re.finditer("\r\n", text)]
+
+
+def without_earlier(places: list[int]) -> list[int]:
+    return [place - earlier for earlier, place in enumerate(places)]
 
 
 def shifted(start: int, end: int, skipped: list[int]) -> tuple[int, int]:

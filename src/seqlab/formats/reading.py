@@ -53,7 +53,8 @@ def read(
     label_column: the label's column, counted from 0 or back from -1; a CoNLL-U field's name; or "none" for columns
         that hold no label.
     text_column, id_column, group_column: a table's columns, or the keys of JSON Lines.
-    offsets: what those of another tool's export count, "characters" or "utf-16". By default the spans tell.
+    offsets: what those of another tool's export count, "characters" or "utf-16", with "-no-cr" added if they leave
+        out the CR of each CRLF. By default the spans tell.
     label_names: the names that the numbers in a Hugging Face dataset stand for.
 
     Raises DataError, with the file and line, for bad data, and OSError for a file that cannot be opened.
@@ -76,7 +77,7 @@ def reading_options(
     label_names: Iterable[str] | None,
 ) -> Reading:
     if offsets not in (None, *OFFSETS):
-        raise DataError(f"offsets count {' or '.join(OFFSETS)}, not {offsets!r}")
+        raise DataError(f"offsets count one of {', '.join(OFFSETS)}, not {offsets!r}")
     if isinstance(label_names, str):
         raise TypeError("label_names must be a list of names")
     names = None if label_names is None else tuple(label_names)

@@ -70,7 +70,7 @@ class Format(NamedTuple):
 
 
 XML_ROOTS = {"i2b2-2012": "ClinicalNarrativeTemporalAnnotation", "i2b2-2014": "deIdi2b2", "meddocan": "MEDDOCAN"}
-OFFSETS = ("characters", "utf-16")
+OFFSETS = ("characters", "utf-16", "characters-no-cr", "utf-16-no-cr")
 
 _FORMATS = (
     Format("conll", (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes"), ("spans",)),

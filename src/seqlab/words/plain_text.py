@@ -138,13 +138,13 @@ def _pieces(texts: Any, described: Callable[[StrPath], TextFile]) -> Iterator[_P
         elif number == 0 and len(item) < _LONGEST_PATH and "." in item and os.path.isfile(item):
             raise DataError("strings in a list are taken for texts, but the first names a file; use pathlib.Path")
         else:
-            yield from _cut([item], _group_of(item), True)
+            yield from _cut([item], _hashed(item), True)
 
 
 def _of_files(given: TextFile) -> Iterator[_Piece]:
     for file, found in find_inputs(given.path, given.format, given.encoding, given.columns):
         if found.name == "text":
-            group = _group_of(file.head())
+            group = _hashed(file.head())
             yield from _cut(file.blocks(_PIECE_SIZE), group, True)
         else:
             for document in found.codec.read(file, Reading(None, {})):
@@ -152,12 +152,12 @@ def _of_files(given: TextFile) -> Iterator[_Piece]:
 
 
 def _of_document(document: Document) -> Iterator[_Piece]:
-    return _cut([document.text], _group_of(group_key(document)), may_hold_many(document))
+    return _cut([document.text], _hashed(group_key(document)), may_hold_many(document))
 
 
-def _group_of(text: str) -> int:
-    """Copies of one text are one witness."""
-    return zlib.crc32(text.encode(errors="surrogatepass")) >> 1
+def _hashed(key: str) -> int:
+    """Numbers a `group_key` without keeping it, as `group_numbers` must."""
+    return zlib.crc32(key.encode(errors="surrogatepass")) >> 1
 
 
 def _cut(blocks: Iterable[str], group: int, unmarked: bool) -> Iterator[_Piece]:

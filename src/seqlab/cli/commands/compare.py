@@ -60,7 +60,7 @@ def command(
     check_output("-", inputs=[gold, *predicted], files=models)
     method = {name: rest.pop(name) for name in ("criterion", "test", "samples", "level", "seed")}
     names, sides = [*predicted, *models], Sides(rest, threads)
-    taggers = {name: seqlab.Tagger.load(name) for name in names if name in models or name.endswith(".seqlab")}
+    taggers = {name: seqlab.Tagger.load(name) for name in names if name in models or name.lower().endswith(".seqlab")}
     expected = sides.gold(gold)
     a, b = (
         sides.tagged(taggers[name], expected, confidence=False) if name in taggers else sides.read(name, gold)

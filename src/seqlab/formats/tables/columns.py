@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,15 @@ from seqlab.errors import DataError
 
 ROLES = ("text", "id", "group")
 _MOST_LISTED = 60
+_HEADING_WORDS = (
+    "id uid uuid key index idx row no num number code mrn nhs hadm csn patient subject person group visit "
+    "encounter admission case record doc document file filename source name text txt note report body content "
+    "narrative summary comment description letter message sentence abstract title raw full free clinical data value "
+    "input label tag class kind type category section date time datetime timestamp created updated chart author "
+    "provider ward unit department service specialty status language meta spans tokens entities "
+    "texto nota informe paciente fecha texte befund"
+)
+_HEADING = rf"[\W_]*(({_HEADING_WORDS.replace(' ', '|')})s?[\W_]*){{1,4}}|[a-z]+_id\s*"
 
 
 class Places(NamedTuple):
@@ -46,10 +56,14 @@ class Columns(NamedTuple):
             if len(found) > 1:
                 raise DataError(f"{where}: {len(found)} columns are named {name!r}; rename all but one")
             if not found and advice is not None:
-                raise DataError(f"{where}: there is no column {name!r}; the columns are {_listed(names)}{advice}")
+                listed = _listed("columns", names, is_header=bool(matching(self.name_of("text"), names)))
+                raise DataError(f"{where}: there is no column {name!r}; {listed}{advice}")
             return found[0] if found else None
 
-        text = find(self.name_of("text"), ". Name the one with the notes (--text-column, text_column=)")
+        text = find(
+            self.name_of("text"),
+            ". Name the one with the notes (--text-column, text_column=), or add a header such as id,text",
+        )
         id, group = (find(self.name_of(role), "" if getattr(self, role) else None) for role in ROLES[1:])
         assert text is not None
         if text in (id, group):
@@ -63,7 +77,7 @@ class Columns(NamedTuple):
         """A JSON object with the named keys as "text", "id" and "group"."""
         named = {role: name for role in ROLES if (name := self.name_of(role)) != role}
         if missing := [name for name in named.values() if name not in record]:
-            raise DataError(f"there is no key {missing[0]!r}; {keys_of(record)}")
+            raise DataError(f"there is no key {missing[0]!r}; {keys_of(record, self.name_of('text'))}")
         others = {key: value for key, value in record.items() if key not in named.values()}
         for role in (role for role in named if role in others):
             warn(f"the key {role!r} is left out, here and elsewhere, as {named[role]!r} takes its name")
@@ -73,14 +87,19 @@ class Columns(NamedTuple):
 NO_COLUMNS = Columns()
 
 
-def keys_of(record: dict[str, Any]) -> str:
-    return f"the keys are {_listed(list(record))}" if record else "the object is empty"
+def keys_of(record: dict[str, Any], text_key: str = "text") -> str:
+    return _listed("keys", list(record), is_header=text_key in record) if record else "the object is empty"
 
 
-def _listed(names: Sequence[str]) -> str:
-    listed = [printable(name) for name in names if name.strip()]
-    more = f" and {len(listed) - _MOST_LISTED} more" if len(listed) > _MOST_LISTED else ""
-    return ", ".join(listed[:_MOST_LISTED]) + more
+def _listed(what: str, names: Sequence[str], *, is_header: bool) -> str:
+    """With no text among them, the names may be a patient's row, so only those made of usual words are shown."""
+    filled = [name for name in names if name.strip()]
+    shown = [printable(name) for name in filled if is_header or re.fullmatch(_HEADING, name, re.I)][:_MOST_LISTED]
+    if not shown:
+        return f"the {what} are not shown, as they may be data and not names"
+    rest = len(filled) - len(shown)
+    more = f" and {rest} more" + ("" if is_header else " (not shown, as it may be data)")
+    return f"the {what} are {', '.join(shown)}{more if rest else ''}"
 
 
 def matching(name: str, names: Sequence[str]) -> list[int]:

@@ -47,11 +47,6 @@ class _Chunk(NamedTuple):
             csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(used, pa.string()), include_columns=used),
         )
         cells = {int(name): _whole(table[name]) for name in used}
-        if {name[:1] for name in self.sheet.names[1:]} == {" "}:  # the blank is part of the separator
-            trim = library("compute").replace_substring_regex
-            cells = {
-                place: trim(array, "^ ", "", max_replacements=1) if place else array for place, array in cells.items()
-            }
         return self.sheet.batch(cells, self.rows, self.lines)._replace(bad=self.bad)
 
 
@@ -79,9 +74,10 @@ class Reader:
         if "\ufffd" in above or "\0" in above:
             raise file.encoding_error(None)
         line = layout.header.start + 1
-        self.sheet = Sheet.of(file, layout.names(file.source(line)), line)
+        self.sheet = Sheet.of(file, layout.header.cells, line)
         self._separator = layout.separator
-        header = "".join(lines[layout.header.start :]).removeprefix(BOM).rstrip("\r\n")
+        header = "".join(lines[layout.header.start :]).removeprefix(BOM).rstrip(" \r\n")
+        self._is_padded = {name[:1] for name in header.split(layout.separator)[1:]} == {" "}
         # In a lone column, a note may be the very word that heads it.
         self._header = header.encode(errors="surrogatepass") if len(layout.header.cells) > 1 else b""
         self._start = (len(above.encode(errors="surrogatepass")), layout.header.end + 1, 1)
@@ -92,7 +88,9 @@ class Reader:
         offset, line, row = position or self._start
         separator, width = self._separator, len(self.sheet.names)
         window = Window(self._file, offset, line, size)
-        cuts = window.cuts(lambda block, is_last: _tables.csv_rows(block, separator, width, is_last, self._header))
+        text, id, group, _ = self.sheet.places
+        described = self._header, self._is_padded, text, id, group
+        cuts = window.cuts(lambda block, is_last: _tables.csv_rows(block, separator, width, is_last, *described))
         for block, (_, num_rows, num_lines, runs, rows, lines, broken) in cuts:
             bad = [
                 BadRow(number - before, self._message(row + number, line + first, line + last, fault, cells, width))

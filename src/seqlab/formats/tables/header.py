@@ -5,19 +5,15 @@ from __future__ import annotations
 import contextlib
 import csv
 import io
-import itertools
 import re
 from typing import NamedTuple
 
-from seqlab.document import Source
-from seqlab.errors import DataError
 from seqlab.formats.tables.columns import Columns, matching
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[\r\n]', re.IGNORECASE)  # as Excel reads it
 _ROWS_READ = 40
 _MOST_TITLES = 10
-_MOST_WORDS_IN_A_NAME = 8
 _MOST_WORDS_IN_A_TOKEN = 4
 _ID_NAME = re.compile(r"(.*[\W_])?id", re.IGNORECASE)
 WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
@@ -59,25 +55,6 @@ class Layout(NamedTuple):
             for row in self.body
         )
 
-    def names(self, where: Source) -> list[str]:
-        """The header's cells. Messages list them, so a row of data must never pass for them."""
-        if not self.has_text and self._is_data():
-            raise DataError(f"{where}: the first row holds data; add a header that names the columns, such as id,text")
-        return self.header.cells
-
-    def _is_data(self) -> bool:
-        below = self.body[0].cells if self.body else []
-        for cell, other in itertools.zip_longest(map(str.strip, self.header.cells), below, fillvalue=""):
-            is_sentence = len(cell.split()) > _MOST_WORDS_IN_A_NAME or (cell.count(" ") > 1 and cell[-1] in ".!")
-            is_code = any(map(str.isdigit, cell)) and (cell[0].isdigit() or _form(cell) == _form(other.strip()))
-            if is_sentence or is_code:
-                return True
-        return self.header.filled == 1 and " " in "".join(self.header.cells).strip()
-
-
-def _form(cell: str) -> str:
-    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell))
-
 
 def layout_of(head: str, columns: Columns) -> Layout | None:
     """None for a blank file. `head` has no BOM."""
@@ -105,7 +82,9 @@ def layout_of(head: str, columns: Columns) -> Layout | None:
 
 
 def _rows(head: str, separator: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(head.replace("\0", "\ufffd"), newline=""), delimiter=separator)
+    reader = csv.reader(
+        io.StringIO(head.replace("\0", "\ufffd"), newline=""), delimiter=separator, skipinitialspace=True
+    )
     rows, start = list[Row](), 0
     with contextlib.suppress(csv.Error):  # a cell past the library's limit ends the sample
         for cells in reader:

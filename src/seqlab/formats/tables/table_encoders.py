@@ -39,9 +39,9 @@ class Shape(NamedTuple):
         notes = batch.notes if isinstance(batch.notes, Notes) else self._columns_of(batch.notes, losses)
         if notes.further.offsets[-1] and not self.of_spans:
             losses[_LOST_META] += int(np.count_nonzero(np.diff(notes.further.offsets)))
-        names = {"id": _ids(notes) if self.of_spans else string_array(notes.ids, notes.has_id)}
+        names = {"id": _ids(notes) if self.of_spans else _null_if_empty(notes.ids)}
         if self.has_groups:
-            names["group"] = string_array(notes.groups, np.diff(notes.groups.offsets) > 0)
+            names["group"] = _null_if_empty(notes.groups)
         kept = {name: batch.kept.get(name, pa.nulls(0)).cast(kind) for name, kind in self.kept.items()}
         if not self.of_spans:
             return pa.record_batch(names | {"text": string_array(notes.texts)} | kept)
@@ -71,6 +71,10 @@ class Shape(NamedTuple):
             return Notes.of(documents, None)
         names = [Document("", id=one.place if one.id is None else one.id, group=one.group) for one in documents]
         return Notes.of(names, Spans.of(documents))
+
+
+def _null_if_empty(strings: Strings) -> Any:
+    return string_array(strings, np.diff(strings.offsets) > 0)
 
 
 def _ids(notes: Notes) -> Any:
