@@ -380,3 +380,14 @@ def test_a_long_sentence_is_cut_between_spans(runs, monkeypatch):
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         seqlab.train(NOTES, learner=LSTM(**settings))
+
+
+def test_the_dev_set_is_scored_with_only_the_vectors_that_it_reads(monkeypatch):
+    words = sorted({word for note in NOTES for word in note.text.lower().split()}) + [f"w{n}x" for n in range(5000)]
+    vectors = Vectors(words, np.random.default_rng(0).normal(size=(len(words), 8)).astype(np.float32))
+    dev, scored = NOTES[40:], []
+    monkeypatch.setattr(lstm_training.Lesson, "dev_score", lambda lesson, tagger: scored.append(tagger) or 0)
+    whole = seqlab.train(NOTES[:8], learner=tiny(1), features=Features(vectors=vectors), keep_rare=True, dev=dev)
+    assert len(scored[0]._model.tensors["lstm.word_keys"]) < 2000 < len(whole._model.tensors["lstm.word_keys"])
+    for sentence in (sentence for note in dev for sentence in whole.tokenizer.sentences(note.text)):
+        np.testing.assert_array_equal(scored[0].marginals(sentence), whole.marginals(sentence))

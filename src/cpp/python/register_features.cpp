@@ -109,6 +109,19 @@ py::array_t<uint64_t> break_contexts(const Table& table, const Array<uint32_t>& 
   return to_array(std::move(contexts));
 }
 
+// The keys that pass the privacy rule, sorted, given each occurrence's key and group.
+py::array_t<uint64_t> public_keys(const Array<uint64_t>& keys, const Array<uint32_t>& groups) {
+  if (keys.size() != groups.size()) throw py::value_error("each key needs a group");
+  Vocabulary seen;
+  for (size_t at = 0; uint64_t key : view(keys)) seen.add(key, view(groups)[at++]);
+  std::vector<uint64_t> kept;
+  for (size_t at = 0; at < seen.size(); ++at) {
+    if (seen.witnesses[at].is_public()) kept.push_back(seen.keys[at]);
+  }
+  std::ranges::sort(kept);
+  return to_array(std::move(kept));
+}
+
 }  // namespace
 
 void register_features(py::module_ module) {
@@ -116,6 +129,7 @@ void register_features(py::module_ module) {
   module.attr("MAX_LABELS") = Weights::kMaxLabels;
   module.attr("TEMPLATE_REACH") = TemplateFeatures::kReach;
   module.attr("TEMPLATE_COLUMNS") = TemplateFeatures::kMaxColumns;
+  module.def("public_keys", public_keys);
   module.def("attribute_keys", attribute_keys);
   module.def("hash_text", [](py::handle text) {
     Text characters;

@@ -29,6 +29,7 @@ class Checkpoint:
 
     def __init__(self, path: StrPath | None) -> None:
         self.path = path
+        self._digests: dict[str, str] = {}
         self.saved: Model | None = None
         if path is not None and os.path.exists(path):
             with opening(path, checkpoint=True) as model:
@@ -38,8 +39,11 @@ class Checkpoint:
     def name(self) -> str:
         return printable(os.fsdecode(self.path or ""))
 
-    def check(self, part: str, expected: str) -> None:
-        """Refuses a checkpoint whose digest of this part of the run is another, or drops it if it holds no epoch."""
+    def expect(self, part: str, settings: object, arrays: Iterable[NDArray[Any]]) -> None:
+        """Refuses a checkpoint in which this part of the run is another, or drops it if it holds no epoch."""
+        if self.path is None:
+            return
+        expected = self._digests[part] = digest(settings, arrays)
         if self.saved is None or self.saved.settings["digests"][part] == expected:
             return
         if self.saved.settings["history"]:
@@ -52,6 +56,6 @@ class Checkpoint:
             "repeat that run to go on with it, or delete the file to start afresh"
         )
 
-    def save(self, digests: dict[str, str], history: list[dict[str, Any]], tensors: Arrays) -> None:
+    def save(self, history: list[dict[str, Any]], tensors: Arrays) -> None:
         if self.path is not None:
-            Model({"kind": "checkpoint", "digests": digests, "history": history}, tensors).save(self.path)
+            Model({"kind": "checkpoint", "digests": self._digests, "history": history}, tensors).save(self.path)

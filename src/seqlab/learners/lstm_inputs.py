@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from seqlab._core import features as _features
 from seqlab._core import learn as _learn
 from seqlab._core import neural as _neural
-from seqlab.document.groups import MIN_GROUPS
+from seqlab.document import Document
 from seqlab.learners.lesson import Lesson
 from seqlab.models.file import Arrays
 from seqlab.models.linear import Floats, Keys, runs
@@ -21,6 +21,7 @@ from seqlab.torch.network import Batch, Numbers
 LONGEST_SENTENCE = 1000  # tokens; a longer one is cut between spans, so that memory stays bounded
 _BATCH_TOKENS = 4096  # padding included
 _UNKNOWN_WORD = 0
+_NO_KEYS = np.zeros(0, np.uint64)
 _RESERVED = {"word": 1, "character": _neural.NUM_CHARACTER_KINDS, "feature": 0}
 _SPREAD = {"word": 0.1, "character": 1.0, "feature": 0.1}  # first values are uniform within this of 0
 
@@ -42,7 +43,7 @@ class VectorTable(NamedTuple):
         cls, kind: str, size: int, seen: Keys, public: Keys, known: Arrays, random: np.random.Generator
     ) -> VectorTable:
         """A key that is `seen` in the data has a row if it is `public` or known."""
-        known_keys = known.get(f"{kind}_keys", seen[:0])
+        known_keys = known.get(f"{kind}_keys", _NO_KEYS)
         keys, reserved = np.union1d(public, np.intersect1d(seen, known_keys)), _RESERVED[kind]
         values = random.uniform(-_SPREAD[kind], _SPREAD[kind], (reserved + len(keys), size)).astype(np.float32)
         vectors = known.get(f"{kind}_vectors", values[:reserved])
@@ -56,6 +57,11 @@ class VectorTable(NamedTuple):
         reserved = len(self.first_values) - len(self.keys)
         return np.where(np.isin(keys, self.keys), reserved + np.searchsorted(self.keys, keys), otherwise)
 
+    def only(self, wanted: Keys) -> VectorTable:
+        """Without those of the other vectors that are not wanted."""
+        kept = np.isin(self.other_keys, wanted)
+        return self._replace(other_keys=self.other_keys[kept], other_vectors=self.other_vectors[kept])
+
     def whole(self, trained: Floats) -> tuple[Keys, Floats]:
         """Sorted by key, since the order of the words would tell which are in the training data."""
         reserved = len(trained) - len(self.keys)
@@ -65,66 +71,59 @@ class VectorTable(NamedTuple):
         return keys[order], np.concatenate([trained, self.other_vectors]).take(rows, axis=0)
 
 
-def _public(keys: Keys, groups: Numbers) -> Keys:
-    """The keys that pass the privacy rule, given each occurrence's key and group."""
-    distinct, numbers = np.unique(keys, return_inverse=True)
-    pairs = np.unique(numbers.astype(np.int64) << 32 | groups)
-    evidence = np.where(pairs & 0xFFFFFFFF == _features.PUBLIC, MIN_GROUPS, 1)
-    return distinct[np.bincount(pairs >> 32, evidence, len(distinct)) >= MIN_GROUPS]
-
-
 class Inputs:
     """known: vectors to start from, as a model file holds them."""
 
     def __init__(self, lesson: Lesson, layers: Layers, known: Arrays) -> None:
-        random, copies = np.random.default_rng(lesson.seed % 2**64), lesson.copies
+        self._known, self._random = known, np.random.default_rng(lesson.seed % 2**64)
+        self.tables: dict[str, VectorTable] = {}
+        self._read_words(lesson, layers)
+        self._feature_starts = np.zeros(len(self._words) + 1, np.int64)
+        self._feature_rows: Numbers = np.zeros(0, np.int32)
+        self._feature_values: Floats = np.zeros(0, np.float32)
+        if layers.feature_size:
+            self._read_features(lesson.task().dataset, layers.feature_size)
+        codes = np.tile(lesson.codes, lesson.copies).astype(np.int64)
+        self._labels = np.where(codes == _learn.UNKNOWN, -1, codes)
+        self._starts, self._lengths, self._weights = _sentences(lesson, self._labels)
+
+    def _add_table(self, kind: str, size: int, seen: Keys, public: Keys) -> VectorTable:
+        table = self.tables[kind] = VectorTable.of(kind, size, seen, public, self._known, self._random)
+        return table
+
+    def _read_words(self, lesson: Lesson, layers: Layers) -> None:
         self._words, written, folded, self._character_starts, characters, kinds = _neural.spell(
             lesson.table(), lesson.features.described["mask_numbers"]
         )
         # Each word with each group that it stands in.
-        pairs = np.unique(self._words << 32 | np.tile(lesson.groups, copies))
+        pairs = np.unique(self._words << 32 | np.tile(lesson.groups, lesson.copies))
         seen, groups = pairs >> 32, pairs & 0xFFFFFFFF
 
-        known_words = known.get("word_keys", written[:0])
-        keys = np.where(np.isin(written, known_words), written, folded)
-        words = VectorTable.of("word", layers.word_size, keys, _public(keys[seen], groups), known, random)
-        self.tables = {"word": words}
+        keys = np.where(np.isin(written, self._known.get("word_keys", _NO_KEYS)), written, folded)
+        words = self._add_table("word", layers.word_size, keys, _features.public_keys(keys[seen], groups))
         self._word_rows = words.rows(keys, _UNKNOWN_WORD)[self._words]
         # A rare word with no vector yet often stands in for the unknown words that tagging will meet.
         counts = np.bincount(self._word_rows, minlength=len(words.is_new))
-        self._chance_unknown = words.is_new / (1.0 + counts / copies)
+        self._chance_unknown = words.is_new / (1.0 + counts / lesson.copies)
         self.num_keys = len(np.unique(keys))
         self.num_private_keys = self.num_keys - len(words.keys)
 
         self._character_rows: Numbers = kinds
         if layers.characters != "none":
-            sizes = np.diff(self._character_starts)[seen]
-            public = _public(characters[runs(self._character_starts[seen], sizes)], groups.repeat(sizes))
-            self.tables["character"] = VectorTable.of(
-                "character", layers.character_size, characters, public, known, random
-            )
-            self._character_rows = self.tables["character"].rows(characters, kinds)
+            places, sizes = _lists(self._character_starts, seen)
+            public = _features.public_keys(characters[places], groups.repeat(sizes))
+            table = self._add_table("character", layers.character_size, characters, public)
+            self._character_rows = table.rows(characters, kinds)
 
-        self._feature_starts = np.zeros(len(self._words) + 1, np.int64)
-        self._feature_rows: Numbers = np.zeros(0, np.int32)
-        self._feature_values: Floats = np.zeros(0, np.float32)
-        if layers.feature_size:
-            dataset = lesson.task().dataset
-            known_features = known.get("feature_keys", written[:0])
-            keys, is_public, starts, items, self._feature_values = _neural.token_features(dataset, known_features)
-            is_seen = np.bincount(items, minlength=len(keys)) > 0
-            public = keys[is_seen & (is_public > 0)]
-            self.tables["feature"] = VectorTable.of(
-                "feature", layers.feature_size, keys[is_seen], public, known, random
-            )
-            self._feature_starts = starts.astype(np.int64)
-            self._feature_rows = self.tables["feature"].rows(keys, 0).astype(np.int32)[items]
-            self.num_keys += dataset.num_keys
-            self.num_private_keys += dataset.num_private_keys
-
-        codes = np.tile(lesson.codes, copies).astype(np.int64)
-        self._tags = np.where(codes == _learn.UNKNOWN, -1, codes)
-        self._starts, self._lengths, self._weights = _sentences(lesson, self._tags)
+    def _read_features(self, dataset: _features.Dataset, size: int) -> None:
+        known_keys = self._known.get("feature_keys", _NO_KEYS)
+        keys, is_public, starts, items, self._feature_values = _neural.token_features(dataset, known_keys)
+        is_seen = np.bincount(items, minlength=len(keys)) > 0
+        table = self._add_table("feature", size, keys[is_seen], keys[is_seen & (is_public > 0)])
+        self._feature_starts = starts.astype(np.int64)
+        self._feature_rows = table.rows(keys, 0).astype(np.int32)[items]
+        self.num_keys += dataset.num_keys
+        self.num_private_keys += dataset.num_private_keys
 
     @property
     def num_tokens(self) -> int:
@@ -174,9 +173,19 @@ class Inputs:
                 np.searchsorted(kept, counts.cumsum() - counts),
                 self._feature_rows[features[kept]],
                 self._feature_values[features[kept]] / np.float32(1 - feature_dropout),
-                self._tags[tokens],
+                self._labels[tokens],
                 self._weights[sentences],
             )
+
+
+def word_keys(documents: Iterable[Document], lesson: Lesson) -> Keys:
+    """All under which a network may look up the vectors of these documents' words."""
+    keys: list[Keys] = []
+    for document in documents:
+        bounds, ends, _, _ = document.tokens or lesson.tokenizer.split(document.text)
+        table = _features.Table(document.text, bounds, ends, (), True)
+        keys += _neural.spell(table, lesson.features.described["mask_numbers"])[1:3]
+    return np.concatenate(keys)
 
 
 def _lists(starts: Numbers, chosen: Numbers) -> tuple[Numbers, Numbers]:
@@ -185,12 +194,12 @@ def _lists(starts: Numbers, chosen: Numbers) -> tuple[Numbers, Numbers]:
     return runs(starts[chosen], sizes), sizes
 
 
-def _sentences(lesson: Lesson, tags: Numbers) -> tuple[Numbers, Numbers, Floats]:
+def _sentences(lesson: Lesson, labels: Numbers) -> tuple[Numbers, Numbers, Floats]:
     """The start, length and weight of each sentence that counts."""
     sizes = np.tile(lesson.corpus.sentence_sizes, lesson.copies)
     ends = sizes.cumsum()
     _, may_start, may_end = lesson.labels.core.allowed()
-    between = 1 + np.flatnonzero(np.append(may_end, True)[tags[:-1]] & np.append(may_start, True)[tags[1:]])
+    between = 1 + np.flatnonzero(np.append(may_end, True)[labels[:-1]] & np.append(may_start, True)[labels[1:]])
     wanted = [
         cut
         for end, size in zip(ends[sizes > LONGEST_SENTENCE], sizes[sizes > LONGEST_SENTENCE], strict=True)

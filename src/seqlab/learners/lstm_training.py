@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import logging
 import math
 import time
@@ -15,17 +16,17 @@ from seqlab.base.progress import Progress, progress_bar
 from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.learners import privacy
-from seqlab.learners.checkpoints import Checkpoint, digest
+from seqlab.learners.checkpoints import Checkpoint
 from seqlab.learners.crf import CRF
 from seqlab.learners.lesson import Lesson
 from seqlab.learners.linear_training import with_context
 from seqlab.learners.lstm import LSTM, NETWORK_FEATURES, Schedule
-from seqlab.learners.lstm_inputs import Inputs
+from seqlab.learners.lstm_inputs import Inputs, VectorTable, word_keys
 from seqlab.models import linear, network
 from seqlab.models.file import Arrays, Model, named
 from seqlab.models.network import Layers
 from seqlab.tagger import Tagger
-from seqlab.torch.trainer import Descent, Trainer, device_named, new_network, training_state
+from seqlab.torch.trainer import StepRule, Trainer, device_named, new_network, training_state
 
 _USUAL_STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 7000, 10, 100
 _AVERAGED_EPOCHS = 2
@@ -40,47 +41,44 @@ def train_network(learner: LSTM, layers: Layers, schedule: Schedule, lesson: Les
         run = _Run(layers, schedule, lesson, checkpoint, learner.device)
         learner.history_ = run.history
         arrays = run.train()
-    return run.tagger(arrays, run.context_weights())
+    return run.tagger(arrays)
 
 
 class _Run:
     def __init__(self, layers: Layers, schedule: Schedule, lesson: Lesson, checkpoint: Checkpoint, device: str) -> None:
         self._lesson, self._checkpoint = lesson, checkpoint
         first = lesson.features.vectors
-        source = first.digest if first else None
         # How long it runs and how it is stored may change, so that a finished run can be taken further.
         fixed = schedule._replace(epochs=None, patience=None, precision="")
-        self._digests = {"settings": digest([layers, fixed, int(lesson.seed), source], ())}
-        checkpoint.check("settings", self._digests["settings"])
+        checkpoint.expect("settings", [layers, fixed, int(lesson.seed), first.digest if first else None], ())
 
         # word2vec is slow and on several threads does not repeat, so the checkpoint holds its vectors.
-        saved = checkpoint.saved
-        self._vectors = saved.component("vectors") if saved else first.make() if first else {}
+        self._vectors = checkpoint.saved.component("vectors") if checkpoint.saved else first.make() if first else {}
         known = lesson.earlier.network_arrays(lesson.labels) if lesson.earlier else self._vectors
-        self._layers = layers = layers._replace(word_size=known["word_vectors"].shape[1]) if known else layers
-        self._inputs = inputs = Inputs(lesson, layers, known)
+        self._layers = layers._replace(word_size=known["word_vectors"].shape[1]) if known else layers
+        self._inputs = inputs = Inputs(lesson, self._layers, known)
         if lesson.keep_rare is not True:
             privacy.log_dropped_keys(inputs.num_private_keys, inputs.num_keys)
         dev = [[document.text, [span.to_dict() for span in document.spans]] for document in lesson.dev or ()]
-        content = inputs.content() + [known[name] for name in sorted(known)]
-        self._digests["data"] = digest([lesson.labels.names, dev], content)
-        checkpoint.check("data", self._digests["data"])
+        checkpoint.expect(
+            "data", [lesson.labels.names, dev], [*inputs.content(), *map(known.__getitem__, sorted(known))]
+        )
 
         steps = len(inputs.buckets(schedule.batch_size, np.random.default_rng(0)))
         usual = min(max(round(_USUAL_STEPS / steps), _FEWEST_EPOCHS), _MOST_EPOCHS)
         self._epochs = usual if schedule.epochs is None else schedule.epochs
         self._patience = schedule.patience or max(5, self._epochs // 4)
-        self._schedule = schedule._replace(epochs=self._epochs, patience=self._patience)
+        self._schedule = schedule
 
         vectors = {f"{kind}_vectors": table.first_values for kind, table in inputs.tables.items()}
-        model = new_network(layers, lesson.labels, vectors, lesson.seed % 2**63)
+        model = new_network(self._layers, lesson.labels, vectors, lesson.seed % 2**63)
         self._first_transitions = np.zeros((len(lesson.labels.names),) * 2, np.float32)
         if lesson.earlier:
             self._first_transitions = known["transitions"]
             model.take(known)
         averaged = _AVERAGED_EPOCHS * steps if schedule.averaging else 1
-        descent = Descent(schedule.optimizer, schedule.learning_rate, schedule.clip, schedule.dropout, averaged)
-        self._trainer = Trainer(model.to(device_named(device)), descent, inputs.frozen)
+        rule = StepRule(schedule.optimizer, schedule.learning_rate, schedule.clip, schedule.dropout, averaged)
+        self._trainer = Trainer(model.to(device_named(device)), rule, inputs.frozen)
 
         self.history: list[dict[str, Any]] = []
         self._best: Arrays = {}
@@ -97,7 +95,7 @@ class _Run:
                 self.history.append(self._epoch(bar))
                 if self._lesson.dev is not None:
                     arrays = self._trainer.arrays()
-                    self.history[-1]["dev_score"] = self._lesson.dev_score(self.tagger(arrays))
+                    self.history[-1]["dev_score"] = self._lesson.dev_score(self._tagger(arrays, self._dev_tables, None))
                     if self._best_epoch() == len(self.history):
                         self._best = arrays
                 self._save()
@@ -125,7 +123,7 @@ class _Run:
             total += self._trainer.step(batch, random)
             if not math.isfinite(total):
                 raise self._diverged(number)
-            bar.update(len(batch.tags), note)
+            bar.update(len(batch.labels), note)
         if not self._trainer.is_sound():
             raise self._diverged(number)
         return {"iteration": number, "seconds": last["seconds"] + time.perf_counter() - started, "objective": total}
@@ -144,10 +142,12 @@ class _Run:
 
     def _save(self) -> None:
         """Without the frozen rows, which would list the rare words of the data."""
+        if self._checkpoint.path is None:
+            return
         state = named("best", self._best) | named("trainer", self._trainer.state())
         for name, moving in self._moving_rows(state):
             state[name] = state[name].compress(moving, axis=-2)
-        self._checkpoint.save(self._digests, self.history, state | named("vectors", self._vectors))
+        self._checkpoint.save(self.history, state | named("vectors", self._vectors))
 
     def _restore(self, saved: Model) -> None:
         self.history = saved.settings["history"]
@@ -167,31 +167,40 @@ class _Run:
         frozen = self._inputs.frozen
         return [(name, ~frozen[table]) for name in state for table in frozen if name.endswith(table)]
 
-    def tagger(self, trained: Arrays, context: Arrays | None = None) -> Tagger:
+    @functools.cached_property
+    def _dev_tables(self) -> dict[str, VectorTable]:
+        """Of what may be millions of known vectors, each epoch's score needs only those of the dev set's words."""
+        tables = self._inputs.tables
+        return tables | {"word": tables["word"].only(word_keys(self._lesson.dev or (), self._lesson))}
+
+    def tagger(self, trained: Arrays) -> Tagger:
+        return self._tagger(trained, self._inputs.tables, _context_weights(self._lesson))
+
+    def _tagger(self, trained: Arrays, tables: dict[str, VectorTable], context: Arrays | None) -> Tagger:
         arrays = dict(trained)
-        for kind, table in self._inputs.tables.items():
+        for kind, table in tables.items():
             arrays[f"{kind}_keys"], arrays[f"{kind}_vectors"] = table.whole(arrays[f"{kind}_vectors"])
         weights = (context or linear.empty(0)) | {
             "transitions": (arrays.pop("transitions") - self._first_transitions).ravel()
         }
-        training = self._schedule._asdict()
-        precision = training.pop("precision")
+        training = self._schedule._asdict() | {"epochs": self._epochs, "patience": self._patience}
+        precision = str(training.pop("precision"))
         return self._lesson.tagger(
             named("lstm", network.stored(arrays, precision)) | named("linear", weights),
             {"learner": "lstm", **training},
             network={**self._layers._asdict(), "precision": precision},
         )
 
-    def context_weights(self) -> Arrays | None:
-        """Learned beside CRFs with the same knowledge: three more networks would triple the time of training."""
-        lesson = self._lesson
-        options, own = lesson.features.options, lesson.features.described
-        if options is None or not options.context:
-            return None
-        usual = options._replace(**{name: Features._field_defaults[name] for name in NETWORK_FEATURES}).settings(
-            num_columns=own["columns"], spaced=lesson.corpus.spaced, mask_numbers=own["mask_numbers"]
-        )
-        described = own | {name: usual[name] for name in ("words", "conjunctions")}
-        lesson = dataclasses.replace(lesson, features=lesson.features._replace(described=described))
-        learned = with_context(linear.empty(len(lesson.labels.names)), CRF(), lesson, lesson.task())
-        return linear.scaled(learned, _CONTEXT_SCALE)
+
+def _context_weights(lesson: Lesson) -> Arrays | None:
+    """Learned beside CRFs with the same knowledge: three more networks would triple the time of training."""
+    options, own = lesson.features.options, lesson.features.described
+    if options is None or not options.context:
+        return None
+    usual = options._replace(**{name: Features._field_defaults[name] for name in NETWORK_FEATURES}).settings(
+        num_columns=own["columns"], spaced=lesson.corpus.spaced, mask_numbers=own["mask_numbers"]
+    )
+    described = own | {name: usual[name] for name in ("words", "conjunctions")}
+    lesson = dataclasses.replace(lesson, features=lesson.features._replace(described=described))
+    learned = with_context(linear.empty(len(lesson.labels.names)), CRF(), lesson, lesson.task())
+    return linear.scaled(learned, _CONTEXT_SCALE)

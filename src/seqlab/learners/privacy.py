@@ -78,12 +78,7 @@ def unbroken_contexts(corpus: Corpus, groups: Numbers) -> NDArray[np.uint64]:
     contexts = corpus.table(0).break_contexts(corpus.breaks)
     # A context reads the tokens on both sides of its break, and is public only if they are.
     seen_in = np.minimum.reduce([groups[np.maximum(corpus.breaks, back) - back] for back in (0, 1, 2)])
-    witnesses: dict[int, set[int]] = {context: set() for context in contexts[corpus.mended].tolist()}
-    for context, group in zip(contexts.tolist(), seen_in.tolist(), strict=True):
-        if context in witnesses:
-            witnesses[context].add(group)
-    kept = [key for key, seen in witnesses.items() if len(seen) >= MIN_GROUPS or _features.PUBLIC in seen]
-    return np.array(sorted(kept), np.uint64)
+    return np.intersect1d(contexts[corpus.mended], _features.public_keys(contexts, seen_in))
 
 
 def log_dropped_keys(num_dropped: int, num_keys: int) -> None:

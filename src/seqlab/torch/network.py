@@ -36,7 +36,7 @@ class Batch(NamedTuple):
     feature_starts: Numbers
     feature_rows: Numbers
     feature_values: NDArray[np.float32]
-    tags: Numbers
+    labels: Numbers
     """Negative where unknown."""
     weights: NDArray[np.float32]
     """How much each sentence counts."""
@@ -79,12 +79,12 @@ class Network(nn.Module):
         return self.output(drop(torch.cat(self.sentence(drop(torch.cat(inputs, dim=1)), grid), dim=1))), grid
 
     def loss(self, batch: Batch, dropout: Dropout | None = None) -> Tensor:
-        """The weighted sum over the sentences of -log p(tags)."""
-        (scores, grid), tags = self(batch, dropout), self._tensor(batch.tags)
+        """The weighted sum over the sentences of -log p(labels)."""
+        (scores, grid), labels = self(batch, dropout), self._tensor(batch.labels)
         if self._layers.output == "crf":
-            likelihoods: Tensor = self.crf(grid.padded(scores), grid.padded(tags), grid.mask, "none")
+            likelihoods: Tensor = self.crf(grid.padded(scores), grid.padded(labels), grid.mask, "none")
             return likelihoods @ self._tensor(-batch.weights)
-        losses = functional.cross_entropy(scores, tags, ignore_index=-1, reduction="none")
+        losses = functional.cross_entropy(scores, labels, ignore_index=-1, reduction="none")
         return losses @ self._tensor(batch.weights.repeat(batch.lengths))
 
     def _spelled(self, batch: Batch) -> list[Tensor]:

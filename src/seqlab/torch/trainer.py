@@ -23,7 +23,7 @@ _LARGEST_WEIGHT = 6e4  # of 16-bit floats
 _MOST_THREADS = 4  # the matrices are small, and more threads only wait for each other
 
 
-class Descent(NamedTuple):
+class StepRule(NamedTuple):
     optimizer: str
     learning_rate: float
     clip: float
@@ -65,14 +65,14 @@ def new_network(layers: Layers, labels: LabelSet, vectors: Arrays, seed: int) ->
 class Trainer:
     """frozen: by the name of a table of vectors, which of its rows must stay as they are."""
 
-    def __init__(self, network: Network, descent: Descent, frozen: Arrays) -> None:
-        self.network, self._descent = network, descent
+    def __init__(self, network: Network, rule: StepRule, frozen: Arrays) -> None:
+        self.network, self._rule = network, rule
         self._weights = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
         self._steps = torch.zeros((), device=network.device)
         self._moments = {
             name: weights.new_zeros((2, *weights.shape))
             for name, weights in self._weights.items()
-            if descent.optimizer == "adam"
+            if rule.optimizer == "adam"
         }
         # A table's rows move too seldom to gain from a mean.
         self._means = {name: weights.detach().clone() for name, weights in self._weights.items() if name not in _SPARSE}
@@ -83,8 +83,8 @@ class Trainer:
     def step(self, batch: Batch, random: np.random.Generator) -> float:
         """Returns the batch's loss. If that or its gradient is not finite, it returns NaN and changes nothing."""
         try:
-            loss = self.network.loss(batch, Dropout(self._descent.dropout, random))
-        except DataError:  # the tags are sound, so the chain has met a score that is not finite
+            loss = self.network.loss(batch, Dropout(self._rule.dropout, random))
+        except DataError:  # the labels are sound, so the chain has met a score that is not finite
             return math.nan
         with torch.no_grad():
             gradients = dict(zip(self._weights, torch.autograd.grad(loss, [*self._weights.values()]), strict=True))
@@ -98,14 +98,14 @@ class Trainer:
             if not math.isfinite(norm + (value := float(loss))):
                 return math.nan
             # The limit is on the mean over the sentences.
-            self._move(gradients, rows, shrink=max(1.0, norm / len(batch.lengths) / self._descent.clip))
-            share = max(1 / self._descent.averaged_steps, 9 / (8 + float(self._steps)))
+            self._move(gradients, rows, shrink=max(1.0, norm / len(batch.lengths) / self._rule.clip))
+            share = max(1 / self._rule.averaged_steps, 9 / (8 + float(self._steps)))
             torch._foreach_lerp_([*self._means.values()], [self._weights[name] for name in self._means], share)
         return value
 
     def _move(self, gradients: dict[str, Tensor], rows: dict[str, Tensor], shrink: float) -> None:
         """Of a table, only the rows that the batch used move, and only their moments decay."""
-        rate = self._descent.learning_rate
+        rate = self._rule.learning_rate
         self._steps += 1
         if not self._moments:
             for name, weights in self._weights.items():
