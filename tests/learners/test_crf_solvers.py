@@ -1,6 +1,7 @@
 """The CRF's gradient against finite differences, and its solvers against the reference."""
 
 import logging
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -120,3 +121,20 @@ def test_l1_on_features_that_are_far_from_centred():
     X = [np.hstack([x + 100, np.ones((len(x), 1))]) for x in X]
     exact = CRF(c1=1, c2=0, solver="lbfgs", tolerance=0, max_iterations=3000).fit(X, y)
     assert CRF(c1=1, c2=0).fit(X, y).objective_ == pytest.approx(exact.objective_, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("settings", "num_tokens", "passes"),
+    [
+        ({}, 10**6, 5),
+        ({}, 30_000, 10),
+        ({}, 5000, 1000),
+        ({"c1": 0.1}, 10**6, 1000),
+        ({"solver": "lbfgs"}, 10**6, 1000),
+    ],
+)
+def test_only_averaged_passes_over_much_data_are_cut_short_for_a_stand_in(settings, num_tokens, passes):
+    crf = CRF(**settings)
+    crf.history_ = [{"solver": settings.get("solver", "saga")}] * 20
+    task = SimpleNamespace(dataset=SimpleNamespace(num_tokens=num_tokens))
+    assert (crf._stand_in(task).max_iterations, crf.max_iterations) == (passes, 1000)

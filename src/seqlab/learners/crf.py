@@ -27,6 +27,7 @@ from seqlab.models.labels import LabelSet
 _EXACT_TOLERANCE = 3e-4
 _BUILT_IN_TOLERANCE = 0.02
 _NEGLIGIBLE = 0.01
+_FEWEST_PASSES, _FEWEST_TOKENS = 3, 300_000  # that a stand-in runs through
 
 
 class CRF(Estimator):
@@ -84,6 +85,14 @@ class CRF(Estimator):
             "label_weights": {str(label): float(weight) for label, weight in (self.label_weights or {}).items()}
             or None,
         }
+
+    def _stand_in(self, task: Task) -> Estimator:
+        """On enough data, the mean of SAGA's weights tags about as well after a quarter of the passes as after all."""
+        stand_in, history = super()._stand_in(task), getattr(self, "history_", ())
+        passes = max(_FEWEST_PASSES, len(history) // 4, math.ceil(_FEWEST_TOKENS / task.dataset.num_tokens))
+        if passes < len(history) and history[-1]["solver"] == "saga" and self.c1 == 0:
+            stand_in.set_params(max_iterations=passes)
+        return stand_in
 
     def _trainer(self, task: Task, threads: int, seed: int) -> _learn.CrfTrainer:
         problem = make_problem(task, self.min_count, self.all_pairs, _margins(self.label_weights, task.labels))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import copy
 import importlib
 import json
 import math
@@ -77,6 +78,10 @@ class Estimator(Parameters, abc.ABC):
     def _chosen(self) -> dict[str, Any]:
         """For the model file: the settings that `_solve` has settled from the data."""
         return {}
+
+    def _stand_in(self, task: Task) -> Estimator:
+        """A learner whose models make the mistakes of the one that `_solve` last gave, though they may be rougher."""
+        return copy.copy(self)
 
     def fit(
         self: Self,

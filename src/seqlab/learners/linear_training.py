@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 import logging
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab.base.muffling import silenced
 from seqlab.learners import context, privacy
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.lesson import Lesson
@@ -36,7 +36,8 @@ def with_context(arrays: Arrays, estimator: Estimator, lesson: Lesson, task: Tas
 
     def train_on(sentence_weights: NDArray[np.float32]) -> Tagger:
         part = task._replace(sentence_weights=np.tile(sentence_weights, lesson.copies), dev_score=None)
-        return _tagger(estimator, lesson, _solve(copy.copy(estimator), lesson, part))
+        with silenced():  # it may stop short on purpose
+            return _tagger(estimator, lesson, _solve(estimator._stand_in(task), lesson, part))
 
     _log.info("Learning document context, from %d more models that each leave out some documents", context.FOLDS)
     for change in context.learn_context(lesson.corpus, lesson.documents, task, train_on, lesson.threads):
