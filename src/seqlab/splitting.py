@@ -30,7 +30,7 @@ def split(documents: Iterable[Document], *, test: float = 0.2, seed: int = 0) ->
 
     >>> train, test = seqlab.split(seqlab.read("notes/"), test=0.2)
     >>> len(train), len(test)
-    (48, 12)
+    (32, 8)
     """
     if not 0 < test < 1:
         raise DataError(f"the share to test on must lie between 0 and 1, not {test}")

@@ -1,4 +1,4 @@
-"""Learners that correct their weights after each sequence that they get wrong. See docs/online.md."""
+"""Learners that correct their weights after each sequence that they get wrong. See docs/learners.md."""
 
 from __future__ import annotations
 
