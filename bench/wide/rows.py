@@ -74,7 +74,7 @@ def trained(corpus, **options):
 
 def accuracy(corpus, tagger):
     return corpus.other.accuracy(
-        tagger.tag_tokens(with_endings(corpus.other) if tagger._num_columns else corpus.other.words)
+        tagger.tag_tokens(with_endings(corpus.other) if tagger._columns.further else corpus.other.words)
     )
 
 

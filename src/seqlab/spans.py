@@ -49,6 +49,11 @@ class Span:
         self.text = text
         self.confidence = confidence
 
+    @property
+    def ranges(self) -> tuple[tuple[int, int], ...]:
+        """The start and end of each fragment, or of the whole span if it is continuous."""
+        return self.fragments or ((self.start, self.end),)
+
     def replace(self, **changes: Any) -> Span:
         """A copy with the given fields changed."""
         return Span(**{name: getattr(self, name) for name in Span.__slots__} | changes)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import seqlab
+from core_scores import flat_scores
 from seqlab import CRF, DataError, Document, Span, Template
 from seqlab.learners import targets
 from seqlab.learners.partial import gather_partly_labelled
@@ -30,7 +31,7 @@ def columns(tmp_path):
 
 def scores(tagger, words):
     """The emissions [token, label] and transitions [step, from, to] of a sentence."""
-    emissions, transitions = tagger._core.scores(words, tagger._check_width)
+    emissions, transitions = flat_scores(tagger, words)
     size = len(tagger.labels)
     steps = np.broadcast_to(transitions.reshape(-1, size, size), (len(words) - 1, size, size))
     return emissions.reshape(-1, size), steps

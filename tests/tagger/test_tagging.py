@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqlab
+from core_scores import flat_scores
 from seqlab import CRF, DataError, Document, Span, schemes
 
 
@@ -86,7 +87,7 @@ def test_confidence_is_the_probability_of_the_whole_span(scheme):
 
 def test_confidence_is_not_a_product_of_marginals():
     tagger = seqlab.train([Document("a b", [Span(0, 3, "X")])], learner=CRF(max_iterations=0), scheme="bio")
-    emissions, transitions = tagger._core.scores(["a", "b"], lambda width: None)
+    emissions, transitions = flat_scores(tagger, ["a", "b"])
     spans = [(0, [1, 2]), (0, [1], 2)]
     found = seqlab.chain.span_probability(emissions.reshape(2, 3), transitions.reshape(3, 3), spans)
     assert tagger.labels == ("O", "B-X", "I-X") and found == pytest.approx([0.2, 0.4])

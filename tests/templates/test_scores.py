@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core_scores import flat_scores
 from seqlab import Template, Tokenizer
 from seqlab._core.features import attribute_keys
 from seqlab.models.file import Model, named
@@ -52,7 +53,7 @@ def check_scores(text, sentences, num_labels=3):
         return np.array([sum((weights.get(name, 0) for name in token), np.zeros(size)) for token in tokens])
 
     for sentence, of_tokens, of_edges in zip(sentences, expanded["U"], expanded["B"], strict=True):
-        emissions, steps = tagger._core.scores(sentence, lambda width: None)
+        emissions, steps = flat_scores(tagger, sentence)
         assert np.array_equal(emissions, summed(of_tokens, num_labels).ravel())
         if len(arrays["edge_keys"]) and len(sentence) > 1:
             assert np.array_equal(steps, summed(of_edges[1:], 9).ravel())

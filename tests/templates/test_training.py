@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import seqlab
+from core_scores import flat_scores
 from seqlab import CRF, DataError, Document, Span, Template
 from seqlab._core.features import attribute_keys
 from seqlab.reference.template import attributes
@@ -66,7 +67,7 @@ def test_the_privacy_rule():
     assert not stored(private) & rare and stored(private, "edge_keys") == keys("B2:fever", "B2:00000")
     assert not any(word in private.to_bytes() for word in (b"Quorvin", b"fever", b"Vole"))
     assert private.tag("saw fever 99999") == [Span(4, 9, "SIGN")]
-    assert np.array_equal(*(private._core.scores([word], lambda width: None)[0] for word in ("99999", "00000")))
+    assert np.array_equal(*(flat_scores(private, [word])[0] for word in ("99999", "00000")))
     assert stored(seqlab.train(notes, features=template, keep_rare=["SIGN"])) & rare == keys("U0:pyrexia")
     assert stored(seqlab.train(notes, features=template, keep_rare=True)) >= rare
 

@@ -158,11 +158,6 @@ class PythonTagger {
     return py::make_tuple(score_table(table), sizes);
   }
 
-  // The same for one sentence, which must have tokens.
-  py::object scores(py::handle tokens, const py::function& check_width) const {
-    return py::list(score_sentences(py::make_tuple(tokens), check_width)[0])[0];
-  }
-
   // The tokens' starts and ends, flat, and the sentence ends, with this model's corrections to the tokeniser.
   py::tuple split(py::handle text) const {
     const BorrowedText borrowed(text);
@@ -286,7 +281,6 @@ void register_tagger(py::module_ module) {
       .def("tag_doubts", &PythonTagger::tag_texts)
       .def("tag_tables", &PythonTagger::tag_tables)
       .def("tag_sentences", &PythonTagger::tag_sentences)
-      .def("scores", &PythonTagger::scores)
       .def("score_table", &PythonTagger::score_table)
       .def("score_sentences", &PythonTagger::score_sentences)
       .def("context_features", &PythonTagger::context_features)

@@ -46,9 +46,6 @@ class Tagger:
         check_width: Callable[[int], None],
         /,
     ) -> list[list[str]]: ...
-    def scores(
-        self, tokens: Sequence[str | Sequence[str]], check_width: Callable[[int], None], /
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
     def score_table(self, table: Table, /) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]: ...
     def score_sentences(
         self, sentences: Iterable[Sequence[str | Sequence[str]]], check_width: Callable[[int], None], /

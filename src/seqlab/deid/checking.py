@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seqlab.base.batching import batches, checked_threads
+from seqlab.base.batching import checked_threads
 from seqlab.base.layout import Layout, Tabular, percent
-from seqlab.deid.finder import Finder
+from seqlab.deid.finder import Finder, Findings
 from seqlab.deid.kinds import Kinds
 from seqlab.document import Document, Span, checked_documents
+from seqlab.document.batches import document_batches
 from seqlab.errors import DataError
 from seqlab.text.word_counts import Words
 
@@ -37,29 +38,26 @@ def review(
     """
     finder = Finder(tagger, recall, Kinds(kinds), repeats, allow_empty=False)
 
-    def each() -> Iterator[Document]:
-        for batch in batches(checked_documents(documents), lambda doc: len(doc.text), checked_threads(threads)):
-            for document, found in zip(batch, finder.findings(batch, threads, confidence=True), strict=True):
-                sure = {(span.start, span.end) for span in document.spans}
-                sure |= {(span.start, span.end) for span in found[0] if (span.confidence or 0) >= _SURE}
-                try:
-                    hidden = finder.hidden(document, found)
-                except DataError as error:
-                    raise DataError(f"{document.place}: {error}") from None
-                yield document.replace(
-                    spans=[
-                        Span(
-                            start,
-                            end,
-                            label,
-                            confidence=chance,
-                            attributes={} if (start, end) in sure else {"doubtful": True},
-                        )
-                        for start, end, label, chance, _ in hidden
-                    ]
-                )
+    return (
+        _reviewed(document, findings, finder)
+        for batch in document_batches(documents, threads)
+        for document, findings in zip(batch, finder.findings(batch, threads, confidence=True), strict=True)
+    )
 
-    return each()
+
+def _reviewed(document: Document, findings: Findings, finder: Finder) -> Document:
+    try:
+        hidden = finder.hidden(document, findings)
+    except DataError as error:
+        raise DataError(f"{document.place}: {error}") from None
+    confident = (span for span in findings[0] if (span.confidence or 0) >= _SURE)
+    sure = {(span.start, span.end) for span in (*document.spans, *confident)}
+    return document.replace(
+        spans=[
+            Span(start, end, label, confidence=chance, attributes={} if (start, end) in sure else {"doubtful": True})
+            for start, end, label, chance, _ in hidden
+        ]
+    )
 
 
 class Measurement(Tabular):

@@ -59,7 +59,7 @@ def document_html(document: Document) -> str:
         style = f'style="background:hsl({hue} 80% 55% / 0.3);color:inherit;border-radius:3px"'
         confidence = "" if span.confidence is None else f" {span.confidence:.2f}"
         name = f'<small style="{_NAME_STYLE}">{escaped(printable(span.label))}{confidence}</small>'
-        marks += [Mark(*piece, style, name) for piece in span.fragments or [(span.start, span.end)]]
+        marks += [Mark(*piece, style, name) for piece in span.ranges]
     end = min(len(document.text), _LONGEST_SHOWN)
     title = "" if document.id is None else f"<b>{escaped(printable(str(document.id)))}</b>\n"
     rest = f"\n<i>and {len(document.text) - end:,} more characters</i>" if end < len(document.text) else ""

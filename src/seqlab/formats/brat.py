@@ -145,7 +145,7 @@ def render(document: Document, job: Writing) -> list[str]:
         waiting = ids_at.get((span.start, span.end, span.label))
         id = waiting.pop() if waiting else next(span_ids)
         written.add(id)
-        fragments = span.fragments or ((span.start, span.end),)
+        fragments = span.ranges
         offsets = ";".join(f"{start} {end}" for start, end in fragments)
         quote = on_one_line(" ".join(document.text[start:end] for start, end in fragments))
         lines.append(f"{id}\t{fitted(span.label, document, job, NOT_IN_A_WORD)} {offsets}\t{quote}")

@@ -88,7 +88,7 @@ class CRF(Estimator):
 
     def _stand_in(self, task: Task) -> Estimator:
         """On enough data, the mean of SAGA's weights tags about as well after a quarter of the passes as after all."""
-        stand_in, history = super()._stand_in(task), getattr(self, "history_", ())
+        stand_in, history = super()._stand_in(task), getattr(self, "history_", [])
         passes = max(_FEWEST_PASSES, len(history) // 4, math.ceil(_FEWEST_TOKENS / task.dataset.num_tokens))
         if passes < len(history) and history[-1]["solver"] == "saga" and self.c1 == 0:
             stand_in.set_params(max_iterations=passes)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab import splitting
-from seqlab.base.batching import batches
 from seqlab.base.muffling import silenced
 from seqlab.document import Document
+from seqlab.document.batches import document_batches
 from seqlab.document.groups import group_numbers
 from seqlab.errors import DataError
 from seqlab.learners.lesson import Lesson
@@ -27,7 +27,7 @@ _THRESHOLDS = [NO_THRESHOLD, *(float(f"{10 ** (-step / 20):.2g}") for step in ra
 _log = logging.getLogger("seqlab")
 
 
-class Tally:
+class Counts:
     """For each patient, the identifiers' words and the other words that each threshold hides."""
 
     def __init__(self, unknown_label: str | None = None) -> None:
@@ -38,7 +38,7 @@ class Tally:
 
     def add(self, tagger: Tagger, documents: Sequence[Document], threads: int) -> None:
         rising = np.array(_THRESHOLDS[::-1], np.float32)
-        for batch in batches(documents, lambda document: len(document.text), threads):
+        for batch in document_batches(documents, threads):
             found = tagger._core.tag_doubts(tuple(document.text for document in batch), threads, False, rising[0])
             for document, (spans, doubts) in zip(batch, found, strict=True):
                 chances = np.zeros(len(document.text) + 1, np.float32)
@@ -93,9 +93,9 @@ def lower_bounds(
 
 def measured(tagger: Tagger, documents: Sequence[Document], threads: int) -> Tagger:
     """The tagger with a curve from these documents."""
-    tally = Tally()
-    tally.add(tagger, documents, threads)
-    return _with_curve(tagger, tally.curve("held-out documents"))
+    counts = Counts()
+    counts.add(tagger, documents, threads)
+    return _with_curve(tagger, counts.curve("held-out documents"))
 
 
 def with_dial(tagger: Tagger, lesson: Lesson, learn: Callable[[Lesson], Tagger]) -> Tagger:
@@ -104,15 +104,15 @@ def with_dial(tagger: Tagger, lesson: Lesson, learn: Callable[[Lesson], Tagger])
         return measured(tagger, lesson.dev, lesson.threads)
     given = np.ones(len(lesson.documents)) if lesson.weights is None else lesson.weights
     weights = {id(document): weight for document, weight in zip(lesson.documents, given, strict=True)}
-    tally = Tally(lesson.unknown_label)
+    counts = Counts(lesson.unknown_label)
     try:
         splits = splitting.folds([doc for doc in lesson.documents if weights[id(doc)]], FOLDS, seed=lesson.seed)
         _log.info("Measuring recall, on %d more models that each leave out some documents; --dev is quicker", FOLDS)
         for others, held_out in splits:
             with silenced():  # each fold has its own counts under the privacy rule, so its names are new to it
                 model = learn(lesson.on(others, np.array([weights.get(id(document), 1) for document in others])))
-            tally.add(model, held_out, lesson.threads)
-        return _with_curve(tagger, tally.curve("cross-validation"))
+            counts.add(model, held_out, lesson.threads)
+        return _with_curve(tagger, counts.curve("cross-validation"))
     except DataError as error:
         _log.warning("The model gets no recall curve, since cross-validation failed: %s", error)
         return tagger

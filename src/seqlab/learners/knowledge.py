@@ -121,7 +121,7 @@ def _check_taggers(taggers: Sequence[Tagger], gathering: Gathering) -> None:
     if len(taggers) > _stages.MAX_STACKED_MODELS:
         raise DataError(f"a model can read the labels of at most {_stages.MAX_STACKED_MODELS} others")
     for number, tagger in enumerate(taggers, 1):
-        if tagger._needs_columns and tagger._num_columns:
+        if tagger._columns.are_needed and tagger._columns.further:
             raise DataError(
                 f"model {number} of those whose labels are read needs further columns; it must tag words alone"
             )

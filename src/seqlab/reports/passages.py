@@ -56,7 +56,7 @@ class Passages:
             (end, start, side)
             for side, span in ([("gold found", outcome.gold)] if kind == CORRECT else sides)
             if span is not None
-            for start, end in span.fragments or [(span.start, span.end)]
+            for start, end in span.ranges
         )
         for left, (end, start, side) in enumerate(pieces, 1 - len(pieces)):
             after = "" if left else f'<small class="{kind}" {types}>{words}</small>'

@@ -40,7 +40,7 @@ def type_accuracy(gold: Document, predicted: Document) -> tuple[Marked, Marked]:
 
 def tokens(*, typed: bool) -> Matcher:
     def keys(span: Span) -> Iterator[Hashable]:
-        for start, end in span.fragments or [(span.start, span.end)]:
+        for start, end in span.ranges:
             for run in LETTERS_AND_DIGITS.finditer(span.text or "", start - span.start, end - span.start):
                 yield typed and span.label, span.start + run.start(), span.start + run.end()
 

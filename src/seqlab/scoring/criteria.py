@@ -78,16 +78,8 @@ def _official() -> Iterator[Criterion]:
         ("span", "events that overlap", i2b2_2012.span_scores(1)),
         ("span-exact", "events that overlap and have the same words", i2b2_2012.span_scores(0)),
         ("span-partial", "events that overlap, at half credit unless their words agree", i2b2_2012.span_scores(0.5)),
-        (
-            "type",
-            "accuracy: the share of gold events that are matched with the right type",
-            of_all,
-        ),
-        (
-            "type-per-file",
-            "accuracy as in its report on one file: over the matched events",
-            of_matched,
-        ),
+        ("type", "accuracy: the share of gold events that are matched with the right type", of_all),
+        ("type-per-file", "accuracy as in its report on one file: over the matched events", of_matched),
     ):
         yield _each(f"i2b2-2012-{name}", f"the 2012 scorer: {description}", matcher)
 

@@ -131,14 +131,27 @@ def compare(
     unit, counts = _counts(documents, systems, by_sentence=test == "wilcoxon")
     if len(counts) < 2:
         raise DataError(f"a test needs two or more {unit}, but there are {len(counts)}")
-    # A bootstrap of a few differences that all point one way never crosses 0, however likely that is by chance.
+    test = _settled_test(test, counts, unit)
+    differences = _differences(counts, test, samples, level, np.random.default_rng(seed))
+    method = {"criterion": rule.name, "test": test, "samples": samples, "unit": unit, "units": len(counts)}
+    scores = [Score(*totals) for totals in counts.sum(axis=0)]
+    return Comparison(scores, differences, names, method | {"level": level, "seed": seed}, rule.description)
+
+
+def _settled_test(test: str | None, counts: Floats, unit: str) -> str:
+    """A bootstrap of a few differences that all point one way never crosses 0, however likely that is by chance."""
     differing = int((counts[:, 0] != counts[:, 1]).any(axis=1).sum())
     test = test or ("permutation" if differing < _FEW_UNITS else "bootstrap")
     if 0 < differing < _FEW_UNITS:
         advice = "go by p" if test == "permutation" else "use the permutation test"
         _log.warning("The systems differ in only %d %s, so the intervals are too narrow; %s", differing, unit, advice)
+    return test
 
-    random = np.random.default_rng(seed)
+
+def _differences(
+    counts: Floats, test: str, samples: int, level: float, random: np.random.Generator
+) -> list[Difference]:
+    """One for each of METRICS."""
     observed = shares(counts.sum(axis=0))
     drawn = shares(_resampled(counts, samples, _PAPER_SENTENCES if test == "wilcoxon" else len(counts), random))
     change, changes = observed[1] - observed[0], drawn[:, 1] - drawn[:, 0]
@@ -156,21 +169,10 @@ def compare(
         low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2]).tolist()
         return low, high
 
-    differences = [
-        Difference(
-            float(observed[0, at]),
-            float(observed[1, at]),
-            float(change[at]),
-            interval(changes[:, at]),
-            p[at],
-            interval(drawn[:, 0, at]),
-            interval(drawn[:, 1, at]),
-        )
-        for at in range(len(METRICS))
+    return [
+        Difference(a, b, b - a, interval(changes[:, at]), p[at], interval(drawn[:, 0, at]), interval(drawn[:, 1, at]))
+        for at, (a, b) in enumerate(observed.T.tolist())
     ]
-    method = {"criterion": rule.name, "test": test, "samples": samples, "unit": unit, "units": len(counts)}
-    scores = [Score(*totals) for totals in counts.sum(axis=0)]
-    return Comparison(scores, differences, names, method | {"level": level, "seed": seed}, rule.description)
 
 
 def _in_order(gold: list[Document], predicted: Iterable[Document], name: str) -> list[tuple[Document, Document]]:

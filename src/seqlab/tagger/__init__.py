@@ -12,14 +12,16 @@ from seqlab._core import features as _features
 from seqlab._core import tagger as _tagger
 from seqlab.base.batching import batches, checked_threads
 from seqlab.base.files import StrPath
-from seqlab.document import Document, Span, checked_documents
-from seqlab.errors import DataError, ModelError
+from seqlab.document import Document, Span
+from seqlab.document.batches import document_batches
+from seqlab.errors import ModelError
 from seqlab.models import ensemble
 from seqlab.models.feature_sets import feature_set
 from seqlab.models.file import Model, ModelSource, opening
 from seqlab.models.labels import LabelSet
 from seqlab.models.network import scorer_maker
 from seqlab.models.recall import Curve
+from seqlab.tagger.columns import ReadColumns
 from seqlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -52,8 +54,9 @@ class Tagger:
         self._model = model
         self._labels = LabelSet.from_settings(settings)
         self._tokenizer = Tokenizer.from_dict(settings["tokenizer"])
-        self._num_columns = int(settings["features"]["columns"])
-        self._needs_columns = bool(settings["features"].get("needs_columns"))
+        self._columns = ReadColumns(
+            int(settings["features"]["columns"]), bool(settings["features"].get("needs_columns"))
+        )
         self._curve = Curve.from_dict(settings["recall"]) if "recall" in settings else None
         self._core = _tagger.Tagger(
             ensemble.scorer_maker(model, core_of)
@@ -122,7 +125,7 @@ class Tagger:
             return self._core.tag_texts((text,), 1, confidence)[0]
         from seqlab.tagger.pinned_spans import tag_around
 
-        self._check_width(1)
+        self._columns.check_width(1)
         return tag_around(self._core, self._labels, text, pinned, confidence)
 
     def explain(self, text: str) -> list[Explanation]:
@@ -171,7 +174,7 @@ class Tagger:
         ruled_out: for each sentence, `{position: labels that it may not take}` or None.
         """
         if pinned is None and ruled_out is None:
-            return self._core.tag_sentences(sentences, checked_threads(threads), self._check_width)
+            return self._core.tag_sentences(sentences, checked_threads(threads), self._columns.check_width)
         return self._lattices(sentences, pinned, ruled_out, checked_threads(threads)).best()
 
     def n_best(
@@ -200,7 +203,7 @@ class Tagger:
     ) -> Lattices:
         from seqlab.chain.lattices import Lattices, shaped
 
-        flat, sizes = self._core.score_sentences(sentences, self._check_width)
+        flat, sizes = self._core.score_sentences(sentences, self._columns.check_width)
         scored, nothing = iter(flat), np.zeros(0, np.float32)
         scores = shaped((next(scored) if size else (nothing, nothing) for size in sizes), len(self.labels))
         emissions, transitions = [pair[0] for pair in scores], [pair[1] for pair in scores]
@@ -214,13 +217,13 @@ class Tagger:
         self, documents: Iterable[Document], *, threads: int = 1, confidence: bool = False
     ) -> Iterator[Document]:
         """As `annotate`, lazily."""
-        sized = batches(checked_documents(documents), lambda document: len(document.text), checked_threads(threads))
+        sized = document_batches(documents, threads)
         return itertools.chain.from_iterable(self._annotate(batch, threads, confidence) for batch in sized)
 
     def _annotate(self, documents: Sequence[Document], threads: int, confidence: bool) -> Iterator[Document]:
-        documents = [self._with_last_column(document) for document in documents]
+        documents = [self._columns.with_last(document, self._labels) for document in documents]
         texts = tuple(document.text for document in documents if document.tokens is None)
-        tables = [self._table(document) for document in documents if document.tokens is not None]
+        tables = [self._columns.table(document) for document in documents if document.tokens is not None]
         found = iter(self._core.tag_texts(texts, threads, confidence))
         labelled = iter(self._core.tag_tables(tables, threads, confidence))
         for document in documents:
@@ -233,34 +236,6 @@ class Tagger:
                 for span, probability in zip(tagged.spans, confidences, strict=True):
                     span.confidence = probability
             yield tagged
-
-    def _with_last_column(self, document: Document) -> Document:
-        """A file that lacks just one column, and ends in one that is not like our labels, has no labels."""
-        tokens = document.tokens
-        if tokens is None or tokens.labels is None or len(tokens.columns) + 1 != self._num_columns:
-            return document
-        ours = {*self.labels, *self.types}
-        if 2 * sum(label in ours or label[2:] in ours for label in tokens.labels) >= len(tokens.labels):
-            return document
-        return document.replace(spans=(), tokens=tokens._replace(columns=(*tokens.columns, tokens.labels), labels=None))
-
-    def _table(self, document: Document) -> _features.Table:
-        tokens = document.tokens
-        assert tokens is not None
-        try:
-            self._check_width(1 + len(tokens.columns))
-            columns = tokens.columns[: self._num_columns]
-            return _features.Table(document.text, tokens.bounds, tokens.sentence_ends, columns, False)
-        except DataError as error:
-            raise DataError(f"{document.place}: {error}") from None
-
-    def _check_width(self, width: int) -> None:
-        # The built-in features are also trained on words alone. A template's are not.
-        if width < 1 + self._num_columns and (width > 1 or self._needs_columns):
-            raise DataError(
-                f"the tokens have {width} columns, but the model reads {1 + self._num_columns}, the word included; "
-                "if a file's last column is no label, read it with --label-column none"
-            )
 
     def save(self, path: StrPath) -> None:
         """Writes the model file. If that fails, a file that was at `path` is left as it was."""

@@ -27,7 +27,7 @@ class Words:
         """For each word, the number of the last span that has a character of it, or -1."""
         owners = np.full(len(self), -1)
         for number, span in enumerate(spans):
-            for start, end in span.fragments or ((span.start, span.end),):
+            for start, end in span.ranges:
                 owners[self._ends.searchsorted(start, "right") : self._starts.searchsorted(end)] = number
         return owners
 

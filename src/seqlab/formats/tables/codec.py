@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from seqlab.base.batching import batches
 from seqlab.base.files import split_name, writing
-from seqlab.document import Document, checked_documents
+from seqlab.document import Document
+from seqlab.document.batches import document_batches
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Format, Reading
@@ -46,7 +46,7 @@ class Codec:
         encoder = table_encoder(self._format, Shape(of_spans=False), split_name(path).compression)
         losses = Counter[str]()
         with writing(path, is_compressed=True) as stream, encoder.writer(stream) as write:
-            for batch in batches(checked_documents(documents), lambda document: len(document.text), 1):
+            for batch in document_batches(documents, 1):
                 write(encoder.encode(Batch(list(batch)), losses))
         log_losses(losses)
 
