@@ -16,8 +16,7 @@ from seqlab._core import tables
 from seqlab.formats import jsonl
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.columns import Columns
-from seqlab.formats.tables.encoders import JsonLines
-from seqlab.formats.tables.json_lines import JsonChunk
+from seqlab.formats.tables.json_lines import JsonChunk, JsonLines
 from seqlab.formats.tables.notes import Batch, Notes, Strings
 from seqlab.tagger.strings import tag_strings
 
@@ -142,7 +141,7 @@ def test_offsets_outside_the_bytes_are_refused():
         tables.decoded(Strings(np.array([0, 9]), as_array(b"abc")))
 
 
-PADDED_QUOTES = re.compile(r' *("(?:[^"]|"")*(?:"|\Z)) *|[^,\r\n]+')
+PADDED_QUOTES = re.compile(r' *("(?:[^"]|"")*(?:"|\Z))(?: +(?=[,\r\n]|\Z))?([^,\r\n]*)|([^,\r\n]+)')
 UNPADDED = False, 1, None, None
 
 
@@ -163,7 +162,7 @@ def test_csv_rows_are_those_of_a_strict_parser_wherever_a_block_ends(content, da
     assert size == len(content) and [len(row) for row in sound] == [2] * len(rows)
     assert sorted([*rows, *(row[0] for row in broken)]) == list(range(num_rows))
     try:
-        expected = strict_rows(PADDED_QUOTES.sub(lambda cell: cell[1] or cell[0], content))
+        expected = strict_rows(PADDED_QUOTES.sub(r"\1\2\3", content))
     except csv.Error:
         assert "quote" in [row[3] for row in broken]
     else:

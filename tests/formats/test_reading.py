@@ -130,3 +130,29 @@ def test_notes_are_not_taken_for_columns(saved):
         read(saved("note.txt", "Takes vitamin D\nBlood type O\nHas hepatitis B\n"))
     with pytest.raises(DataError, match="sentences, not labels"):
         read(saved("notes.tsv", "n1\tShe has chest pain\nn2\tHe has a rash and fever\n"), format="conll")
+
+
+def test_a_small_file_is_opened_once(saved, monkeypatch):
+    paths, opened, real = [saved(f"notes/{n}.txt", "She has no pain today.") for n in range(3)], [], open
+    folder = paths[0].parent
+    monkeypatch.setattr("builtins.open", lambda path, *rest, **more: opened.append(path) or real(path, *rest, **more))
+    assert len(read(folder)) == 3 and sum(str(folder) in str(path) for path in opened) == 3
+
+
+def test_files_past_what_is_kept_in_memory_are_read_again(saved, monkeypatch):
+    monkeypatch.setattr("seqlab.formats.discovery._MOST_KEPT_BYTES", 10)
+    paths = [saved(f"notes/{n}.txt", f"No pain {n}.") for n in range(3)]
+    documents = iter_read(paths[0].parent)
+    paths[2].write_text("Another note.")
+    assert [next(documents).text for _ in range(2)] == ["No pain 0.", "No pain 1."]
+    with pytest.raises(DataError, match=r"2\.txt: the file changed while it was being read"):
+        next(documents)
+
+
+@pytest.mark.parametrize("count", [1, 40])
+@pytest.mark.parametrize("extensions", [(".TXT", ".ANN"), (".txt", ".Ann"), (".Txt", ".ann")])
+def test_files_named_one_by_one_find_their_annotations(saved, count, extensions):
+    texts = [saved(f"{n}{extensions[0]}", "No rash") for n in range(count)]
+    for n in range(count):
+        saved(f"{n}{extensions[1]}", "T1\tP 3 7\trash\n")
+    assert [[span.text for span in document.spans] for document in read(texts)] == [["rash"]] * count

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import os
 import uuid
 
 import pyarrow as pa
@@ -295,3 +296,13 @@ def test_a_row_of_data_is_not_listed_as_names(saved, name, content):
     with pytest.raises(DataError, match="may be data") as error:
         seqlab.read(saved(name, content))
     assert "Quorvin" not in str(error.value) and "fever" not in str(error.value)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz", "a.csv", "a.parquet"])
+def test_an_input_that_changes_while_it_is_read_is_refused(tmp_path, name):
+    seqlab.write([Document("No pain today. " * 100, id=str(n)) for n in range(1500)], tmp_path / name)
+    documents = seqlab.iter_read(tmp_path / name)
+    next(documents)
+    os.utime(tmp_path / name, ns=(0, 0))
+    with pytest.raises(DataError, match=f"{name}: the file changed while it was being read"):
+        list(documents)

@@ -35,13 +35,14 @@ class FileName(NamedTuple):
     compression: str
 
 
-@functools.lru_cache(maxsize=8)  # opening and detecting one file ask several times
 def split_name(path: str) -> FileName:
-    compression = path[-3:].lower() if path[-3:].lower() in COMPRESSIONS else ""
-    stem, extension = os.path.splitext(path[: len(path) - len(compression)])
-    if not extension[1:2].isalpha():  # note.17 is not the same document as note.18
-        stem, extension = stem + extension, ""
-    return FileName(stem, extension.lower(), compression)
+    compression = path[-3:].lower()
+    name, compression = (path[:-3], compression) if compression in COMPRESSIONS else (path, "")
+    stem, _, ending = name.rpartition(".")
+    # note.17 is not the same document as note.18, and a hidden file's dot starts no extension.
+    if not ending[:1].isalpha() or os.sep in ending or stem[-1:] in ("", os.sep):
+        return FileName(name, "", compression)
+    return FileName(stem, "." + ending.lower(), compression)
 
 
 def names_a_folder(path: str) -> bool:
@@ -52,8 +53,18 @@ def input_name(path: str) -> str:
     return "standard input" if path == STANDARD_STREAM else path
 
 
+def check_unchanged(path: str, before: os.stat_result, now: os.stat_result) -> None:
+    """What was read of a file that is being written may be half old and half new, or lack its end."""
+    if (before.st_ino, before.st_size, before.st_mtime_ns) != (now.st_ino, now.st_size, now.st_mtime_ns):
+        raise DataError(f"{printable(path)}: the file changed while it was being read; let it be finished, or copy it")
+
+
 def read_blocks(
-    path: str, block_bytes: int = 1 << 18, start: int = 0, tell: Callable[[int], None] | None = None
+    path: str,
+    block_bytes: int = 1 << 18,
+    start: int = 0,
+    tell: Callable[[int], None] | None = None,
+    before: os.stat_result | None = None,
 ) -> Generator[bytes, None, None]:
     """The content of a file or of standard input, unpacked, in blocks of that size or else `WHOLE`.
 
@@ -61,6 +72,7 @@ def read_blocks(
 
     start: how much of the content to pass over.
     tell: hears, before each block, how many of the file's own bytes have been read.
+    before: the file as it must still be at the end. By default that is as it was when it was opened.
     """
     compression = split_name(path).compression
     damage: tuple[type[Exception], ...] = ()
@@ -78,12 +90,14 @@ def read_blocks(
 
             stream, damage = stack.enter_context(lzma.open(stored)), (EOFError, lzma.LZMAError)
         is_stored = stored.seekable()
+        is_file = is_stored and path != STANDARD_STREAM
+        before = (before or os.fstat(stored.fileno())) if is_file else None
         if is_stored or compression:
             blocks = iter(lambda: stream.read(block_bytes), b"")
         else:
             blocks = _piped_blocks(stream, max(block_bytes, _PIPE_BYTES))
         with contextlib.suppress(*damage):
-            if start and is_stored and path != STANDARD_STREAM:
+            if start and is_file:
                 stream.seek(start)
                 start = 0
             for data in blocks:
@@ -92,6 +106,8 @@ def read_blocks(
                 if start < len(data):
                     yield data[start:]
                 start = max(0, start - len(data))
+            if before is not None:
+                check_unchanged(path, before, os.fstat(stored.fileno()))
             return
     raise DataError(f"{printable(path)}: this is not a whole {compression} file; it is damaged, cut short or misnamed")
 

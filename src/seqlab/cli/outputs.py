@@ -22,7 +22,7 @@ def check_output(output: str, *, inputs: Sequence[str] = (), files: Sequence[str
     if output != "-":
         _check_writable(output)
     written = _identity(sys.stdout.fileno() if output == "-" else output)
-    if written is not None and any(written == _identity(place) for place in _places_read(inputs, files)):
+    if written is not None and any(written == _identity(place) for place in _places_read(inputs, files, output)):
         name = "standard output" if output == "-" else output
         raise SeqlabError(f"writing to {name} would overwrite this command's input; choose another output")
 
@@ -33,18 +33,22 @@ def check_model_output(output: str, *, inputs: Sequence[str] = (), files: Sequen
     check_output(output, inputs=inputs, files=files)
 
 
-def _places_read(inputs: Sequence[str], files: Sequence[str | None]) -> Iterator[str | int]:
+def _places_read(inputs: Sequence[str], files: Sequence[str | None], output: str) -> Iterator[str | int]:
     if "-" in [*inputs, *files]:
         yield sys.stdin.fileno()
     if inputs:
         from seqlab.formats import input_files
 
         files = [*input_files(inputs), *files]
-    for file in filter(None, files):
-        yield file
-        for name in (os.path.abspath(file), os.path.realpath(file)):
-            if split_name(name).extension in (".txt", ".ann", ".con", ".ast", ".xml"):  # what writing a folder replaces
-                yield os.path.dirname(name)
+    names = list(filter(None, files))
+    if output == "-" or not os.path.isdir(output):
+        yield from names
+        return
+    from seqlab.formats.registry import FILE_EXTENSIONS
+
+    names += [os.path.realpath(name) for name in names if os.path.islink(name)]
+    # Writing a folder replaces only the files of the formats that have some for each document.
+    yield from {os.path.dirname(name) or os.curdir for name in names if split_name(name).extension in FILE_EXTENSIONS}
 
 
 def _identity(place: str | int) -> Identity | None:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import itertools
 import re
 
-from seqlab.base.files import split_name
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS
-from seqlab.formats.separators import spreadsheet_separator, with_tabs
+from seqlab.formats.separators import first_lines, spreadsheet_separator, with_tabs
 from seqlab.formats.tables.header import table_format
 from seqlab.schemes import OUTSIDE, PLAIN, parse
 
@@ -25,7 +24,6 @@ _TOKEN_LIST = re.compile(r'"(tokens|words)":\s*\[\s*"')
 _TAG_LIST = re.compile(r'"(tags|labels|ner)":\s*\[\s*(\d|"O"|"[BISU]-)')
 _XML_START = re.compile(rf"\s*<(\?xml\s|({'|'.join(XML_ROOTS.values())})[\s>])")
 _PARQUET_START = b"PAR1\x15"  # the mark, and the first byte of a page
-_LINES_READ = 500
 _FEW_ROWS, _MANY_ROWS = 5, 50
 _FEW_COLUMNS = 4
 
@@ -36,7 +34,7 @@ class AmbiguousFormat(DataError):
 
 def detect(file: Input) -> str | None:
     """The format's name, or None for a blank file, which fits any."""
-    extension = split_name(file.path).extension
+    extension = file.extension
     if BY_EXTENSION.get(extension) == "jsonl":
         return _kind_of_json(file.head(leniently=True))
     if extension in BY_EXTENSION and extension != ".conll":  # that one is often put on CoNLL-U
@@ -44,7 +42,7 @@ def detect(file: Input) -> str | None:
     if not extension and file.start(len(_PARQUET_START)) == _PARQUET_START:
         return "parquet"
     head = file.head(leniently=extension in TABLE_EXTENSIONS)
-    lines = [line for line in head.split("\n", _LINES_READ)[:_LINES_READ] if line.strip()]
+    lines = first_lines(head)
     if "\t" in head and any(map(_CONLLU_ROW.fullmatch, lines)):
         return "conllu"
     if extension == ".conll":
@@ -60,10 +58,7 @@ def detect(file: Input) -> str | None:
             return kind
         if extension == ".xml":
             raise file.error(None, "the only XML that seqlab reads is that of i2b2 2012, i2b2 2014 and MEDDOCAN")
-    if _PUBTATOR_TITLE.match(lines[0]) or any(
-        _PUBTATOR_TITLE.match(title) and _PUBTATOR_ABSTRACT.match(abstract)
-        for title, abstract in itertools.pairwise(lines)
-    ):
+    if "|" in head and _is_pubtator(lines):
         return "pubtator"
     is_named_as_table = extension in TABLE_EXTENSIONS or (file.is_pipe and file.columns.are_named)
     if table := table_format(head, file.columns, is_named_as_table):
@@ -72,15 +67,22 @@ def detect(file: Input) -> str | None:
         return "conll"
     if "\0" in head and head.count("\0") * 4 > len(head):
         raise file.error(None, f"this is not {file.encoding} text; name its encoding (encoding=, --encoding)")
-    if separator := spreadsheet_separator(head):
-        lines = with_tabs("\n".join(lines), separator).split("\n")
-    found = _columns_or_prose([row for line in lines if (row := line.split())])
+    if separator := spreadsheet_separator(lines):
+        lines = first_lines(with_tabs("\n".join(lines), separator))
+    found = _columns_or_prose(lines)
     if found is None:
         raise AmbiguousFormat(
             f"{file.source()}: this may be token columns or plain text; "
             "give the format, conll or text (format=, --format)"
         )
     return found
+
+
+def _is_pubtator(lines: list[str]) -> bool:
+    return bool(_PUBTATOR_TITLE.match(lines[0])) or any(
+        _PUBTATOR_TITLE.match(title) and _PUBTATOR_ABSTRACT.match(abstract)
+        for title, abstract in itertools.pairwise(lines)
+    )
 
 
 def _kind_of_json(head: str) -> str:
@@ -97,15 +99,18 @@ def kind_of_xml(head: str) -> str | None:
     return next(named, "i2b2-2014" if has_text else None)
 
 
-def _columns_or_prose(rows: list[list[str]]) -> str | None:
-    if any(row[0] == "-DOCSTART-" for row in rows):
+def _columns_or_prose(lines: list[str]) -> str | None:
+    """The lines are stripped, and none is blank."""
+    if any(line.split()[0] == "-DOCSTART-" for line in lines if line[0] == "-"):
         return "conll"
-    rows = [row for row in rows if row[0] != "#"] or rows
-    widths = [len(row) for row in rows]
+    lines = [line for line in lines if line[0] != "#" or line.split()[0] != "#"] or lines
+    # Counting blanks spares most prose, which is told by this alone, from being split into words.
+    widths = [len(line.split()) if "  " in line or "\t" in line else line.count(" ") + 1 for line in lines]
     width = max(set(widths), key=widths.count, default=0)
-    last_cells = [row[-1] for row in rows if len(row) == width]
-    if len(last_cells) < 0.6 * len(rows):
+    if not lines or widths.count(width) < 0.6 * len(lines):
         return "text"
+    rows = [line.split() for line in lines]
+    last_cells = [row[-1] for row, own in zip(rows, widths, strict=True) if own == width]
     if width == 1:  # a list of words is text, but one that holds full stops is made of tokens
         return None if len(last_cells) >= max(_FEW_ROWS, 0.9 * len(rows)) and "." in last_cells else "text"
 

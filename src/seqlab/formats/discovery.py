@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import codecs
 import logging
 import os
+import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from seqlab.base.files import COMPRESSIONS, PARTS, STANDARD_STREAM, StrPath, split_name
+from seqlab.base.files import PARTS, STANDARD_STREAM, FileName, StrPath, split_name
 from seqlab.base.printing import printable
 from seqlab.errors import DataError
 from seqlab.formats import i2b2_files
 from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect, kind_of_xml
-from seqlab.formats.inputs import Input, WrongEncoding
+from seqlab.formats.inputs import Input, WrongEncoding, check_encoding
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS, Format, format_named
+from seqlab.formats.siblings import Siblings, indexed
 from seqlab.formats.tables.columns import NO_COLUMNS, Columns
 
 logger = logging.getLogger("seqlab")
@@ -28,16 +29,18 @@ _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "_success", "_metadata", "_c
 }
 _PAPERWORK = {"readme", "license", "licence", "dataset_info"}
 _CONCEPTS = "i2b2-2010"
+_BRAT_PARTNERS = {".txt": ".ann", ".ann": ".txt"}
+_MOST_KEPT_BYTES = 32 << 20  # of small files, between telling their format and reading them
 
 
 def input_files(source: Sources) -> list[str]:
     """Every file that reading `source` may open, whatever its format."""
-    files: list[str] = []
+    files, siblings = list[str](), Siblings()
     for path in _paths(source):
         if os.path.isdir(path):
             files += _walk(path)
         elif path != STANDARD_STREAM:
-            files += [path, *filter(None, [_partner(path)]), *i2b2_files.companions(path)]
+            files += [path, *filter(None, [_partner(path, siblings)]), *i2b2_files.companions(path, siblings)]
     return list(dict.fromkeys(files))
 
 
@@ -48,26 +51,23 @@ def find_inputs(
     check_encoding(encoding)
     given = None if format is None else format_named(format).name
     found: list[tuple[Input, Format]] = []
-    brat_texts = set()
-    listed = [(path, list(_walk(path)) if os.path.isdir(path) else None) for path in _paths(source)]
-    for path, _ in listed:
-        if path != STANDARD_STREAM:
-            os.stat(path)  # a missing file is reported before any work is done
-    concepts = _concept_sources(listed, given)
+    brat_texts, siblings, detector = set(), Siblings(), _Detector()
+    listed = [(path, _files_in(path)) for path in _paths(source)]
+    concepts = _concept_sources(listed, given, siblings)
     for path, held in listed:
         if path in concepts:
             found += _concept_files(concepts, encoding, given) if path == next(iter(concepts)) else []
             continue
         if held is not None:
-            found += _folder(path, held, given, encoding, columns)
+            found += _folder(path, held, given, encoding, columns, detector)
             continue
         name = "stdin" if path == STANDARD_STREAM else os.path.basename(split_name(path).stem)
         file = Input(path, name, encoding, columns)
         if given in (None, "brat"):
-            file = _paired(file, _partner(path))
+            file = _paired(file, _partner(path, siblings))
         if file.annotations is None:
-            if_blank = "csv" if columns.are_named or split_name(path).extension in TABLE_EXTENSIONS else "text"
-            found.append((file, format_named(given or detect(file) or if_blank)))
+            if_blank = "csv" if columns.are_named or file.extension in TABLE_EXTENSIONS else "text"
+            found.append((file, format_named(given or detector.format_of(file) or if_blank)))
         elif file.path not in brat_texts:  # a shell pattern names both files of a pair
             brat_texts.add(file.path)
             found.append((file, format_named("brat")))
@@ -79,12 +79,22 @@ def find_inputs(
     return found
 
 
-def check_encoding(encoding: str) -> None:
-    try:
-        codecs.lookup(encoding)
-        "".encode(encoding)  # refuses codecs that are not for text
-    except LookupError:
-        raise DataError(f"there is no encoding {encoding!r}; examples are utf-8, cp1252, utf-16") from None
+class _Detector:
+    def __init__(self) -> None:
+        self._seen_bytes = 0
+
+    def format_of(self, file: Input) -> str | None:
+        try:
+            return detect(file)
+        finally:
+            self._seen_bytes += file.kept_bytes
+            if self._seen_bytes > _MOST_KEPT_BYTES:
+                file.forget()
+
+
+def _files_in(path: str) -> list[str] | None:
+    """None unless it is a folder. A missing file is reported here, before any work is done."""
+    return list(_walk(path)) if path != STANDARD_STREAM and stat.S_ISDIR(os.stat(path).st_mode) else None
 
 
 def _paths(source: Sources) -> list[str]:
@@ -102,20 +112,16 @@ def _walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
             yield from _walk(entry.path, (*above, real)) if entry.is_dir() else [entry.path]
 
 
-def _partner(path: str, listed: set[str] | None = None) -> str | None:
+def _partner(path: str, siblings: Siblings) -> str | None:
     """The other file of a brat pair."""
     stem, extension, _ = split_name(path)
-    other = {".txt": ".ann", ".ann": ".txt"}.get(extension)
-    if other is None:
-        return None
-    names = (stem + cased + packed for packed in ("", *COMPRESSIONS) for cased in (other, other.upper()))
-    return next(filter(os.path.isfile if listed is None else listed.__contains__, names), None)
+    return siblings.find(stem, _BRAT_PARTNERS[extension]) if extension in _BRAT_PARTNERS else None
 
 
 def _paired(file: Input, partner: str | None) -> Input:
     """The text of a brat pair with its annotations, given either file. Any other file stays as it is."""
     other = None if partner is None else Input(partner, file.name, file.encoding)
-    if split_name(file.path).extension == ".ann":
+    if file.extension == ".ann":
         if other is None:
             raise file.error(None, "these brat annotations have no .txt file beside them")
         file, other = other, file
@@ -123,24 +129,28 @@ def _paired(file: Input, partner: str | None) -> Input:
     return file
 
 
-def _concept_sources(listed: list[tuple[str, list[str] | None]], given: str | None) -> dict[str, list[str]]:
+def _concept_sources(
+    listed: list[tuple[str, list[str] | None]], given: str | None, siblings: Siblings
+) -> dict[str, list[str]]:
     """The sources that are i2b2 2010's, with their files. One may hold the texts, and another their concepts."""
     if given not in (None, _CONCEPTS):
         return {}
     files = {path: [path] if held is None else held for path, held in listed if path != STANDARD_STREAM}
-    present = {(i2b2_files.name_of(file), split_name(file).extension) for held in files.values() for file in held}
+    present = {i2b2_files.name_and_kind(file) for held in files.values() for file in held}
     annotated = {name for name, extension in present if extension in i2b2_files.ANNOTATIONS}
     for path in (path for path, held in listed if held is None and path in files):
-        name = i2b2_files.name_of(path)
-        if split_name(path).extension != ".txt" or name not in annotated:
-            others = [one for one in i2b2_files.companions(path) if (name, split_name(one).extension) not in present]
-            if others and (given or _partner(path) is None):
+        name, extension = i2b2_files.name_and_kind(path)
+        if extension != ".txt" or name not in annotated:
+            others = [
+                one for one in i2b2_files.companions(path, siblings) if i2b2_files.name_and_kind(one) not in present
+            ]
+            if others and (given or _partner(path, siblings) is None):
                 files[path] += others
-                present |= {(name, split_name(one).extension) for one in others}
+                present |= set(map(i2b2_files.name_and_kind, others))
     annotated = {name for name, extension in present if extension in i2b2_files.ANNOTATIONS}
 
     def is_one(held: list[str]) -> bool:
-        kinds = {split_name(file).extension for file in held if i2b2_files.name_of(file) in annotated}
+        kinds = {kind for name, kind in map(i2b2_files.name_and_kind, held) if name in annotated}
         return not kinds.isdisjoint(i2b2_files.ANNOTATIONS) or kinds == {".txt"}
 
     return {path: held for path, held in files.items() if given or (annotated and is_one(held))}
@@ -156,31 +166,29 @@ def _concept_files(sources: dict[str, list[str]], encoding: str, given: str | No
 
 
 def _folder(
-    folder: str, held: list[str], given: str | None, encoding: str, columns: Columns
+    folder: str, held: list[str], given: str | None, encoding: str, columns: Columns, detector: _Detector
 ) -> list[tuple[Input, Format]]:
-    paths = _corpus_files(folder, held, given, encoding)
-    listed = set(paths)
-    files = []
-    for path in paths:
-        stem, extension, _ = split_name(path)
-        file = Input(path, stem[len(folder) :].lstrip(os.sep), encoding, columns)
-        if given not in (None, "brat"):
-            files.append(file)
-        elif (partner := _partner(path, listed)) is None or extension != ".ann":
-            files.append(_paired(file, partner))
-    format = format_named(given or _shared_format(folder, files))
+    names = _corpus_files(folder, {path: split_name(path) for path in held}, given, encoding)
+    has_pairs = given in (None, "brat") and any(name.extension == ".ann" for name in names.values())
+    index, files = indexed(names if has_pairs else ()), []
+    for path, (stem, extension, _) in names.items():
+        partner = index.get((stem, _BRAT_PARTNERS[extension])) if extension in _BRAT_PARTNERS else None
+        if partner is None or extension != ".ann":
+            file = Input(path, stem[len(folder) :].lstrip(os.sep), encoding, columns)
+            files.append(_paired(file, partner) if has_pairs else file)
+    format = format_named(given or _shared_format(folder, files, detector))
     return [(file, format) for file in files]
 
 
 def _is_paperwork(path: str) -> bool:
-    return os.path.basename(split_name(path).stem).lower() in _PAPERWORK and _partner(path) is None
+    return i2b2_files.name_and_kind(path)[0].lower() in _PAPERWORK and _partner(path, Siblings()) is None
 
 
-def _corpus_files(folder: str, paths: list[str], given: str | None, encoding: str) -> list[str]:
-    xml = [path for path in paths if split_name(path).extension == ".xml"]
+def _corpus_files(folder: str, names: dict[str, FileName], given: str | None, encoding: str) -> dict[str, FileName]:
+    xml = [path for path, name in names.items() if name.extension == ".xml"]
     if xml:  # i2b2 2012 repeats each file's text and tags in others, such as 1.xml.txt
         repeated = set(xml)
-        paths = [path for path in paths if split_name(path).stem not in repeated]
+        names = {path: name for path, name in names.items() if name.stem not in repeated}
     extensions = {".txt", ".ann"} if given == "brat" else _CORPUS_EXTENSIONS
     if given in XML_ROOTS:
         extensions = {".xml"}
@@ -189,16 +197,13 @@ def _corpus_files(folder: str, paths: list[str], given: str | None, encoding: st
         extensions = extensions - {e for e, name in BY_EXTENSION.items() if name not in own and e != ".conll"}
     elif given is None and xml and kind_of_xml(Input(xml[0], "", encoding).head(leniently=True)):
         extensions = extensions | {".xml"}
-
-    def is_named_as_corpus(path: str) -> bool:
-        extension = split_name(path).extension
-        return extension in extensions or (not extension and given != "brat")
-
-    candidates = [path for path in paths if not _is_paperwork(path)]
-    chosen = list(filter(is_named_as_corpus, candidates)) or candidates
+    if given != "brat":
+        extensions = extensions | {""}
+    candidates = {path: name for path, name in names.items() if not _is_paperwork(path)}
+    chosen = {path: name for path, name in candidates.items() if name.extension in extensions} or candidates
     if not chosen:
         raise DataError(f"{printable(folder)}: the folder holds no files to read")
-    _log_unread(folder, sorted(set(paths) - set(chosen)))
+    _log_unread(folder, sorted(names.keys() - chosen.keys()))
     return chosen
 
 
@@ -214,12 +219,12 @@ def _log_unread(folder: str, left: list[str], *reasons: str) -> None:
         )
 
 
-def _shared_format(folder: str, files: list[Input]) -> str:
+def _shared_format(folder: str, files: list[Input], detector: _Detector) -> str:
     examples: dict[str, Input] = {}
     unsure: DataError | None = None
     for file in files:
         try:
-            if name := "brat" if file.annotations else detect(file):
+            if name := "brat" if file.annotations else detector.format_of(file):
                 examples.setdefault(name, file)
         except (AmbiguousFormat, WrongEncoding) as error:  # reading it tells of the encoding again
             unsure = unsure or error

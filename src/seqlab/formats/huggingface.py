@@ -17,12 +17,12 @@ import numpy as np
 
 from seqlab._core import columns
 from seqlab.base.extras import require
-from seqlab.base.files import split_name
 from seqlab.document import Document, Tokens
 from seqlab.formats import json_values
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import is_list_of
 from seqlab.formats.registry import BY_EXTENSION, Reading
+from seqlab.formats.siblings import Siblings
 
 _TOKEN_KEYS = ("tokens", "words")
 _LABEL_KEYS = ("ner_tags", "tags", "labels", "ner")
@@ -44,7 +44,7 @@ class _Run:
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
-    is_parquet = BY_EXTENSION.get(split_name(file.path).extension) == "parquet"
+    is_parquet = BY_EXTENSION.get(file.extension) == "parquet"
     rows, info = _parquet(file) if is_parquet else (json_values.records(file), _info_beside(file))
     if (first := next(rows, None)) is None:
         return
@@ -127,8 +127,7 @@ def _names(info: Any, key: str | None) -> tuple[str, ...] | None:
 
 
 def _info_beside(file: Input) -> Any:
-    path = os.path.join(os.path.dirname(file.path), "dataset_info.json")
-    if file.is_pipe or not os.path.isfile(path):
+    if file.is_pipe or not (path := Siblings().find(os.path.join(os.path.dirname(file.path), "dataset_info"), ".json")):
         return None
     return next((info for _, info in json_values.records(Input(path, "", "utf-8"))), None)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,54 +11,57 @@ from seqlab.base.files import split_name
 from seqlab.document import Source
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
+from seqlab.formats.siblings import Siblings
 
 ANNOTATIONS = (".con", ".ast")
 _FOLDERS = {".txt": ("txt",), ".con": ("concept", "concepts", "con"), ".ast": ("ast",)}
 
 
-def name_of(path: str) -> str:
-    return os.path.basename(split_name(path).stem)
+def name_and_kind(path: str) -> tuple[str, str]:
+    """The document's name, and the file's extension."""
+    stem, extension, _ = split_name(path)
+    return stem.rpartition(os.sep)[2], extension
 
 
-def companions(path: str) -> list[str]:
+def companions(path: str, siblings: Siblings) -> list[str]:
     """The document's other files, where they lie beside this one or in the usual folders beside its own."""
-    extension, folder, name = split_name(path).extension, os.path.dirname(path), name_of(path)
+    name, extension = name_and_kind(path)
     if extension not in _FOLDERS:
         return []
-    is_sorted = os.path.basename(os.path.abspath(folder)) in _FOLDERS[extension]
-    found = []
-    for other, usual in _FOLDERS.items():
-        places = [folder, *(os.path.normpath(os.path.join(folder, os.pardir, one)) for one in usual if is_sorted)]
-        names = (os.path.join(place, name + other) for place in places if other != extension)
-        found += [*filter(os.path.isfile, names)][:1]
+    folder = os.path.dirname(path)
+    is_sorted = os.path.basename(os.path.abspath(folder)).lower() in _FOLDERS[extension]
+    found = list[str]()
+    for other in (other for other in _FOLDERS if other != extension):
+        usual = (cased for one in _FOLDERS[other] if is_sorted for cased in (one, one.upper(), one.title()))
+        places = [folder, *(os.path.normpath(os.path.join(folder, os.pardir, one)) for one in usual)]
+        found += itertools.islice(
+            filter(None, (siblings.find(os.path.join(place, name), other) for place in places)), 1
+        )
     return found
 
 
 def texts_for(annotations: Iterable[str], others: Iterable[str]) -> list[str]:
     """The texts among `others` that files of concepts need, if they came with no text."""
     names = {extension: set[str]() for extension in _FOLDERS}
-    for path in annotations:
-        names.get(split_name(path).extension, set()).add(name_of(path))
-    wanted = (names[".con"] | names[".ast"]) - names[".txt"]
-    return (
-        [path for path in others if split_name(path).extension == ".txt" and name_of(path) in wanted] if wanted else []
-    )
+    for name, extension in map(name_and_kind, annotations):
+        names.get(extension, set()).add(name)
+    wanted = {(name, ".txt") for name in (names[".con"] | names[".ast"]) - names[".txt"]}
+    return [path for path in others if name_and_kind(path) in wanted] if wanted else []
 
 
 def documents_among(paths: Sequence[str], encoding: str, is_named: bool) -> tuple[list[Input], list[str]]:
     """Each text with its annotations, and the files left unread. `is_named` lets a text have no annotations."""
     texts: dict[str, list[Input]] = defaultdict(list)
-    annotations, left = list[str](), list[str]()
+    annotations, left = list[Input](), list[str]()
     for path in paths:
-        extension = split_name(path).extension
-        if extension == ".txt":
-            texts[name_of(path)].append(Input(path, name_of(path), encoding))
+        name, extension = name_and_kind(path)
+        if extension in _FOLDERS:
+            (texts[name] if extension == ".txt" else annotations).append(Input(path, name, encoding))
         else:
-            (annotations if extension in ANNOTATIONS else left).append(path)
-    for path in annotations:
-        file = Input(path, name_of(path), encoding)
+            left.append(path)
+    for file in annotations:
         text = _nearest(file, texts.get(file.name, []))
-        role = "annotations" if split_name(path).extension == ".con" else "assertions"
+        role = "annotations" if file.extension == ".con" else "assertions"
         if (other := getattr(text, role)) is not None:
             raise file.error(None, f"{other.source()} annotates the same text; read each set of annotations by itself")
         setattr(text, role, file)

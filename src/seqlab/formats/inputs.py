@@ -9,9 +9,10 @@ import io
 import itertools
 import logging
 import os
+import stat
 from collections.abc import Iterator
 
-from seqlab.base.files import STANDARD_STREAM, WHOLE, input_name, read_blocks
+from seqlab.base.files import STANDARD_STREAM, WHOLE, check_unchanged, input_name, read_blocks, split_name
 from seqlab.document import Source
 from seqlab.errors import DataError
 from seqlab.formats.tables.columns import NO_COLUMNS, Columns
@@ -31,6 +32,7 @@ class Input:
     def __init__(self, path: str, name: str, encoding: str, columns: Columns = NO_COLUMNS) -> None:
         self.path = path
         self.name = name
+        _, self.extension, self.compression = split_name(path)
         self.encoding = encoding
         self.columns = columns
         self.annotations: Input | None = None
@@ -41,13 +43,30 @@ class Input:
         """How many of the file's own bytes `byte_blocks` has passed."""
         self.has_misplaced = False
         """Whether reading it met annotations whose offsets miss what they mark."""
+        self._small: bytes | None = None
         self._seen: list[bytes] = []
         self._pipe: Iterator[bytes] | None = None
 
     @functools.cached_property
+    def status(self) -> os.stat_result | None:
+        """The file as it was first seen, and must stay until it has been read. None for a pipe."""
+        status = None if self.path == STANDARD_STREAM else os.stat(self.path)
+        return status if status and stat.S_ISREG(status.st_mode) else None
+
+    @property
     def is_pipe(self) -> bool:
         """Whether it can be read only once."""
-        return self.path == STANDARD_STREAM or not os.path.isfile(self.path)
+        return self.status is None
+
+    @property
+    def size(self) -> int:
+        """In bytes, as it is stored. That of a pipe is 0."""
+        return 0 if self.status is None else self.status.st_size
+
+    def check_unchanged(self) -> None:
+        """For a reader that opens the file by itself."""
+        if self.status is not None:
+            check_unchanged(self.path, self.status, os.stat(self.path))
 
     def source(self, line: int | None = None, *, unmarked: bool = False) -> Source:
         return Source(input_name(self.path), line, unmarked, self.has_misplaced)
@@ -63,6 +82,8 @@ class Input:
 
     def start(self, size: int) -> bytes:
         """The first bytes, with no harm to a later reading even of a pipe."""
+        if (content := self._small_content()) is not None:
+            return content[:size]
         if not self.is_pipe:
             with contextlib.closing(read_blocks(self.path, size)) as blocks:
                 return next(blocks, b"")
@@ -70,6 +91,23 @@ class Input:
         while sum(map(len, self._seen)) < size and (block := next(self._pipe, None)):
             self._seen.append(block)
         return b"".join(self._seen)[:size]
+
+    def _small_content(self) -> bytes | None:
+        """A small file is opened once. What `start` has read of it is kept for the reading proper."""
+        if self._small is None and (status := self.status) and status.st_size <= _BLOCK_BYTES and not self.compression:
+            with open(self.path, "rb", buffering=0) as stream:
+                content = stream.readall()
+                check_unchanged(self.path, status, os.fstat(stream.fileno()))
+            self._small = content
+        return self._small
+
+    @property
+    def kept_bytes(self) -> int:
+        return len(self._small or b"")
+
+    def forget(self) -> None:
+        """Frees what `start` has kept of a file."""
+        self._small = None
 
     def head(self, *, leniently: bool = False) -> str:
         """The start of the text, normalised. `leniently` replaces what is not in its encoding."""
@@ -82,7 +120,10 @@ class Input:
 
     def text(self) -> str:
         """The whole text, with its BOM and CRs."""
-        return "".join(filter(None, self.blocks(WHOLE)))
+        pieces = list(self.byte_blocks(WHOLE))
+        with contextlib.suppress(UnicodeError):
+            return codecs.getincrementaldecoder(self.encoding)().decode(b"".join(pieces), final=True)
+        return "".join(self._decoded(iter(pieces)))  # for its error
 
     def normalised_text(self) -> str:
         """The whole text with no BOM and every line end as LF, for formats in which neither is content."""
@@ -113,7 +154,10 @@ class Input:
         """The same before it is decoded, from the offset `start`."""
         if self._pipe is not None:
             return itertools.chain(filter(None, [b"".join(self._seen)[start:]]), self._pipe)
-        return read_blocks(self.path, block_bytes, start, functools.partial(setattr, self, "stored"))
+        if (content := self._small_content()) is not None:
+            self.stored, self._small = len(content), None
+            return filter(None, [content[start:]])
+        return read_blocks(self.path, block_bytes, start, functools.partial(setattr, self, "stored"), self.status)
 
     def _decoded(self, blocks: Iterator[bytes]) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
@@ -132,6 +176,14 @@ class Input:
         else:
             return
         raise self.encoding_error(line)  # out here, because the decoder's own error holds the note's bytes
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        codecs.lookup(encoding)
+        "".encode(encoding)  # refuses codecs that are not for text
+    except LookupError:
+        raise DataError(f"there is no encoding {encoding!r}; examples are utf-8, cp1252, utf-16") from None
 
 
 def encoding_problem(what: str, encoding: str) -> str:

@@ -8,6 +8,7 @@ import unicodedata
 from seqlab.base.printing import printable
 
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+_RESERVED = frozenset('/\\:*?"<>|')
 _LONGEST_NAME = 200  # bytes, leaving room for a number and an extension
 _DEVICE_NAMES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
 
@@ -24,7 +25,7 @@ class FileStems:
         self._uses: dict[str, int] = {}
 
     def claim(self, id: str) -> str:
-        stem = "".join(c if c.isprintable() and c not in '/\\:*?"<>|' else _escaped(c) for c in id)
+        stem = id if _is_safe(id) else "".join(c if _is_safe(c) else _escaped(c) for c in id)
         if stem[0] in ".-" or stem.lower() in _DEVICE_NAMES:  # hidden, an option, or no file on Windows
             stem = _escaped(stem[0]) + stem[1:]
         if len(data := stem.encode()) > _LONGEST_NAME:
@@ -35,6 +36,10 @@ class FileStems:
             name = f"{stem}~{self._uses[key]}"
         self._uses[_folded(name)] = 1
         return name
+
+
+def _is_safe(name: str) -> bool:
+    return name.isprintable() and _RESERVED.isdisjoint(name)
 
 
 def _escaped(character: str) -> str:

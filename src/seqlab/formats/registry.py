@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import os
 from collections.abc import Iterator, Mapping
@@ -63,10 +64,7 @@ class Format(NamedTuple):
 
     @property
     def codec(self) -> Codec:
-        if self.is_table:
-            return cast(Codec, importlib.import_module("seqlab.formats.tables.codec").Codec(self))
-        module = importlib.import_module(f"seqlab.formats.{self.module or self.name}")
-        return cast(Codec, module.Codec(self.name) if self.name in XML_ROOTS else module)
+        return _codec(self)
 
 
 XML_ROOTS = {"i2b2-2012": "ClinicalNarrativeTemporalAnnotation", "i2b2-2014": "deIdi2b2", "meddocan": "MEDDOCAN"}
@@ -85,15 +83,21 @@ _FORMATS = (
         for name in ("json", "doccano", "label-studio", "prodigy", "spacy")
     ),
     Format("huggingface", (), (), is_written=False),
-    Format("csv", (), ("groups",)),
-    Format("tsv", (), ("groups",)),
-    Format("parquet", (".parquet", ".pq"), ("groups",)),
+    Format("csv", (), ("groups",), module="tables.codec"),
+    Format("tsv", (), ("groups",), module="tables.codec"),
+    Format("parquet", (".parquet", ".pq"), ("groups",), module="tables.codec"),
     Format("text", (), (), files=(".txt",)),
 )
 FORMATS = tuple(format.name for format in _FORMATS)
 """The names that `format=` takes."""
 FILE_EXTENSIONS = {extension for format in _FORMATS for extension in format.files}
 BY_EXTENSION = {extension: format.name for format in _FORMATS for extension in format.extensions}
+
+
+@functools.cache  # a folder asks for each of its files
+def _codec(format: Format) -> Codec:
+    module = importlib.import_module(f"seqlab.formats.{format.module or format.name}")
+    return cast(Codec, module.Codec(format.name) if format.is_table or format.name in XML_ROOTS else module)
 
 
 def format_named(name: str) -> Format:

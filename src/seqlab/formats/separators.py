@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import re
 
-_LINES_READ = 200
+_LINES_READ = 500
+_CHARACTERS_READ = 1 << 14
 
 
-def spreadsheet_separator(content: str) -> str | None:
-    """The mark that parts the cells of nearly all the first lines, if that is not white space."""
-    lines = [line.strip() for line in content[: 1 << 14].split("\n")[:_LINES_READ] if line.strip()]
+def first_lines(content: str) -> list[str]:
+    """Stripped, and without the blank ones."""
+    return list(filter(None, map(str.strip, content[:_CHARACTERS_READ].split("\n", _LINES_READ)[:_LINES_READ])))
+
+
+def spreadsheet_separator(lines: list[str]) -> str | None:
+    """The mark that parts the cells of nearly all the `first_lines`, if that is not white space."""
     tight = [line for line in lines if " " not in line and "\t" not in line]
-    for separator in ";,|":
+    for separator in ";,|" if len(tight) >= 0.75 * len(lines) else "":
         parted = sum(separator in line[1:-1] or not line.strip(separator) for line in tight)
         if parted > 1 and parted >= 0.75 * len(lines):
             return separator

@@ -10,7 +10,7 @@ from seqlab.base.files import STANDARD_STREAM, StrPath, names_a_folder, replacin
 from seqlab.base.printing import printable
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
-from seqlab.formats.discovery import check_encoding
+from seqlab.formats.inputs import check_encoding
 from seqlab.formats.meta import loses_meta
 from seqlab.formats.outputs import FileStems, for_terminal
 from seqlab.formats.registry import FILE_EXTENSIONS, FORMATS, XML_ROOTS, Format, Writing, format_for_name, format_named
@@ -48,7 +48,7 @@ def write(
     if chosen.is_table:
         from seqlab.formats.tables.codec import Codec
 
-        return Codec(chosen).write(documents, path, encoding)
+        return Codec(chosen.name).write(documents, path, encoding)
     job = Writing(None if scheme is None else scheme_named(scheme), encoding)
     rendered = _rendered(documents, chosen, job)
     if not chosen.files or (len(chosen.files) == 1 and names_a_file(path, chosen)):

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from seqlab.base.batching import batches
-from seqlab.base.files import split_name
 from seqlab.document import Document
 from seqlab.errors import DataError
 from seqlab.formats.discovery import find_inputs
@@ -40,7 +39,7 @@ class Archive:
         self._files = find_inputs(sources, format, encoding, columns)
         self.formats = {format for _, format in self._files}
         self._tables = {
-            at: Codec(format).reader(file) for at, (file, format) in enumerate(self._files) if format.is_table
+            at: Codec(format.name).reader(file) for at, (file, format) in enumerate(self._files) if format.is_table
         }
         for file, found in self._files if columns.are_named else ():
             if not found.is_table and (columns.keep or not _has_keys(found)):
@@ -78,7 +77,7 @@ class Archive:
 
     @functools.cached_property
     def _starts(self) -> list[int]:
-        return [0, *itertools.accumulate(0 if file.is_pipe else os.path.getsize(file.path) for file, _ in self._files)]
+        return [0, *itertools.accumulate(file.size for file, _ in self._files)]
 
     @property
     def size(self) -> int | None:
@@ -87,19 +86,18 @@ class Archive:
 
     def may_exceed(self, size: int) -> bool:
         """A packed file may hold any amount."""
-        is_packed = any(format.name == "parquet" or split_name(file.path).compression for file, format in self._files)
+        is_packed = any(format.name == "parquet" or file.compression for file, format in self._files)
         return is_packed or self._starts[-1] > size
 
     def stamps(self) -> Iterator[bytes]:
         """They differ once a file has been written to: no tool can set back the time of its last change of status."""
         for file, format in self._files:
             for each in filter(None, (file, file.annotations, file.assertions)):
-                if each.is_pipe:
+                if (status := each.status) is None:
                     yield os.urandom(16)
                     continue
-                status = os.stat(each.path)
                 times = status.st_mtime_ns, status.st_ctime_ns
-                yield ascii((os.path.realpath(each.path), each.name, format.name, status.st_size, times)).encode()
+                yield ascii((status.st_ino, each.name, format.name, status.st_size, times)).encode()
 
     def steps(self, position: Position, size: int) -> Iterator[Step]:
         first, *inner = position or (0,)

@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,7 +16,9 @@ from seqlab.document import Document
 from seqlab.errors import DataError
 from seqlab.formats.reading import iter_read
 from seqlab.formats.registry import Format
-from seqlab.formats.tables.encoders import Documents, Encoder, JsonLines, Write
+from seqlab.formats.tables.encoders import Encoder, Write
+from seqlab.formats.tables.json_lines import JsonLines
+from seqlab.formats.tables.notes import Batch
 from seqlab.jobs.archive import Archive
 from seqlab.jobs.parts import Parts
 from seqlab.jobs.work import Work
@@ -95,12 +98,21 @@ class _Folder(_OfFiles):
             parts.put_in_place(parts.path(name), os.path.join(self.path, name))
 
 
+class _Documents(Encoder):
+    """For the formats that only `seqlab.write` can write."""
+
+    takes_columns = False
+
+    def encode(self, batch: Batch, losses: Counter[str]) -> Any:
+        return batch.documents_with_kept()
+
+
 class OfDocuments(Destination):
     """A format that is written a document at a time. Its parts are JSON Lines, which holds all of a document."""
 
     def __init__(self, path: str, write: Callable[[Iterator[Document]], None], can_resume: bool) -> None:
         super().__init__(path, JsonLines())
-        self.encoder, self._write, self.can_resume = Documents(), write, can_resume
+        self.encoder, self._write, self.can_resume = _Documents(), write, can_resume
 
     def write(self, contents: Iterator[Any]) -> None:
         def documents() -> Iterator[Document]:

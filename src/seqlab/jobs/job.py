@@ -16,8 +16,7 @@ from seqlab.base.files import STANDARD_STREAM, replacing
 from seqlab.base.progress import progress_bar
 from seqlab.errors import DataError
 from seqlab.formats.tables.chunks import CHUNK_BYTES, Step
-from seqlab.formats.tables.codec import log_losses
-from seqlab.formats.tables.encoders import Encoder
+from seqlab.formats.tables.encoders import Encoder, log_losses
 from seqlab.jobs.archive import Archive
 from seqlab.jobs.destinations import Destination
 from seqlab.jobs.parts import Parts, opened_parts, parts_folder

@@ -50,6 +50,8 @@ class Task(NamedTuple):
     def result(self, chunk: Chunk, threads: int = 1) -> Result:
         batch = chunk.load()
         batch = batch if self.skip_bad else batch.up_to_bad()
+        if self.work.of_spans and self.encoder.takes_columns:  # no object need then be made for a span
+            batch = batch.as_columns(with_spans=False)
         done, losses = self.work(batch, threads), Counter[str]()
         content = self.encoder.encode(done.batch, losses)
         bad = [row.message for row in batch.bad]

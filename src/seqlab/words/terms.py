@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from seqlab.base.files import StrPath, split_name
+from seqlab.base.files import StrPath
 from seqlab.formats.inputs import Input
 from seqlab.words import term_columns, umls, word_files
 
@@ -72,7 +72,7 @@ class Terms(Iterable[Term]):
         lines = (line for _, line in file.lines())
         head = list(itertools.islice(lines, _HEAD_LINES))
         filled = [line for line in head if line.strip() and not line.startswith("#")]
-        separator = term_columns.separator_of(filled, split_name(file.path).extension)
+        separator = term_columns.separator_of(filled, file.extension)
         if separator is None and not self._columns and self._type_column is None:
             yield from _plain(itertools.chain(head, lines), filled)
             return

@@ -6,8 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from seqlab.base.files import StrPath, writing
-from seqlab.formats.discovery import check_encoding
-from seqlab.formats.inputs import Input
+from seqlab.formats.inputs import Input, check_encoding
 
 
 def opened(path: StrPath, encoding: str) -> Input:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -13,8 +12,9 @@ from seqlab.document import Document
 from seqlab.document.batches import document_batches
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
-from seqlab.formats.registry import Format, Reading
+from seqlab.formats.registry import Reading
 from seqlab.formats.tables.chunks import CHUNK_BYTES
+from seqlab.formats.tables.encoders import log_losses
 from seqlab.formats.tables.notes import Batch
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 
 class Codec:
-    def __init__(self, format: Format) -> None:
-        self._format = format.name
+    def __init__(self, format: str) -> None:
+        self._format = format
 
     def reader(self, file: Input) -> delimited.Reader | parquet.Reader:
         """Reads the names of the columns, and raises DataError if one that is wanted is missing."""
@@ -49,8 +49,3 @@ class Codec:
             for batch in document_batches(documents, 1):
                 write(encoder.encode(Batch(list(batch)), losses))
         log_losses(losses)
-
-
-def log_losses(losses: Counter[str]) -> None:
-    for what, count in losses.items():
-        logging.getLogger("seqlab").warning("%s: %s", what, f"{count:,}")

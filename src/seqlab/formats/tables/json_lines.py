@@ -1,9 +1,10 @@
-"""JSON Lines in chunks. The core reads the usual lines; a chunk with any other goes to `formats.jsonl`."""
+"""JSON Lines in chunks. The core reads and writes the usual lines; a chunk with any other goes to `formats.jsonl`."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from seqlab._core import tables as _tables
 from seqlab.base.files import input_name
@@ -11,10 +12,11 @@ from seqlab.document import Document, Source
 from seqlab.errors import DataError
 from seqlab.formats import jsonl
 from seqlab.formats.inputs import BOM, Input
-from seqlab.formats.registry import Reading
+from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.chunks import Position, Step, Window
 from seqlab.formats.tables.columns import ROLES, Columns
-from seqlab.formats.tables.notes import BadRow, Batch, Bytes, Notes, Strings
+from seqlab.formats.tables.encoders import Encoder
+from seqlab.formats.tables.notes import BadRow, Batch, Bytes, Notes, Spans, Strings
 
 
 class _Excerpt(Input):
@@ -90,3 +92,19 @@ class Reader:
             chunk = JsonChunk(self._file.path, self._file.columns, block, window.line, self._reading)
             window.line += num_lines
             yield Step(chunk, len(block), (window.offset, window.line), self._file.stored)
+
+
+class JsonLines(Encoder):
+    def _content(self, batch: Batch, losses: Counter[str]) -> Any:
+        notes = batch.as_columns(with_spans=True).notes
+        if isinstance(notes, Notes):
+            further = Strings.of(_as_members(batch)) if batch.kept else notes.further
+            spans = notes.spans or Spans.of([])
+            columns = (notes.ids, notes.has_id, notes.groups, notes.texts, further)
+            return _tables.write_json_lines(columns, spans[:-1], Strings.of(spans.type_names))
+        job = Writing(None, "utf-8")
+        return "".join(jsonl.render(document, job)[0] for document in batch.documents_with_kept()).encode()
+
+
+def _as_members(batch: Batch) -> list[str]:
+    return [", " + jsonl.dumps(row)[1:-1] for row in batch.kept_values()]

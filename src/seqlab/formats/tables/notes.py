@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import json
 import math
@@ -153,6 +154,13 @@ class Batch(NamedTuple):
     def documents(self) -> list[Document]:
         return self.notes.documents() if isinstance(self.notes, Notes) else self.notes
 
+    def as_columns(self, *, with_spans: bool) -> Batch:
+        """The same batch where columns would not hold all that its documents do, or all but their spans."""
+        if isinstance(documents := self.notes, list) and all(_is_plain(one, with_spans) for one in documents):
+            with contextlib.suppress(UnicodeEncodeError):
+                return self._replace(notes=Notes.of(documents, Spans.of(documents) if with_spans else None))
+        return self
+
     def kept_values(self) -> list[dict[str, Any]]:
         """For each note, as JSON can hold them."""
         columns = (map(_as_json, column.to_pylist()) for column in self.kept.values())
@@ -172,6 +180,14 @@ class Batch(NamedTuple):
         notes = self.notes.first(count) if isinstance(self.notes, Notes) else self.notes[:count]
         kept = {name: column[:count] for name, column in self.kept.items()}
         return self._replace(notes=notes, kept=kept, bad=self.bad[:1])
+
+
+def _is_plain(document: Document, with_spans: bool) -> bool:
+    if document.meta or document.tokens is not None or document.group == "":
+        return False
+    if not with_spans:
+        return document.id is not None  # or else the spans that it is given would be named by its source
+    return not any(span.fragments or span.attributes or span.confidence is not None for span in document.spans)
 
 
 def _as_json(value: Any) -> Any:

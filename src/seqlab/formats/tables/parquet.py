@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import tables as _tables
-from seqlab.base.files import split_name
 from seqlab.formats.inputs import Input
 from seqlab.formats.tables.arrow import is_text, library, number_array, pa, strings_of
 from seqlab.formats.tables.chunks import Position, Step
@@ -26,7 +25,7 @@ class Reader:
 
     def __init__(self, file: Input) -> None:
         self._file = file
-        if file.is_pipe or split_name(file.path).compression:
+        if file.is_pipe or file.compression:
             raise file.error(None, "Parquet is read from its end, so it must be a plain file: no pipe, .gz or .xz")
         with self._opened() as parquet:
             self._schema = parquet.schema_arrow
@@ -57,7 +56,7 @@ class Reader:
         used = self.sheet.places.used()
         names = [self.sheet.names[place] for place in used]
         with self._opened() as parquet:
-            stored, total, row = os.path.getsize(self._file.path), parquet.metadata.num_rows, 0
+            stored, total, row = self._file.size, parquet.metadata.num_rows, 0
             for number in range(parquet.num_row_groups):
                 group = parquet.metadata.row_group(number)
                 if row + group.num_rows <= done:
@@ -69,6 +68,7 @@ class Reader:
                     if row > done:
                         batch = self._batch(dict(zip(used, map(rows.column, names), strict=True)), row - len(rows), row)
                         yield Step(batch, rows.nbytes, (row,), stored * row // total)
+        self._file.check_unchanged()
 
     def _batch(self, cells: dict[int, Any], start: int, end: int) -> Batch:
         text, id, group, kept = self.sheet.places
