@@ -75,7 +75,8 @@ Tables need no module of their own: [`read`](#seqlabread) and [`write`](#seqlabw
 a [`Tagger`](#seqlabtagger) has `tag_table`.
 
 Whatever needs a library that is not installed raises an `ImportError` that gives the command to install it. The library
-prints nothing: its messages go to the logger `seqlab`. The examples follow `import seqlab`."""
+prints nothing: its messages go to the logger `seqlab`. The examples follow `import seqlab`, which reaches
+every name but those of the drop-ins."""
 
 
 class Definition(NamedTuple):

@@ -91,6 +91,11 @@ _HOMES = {
     "words": "words",
     "write": "formats",
 }
+# Without these, whether `seqlab.scoring` is there would depend on what the program had called before.
+_HOMES |= {
+    name: name
+    for name in ("compat", "experiments", "formats", "learners", "patterns", "reports", "scoring", "splitting", "torch")
+}
 
 if not TYPE_CHECKING:
 

@@ -16,7 +16,7 @@ def test_from_annotated_notes_to_redacted_ones(shell):
     assert shell.succeeds("dial", "-m", "m", "test.jsonl").stdout == f"{measured}\n"
 
     result = shell.succeeds("redact", "-m", "m", "raw/a.txt", "--to", "text")
-    assert result.stdout == "Name: [NAME]\nWe discussed [NAME] today. " and "costs a precision of" in result.stderr
+    assert result.stdout == "Name: [NAME]\nWe discussed [NAME] today. " and "the precision is" in result.stderr
 
     shell.succeeds("review", "-m", "m", "raw", "--doubtful-only", "-o", "marked/", "--to", "brat")
     [marked] = seqlab.read(shell.folder / "marked")

@@ -46,7 +46,7 @@ class Plan:
 
     def __init__(self, given: dict[str, Any], default: str | None) -> None:
         from seqlab.formats.reading import reading_options
-        from seqlab.formats.registry import FORMATS, format_for_name, format_named
+        from seqlab.formats.registry import WRITTEN, format_for_name, format_named
         from seqlab.formats.tables.columns import Columns
         from seqlab.jobs.archive import Archive
 
@@ -61,7 +61,7 @@ class Plan:
         is_tsv = split_name(output).extension == ".tsv" and any(format.is_table for format in self.archive.formats)
         name = given["to"] or ("tsv" if is_tsv else format_for_name(output)) or ("jsonl" if output == "-" else default)
         if name is None:
-            raise seqlab.DataError(f"{output}: the name tells no format; give one of {', '.join(FORMATS)}")
+            raise seqlab.DataError(f"{output}: the name tells no format; give one of {', '.join(WRITTEN)}")
         self.format = format_named(name)
 
     def run(self, work: Work, show: Callable[[Iterator[seqlab.Document]], None] | None = None) -> Tally:

@@ -12,7 +12,7 @@ ONLINE_OPTIONS = {
 }
 
 online_options = options.together(
-    click.option("--epsilon", type=float, metavar="X", help="Online learners: stop below this loss a sentence."),
+    click.option("--epsilon", type=float, metavar="X", help="Stop below this loss a sentence; for the SSVM, this gap."),
     click.option(
         "--slack",
         type=click.Choice(["none", "linear", "squared"]),

@@ -31,7 +31,8 @@ class NameIn(click.ParamType):  # type: ignore[type-arg]  # older clicks take no
         return click.Choice(self._names()).convert(value, param, ctx)
 
     def get_metavar(self, *_: Any, **__: Any) -> str:
-        return f"[{'|'.join(self._names())}]"
+        listed = f"[{'|'.join(self._names())}]"
+        return listed if len(listed) < 60 else "NAME"  # a wrong name still lists them all
 
 
 FORMAT = NameIn("seqlab.formats", "FORMATS")
@@ -78,7 +79,11 @@ def _set_verbosity(ctx: click.Context, option: click.Parameter, given: bool) -> 
 
 
 input_format = together(
-    click.option("--format", type=FORMAT, help="The input's format.  [default: told from its content]"),
+    click.option(
+        "--format",
+        type=FORMAT,
+        help="The input's format, such as conll.  [default: told from its content]",
+    ),
     click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="The input's encoding."),
 )
 # A command gathers these with **, and hands them to seqlab.read as they are.
@@ -122,7 +127,11 @@ relabel = together(
     ),
 )
 writing = together(
-    click.option("--to", type=FORMAT, help="The output's format.  [default: told from its name]"),
+    click.option(
+        "--to",
+        type=FORMAT,
+        help="The output's format, such as conll or brat.  [default: told from its name]",
+    ),
     click.option("--scheme", type=NameIn("seqlab.schemes", "SCHEMES"), help="How columns spell spans."),
 )
 verbosity = together(

@@ -97,7 +97,7 @@ def take_redactor(given: dict[str, Any], inputs: tuple[str, ...], output: str) -
     redactor = Redactor(tagger, key=key, keep_map=map_path is not None, **settings)
     if (setting := redactor.setting) is not None:
         logger.info(
-            "The dial stands at a recall of at least %.2f%% (measured: %.2f%%), which costs a precision of %.1f%%",
+            "The dial stands at a recall of at least %.2f%% (measured: %.2f%%), where the precision is %.1f%%",
             *(100 * figure for figure in (setting.bound, setting.recall, setting.precision)),
         )
     return redactor

@@ -25,7 +25,7 @@ training_options = options.together(
     ),
     unlabelled_options,
     feature_options,
-    click.option("--tokenizer", metavar="NAME", help="Split text by another rule, such as liu2017."),
+    click.option("--tokenizer", metavar="NAME", help="The rule that splits text: clinical, cautious or liu2017."),
     click.option("--keep-rare", is_flag=True, help="Keep rare words too. Only for public text."),
     click.option("--keep-rare-in", metavar="TYPE,...", help="Keep rare words only inside spans of these types."),
 )

@@ -90,6 +90,7 @@ _FORMATS = (
 )
 FORMATS = tuple(format.name for format in _FORMATS)
 """The names that `format=` takes."""
+WRITTEN = tuple(format.name for format in _FORMATS if format.is_written)
 FILE_EXTENSIONS = {extension for format in _FORMATS for extension in format.files}
 BY_EXTENSION = {extension: format.name for format in _FORMATS for extension in format.extensions}
 

@@ -13,7 +13,7 @@ from seqlab.errors import DataError
 from seqlab.formats.inputs import check_encoding
 from seqlab.formats.meta import loses_meta
 from seqlab.formats.outputs import FileStems, for_terminal
-from seqlab.formats.registry import FILE_EXTENSIONS, FORMATS, XML_ROOTS, Format, Writing, format_for_name, format_named
+from seqlab.formats.registry import FILE_EXTENSIONS, WRITTEN, XML_ROOTS, Format, Writing, format_for_name, format_named
 from seqlab.schemes import scheme_named
 
 _Rendered = Iterator[tuple[Document, list[str]]]
@@ -41,7 +41,7 @@ def write(
     check_encoding(encoding)
     name = format or ("jsonl" if path == STANDARD_STREAM else format_for_name(path))
     if name is None:
-        raise DataError(f"{printable(path)}: the name tells no format; give one of {', '.join(FORMATS)}")
+        raise DataError(f"{printable(path)}: the name tells no format; give one of {', '.join(WRITTEN)}")
     chosen = format_named(name)
     if not chosen.is_written:
         raise DataError(f"seqlab reads {chosen.name} but does not write it; jsonl holds all that it does")

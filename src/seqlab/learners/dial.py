@@ -121,7 +121,7 @@ def with_dial(tagger: Tagger, lesson: Lesson, learn: Callable[[Lesson], Tagger])
 def _with_curve(tagger: Tagger, curve: Curve) -> Tagger:
     if curve.highest >= DEFAULT_RECALL:
         precision = 100 * curve.setting_for(DEFAULT_RECALL).precision
-        _log.info("A recall of %g costs a precision of %.1f%%, going by %s", DEFAULT_RECALL, precision, curve.source)
+        _log.info("At a recall of %g the precision is %.1f%%, going by %s", DEFAULT_RECALL, precision, curve.source)
     else:
         _log.warning(
             "The %s spans that recall was measured on support at most --recall %g, and redact asks for %g by default",

@@ -32,6 +32,8 @@ def by_name(
     """A learner with the defaults that suit the features and the preset, or a tagger that is trained further."""
     if name == "lstm":
         return LSTM(**settings)
+    if isinstance(name, type):
+        raise TypeError(f"the learner must be a name or an instance, such as {name.__name__}(), not a class")
     if not isinstance(name, str) or name not in LEARNERS:
         raise ValueError(f"there is no learner {name!r}; choose from {', '.join(LEARNERS)}, lstm")
     if isinstance(source, Tagger):

@@ -81,6 +81,10 @@ def train(
     ('problem', 'test', 'treatment')
     """
     checked_threads(threads)
+    if not isinstance(features, Features | Template | None):
+        raise TypeError(f"features must be Features(...) or Template.read(FILE), not {type(features).__name__}")
+    if not isinstance(tokenizer, Tokenizer | None):
+        raise TypeError(f"tokenizer must be Tokenizer(RULE), not {type(tokenizer).__name__}")
     if isinstance(features, Template) and (unlabelled is not None or preset):
         raise ValueError("plain text and presets go with the built-in features, not with a template")
     if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
@@ -142,7 +146,7 @@ def _checked_dev(dev: Iterable[Document], unknown_label: str | None) -> list[Doc
 def _log_sizes(corpus: Corpus, num_types: int) -> None:
     counted = (corpus.document_ends, corpus.tokens.sentence_ends, corpus.tokens.bounds, corpus.chunks.labels)
     _log.info(
-        "Training on %s documents: %s sentences, %s tokens, %s spans of %d types",
+        "Training (documents: %s, sentences: %s, tokens: %s, spans: %s, types: %d)",
         *(f"{len(items):,}" for items in counted),
         num_types,
     )

@@ -14,9 +14,9 @@ from seqlab.cli.plain_text_options import plain_text, read_text
 @options.whole_number("--passes", 2, "How often each word may move to a better class.", lowest=0)
 @plain_text
 def command(**given: Any) -> None:
-    """Cluster the words of plain text, and write wcluster's paths format.
+    """Put the words of plain text in Brown clusters.
 
-    TEXT is files or folders, or - for standard input.
+    TEXT is files or folders, or - for standard input. The output has wcluster's paths format.
     """
     text, output = read_text(given), given.pop("output")
     seqlab.words.brown(text, **given).save(output)

@@ -37,7 +37,7 @@ def command(
     threads: int,
     **reading: Any,
 ) -> None:
-    """Show or check what recall redact gives, and at what precision.
+    """Show or check the recall and precision of redact.
 
     With no DATA it shows the model's curve. DATA is annotated notes that the model has not seen: it then counts
     what redact would leave of their identifiers, or with -o measures a new curve on them.

@@ -60,11 +60,13 @@ def command(
 ) -> None:
     """Score predictions against gold annotations.
 
-    Prints precision, recall and F1, overall and by type. --format, --encoding and --label-column describe
-    GOLD and --training; --relabel applies to both sides.
+    Prints precision, recall and F1, overall and by type. PREDICTED may be a .seqlab file. --format, --encoding and
+    --label-column describe GOLD and --training; --relabel applies to both sides.
     """
     if (predicted is None) == (model is None):
         raise click.UsageError("give either PREDICTED or -m MODEL")
+    if predicted is not None and predicted.endswith(".seqlab"):  # as compare takes it
+        predicted, model = None, predicted
     inputs = [gold, *filter(None, [predicted]), *training]
     if inputs.count("-") > 1:
         raise click.UsageError("only one of GOLD and PREDICTED can be standard input")

@@ -19,7 +19,7 @@ _NOT_NEGATIVE = click.FloatRange(min=0)
 _LINEAR_OPTIONS = ["solver", "tolerance", "max_iterations", "min_count", "all_pairs"]
 _OPTIONS = {
     "crf": [*_LINEAR_OPTIONS, "c1", "c2", "label_weights"],
-    "ssvm": [*_LINEAR_OPTIONS, "c", "costs"],
+    "ssvm": [*_LINEAR_OPTIONS, "c", "costs", "epsilon"],
     "lstm": LSTM_OPTIONS,
     **ONLINE_OPTIONS,
 }
@@ -49,12 +49,13 @@ def _parse_costs(
 
 def _learner_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     """Takes the learners' options out of `given`."""
-    every = {option: other for other, listed in reversed(_OPTIONS.items()) for option in listed}
+    every = dict.fromkeys(option for listed in _OPTIONS.values() for option in listed)
     settings = {option: value for option in every if (value := given.pop(option)) is not None}
     for option in settings:
         if option not in _OPTIONS[name]:
             flag = next(one.opts[0] for one in click.get_current_context().command.params if one.name == option)
-            raise click.UsageError(f"{flag} goes with --learner {every[option]}, not {name}")
+            takers = " or ".join(other for other, listed in _OPTIONS.items() if option in listed)
+            raise click.UsageError(f"{flag} goes with --learner {takers}, not {name}")
     return {option.removeprefix("lstm_"): value for option, value in settings.items()}
 
 

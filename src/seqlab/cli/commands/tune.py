@@ -84,10 +84,11 @@ def _executor(scheduler: str | None, threads: int) -> Iterator[Any]:
 def command(
     data: tuple[str, ...], output: str, grid: dict[str, Any], as_json: bool, scheduler: str | None, **rest: Any
 ) -> None:
-    """Choose settings by cross-validation, and train with the best.
+    """Choose settings by cross-validation.
 
-    Prints each setting's score over the held-out folds. A NAME in --grid is learner, scheme, preset, clusters,
-    features, or a setting of the learner or of the built-in features. A single value fixes it.
+    Trains MODEL with the best. Prints each setting's score over the held-out folds. A NAME in --grid is learner,
+    scheme, preset, clusters, features, or a setting of the learner or of the built-in features. A single
+    value fixes it.
     """
     training = take_training(rest)
     named = [value for values in grid.values() for value in values if isinstance(value, str)]
