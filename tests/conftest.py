@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import demo_corpus
+import seqlab
+
 settings.register_profile(
     "seqlab", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -13,6 +16,17 @@ settings.load_profile("seqlab")
 
 # A run started in the background inherits SIGINT as ignored, and the tests of Ctrl-C would wait in vain.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session")
+def notes():
+    return demo_corpus.read()
+
+
+@pytest.fixture(scope="session")
+def trained():
+    """The default model of those notes."""
+    return seqlab.train(demo_corpus.read())
 
 
 @pytest.fixture(scope="session")

@@ -10,11 +10,10 @@ import subprocess
 import sys
 import termios
 import tty
-from importlib import resources
 
 import pytest
 
-import seqlab
+import demo_corpus
 
 
 class Shell:
@@ -94,11 +93,11 @@ def shell(tmp_path):
 
 @pytest.fixture(scope="session")
 def notes():
-    return str(resources.files("seqlab") / "demo_notes" / "notes.jsonl")
+    return demo_corpus.PATH
 
 
 @pytest.fixture(scope="session")
-def model(notes, tmp_path_factory):
+def model(trained, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "notes.seqlab"
-    seqlab.train(seqlab.read(notes)).save(path)
+    trained.save(path)
     return str(path)

@@ -1,10 +1,10 @@
 import json
 import time
-from importlib import resources
 
+import demo_corpus
 import seqlab
 
-NOTES = str(resources.files("seqlab") / "demo_notes" / "notes.jsonl")
+NOTES = demo_corpus.PATH
 SMALL = ["--learner", "lstm", "--hidden-size", "8", "--word-size", "8", "--epochs", "12", "--threads", "1"]
 
 

@@ -6,12 +6,12 @@ import itertools
 import lzma
 import random
 import shutil
-from importlib import resources
 
 import pyarrow
 import pyarrow.parquet
 import pytest
 
+import demo_corpus
 import invented_notes
 import seqlab
 
@@ -50,7 +50,7 @@ def write_texts(folder):
 
 
 def write_clinical_notes(folder):
-    notes = seqlab.read(str(resources.files("seqlab") / "demo_notes" / "notes.jsonl"))
+    notes = demo_corpus.read()
     train, dev, test = notes[:40], notes[40:50], notes[50:]
     for name, part in {"notes": train, "dev": dev, "more-notes": dev, "test": test}.items():
         seqlab.write(part, folder / name, format="brat")

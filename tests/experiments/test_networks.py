@@ -1,7 +1,6 @@
-from importlib import resources
-
 import pytest
 
+import demo_corpus
 import seqlab
 
 pytest.importorskip("torch")
@@ -9,7 +8,7 @@ pytest.importorskip("torch")
 
 @pytest.fixture(scope="module")
 def notes():
-    return seqlab.read(resources.files("seqlab") / "demo_notes" / "notes.jsonl")[:12]
+    return demo_corpus.read()[:12]
 
 
 def small():

@@ -1,10 +1,10 @@
 import logging
 import pickle
 from concurrent.futures import Future
-from importlib import resources
 
 import pytest
 
+import demo_corpus
 import seqlab
 from seqlab import DataError, Document, Span, splitting
 from seqlab.experiments import Range, jobs, tune
@@ -12,7 +12,7 @@ from seqlab.experiments import Range, jobs, tune
 
 @pytest.fixture(scope="module")
 def notes():
-    return seqlab.read(resources.files("seqlab") / "demo_notes" / "notes.jsonl")[:24]
+    return demo_corpus.read()[:24]
 
 
 class Elsewhere:

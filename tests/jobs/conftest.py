@@ -5,14 +5,12 @@ import json
 import logging
 import subprocess
 import sys
-from importlib import resources
 
 import click
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-import seqlab
 from seqlab.cli import group
 
 
@@ -64,13 +62,13 @@ class Commands:
 
 
 @pytest.fixture(scope="session")
-def demo_notes():
-    return seqlab.read(str(resources.files("seqlab") / "demo_notes" / "notes.jsonl"))
+def demo_notes(notes):
+    return notes
 
 
 @pytest.fixture(scope="session")
-def tagger(demo_notes):
-    return seqlab.train(demo_notes)
+def tagger(trained):
+    return trained
 
 
 @pytest.fixture(scope="session")

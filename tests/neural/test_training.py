@@ -1,12 +1,12 @@
 import re
 import subprocess
 import sys
-from importlib import resources
 
 import numpy as np
 import pytest
 import torch
 
+import demo_corpus
 import seqlab
 from seqlab import LSTM, DataError, Document, Features, ModelError, Span
 from seqlab._core.stages import word_keys
@@ -17,7 +17,7 @@ from seqlab.torch import recurrent
 from seqlab.torch.trainer import Trainer
 from seqlab.words import Clusters, Terms, Vectors
 
-NOTES = seqlab.read(str(resources.files("seqlab") / "demo_notes" / "notes.jsonl"))
+NOTES = demo_corpus.read()
 TINY = {"word_size": 8, "character_size": 5, "filters": 6, "spelling_size": 4, "hidden_size": 12}
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 

@@ -1,5 +1,4 @@
 import pickle
-from importlib import resources
 
 import numpy as np
 import pytest
@@ -10,11 +9,6 @@ from seqlab.models.file import Model
 
 TEXT = "She denies chest pain (CP) and takes aspirin daily. An ECG was normal.\nCP again today."
 TOKENS = ["Takes", "aspirin", "for", "pain"]
-
-
-@pytest.fixture(scope="module")
-def notes():
-    return seqlab.read(resources.files("seqlab") / "demo_notes" / "notes.jsonl")
 
 
 @pytest.fixture(scope="module")
