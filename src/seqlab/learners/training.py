@@ -81,14 +81,7 @@ def train(
     ('problem', 'test', 'treatment')
     """
     checked_threads(threads)
-    if not isinstance(features, Features | Template | None):
-        raise TypeError(f"features must be Features(...) or Template.read(FILE), not {type(features).__name__}")
-    if not isinstance(tokenizer, Tokenizer | None):
-        raise TypeError(f"tokenizer must be Tokenizer(RULE), not {type(tokenizer).__name__}")
-    if isinstance(features, Template) and (unlabelled is not None or preset):
-        raise ValueError("plain text and presets go with the built-in features, not with a template")
-    if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
-        raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
+    _check_options(features, unlabelled, preset, scheme, tokenizer, start)
     plan = Plan.of(learner, features, unlabelled is not None, preset, None if start is None else as_tagger(start))
     earlier, documents = plan.earlier, list(checked_documents(documents))
     tokenizer = earlier.tokenizer if earlier else tokenizer or plan.preset.tokenizer_for(documents)
@@ -131,6 +124,19 @@ def train(
     from seqlab.learners.dial import with_dial
 
     return with_dial(tagger, lesson, plan.spare().learn)
+
+
+def _check_options(
+    features: object, unlabelled: object, preset: object, scheme: object, tokenizer: object, start: object
+) -> None:
+    if not isinstance(features, Features | Template | None):
+        raise TypeError(f"features must be Features(...) or Template.read(FILE), not {type(features).__name__}")
+    if not isinstance(tokenizer, Tokenizer | None):
+        raise TypeError(f"tokenizer must be Tokenizer(RULE), not {type(tokenizer).__name__}")
+    if isinstance(features, Template) and (unlabelled is not None or preset):
+        raise ValueError("plain text and presets go with the built-in features, not with a template")
+    if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
+        raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
 
 
 def _checked_dev(dev: Iterable[Document], unknown_label: str | None) -> list[Document]:
