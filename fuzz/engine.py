@@ -68,7 +68,7 @@ def flags(target, folder):
     return [
         *(f"-max_len={target.LONGEST}", f"-dict={folder}/dictionary", f"-artifact_prefix={folder}/findings/"),
         *(f"-malloc_limit_mb={LARGEST_BLOCK_MB}", f"-rss_limit_mb={MOST_MEMORY_MB}"),
-        *("-timeout=1000000", "-report_slow_units=1000000", "-entropic_scale_per_exec_time=1"),
+        *("-print_funcs=0", "-timeout=1000000", "-report_slow_units=1000000", "-entropic_scale_per_exec_time=1"),
         str(folder / "corpus"),
     ]
 
@@ -77,7 +77,7 @@ def main(name, seconds, folder):
     logging.disable()
     warnings.simplefilter("error", RuntimeWarning)
     faulthandler.register(signal.SIGPROF, chain=True)
-    with atheris.instrument_imports(include=["seqlab"], exclude=["seqlab.reference", "seqlab.learners"]):
+    with atheris.instrument_imports(include=["seqlab"]):
         target = importlib.import_module(f"targets.{name}")
         arguments = [name, *flags(target, folder)]
         for seed in target.seeds():  # what is imported on first use would pass for a hang

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -14,14 +15,24 @@ FOLDER = ROOT / "build" / "fuzz"
 TARGETS = sorted(path.stem for path in (ROOT / "fuzz" / "targets").glob("[a-z]*.py"))
 
 
-def environment():
+def build_all(compiler):
+    """The ASan that comes with atheris lacks the checks of C++, so its libFuzzer is joined to the compiler's."""
     import atheris
 
+    # Only GCC defines the macro, without which large buffers are mapped where ASan does not guard them.
+    build(FOLDER, compiler, "address,undefined", "-fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__")
+    asan = subprocess.check_output([compiler, f"-print-file-name=libclang_rt.asan-{platform.machine()}.so"], text=True)
+    fuzzer = f"-Wl,--whole-archive,{atheris.path()}/libclang_rt.fuzzer_no_main.a,--no-whole-archive"
+    subprocess.run([compiler, "-shared", "-o", FOLDER / "fuzzer.so", fuzzer], check=True)
+    (FOLDER / "preloaded").write_text(f"{FOLDER / 'fuzzer.so'} {asan.strip()}")
+
+
+def environment():
     return os.environ | {
         "PYTHONPATH": os.pathsep.join(map(str, [FOLDER / "package", ROOT / "tests"])),
-        "LD_PRELOAD": f"{Path(atheris.path()) / 'asan_with_fuzzer.so'} libstdc++.so.6",
+        "LD_PRELOAD": (FOLDER / "preloaded").read_text(),
         "PYTHONMALLOC": "malloc",  # or ASan would not see a read past the end of a short input
-        "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=2:quarantine_size_mb=32",
+        "ASAN_OPTIONS": "verify_asan_link_order=0 detect_leaks=0 malloc_context_size=2 quarantine_size_mb=32 allow_addr2line=1",
         "UBSAN_OPTIONS": "print_stacktrace=1",
         "OPENBLAS_NUM_THREADS": "1",
     }
@@ -57,8 +68,7 @@ def main():
     if unknown := set(options.targets) - set(TARGETS):
         parser.error(f"there is no target {min(unknown)}; choose from {', '.join(TARGETS)}")
     if not options.no_build:
-        # Only GCC defines the macro, without which large buffers are mapped where ASan does not guard them.
-        build(FOLDER, options.compiler, "address,undefined", "-fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__")
+        build_all(options.compiler)
     clean = [fuzz(name, options.minutes) for name in options.targets or TARGETS]
     sys.exit(not all(clean))
 

@@ -35,27 +35,28 @@ std::string joined(const std::vector<std::string>& strings) {
   return bytes;
 }
 
-// The keys of names that come in sorted order.
+// The keys of names that come in sorted order. What a name shares with the one before is not hashed again.
 class Keys {
  public:
   explicit Keys(bool as_utf8) : as_utf8_(as_utf8) {}
 
   uint64_t operator()(std::string_view name, size_t shared) {
-    if (as_utf8_) {
-      if (!decode_utf8(name, text_)) throw ModelError("its text is not UTF-8, so only `seqlab crf_test` can run it");
-      return AttributeHash(text_).key();
-    }
+    // The last shared character may be shared only in part.
+    if (as_utf8_)
+      while (shared > 0 && (name[--shared] & 0xc0) == 0x80) {
+      }
     if (prefixes_.size() <= name.size()) prefixes_.resize(name.size() + 1);
     AttributeHash hash = prefixes_[shared];
-    for (size_t at = shared; at < name.size(); ++at) {
-      prefixes_[at + 1] = hash = hash + AttributeHash(std::array{static_cast<uint8_t>(name[at])});
+    for (const char *at = name.data() + shared, *end = name.data() + name.size(); at < end;) {
+      const char32_t character = as_utf8_ && *at & 0x80 ? read_wide_character(at, end) : static_cast<uint8_t>(*at++);
+      if (character == kNoCharacter) throw ModelError("its text is not UTF-8, so only `seqlab crf_test` can run it");
+      prefixes_[at - name.data()] = hash = hash + AttributeHash(std::array{character});
     }
     return hash.key();
   }
 
  private:
   bool as_utf8_;
-  Text text_;
   std::vector<AttributeHash> prefixes_;
 };
 

@@ -8,6 +8,10 @@
 namespace seqlab {
 namespace {
 
+// A row with more cells of several lines than this, past the header's width, has lost track of its quotes. If it were
+// followed to its end, a file of such rows would be scanned once for each of them.
+constexpr size_t kMostSurplusNotes = 4;
+
 struct Row {
   const char* end;
   RowFault fault = RowFault::none;
@@ -40,7 +44,7 @@ class RowScanner {
     const uint8_t separator = separator_;
     const auto ends_cell = [=](auto byte) { return (byte == separator) | (byte == '\n') | (byte == '\r'); };
     bool blank = true, is_text_quoted = false;
-    size_t num_quoted = 0;
+    size_t num_quoted = 0, surplus_notes = 0;
     gaps_.clear();
     for (size_t cell = 0;; ++cell, ++at) {
       const char *const start = at, *first = past_blanks(at), *last;
@@ -52,6 +56,8 @@ class RowScanner {
         } while (++at < end_ && *at == '"');
         last = std::exchange(at, past_blanks(at));
         if (at < end_ && !ends_cell(static_cast<uint8_t>(*at))) return Row{at, RowFault::quote};
+        surplus_notes += cell >= width_ && count_line_ends({first, last});
+        if (surplus_notes > kMostSurplusNotes) return Row{at, RowFault::quote};
         blank = blank && last - first == 2;
         ++num_quoted, is_text_quoted |= cell == padding_.text || width_ == 1;
       } else {
