@@ -23,7 +23,9 @@ constexpr float kInfinity = __builtin_inff();
 
 using Vec = float __attribute__((vector_size(4 * kLanes)));
 using IntVec = int32_t __attribute__((vector_size(4 * kLanes)));
-using UnalignedVec = float __attribute__((vector_size(4 * kLanes), aligned(4)));
+// In a `using`, Clang would ignore the alignment, and crash on a row that starts between two vectors.
+typedef float UnalignedVec __attribute__((vector_size(4 * kLanes), aligned(4)));
+static_assert(alignof(UnalignedVec) == 4);
 
 inline Vec load(const float* from) { return *reinterpret_cast<const UnalignedVec*>(from); }
 inline void store(float* to, Vec value) { *reinterpret_cast<UnalignedVec*>(to) = value; }
