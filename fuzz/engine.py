@@ -23,11 +23,17 @@ LARGEST_BLOCK_MB, MOST_MEMORY_MB = 512, 2560
 
 
 class Campaign:
-    def __init__(self, target, seconds, folder, scratch):
-        self.target, self.seconds, self.folder, self.scratch = target, seconds, folder, scratch
+    def __init__(self, target, seconds, folder):
+        self.target, self.seconds, self.folder = target, seconds, folder
         self.refusal_allowed = importlib.import_module("targets").refusal_allowed
         self.current = os.open(folder / "current", os.O_WRONLY | os.O_CREAT)
         self.start, self.runs, self.slowest, self.faults = time.process_time(), 0, 0.0, {}
+
+    def mutate(self, data, most, seed):
+        if not hasattr(self.target, "mutate"):
+            return atheris.Mutate(data, most)
+        changed = self.target.mutate(data, random.Random(seed), lambda some: atheris.Mutate(some, 2 * len(some) + 16))
+        return changed[:most]
 
     def run(self, data):
         """An exception is noted, and the search goes on. What ends the process leaves its input in `current`."""
@@ -36,7 +42,7 @@ class Campaign:
         before = time.process_time()
         try:
             with self.refusal_allowed():
-                self.target.check(data, self.scratch)
+                self.target.check(data, self.folder / "scratch")
         except Exception as error:
             self.note(error, data)
         now = time.process_time()
@@ -74,6 +80,7 @@ def flags(target, folder):
 
 
 def main(name, seconds, folder):
+    del os.environ["LD_PRELOAD"]  # it would break the program that names the frames of a report
     logging.disable()
     warnings.simplefilter("error", RuntimeWarning)
     faulthandler.register(signal.SIGPROF, chain=True)
@@ -82,13 +89,8 @@ def main(name, seconds, folder):
         arguments = [name, *flags(target, folder)]
         for seed in target.seeds():  # what is imported on first use would pass for a hang
             target.check(seed, folder / "scratch")
-        options = {}
-        if hasattr(target, "mutate"):
-            options["custom_mutator"] = lambda data, most, seed: target.mutate(
-                data, random.Random(seed), lambda some: atheris.Mutate(some, 2 * len(some) + 16)
-            )[:most]
-        campaign = Campaign(target, seconds, folder, folder / "scratch")
-        atheris.Setup(arguments, lambda data: campaign.run(data), **options)
+        campaign = Campaign(target, seconds, folder)
+        atheris.Setup(arguments, campaign.run, custom_mutator=campaign.mutate)
         atheris.Fuzz()
 
 

@@ -1,13 +1,13 @@
 """Builds the core for libFuzzer, ASan and UBSan, and fuzzes each parser. README.md says more."""
 
 import argparse
+import importlib.util
 import os
 import platform
 import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 from building import ROOT, build
 
@@ -24,7 +24,8 @@ def build_all(compiler):
     asan = subprocess.check_output([compiler, f"-print-file-name=libclang_rt.asan-{platform.machine()}.so"], text=True)
     fuzzer = f"-Wl,--whole-archive,{atheris.path()}/libclang_rt.fuzzer_no_main.a,--no-whole-archive"
     subprocess.run([compiler, "-shared", "-o", FOLDER / "fuzzer.so", fuzzer], check=True)
-    (FOLDER / "preloaded").write_text(f"{FOLDER / 'fuzzer.so'} {asan.strip()}")
+    mutator = importlib.util.find_spec("atheris.custom_mutator").origin  # libFuzzer looks for it as it is loaded
+    (FOLDER / "preloaded").write_text(f"{FOLDER / 'fuzzer.so'} {asan.strip()} {mutator}")
 
 
 def environment():
@@ -32,8 +33,8 @@ def environment():
         "PYTHONPATH": os.pathsep.join(map(str, [FOLDER / "package", ROOT / "tests"])),
         "LD_PRELOAD": (FOLDER / "preloaded").read_text(),
         "PYTHONMALLOC": "malloc",  # or ASan would not see a read past the end of a short input
-        "ASAN_OPTIONS": "verify_asan_link_order=0 detect_leaks=0 malloc_context_size=2 quarantine_size_mb=32 allow_addr2line=1",
-        "UBSAN_OPTIONS": "print_stacktrace=1",
+        "ASAN_OPTIONS": "verify_asan_link_order=0 detect_leaks=0 malloc_context_size=2 quarantine_size_mb=32",
+        "UBSAN_OPTIONS": "print_stacktrace=1 allow_addr2line=1",
         "OPENBLAS_NUM_THREADS": "1",
     }
 

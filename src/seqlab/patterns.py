@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from seqlab.errors import DataError
@@ -13,6 +13,7 @@ Patterns = Mapping[str, str | Iterable[str]]
 
 MAX_STEPS = 64
 MAX_PATTERNS = 1000
+MAX_CHARACTERS = 200_000  # of all patterns; the core has a table of every word in them for every 64 steps
 _LONGEST_RUN = 63  # and all longer ones
 
 _MONTH = (
@@ -139,14 +140,25 @@ def listed(patterns: Patterns) -> list[tuple[str, str]]:
         for name, given in patterns.items()
         for pattern in ([given] if isinstance(given, str) else given)
     ]
+    parse_all(pairs)
+    return pairs
+
+
+def parse_all(pairs: Sequence[tuple[str, str]]) -> list[tuple[str, list[Step]]]:
+    """The steps of each pattern, with its name."""
     if len(pairs) > MAX_PATTERNS:
         raise DataError(f"there are {len(pairs):,} patterns, past the limit of {MAX_PATTERNS:,}")
+    if (size := sum(len(pattern) for _, pattern in pairs)) > MAX_CHARACTERS:
+        raise DataError(
+            f"the patterns have {size:,} characters, past the limit of {MAX_CHARACTERS:,}; put words in a term list"
+        )
+    parsed = []
     for name, pattern in pairs:
         try:
-            parse(pattern)
+            parsed.append((name, parse(pattern)))
         except DataError as error:
             raise DataError(f"the pattern for {name!r}: {error}") from None
-    return pairs
+    return parsed
 
 
 def parse(pattern: str) -> list[Step]:

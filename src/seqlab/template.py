@@ -13,6 +13,10 @@ from seqlab.base.printing import printable
 from seqlab.document import Document
 from seqlab.errors import DataError
 
+MAX_CHARACTERS = 1_000_000
+MAX_LINES = 10_000
+_MOST_BYTES = 5 * MAX_CHARACTERS  # in any encoding, so many are past the limit
+
 _CELL = r"%x\[(-?[0-9]{1,9}),([0-9]{1,9})\]"
 _CODE = r"%c\[([0-9]{1,5})\]"
 
@@ -51,19 +55,23 @@ class Template:
 
     def __init__(self, text: str, *, name: str = "the template") -> None:
         self._name = name
+        if len(text) > MAX_CHARACTERS:
+            raise DataError(f"{name} is past the limit of {MAX_CHARACTERS:,} characters; is it a template?")
         rows = (row.lstrip("\ufeff").strip() for row in re.split(r"\r\n?|\n", text))
         self.lines = tuple(self._parse(number, row) for number, row in enumerate(rows, 1) if row and row[0] != "#")
         if not self.lines:
             raise DataError(f"{name} has no U or B line, such as U00:%x[0,0]")
+        if len(self.lines) > MAX_LINES:
+            raise self.error(self.lines[MAX_LINES].number, f"a template may have at most {MAX_LINES:,} U and B lines")
 
     @classmethod
     def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Template:
         """The template in a file."""
         name = printable(os.fsdecode(path))
         with open(path, "rb") as stream:
-            content = stream.read()
+            content = stream.read(_MOST_BYTES)
         try:
-            text = content.decode(encoding)
+            text = content.decode(encoding, "strict" if len(content) < _MOST_BYTES else "replace")
         except UnicodeDecodeError as error:
             number = content.count(b"\n", 0, error.start) + 1
             raise DataError(f"{name}, line {number}: this is not {encoding}; save the file as that") from None

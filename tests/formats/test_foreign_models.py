@@ -4,6 +4,7 @@ import contextlib
 import pickle
 import struct
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -152,3 +153,16 @@ def test_the_trie_gives_each_name_its_weights(words):
     text = f"version: 100\ncost-factor: 1\nmaxid: {len(names)}\nxsize: 1\n\nA\n\nU%x[0,0]\n\n{listed}\n{weights}"
     tagger = seqlab.load(_crfpp.Model.from_text(text.encode()).binary_file())
     assert tagger.weights([*names, "Uc"]).ravel().tolist() == [*range(1, len(names) + 1), 0]
+
+
+def test_a_deep_trie_takes_linear_time():
+    """Each name is the one before and a byte more, so together they have 20 billion bytes."""
+    count = 200_000
+    cells = np.zeros((2 * count + 300, 2), np.int32)
+    bases = 1 + 2 * np.arange(count)  # a node's end is the cell at its base, and its child for "\0" the next one
+    cells[0, 0] = 1
+    cells[bases] = np.column_stack([-1 - np.arange(count), bases])
+    cells[bases[:-1] + 1] = np.column_stack([bases[1:], bases[:-1]])
+    head = struct.pack("<IIdIII", 100, 0, 1, count, 1, cells.nbytes) + b"\2\0\0\0A\0\2\0\0\0U\0"
+    tagger = seqlab.load(head + cells.tobytes() + np.arange(count, dtype=np.float32).tobytes())
+    assert tagger.weights(["\0" * 7, "\0" * (count - 1)]).ravel().tolist() == [7, count - 1]

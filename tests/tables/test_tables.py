@@ -306,3 +306,10 @@ def test_an_input_that_changes_while_it_is_read_is_refused(tmp_path, name):
     os.utime(tmp_path / name, ns=(0, 0))
     with pytest.raises(DataError, match=f"{name}: the file changed while it was being read"):
         list(documents)
+
+
+@pytest.mark.parametrize("between", ["", "1,a\n"])
+def test_rows_that_each_leave_a_quote_open_take_linear_time(saved, between):
+    """Followed to its end, each of these rows would reach to the end of the file."""
+    with pytest.raises(DataError, match=r"a\.csv:2: row 1 .*quote that is left open"):
+        seqlab.read(saved("a.csv", "id,text\n" + f'a",b,"\n{between}' * 100_000), format="csv")

@@ -42,7 +42,7 @@ void DataReader::clear() {
 // The last line ends with \n.
 void DataReader::read_lines(const char* at, const char* end) {
   for (; at < end; ++line_) {
-    if (std::string_view(at, end).starts_with("\xef\xbb\xbf")) at += 3;
+    if (std::string_view(at, end).starts_with(kBom)) at += kBom.size();
     if (is_blank(*at) || ends_line(*at)) {
       while (is_blank(*at)) ++at;
       if (!ends_line(*at) && num_skipped++ == 0) first_skipped = line_;

@@ -22,6 +22,7 @@ STANDARD_STREAM = "-"
 COMPRESSIONS = (".gz", ".xz")
 PARTS = ".seqlab-parts"  # ends the name of the folder in which an unfinished output waits
 WHOLE = -1
+LONGEST_LINE = 1 << 28
 _PIPE_BYTES = 1 << 20
 _PAUSE_SECONDS = 0.01
 _DRAFTS = contextvars.ContextVar("drafts", default="")
@@ -96,6 +97,8 @@ def read_blocks(
             blocks = iter(lambda: stream.read(block_bytes), b"")
         else:
             blocks = _piped_blocks(stream, max(block_bytes, _PIPE_BYTES))
+        if block_bytes != WHOLE:
+            blocks = _with_short_lines(blocks, path)
         with contextlib.suppress(*damage):
             if start and is_file:
                 stream.seek(start)
@@ -110,6 +113,16 @@ def read_blocks(
                 check_unchanged(path, before, os.fstat(stored.fileno()))
             return
     raise DataError(f"{printable(path)}: this is not a whole {compression} file; it is damaged, cut short or misnamed")
+
+
+def _with_short_lines(blocks: Iterator[bytes], path: str) -> Iterator[bytes]:
+    """A reader holds a line until it ends, so one that never does would fill the memory."""
+    unended = 0
+    for data in blocks:
+        unended = 0 if b"\n" in data or b"\r" in data else unended + len(data)
+        if unended > LONGEST_LINE:
+            raise DataError(f"{printable(input_name(path))}: a line is past the limit of {LONGEST_LINE >> 20} MB")
+        yield data
 
 
 def _piped_blocks(stream: io.BufferedIOBase, block_bytes: int) -> Iterator[bytes]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from seqlab.models.file import Arrays
 
 _MAX_DIMENSION = 2**31 - 2  # SVM^hmm holds a weight's number in 32 bits
+_MAX_EDGE_LABELS = 512  # with --e 1, one short field of a file makes a matrix over all pairs of labels
 _LONGEST_HEADER = 1 << 14
 _TITLE = "SVM-HMM Version V3.10"
 _HEADER = """\
@@ -67,6 +68,8 @@ def read_training_set(path: str, *, transitions: bool, edges: bool) -> TrainingS
             f"{shape.num_labels} labels is past the model format's limit of 2 billion weights; "
             "number the features from 1 with no gaps"
         )
+    if edges and shape.num_labels > _MAX_EDGE_LABELS:
+        raise DataError(f"{Source(input_name(path))}: --e 1 takes at most {_MAX_EDGE_LABELS} labels")
     labels = LabelSet(map(str, range(1, shape.num_labels + 1)), GIVEN)
     return TrainingSet(Task(dataset, labels, codes, learn_transitions=transitions), shape, summary)
 
@@ -111,7 +114,11 @@ def read_model(path: str) -> _features.Weights:
     num_labels = number(10, "the number of labels", 1, _features.MAX_LABELS)
     transitions = number(11, "the order of transitions (--t)", 0, 1)
     edges = number(12, "the order of emissions (--e)", 0, transitions)
+    if edges:
+        number(10, "with --e 1, the number of labels", 1, _MAX_EDGE_LABELS)
     shape = _svm_hmm.Shape(num_features, num_labels, bool(transitions), bool(edges))
+    if shape.dimension > _MAX_DIMENSION:
+        raise damaged(9, "with so many labels, these features are past the format's limit of 2 billion weights")
     number(8, "given lines 9 to 12, the highest index", shape.dimension + 1, shape.dimension + 1)
     number(14, "the number of vectors plus 1", 2, 2)
     try:

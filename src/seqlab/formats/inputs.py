@@ -18,6 +18,7 @@ from seqlab.errors import DataError
 from seqlab.formats.tables.columns import NO_COLUMNS, Columns
 
 BOM = "\ufeff"
+LARGEST_WHOLE = 1 << 31
 _BLOCK_BYTES = 1 << 16
 _HEAD_SIZE = 1 << 13
 
@@ -120,10 +121,18 @@ class Input:
 
     def text(self) -> str:
         """The whole text, with its BOM and CRs."""
-        pieces = list(self.byte_blocks(WHOLE))
+        self._check_size(self.size)
+        pieces, size = [], 0
+        for piece in self.byte_blocks(LARGEST_WHOLE >> 8 if self.is_pipe or self.compression else WHOLE):
+            self._check_size(size := size + len(piece))
+            pieces.append(piece)
         with contextlib.suppress(UnicodeError):
             return codecs.getincrementaldecoder(self.encoding)().decode(b"".join(pieces), final=True)
         return "".join(self._decoded(iter(pieces)))  # for its error
+
+    def _check_size(self, size: int) -> None:
+        if size >= LARGEST_WHOLE:
+            raise self.error(None, f"the file is past the limit of {LARGEST_WHOLE >> 20:,} MB; split it into several")
 
     def normalised_text(self) -> str:
         """The whole text with no BOM and every line end as LF, for formats in which neither is content."""

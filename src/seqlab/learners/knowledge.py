@@ -18,6 +18,7 @@ from seqlab.features import Features
 from seqlab.learners.checkpoints import digest
 from seqlab.learners.gathering import FirstVectors, Gathering
 from seqlab.models.file import Arrays, named
+from seqlab.models.nesting import check_nesting
 from seqlab.models.network import Layers
 from seqlab.tagger import Tagger, as_tagger
 from seqlab.text.tokenizer import Tokenizer
@@ -120,6 +121,7 @@ def _term_lists(sources: Sequence[Any]) -> list[Terms]:
 def _check_taggers(taggers: Sequence[Tagger], gathering: Gathering) -> None:
     if len(taggers) > _stages.MAX_STACKED_MODELS:
         raise DataError(f"a model can read the labels of at most {_stages.MAX_STACKED_MODELS} others")
+    check_nesting([tagger._model.settings for tagger in taggers])
     for number, tagger in enumerate(taggers, 1):
         if tagger._columns.are_needed and tagger._columns.further:
             raise DataError(

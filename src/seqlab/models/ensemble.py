@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from seqlab._core import tagger as _tagger
 from seqlab.models.file import Model
+from seqlab.models.nesting import members
 
 KIND = "ensemble"
 _IN_BIO = {"S": "B", "E": "I"}
@@ -13,11 +14,6 @@ _IN_BIO = {"S": "B", "E": "I"}
 
 def is_one(model: Model) -> bool:
     return bool(model.settings["features"]["kind"] == KIND)
-
-
-def members(model: Model) -> list[Model]:
-    listed = model.settings["features"]["members"]
-    return [Model(settings, model.component(f"member{number}")) for number, settings in enumerate(listed, 1)]
 
 
 def own_labels(member: Model, labels: Sequence[str]) -> list[int]:

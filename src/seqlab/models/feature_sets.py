@@ -8,6 +8,7 @@ from seqlab._core import features as _features
 from seqlab._core import stages as _stages
 from seqlab._core import tagger as _tagger
 from seqlab.models.file import Model
+from seqlab.models.nesting import stacked_models
 
 # In the order of WordKind, from 1, and of View and Mark in src/cpp/features.
 WORD_KINDS = ("word", "lower", "prefix", "suffix", "ngram", "shape", "short_shape", "length", "orthography")
@@ -47,9 +48,10 @@ def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) ->
     if "one_case" in read:
         stages.append(_stages.one_case())
     if settings.get("patterns"):
-        from seqlab.patterns import parse
+        from seqlab.patterns import parse_all
 
-        stages.append(_stages.patterns([(_features.hash_text(name), parse(one)) for name, one in settings["patterns"]]))
+        named = parse_all(settings["patterns"])
+        stages.append(_stages.patterns([(_features.hash_text(name), steps) for name, steps in named]))
     return _features.TextFeatures(
         [(WORD_KINDS.index(kind) + 1, size, reach) for kind, size, reach in settings["words"]],
         [
@@ -60,8 +62,3 @@ def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) ->
         stages,
         settings["mask_numbers"],
     )
-
-
-def stacked_models(model: Model) -> list[Model]:
-    listed = model.settings["features"].get("models", [])
-    return [Model(settings, model.component(f"model{number}")) for number, settings in enumerate(listed, 1)]

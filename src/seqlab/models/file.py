@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from seqlab.base.files import StrPath, replacing
 from seqlab.base.printing import printable
-from seqlab.errors import ModelError
+from seqlab.errors import DataError, ModelError
 
 FORMAT_VERSION = 1
 _KEY = "seqlab"
@@ -82,6 +82,8 @@ def opening(source: ModelSource, *, checkpoint: bool = False) -> Iterator[Model]
         yield model
     except ModelError as error:
         raise ModelError(f"{name}: {error}") from None
+    except DataError as error:
+        raise ModelError(f"{name}: the model is damaged: {error}") from None
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         raise ModelError(f"{name}: the model is damaged: its settings are not valid") from error
 
@@ -113,8 +115,10 @@ def _foreign(content: memoryview) -> Model | None:
 def _parse(content: memoryview) -> Model:
     # The library copies every tensor, and reads metadata only from a file.
     size = int.from_bytes(content[:8], "little")
-    if bytes(content[8:9]) != b"{" or size > _MAX_HEADER:
+    if bytes(content[8:9]) != b"{":
         raise ModelError("this is not a seqlab model")
+    if size > _MAX_HEADER:
+        raise ModelError(f"this is not a seqlab model, or its header is past the limit of {_MAX_HEADER >> 20} MB")
     if len(content) < 8 + size:
         raise ModelError("the model is cut short; copy or save it again")
     header = json.loads(bytes(content[8 : 8 + size]))

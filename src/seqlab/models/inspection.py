@@ -9,6 +9,7 @@ import numpy as np
 
 from seqlab.models import ensemble
 from seqlab.models.file import FORMAT_VERSION, Model
+from seqlab.models.nesting import members
 
 
 def summary(model: Model) -> dict[str, Any]:
@@ -45,4 +46,4 @@ def summary(model: Model) -> dict[str, Any]:
 def _parts(model: Model) -> list[Model]:
     if model.settings["kind"] != "tagger" or not ensemble.is_one(model):
         return [model]
-    return [part for member in ensemble.members(model) for part in _parts(member)]
+    return [part for member in members(model) for part in _parts(member)]

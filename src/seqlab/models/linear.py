@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import features as _features
+from seqlab.errors import ModelError
 from seqlab.models.file import Arrays
 
 Keys = NDArray[np.uint64]
@@ -33,6 +34,14 @@ def empty(num_labels: int) -> Arrays:
         **dict.fromkeys(_WEIGHTS, np.float32),
     }
     return {name: np.zeros(num_labels**2 * (name == "transitions"), kind) for name, kind in kinds.items()}
+
+
+def for_tagging(arrays: Arrays, num_labels: int) -> _features.Weights:
+    """A tagger does not check each token's scores, so no sum of its weights may overflow."""
+    weights = _features.Weights(num_labels, arrays)
+    if any(max(arrays[name].max(initial=0), -arrays[name].min(initial=0)) >= 1e20 for name in _WEIGHTS):
+        raise ModelError("the model is damaged: a weight is past the limit of 1e20")
+    return weights
 
 
 def feature_keys(arrays: Arrays) -> Keys:

@@ -15,7 +15,7 @@ from seqlab.base.files import StrPath
 from seqlab.document import Document, Span
 from seqlab.document.batches import document_batches
 from seqlab.errors import ModelError
-from seqlab.models import ensemble
+from seqlab.models import ensemble, linear
 from seqlab.models.feature_sets import feature_set
 from seqlab.models.file import Model, ModelSource, opening
 from seqlab.models.labels import LabelSet
@@ -62,7 +62,7 @@ class Tagger:
             ensemble.scorer_maker(model, core_of)
             if ensemble.is_one(model)
             else scorer_maker(model, feature_set(model, core_of)),
-            _features.Weights(len(self.labels), model.component("linear")),
+            linear.for_tagging(model.component("linear"), len(self.labels)),
             self._labels.core,
             self._tokenizer.core,
             model.tensors["tokenizer.unbroken"],
@@ -109,11 +109,9 @@ class Tagger:
 
     def weights(self, attributes: Iterable[str]) -> NDArray[np.float32]:
         """[attribute, label] for a template's expanded attributes, such as `U02:rash`; zeros if unknown."""
-        from seqlab.models.linear import named_rows
-
         if self._model.settings["features"]["kind"] != "template":
             raise ModelError("only a model that was trained with a template has attributes")
-        return named_rows(self._model.component("linear"), attributes, len(self.labels))
+        return linear.named_rows(self._model.component("linear"), attributes, len(self.labels))
 
     def tag(self, text: str, *, confidence: bool = False, pinned: Iterable[Span] = ()) -> list[Span]:
         """The spans in `text`, in order.

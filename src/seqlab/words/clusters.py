@@ -61,7 +61,8 @@ class Clusters(Mapping[str, str]):
                 if first and not bits[:1].isdigit():  # a title or a header
                     first = False
                     continue
-                raise file.error(number, "a line must hold a path of 0s and 1s, a word and a count, parted by tabs")
+                path_rule = f"a path of 0s and 1s (at most {_LONGEST_PATH:,})"
+                raise file.error(number, f"a line must hold {path_rule}, a word and a count, parted by tabs")
             private, first = (private and count[0] != "0") if paths else word_files.is_marked(count), False
             if paths.setdefault(word, bits) != bits:
                 raise file.error(number, "this word stands in two clusters")

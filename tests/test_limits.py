@@ -1,0 +1,174 @@
+"""The limits of docs/limits.md that no test of their own feature reaches, and inputs that once took quadratic time."""
+
+import gzip
+import struct
+
+import numpy as np
+import pytest
+
+import seqlab
+from invented_notes import notes
+from saved_models.outputs import FOLDER
+from seqlab import DataError, Features, ModelError, Template, words
+from seqlab._core import svm_hmm as svm_hmm_core
+from seqlab.base import files
+from seqlab.compat import svm_hmm
+from seqlab.formats import inputs
+from seqlab.models.file import Model, named
+
+
+def saved(kind):
+    return seqlab.load(FOLDER / f"{kind}.seqlab")._model
+
+
+def with_features(model, tensors=None, **changes):
+    return Model(model.settings | {"features": model.settings["features"] | changes}, model.tensors | (tensors or {}))
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with open(tmp_path / "a.txt", "wb") as file:
+        file.truncate(2**40)  # a hole, which takes no room
+    with pytest.raises(DataError, match=r"a\.txt: .*limit of 2,048 MB"):
+        seqlab.read(tmp_path / "a.txt", format="text")
+
+
+def test_a_file_that_unpacks_to_too_much(tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs, "LARGEST_WHOLE", 1 << 20)
+    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(b"a\n" * 2**20) * 9 + b"never reached")
+    with pytest.raises(DataError, match=r"a\.txt\.gz: .*limit of 1 MB"):
+        seqlab.read(tmp_path / "a.txt.gz", format="text")
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda path: seqlab.read(path, format="jsonl"),
+        lambda path: seqlab.read(path, format="pubtator"),
+        lambda path: list(words.Terms(path)),
+        words.Clusters.read,
+        words.Thesaurus.read,
+        lambda path: svm_hmm.read_training_set(path, transitions=True, edges=False),
+    ],
+)
+def test_a_huge_line(read, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "LONGEST_LINE", 1 << 20)
+    (tmp_path / "a").write_bytes(b"\n" + b"a" * (2 << 20))
+    with pytest.raises(DataError, match=r"a: a line is past the limit of 1 MB"):
+        read(str(tmp_path / "a"))
+
+
+@pytest.mark.parametrize(
+    ("format", "start"), [("jsonl", '{"text": "", "a": '), ("json", '[{"text": "", "a": '), ("huggingface", '{"a": ')]
+)
+@pytest.mark.parametrize("value", ["[" * 100_000, '{"a":' * 100_000, "9" * 5000 + "}"], ids=["list", "dict", "number"])
+def test_json_past_pythons_limits(format, start, value, tmp_path):
+    (tmp_path / "a").write_text(start + value)
+    with pytest.raises(DataError, match=r"a:1: the JSON is nested too deeply or holds too long a number"):
+        seqlab.read(tmp_path / "a", format=format)
+
+
+def test_xml_may_be_nested_to_any_depth(tmp_path):
+    tags = "<a>" * 50_000 + '<NAME start="0" end="3" TYPE="DOCTOR"/>' + "</a>" * 50_000
+    (tmp_path / "a.xml").write_text(f"<deIdi2b2><TEXT>Ann</TEXT><TAGS>{tags}</TAGS></deIdi2b2>")
+    assert seqlab.read(tmp_path / "a.xml")[0].spans == [seqlab.Span(0, 3, "DOCTOR")]
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Template("U\n" * 10_001), "line 10001: .* at most 10,000"),
+        (lambda: Template("U" * 1_000_001), "limit of 1,000,000"),
+        (lambda: Template.read("/dev/zero"), "limit of 1,000,000"),
+        (lambda: Template("U%x[-9,0]"), "not from -8 to 8"),
+        (lambda: Template("U%x[0,1024]"), "not below 1024"),
+        (lambda: seqlab.patterns.listed({"a": ["a"] * 1001}), "limit of 1,000"),
+        (lambda: seqlab.patterns.listed({"a": "a|" * 100_000 + "a"}), "limit of 200,000"),
+        (lambda: seqlab.CRF().fit([[["a"]] * 4097], [range(4097)]), "limit of 4,096"),
+    ],
+)
+def test_features_past_their_limits(make, message):
+    with pytest.raises(DataError, match=message):
+        make()
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "message"),
+    [
+        (words.Vectors, "1 20001\n", "1 to 20,000 numbers"),
+        (words.Vectors, "99999999999 1\na 1\n", "promises 99,999,999,999"),
+        (words.Thesaurus, "a " * 1002, "limit of 1,000"),
+        (words.Clusters, "0" * 10_001 + " a 1", "10,000"),
+    ],
+    ids=["dimension", "count", "neighbours", "path"],
+)
+def test_word_files_past_their_limits(kind, content, message, tmp_path):
+    (tmp_path / "a").write_text(content)
+    with pytest.raises(DataError, match=message):
+        kind.read(tmp_path / "a")
+
+
+def stacked(depth):
+    model = plain = saved("arow")
+    for _ in range(depth):
+        model = with_features(plain, named("model1", model.tensors), models=[model.settings])
+    return model
+
+
+def test_models_may_be_nested_eight_deep():
+    deepest = seqlab.load(stacked(8).to_bytes())
+    assert deepest.tag("Name: Ann Vole")
+    for make in (
+        lambda: seqlab.load(stacked(9).to_bytes()),
+        lambda: seqlab.ensemble([deepest, FOLDER / "arow.seqlab"]),
+    ):
+        with pytest.raises(ModelError, match="at most 8 deep"):
+            make()
+    with pytest.raises(ModelError, match="at most 8 deep"):
+        seqlab.train(notes(3, 0), features=Features(taggers=[deepest]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes", "message"),
+    [
+        ("ensemble", {"members": [{}] * 1001}, "at most 1,000 others"),
+        ("arow", {"patterns": [["a", "a"]] * 1001}, "limit of 1,000"),
+        ("template", {"template": "U\n" * 10_001}, "at most 10,000"),
+    ],
+)
+def test_a_model_file_is_held_to_the_same_limits(kind, changes, message):
+    with pytest.raises(ModelError, match=message):
+        seqlab.load(with_features(saved(kind), **changes).to_bytes())
+
+
+def test_a_huge_header():
+    with pytest.raises(ModelError, match="limit of 64 MB"):
+        seqlab.load(struct.pack("<Q", 1 << 40) + b'{"__metadata__"')
+
+
+@pytest.mark.parametrize("name", ["linear.dense", "linear.sparse", "linear.transitions"])
+def test_weights_whose_sums_would_overflow(name):
+    model = saved("crf")
+    with pytest.raises(ModelError, match="1e20"):
+        seqlab.load(with_features(model, {name: np.full_like(model.tensors[name], -1e30)}).to_bytes())
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [
+        ((3, 513, True, True), "a:10: .* 1 to 512"),
+        ((3, 4097, True, False), "1 to 4,096"),
+        ((10**7, 300, True, False), "2 billion"),
+    ],
+)
+def test_a_model_of_svm_hmm_with_huge_counts(shape, message, tmp_path):
+    shape = svm_hmm_core.Shape(*shape)
+    header = svm_hmm._HEADER.format(title=svm_hmm._TITLE, highest_index=shape.dimension + 1, shape=shape)
+    (tmp_path / "a").write_text(header + "1 #\n")
+    with pytest.raises(ModelError, match=message):
+        svm_hmm.read_model(str(tmp_path / "a"))
+
+
+def test_svm_hmm_trains_no_model_that_it_would_refuse(tmp_path):
+    (tmp_path / "a").write_text("513 qid:1 1:1\n")
+    with pytest.raises(DataError, match="at most 512 labels"):
+        svm_hmm.read_training_set(str(tmp_path / "a"), transitions=True, edges=True)
