@@ -48,7 +48,8 @@ def _check_template(written, text):
     expanded = attributes(str(template), sentence, "U")
     keys = np.unique(core.attribute_keys([name for token in expanded for name in token]))
     tagger = _tagger(template.settings(mask_numbers=False), {"dense_keys": keys, "dense": np.ones(len(keys), "f4")})
-    assert tagger._core.scores(sentence, lambda width: None)[0].tolist() == list(map(len, expanded))
+    [(emissions, _)], _ = tagger._core.score_sentences([sentence], lambda width: None)
+    assert emissions.tolist() == list(map(len, expanded))
 
 
 def _check_pattern(written, text):
