@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seqlab._core import features as _features
 from seqlab._core import tagger as _tagger
 from seqlab.base.batching import batches, checked_threads
 from seqlab.base.files import StrPath
