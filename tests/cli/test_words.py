@@ -93,3 +93,19 @@ def test_train_overwrites_neither_file_of_umls(shell, notes):
     for name in ("MRCONSO.RRF", "MRSTY.RRF"):
         shell.write(name, "")
     assert "overwrite" in shell.fails("train", notes, "--terms", "MRCONSO.RRF", "-o", "MRSTY.RRF")
+
+
+def test_encodings_reach_term_lists_plain_text_and_word_files(shell):
+    files = {
+        "a.conll": "café O\nMénière B-X\n",
+        "terms": "Ménière\n",
+        "plain": "un café noir. " * 3,
+        "paths": "0 café 1\n",
+    }
+    for name, text in files.items():
+        (shell.folder / name).write_bytes(text.encode("cp1252"))
+    train = ["train", "a.conll", "-o", "model", "--keep-rare", "--encoding", "cp1252", "--no-context"]
+    train += ["--terms", "terms", "--unlabelled", "plain", "--clusters", "paths"]
+    assert "paths:1: this is not utf-8 text" in (message := shell.fails(*train)) and "--words-encoding" in message
+    assert "terms: 1 terms" in shell.succeeds(*train, "--words-encoding", "cp1252").stderr
+    assert "--terms-encoding" in shell.fails(*train, "--words-encoding", "cp1252", "--terms-encoding", "utf-8")

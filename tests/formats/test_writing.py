@@ -136,7 +136,7 @@ def test_a_name_that_does_not_settle_the_output(tmp_path, monkeypatch, name, for
         write([Document("a")], name, format=format)
 
 
-@pytest.mark.parametrize(("is_terminal", "expected"), [(True, b"a\\x1b[2J\r\n"), (False, b"a\x1b[2J\r\n")])
+@pytest.mark.parametrize(("is_terminal", "expected"), [(True, b"a\\x1b[2J\n"), (False, b"a\x1b[2J\r\n")])
 def test_control_characters_are_spelled_out_only_on_a_terminal(monkeypatch, is_terminal, expected):
     class Output(io.BytesIO):
         def isatty(self):

@@ -78,3 +78,10 @@ def test_word2vec_learns_from_our_tokens_and_repeats():
     assert "quorvin" not in found and found.private
     assert found["hearta"] @ found["heartb"] > found["hearta"] @ found["lungb"]
     assert np.array_equal(found.matrix, vectors(texts, dimension=10).matrix)
+
+
+def test_another_encoding_is_not_mended(tmp_path):
+    (tmp_path / "v").write_bytes("niño 1 2\nmédico 3 4\ncafé 5 6\n".encode("cp1252"))
+    with pytest.raises(DataError, match="v: this is not utf-8 text"):
+        Vectors.read(tmp_path / "v")
+    assert Vectors.read(tmp_path / "v", encoding="cp1252").words == ["niño", "médico", "café"]

@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 import click
 
 import seqlab
-from seqlab.cli.terminal import escape, protect_standard_output
+from seqlab.base.printing import escape
+from seqlab.cli.terminal import protect_standard_output
 
 # Each is the `command` of the module of that name in seqlab.cli.commands, imported only when it is wanted.
 COMMANDS = [

@@ -13,6 +13,8 @@ from seqlab.cli import options
 if TYPE_CHECKING:
     from seqlab.words import Terms
 
+_WORD_FILES = ("clusters", "thesaurus", "vectors")
+
 
 def _parse_patterns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]] | None:
     patterns: dict[str, list[str]] = {}
@@ -27,6 +29,7 @@ feature_options = options.together(
     click.option("--clusters", metavar="FILE", help="Brown clusters, in wcluster's paths format."),
     click.option("--thesaurus", metavar="FILE", help="Each word's neighbours, from seqlab thesaurus."),
     click.option("--vectors", metavar="FILE", help="Word vectors of word2vec, GloVe or fastText."),
+    click.option("--words-encoding", metavar="NAME", help="Those files' encoding.  [default: utf-8, as seqlab writes]"),
     click.option(
         "--vectors-as",
         type=click.Choice(["values", "clusters", "both"]),
@@ -40,6 +43,9 @@ feature_options = options.together(
         multiple=True,
         metavar="FILE[:COLUMN,...]",
         help="A public term list: plain, CSV, TSV or MRCONSO.RRF. May be repeated.",
+    ),
+    click.option(
+        "--terms-encoding", metavar="NAME", help="Their encoding.  [default: that of --encoding; UMLS: utf-8]"
     ),
     click.option(
         "--labels-from",
@@ -77,15 +83,21 @@ def take_features(given: dict[str, Any]) -> tuple[seqlab.Features | None, list[s
     """Takes these options out of `given`. Returns the features, if any option was used, and the files they read."""
     values = {name: given.pop(name) for name in seqlab.Features._fields if name in given}
     used = {name: value for name, value in values.items() if value not in (None, ())}
-    files = [*(used[name] for name in ("clusters", "thesaurus", "vectors") if name in used), *values["taggers"]]
+    files = [*(used[name] for name in _WORD_FILES if name in used), *values["taggers"]]
+    words_encoding, terms_encoding = given.pop("words_encoding"), given.pop("terms_encoding")
+    for name in used.keys() & _WORD_FILES if words_encoding else ():
+        used[name] = getattr(seqlab.words, name.title()).read(used[name], encoding=words_encoding)
     if "terms" in used:
-        used["terms"] = list(map(terms_named, used["terms"]))
+        used["terms"] = [terms_named(argument, terms_encoding, given["encoding"]) for argument in used["terms"]]
         files += [file for terms in used["terms"] for file in terms.files()]
     return seqlab.Features(**used) if used else None, files
 
 
-def terms_named(argument: str) -> Terms:
-    path, _, columns = argument.rpartition(":")
+def terms_named(argument: str, encoding: str | None = None, corpus_encoding: str = "utf-8") -> Terms:
+    from seqlab.words import Terms, umls
+
+    path, _, names = argument.rpartition(":")
     if os.path.exists(argument) or not os.path.exists(path):
-        return seqlab.words.Terms(argument)
-    return seqlab.words.Terms(path, columns=[int(name) if name.isdecimal() else name for name in columns.split(",")])
+        path, names = argument, ""
+    columns = [int(name) if name.isdecimal() else name for name in names.split(",") if names]
+    return Terms(path, columns=columns, encoding=encoding or ("utf-8" if umls.is_part(path) else corpus_encoding))

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 import click
 
-from seqlab.base.printing import printable
-from seqlab.cli.terminal import colours_wanted, escape, write_styled
+from seqlab.base.printing import escape, printable
+from seqlab.cli.terminal import colours_wanted, write_styled
 from seqlab.document import Document, Span
 
 # These can be read on both dark and light backgrounds.

@@ -6,8 +6,8 @@ import logging
 import sys
 from contextlib import AbstractContextManager
 
+from seqlab.base.printing import escape
 from seqlab.base.progress import Progress, print_above_bars, progress_bar
-from seqlab.cli.terminal import escape
 
 logger = logging.getLogger("seqlab")
 

@@ -5,26 +5,13 @@ from __future__ import annotations
 import codecs
 import io
 import os
-import re
 import sys
 from typing import TYPE_CHECKING
 
-from seqlab.base.printing import printable
+from seqlab.base.printing import escape
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
-
-# Control characters, line separators, the marks that reorder text, and lone surrogates.
-_UNSAFE = "\r\n|[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-
-
-def escape(text: str, *, keep: str = "\n\t") -> str:
-    """Spells out the unsafe characters that are not in `keep`. CR LF counts as a plain line break."""
-
-    def spelled(match: re.Match[str]) -> str:
-        return match[0][-1] if match[0][-1] in keep else printable(match[0])
-
-    return re.sub(_UNSAFE, spelled, text)
 
 
 def colours_wanted() -> bool:

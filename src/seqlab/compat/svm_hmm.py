@@ -99,6 +99,8 @@ def read_model(path: str) -> _features.Weights:
         return ModelError(f"{Source(input_name(path), line)}: {problem}")
 
     def number(line: int, what: str, lowest: int, highest: int) -> int:
+        if not lines[line - 1].strip():
+            raise damaged(line, "the line is blank, which none of a model's may be")
         field = lines[line - 1].partition(b"#")[0].strip()
         if not (field.isdigit() and len(field) < 20 and lowest <= int(field) <= highest):
             allowed = f"{lowest:,}" if lowest == highest else f"from {lowest:,} to {highest:,}"

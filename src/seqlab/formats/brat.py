@@ -21,7 +21,7 @@ from seqlab.formats.registry import Reading, Writing
 
 _OFFSET = "[0-9]{1,10}"
 _SPAN = re.compile(
-    rf"([Tt]\S*)[\t ]+(\S[^\t]*?)[\t ]({_OFFSET}) ({_OFFSET})((?:; ?{_OFFSET} {_OFFSET})*)(?:[\t ](.*))?"
+    rf"([Tt]\S*)[\t ]+(\S[^\t]*?)[\t ]({_OFFSET})[\t ]({_OFFSET})((?:; ?{_OFFSET} {_OFFSET})*)(?:[\t ](.*))?"
 )
 _OTHER = re.compile(r"(?:[REAMN#]\S*\t|(?:[REAMN#]\d+|\*)\s)\s*\S")
 

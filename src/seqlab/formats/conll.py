@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,10 +17,8 @@ from seqlab.formats.cells import fitted_column
 from seqlab.formats.flattening import labelled_tokens
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Reading, Writing
-from seqlab.formats.table import Flags, Rows, Table, tokens_of
 from seqlab.formats.tables.header import WORD_HEADINGS
-
-logger = logging.getLogger("seqlab")
+from seqlab.formats.token_rows import Flags, Rows, Table, tokens_of
 
 _MARK = "-DOCSTART-"
 _LABEL_HEADINGS = {"label", "labels", "tag", "tags", "ner", "ner_tag", "ner_tags", "pos", "upos", "chunk"}
@@ -44,7 +41,7 @@ class _Layout(NamedTuple):
 def read(file: Input, options: Reading) -> Iterator[Document]:
     table, rows, marks, width, label, titles = _layout(file, options)
     for line in titles:
-        logger.warning("%s: taken for a title or a header, not a token", file.source(line))
+        file.warn(line, "taken for a title or a header, not a token")
     kept = range(1, width) if label == 0 else range(label or width)
     words, *further = (table.codes(column, rows) for column in kept)
     labels = None if label is None else table.codes(label, rows)
@@ -82,7 +79,8 @@ def _layout(file: Input, options: Reading) -> _Layout:
         by_tabs.values = list(map(separators.unquoted, by_tabs.values))
     # Tabs that only pad, or that stand beside blanks as separators, mislead.
     first_words = by_tabs.texts(by_tabs.codes(0, slice(20)))
-    tabs_mislead = "" in by_tabs.values or (len(first_words) > 3 and all(" " in word for word in first_words))
+    only_pad = "" in by_tabs.values or by_tabs.widths.max(initial=1) == 1
+    tabs_mislead = only_pad or (len(first_words) > 3 and all(" " in word for word in first_words))
     errors = {}
     for tabs_only in (not tabs_mislead, tabs_mislead):
         try:

@@ -20,7 +20,7 @@ from seqlab.formats.flattening import labelled_tokens
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
 from seqlab.formats.registry import Reading, Writing
-from seqlab.formats.table import Flags, Rows, Table, tokens_of
+from seqlab.formats.token_rows import Flags, Rows, Table, tokens_of
 
 _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _EMPTY = "_"
@@ -37,6 +37,8 @@ _NOT_IN_A_LABEL = re.compile(f"[{BREAKS}|]|^ | $")
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
     content = file.normalised_text()
+    if "\t" not in content:  # an editor has turned them into blanks
+        content = re.sub(r"(?m)^\d.*", lambda row: "\t".join(row[0].split()), content)
     table = Table(content, tabs_only=True)
     rows, marks = _tokens_and_marks(table, file)
     field, labels = _labels(table, rows, options.label_column, file)

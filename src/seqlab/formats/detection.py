@@ -17,6 +17,7 @@ TABLE_EXTENSIONS = (".tsv", ".csv", ".tab")
 _PUBTATOR_TITLE = re.compile(r"[^\s|]+\|[tT]\|")
 _PUBTATOR_ABSTRACT = re.compile(r"[^\s|]+\|[aA]\|")
 _CONLLU_ROW = re.compile(r"\d+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}\s*")
+_CONLLU_ROW_WITH_BLANKS = re.compile(r"1( +\S+){5} +(\d+|_) +\S+ +_ +\S+")
 _JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[[\s\[]*"(?:[^"\\]|\\.)*",\s*\{\s*"entities"')
 # An array of records, a record that is spread over lines, or an object that holds spaCy's pairs.
 _NOT_BY_LINES = re.compile(r'\s*(\[\s*[\[{\]]|[\[{][ \t]*\n|\{[^\n{]*"annotations":\s*\[\s*\[)')
@@ -43,7 +44,7 @@ def detect(file: Input) -> str | None:
         return "parquet"
     head = file.head(leniently=extension in TABLE_EXTENSIONS)
     lines = first_lines(head)
-    if "\t" in head and any(map(_CONLLU_ROW.fullmatch, lines)):
+    if ("\t" in head or "_" in head) and any(map(_is_conllu, lines)):
         return "conllu"
     if extension == ".conll":
         return "conll"
@@ -51,9 +52,11 @@ def detect(file: Input) -> str | None:
         raise file.error(None, "the file is empty")
     if not lines:
         return None
-    if _JSON_OBJECT.match(head):
-        return _kind_of_json(head)
-    if extension == ".xml" or _XML_START.match(head):
+    # Below a title these are refused by their readers, where they would otherwise pass for one long note.
+    starts = [head, "\n".join(lines[1:])] if lines[1:] and lines[1][0] in "[{<" else [head]
+    for start in filter(_JSON_OBJECT.match, starts):
+        return _kind_of_json(start)
+    if extension == ".xml" or any(map(_XML_START.match, starts)):
         if kind := kind_of_xml(head):
             return kind
         if extension == ".xml":
@@ -61,12 +64,12 @@ def detect(file: Input) -> str | None:
     if "|" in head and _is_pubtator(lines):
         return "pubtator"
     is_named_as_table = extension in TABLE_EXTENSIONS or (file.is_pipe and file.columns.are_named)
-    if table := table_format(head, file.columns, is_named_as_table):
+    if table := table_format(head, lines, file.columns, is_named_as_table):
         return table
     if extension in TABLE_EXTENSIONS:
         return "conll"
     if "\0" in head and head.count("\0") * 4 > len(head):
-        raise file.error(None, f"this is not {file.encoding} text; name its encoding (encoding=, --encoding)")
+        raise file.encoding_error(None)
     if separator := spreadsheet_separator(lines):
         lines = first_lines(with_tabs("\n".join(lines), separator))
     found = _columns_or_prose(lines)
@@ -76,6 +79,10 @@ def detect(file: Input) -> str | None:
             "give the format, conll or text (format=, --format)"
         )
     return found
+
+
+def _is_conllu(line: str) -> bool:
+    return line[0].isdecimal() and bool(_CONLLU_ROW.fullmatch(line) or _CONLLU_ROW_WITH_BLANKS.fullmatch(line))
 
 
 def _is_pubtator(lines: list[str]) -> bool:

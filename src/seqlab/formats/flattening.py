@@ -1,6 +1,8 @@
-"""Gives a document one label for each token, for the formats that hold no more."""
+"""Simplifies spans for the formats that hold less: one label for each token, or no fragments."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,7 @@ from seqlab import schemes
 from seqlab.document import Document, Tokens
 from seqlab.document.alignment import align, count_misfits, pieces_of
 from seqlab.formats.registry import Writing
+from seqlab.spans import Span
 
 
 def labelled_tokens(document: Document, job: Writing) -> Tokens:
@@ -44,3 +47,12 @@ def _split_at_spans(document: Document) -> Tokens:
     new_starts, new_ends = np.union1d(starts, cuts), np.union1d(ends, cuts)
     sentence_ends: NDArray[np.intp] = np.searchsorted(new_ends, ends[tokens.sentence_ends - 1]) + 1
     return Tokens(np.column_stack((new_starts, new_ends)), sentence_ends.astype(np.uint32))
+
+
+def continuous(span: Span, document: Document, job: Writing, *, holds_attributes: bool) -> Iterable[Span]:
+    """The span's pieces, for a format that has no fragments. What it loses is counted."""
+    if span.fragments:
+        job.losses.add("discontinuous spans, taken as their fragments", document, span)
+    if not holds_attributes:
+        job.losses.add("spans whose attributes the format cannot hold as they are", document, span)
+    return pieces_of(span, document.text)

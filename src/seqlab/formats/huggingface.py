@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import columns
-from seqlab.base.extras import require
 from seqlab.document import Document, Tokens
 from seqlab.formats import json_values
 from seqlab.formats.inputs import Input
@@ -133,9 +132,13 @@ def _info_beside(file: Input) -> Any:
 
 
 def _parquet(file: Input) -> tuple[Rows, Any]:
-    arrow, parquet = (require(module, "Parquet") for module in ("pyarrow", "pyarrow.parquet"))
-    with contextlib.suppress(arrow.ArrowException, ValueError):
-        table = parquet.read_table(file.path)
+    from seqlab.formats.tables.parquet import opened
+
+    with opened(file) as parquet:
+        table = parquet.read(use_threads=False)
+    described = None
+    with contextlib.suppress(ValueError, RecursionError):
         described = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
+    with contextlib.suppress(ValueError):
         return enumerate(table.to_pylist(), 1), described.get("info") if isinstance(described, dict) else None
-    raise file.error(None, "this is not a whole Parquet file")
+    raise file.encoding_error(None)

@@ -12,8 +12,8 @@ import numpy as np
 
 from seqlab._core import columns
 from seqlab.document import Document, Span
-from seqlab.document.alignment import pieces_of
 from seqlab.formats.cells import BREAKS, fitted
+from seqlab.formats.flattening import continuous
 from seqlab.formats.inputs import Input
 from seqlab.formats.positions import Positions
 from seqlab.formats.quotes import Mismatches, squeezed
@@ -103,14 +103,13 @@ def _unmatched(asserted: list[Span], concepts: list[Span]) -> list[Span]:
 
 def render(document: Document, job: Writing) -> list[str]:
     text, positions = document.text, Positions(document.text)
-    owned = [(span, piece) for span in document.spans for piece in pieces_of(span, text)]
+    owned = [
+        (span, piece)
+        for span in document.spans
+        for piece in continuous(span, document, job, holds_attributes=(span.attributes or {}).keys() <= {ASSERTION})
+    ]
     places = positions.of([piece for _, piece in owned])
     concepts, assertions = [], []
-    for span in document.spans:
-        if span.fragments:
-            job.losses.add("discontinuous spans, taken as their fragments", document, span)
-        if (span.attributes or {}).keys() - {ASSERTION}:
-            job.losses.add("spans whose attributes the format cannot hold", document, span)
     for (span, piece), place, (start, end) in zip(owned, places, positions.offsets(places).tolist(), strict=True):
         if not end:
             job.losses.add("spans left out because they cover no token", document, span)

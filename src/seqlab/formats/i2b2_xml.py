@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import itertools
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,17 +15,15 @@ import numpy as np
 
 from seqlab._core import columns
 from seqlab.document import Document, Span
-from seqlab.document.alignment import pieces_of
 from seqlab.formats import xml_notes
 from seqlab.formats.categories import EVENTS, IDENTIFIERS
 from seqlab.formats.cells import fitted
+from seqlab.formats.flattening import continuous
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
 from seqlab.formats.quotes import Mismatches, misfit, squeezed
 from seqlab.formats.registry import XML_ROOTS, Reading, Writing
 from seqlab.formats.xml_notes import NOT_IN_XML, Tag, escaped, unescaped
-
-logger = logging.getLogger("seqlab")
 
 _PATIENT_AND_RECORD = re.compile(r"(?:.*/)?(\d+)-\d+")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
@@ -98,13 +95,10 @@ class Codec:
             element = self._categories.usual(span.label)
         reserved = {*self._not_kept, "fromID", "category"}
         held = {name: text for name, value in given.items() if name not in reserved and (text := str(value))}
-        if held | {"category": element} != {"category": element} | given:
-            job.losses.add("spans whose attributes the format cannot hold as they are", document, span)
-        if span.fragments:
-            job.losses.add("discontinuous spans, taken as their fragments", document, span)
+        holds_attributes = held | {"category": element} == {"category": element} | given
         order = _ORDER_2012.get(element, ("type",)) if self._is_2012 else _ORDER_2014
         kind = {"type": "" if span.label == element else span.label} if self._is_2012 else {"TYPE": span.label}
-        for piece in pieces_of(span, document.text):
+        for piece in continuous(span, document, job, holds_attributes=holds_attributes):
             id = ids.claim(held.pop("id", None), element[0] if self._is_2012 else "P")
             quote = NOT_IN_XML.sub(" ", document.text[piece.start : piece.end])
             placing = {"id": id, "start": piece.start, "end": piece.end, "text": quote}
@@ -141,7 +135,7 @@ def _placed(file: Input, tags: list[Tag]) -> tuple[list[Tag], list[tuple[int, in
         except (KeyError, ValueError):
             break
         if start == end:
-            logger.warning("%s: the tag marks no text, and is left out", file.source(tag.line))
+            file.warn(tag.line, "the tag marks no text, and is left out")
             file.has_misplaced |= bool(tag.attributes.get("text", "").strip())
         else:
             kept.append(tag)

@@ -30,6 +30,8 @@ class WrongEncoding(DataError):
 class Input:
     """`name` is the id of a document that fills the file. A standoff format adds its `annotations` file."""
 
+    encoding_flag = "--encoding"
+
     def __init__(self, path: str, name: str, encoding: str, columns: Columns = NO_COLUMNS) -> None:
         self.path = path
         self.name = name
@@ -79,7 +81,11 @@ class Input:
         logging.getLogger("seqlab").warning("%s: %s", self.source(line), message)
 
     def encoding_error(self, line: int | None) -> DataError:
-        return WrongEncoding(f"{self.source(line)}: {encoding_problem('this', self.encoding)}")
+        return WrongEncoding(f"{self.source(line)}: {self.encoding_problem('this')}")
+
+    def encoding_problem(self, what: str) -> str:
+        advice = f"save it as that, or name its encoding (encoding=, {self.encoding_flag})"
+        return f"{what} is not {self.encoding} text; {advice}"
 
     def start(self, size: int) -> bytes:
         """The first bytes, with no harm to a later reading even of a pipe."""
@@ -193,10 +199,6 @@ def check_encoding(encoding: str) -> None:
         "".encode(encoding)  # refuses codecs that are not for text
     except LookupError:
         raise DataError(f"there is no encoding {encoding!r}; examples are utf-8, cp1252, utf-16") from None
-
-
-def encoding_problem(what: str, encoding: str) -> str:
-    return f"{what} is not {encoding} text; save it as that, or name its encoding (encoding=, --encoding)"
 
 
 def _normalised(text: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -11,14 +10,12 @@ import numpy as np
 
 from seqlab._core import columns
 from seqlab.document import Document, Span
-from seqlab.document.alignment import pieces_of
 from seqlab.formats.cells import BREAKS, fitted, on_one_line
+from seqlab.formats.flattening import continuous
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
 from seqlab.formats.quotes import misfit
 from seqlab.formats.registry import Reading, Writing
-
-logger = logging.getLogger("seqlab")
 
 _PASSAGE = re.compile(r"([^\t|]+)\|([taTA])\|")
 _NOT_IN_AN_ID = re.compile(r"[\s|\ufeff]")
@@ -61,7 +58,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
     elif headings:
         raise file.error(headings[0], "a PubTator document must start with its title line (ID|t|...)")
     for number in headings:
-        logger.warning("%s: taken for a heading, not a document", file.source(number))
+        file.warn(number, "taken for a heading, not a document")
 
 
 def _document(file: Input, line: int, id: str, title: str, abstract: str | None, entries: list[_Line]) -> Document:
@@ -126,13 +123,9 @@ def render(document: Document, job: Writing) -> list[str]:
     lines = [f"{id}|t|{text[:cut]}", f"{id}|a|{text[cut + 1 :]}"]
     for span in document.spans:
         attributes = span.attributes or {}
-        if span.fragments:
-            job.losses.add("discontinuous spans, taken as their fragments", document, span)
-        if attributes.keys() - _FIELDS:
-            job.losses.add("spans whose attributes the format cannot hold", document, span)
         further = [on_one_line(str(attributes.get(name, ""))) for name in _FIELDS]
         label = fitted(span.label, document, job)
-        for piece in pieces_of(span, document.text):
+        for piece in continuous(span, document, job, holds_attributes=attributes.keys() <= {*_FIELDS}):
             fields = [id, str(piece.start), str(piece.end), text[piece.start : piece.end], label]
             lines.append("\t".join(fields + further[: 1 + bool(further[1])]))
     lines += ["\t".join([id, *map(on_one_line, relation)]) for relation in meta.get("relations", ())]

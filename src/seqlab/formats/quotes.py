@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import logging
 import re
 from collections.abc import Iterator, Sequence
 
@@ -70,6 +69,4 @@ class Mismatches:
         if len(lines) > max(_FEW, num_spans / 2):
             raise self._file.error(lines[0], f"{problem}; was the text changed after it was annotated?")
         named = ", ".join(map(str, lines[:_LINES_NAMED])) + ", ..." * (len(lines) > _LINES_NAMED)
-        logging.getLogger("seqlab").warning(
-            "%s: %s (lines %s); they are kept where their offsets put them", self._file.source(lines[0]), problem, named
-        )
+        self._file.warn(lines[0], f"{problem} (lines {named}); they are kept where their offsets put them")

@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterable, Iterator
 
 from seqlab.base.files import STANDARD_STREAM, StrPath, names_a_folder, replacing_folder, split_name, writing
-from seqlab.base.printing import printable
+from seqlab.base.printing import escape, printable
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
+from seqlab.formats.file_stems import FileStems
 from seqlab.formats.inputs import check_encoding
 from seqlab.formats.meta import loses_meta
-from seqlab.formats.outputs import FileStems, for_terminal
 from seqlab.formats.registry import FILE_EXTENSIONS, WRITTEN, XML_ROOTS, Format, Writing, format_for_name, format_named
 from seqlab.schemes import scheme_named
 
@@ -116,7 +116,7 @@ def _write_file(rendered: _Rendered, path: str, format: Format, job: Writing) ->
             if format.files and job.number > 1:
                 job.losses.add("texts joined to the one before by a blank line", document)
                 content = "\n\n" + content
-            stream.write(_encoded(encoder, for_terminal(content) if is_terminal else content, document, job))
+            stream.write(_encoded(encoder, escape(content) if is_terminal else content, document, job))
 
 
 def _write_folder(rendered: _Rendered, path: str, format: Format, job: Writing) -> None:

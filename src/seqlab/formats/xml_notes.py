@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from typing import NamedTuple
 from xml.parsers import expat
@@ -63,7 +62,7 @@ def parse(file: Input) -> Note | None:
     """None for a blank file. The note is cut out first, as it may hold characters that XML forbids."""
     content = _DECLARATION.sub(r"\1", file.text().removeprefix(BOM))
     if not content.strip():
-        logging.getLogger("seqlab").warning("%s: the file is empty, so it holds no document", file.source())
+        file.warn(None, "the file is empty, so it holds no document")
         return None
     start = _TEXT_START.search(content)
     pieces, end = _pieces(file, content, start.end()) if start and not start[1] else ([], 0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from seqlab._core import words as _words
@@ -15,7 +15,7 @@ from seqlab.words.plain_text import Texts, plain_text
 _LONGEST_PATH = _words.MAX_CLASSES
 
 
-class Clusters(Mapping[str, str]):
+class Clusters(word_files.ByWord[str]):
     """Each word's path of 0s and 1s down a tree. The words of a class share one.
 
     private: whether every word has passed the privacy rule.
@@ -24,25 +24,19 @@ class Clusters(Mapping[str, str]):
     def __init__(
         self, paths: Mapping[str, str], counts: Mapping[str, int] | None = None, *, private: bool = False
     ) -> None:
-        self._paths = dict(paths)
+        super().__init__(paths, private)
+        self._paths = list(paths.values())
         self.counts = dict.fromkeys(paths, 1) | dict(counts or {})
-        self.private = private
 
     def __getitem__(self, word: str) -> str:
-        return self._paths[word]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._paths)
-
-    def __len__(self) -> int:
-        return len(self._paths)
+        return self._paths[self._places[word]]
 
     def __repr__(self) -> str:
-        return f"<Clusters: {len(self):,} words in {len(set(self._paths.values())):,} classes>"
+        return f"<Clusters: {len(self):,} words in {len(set(self._paths)):,} classes>"
 
     def save(self, path: StrPath) -> None:
         """Writes a line of path, word and count for each word, parted by tabs."""
-        words = sorted(self._paths, key=self._paths.__getitem__)
+        words = sorted(self.words, key=self.__getitem__)
         counts = (word_files.marked(self.counts[word], self.private and word is words[0]) for word in words)
         word_files.write_lines(
             path, (f"{self[word]}\t{word}\t{count}" for word, count in zip(words, counts, strict=True))
@@ -87,8 +81,7 @@ def brown(
     >>> len(set(clusters.values()))
     20
     """
-    if not 1 <= operator.index(clusters) <= _words.MAX_CLASSES:
-        raise ValueError(f"clusters must be from 1 to {_words.MAX_CLASSES:,}, not {clusters}")
+    word_files.check_sizes(clusters=(clusters, _words.MAX_CLASSES))
     if operator.index(passes) < 0:
         raise ValueError(f"passes must be 0 or more, not {passes}")
     text = plain_text(texts, reading, checked_threads(threads), progress)

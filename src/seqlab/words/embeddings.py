@@ -8,7 +8,7 @@ import itertools
 import operator
 import os
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,18 +16,17 @@ from numpy.typing import ArrayLike
 
 from seqlab.base.batching import checked_threads
 from seqlab.base.extras import require
-from seqlab.base.files import WHOLE, StrPath, read_blocks, split_name, writing
+from seqlab.base.files import WHOLE, StrPath, split_name, writing
 from seqlab.base.progress import Progress, progress_bar
-from seqlab.document import Source
 from seqlab.errors import DataError
+from seqlab.formats.inputs import Input
 from seqlab.words import word_files
 from seqlab.words.contexts import Floats
 from seqlab.words.plain_text import PlainText, Texts, plain_text
+from seqlab.words.word_files import MAX_DIMENSION
 
-_MAX_DIMENSION = 20_000
 
-
-class Vectors(Mapping[str, Floats]):
+class Vectors(word_files.ByWord[Floats]):
     """Each word's row of `matrix`. Of a word that stands twice, the first row counts.
 
     private: whether every word has passed the privacy rule.
@@ -40,19 +39,11 @@ class Vectors(Mapping[str, Floats]):
         firsts: dict[str, int] = {}
         for place, word in enumerate(words):
             firsts.setdefault(word, place)
-        self.words = list(firsts)
+        super().__init__(firsts, private)
         self.matrix = given if len(firsts) == len(words) else given[list(firsts.values())]
-        self.private = private
-        self._places = {word: place for place, word in enumerate(firsts)}
 
     def __getitem__(self, word: str) -> Floats:
         return np.asarray(self.matrix[self._places[word]])
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
-
-    def __len__(self) -> int:
-        return len(self.words)
 
     def __repr__(self) -> str:
         return f"<Vectors of {len(self):,} words in {self.matrix.shape[1]} dimensions>"
@@ -72,27 +63,40 @@ class Vectors(Mapping[str, Floats]):
     @classmethod
     def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Vectors:
         """word2vec's text or binary format, GloVe's, or fastText's .vec. Words that were cut short are mended."""
-        name = os.fspath(path)
-        content = b"".join(read_blocks(name, WHOLE)).removeprefix(codecs.BOM_UTF8)
+        file = word_files.opened(path, encoding)
+        content = b"".join(file.byte_blocks(WHOLE)).removeprefix(codecs.BOM_UTF8)
         lines = io.BytesIO(content)
-        first_line = next(filter(None, map(bytes.split, iter(lambda: lines.readline(40 * _MAX_DIMENSION), b""))), [])
+        first_line = next(filter(None, map(bytes.split, iter(lambda: lines.readline(40 * MAX_DIMENSION), b""))), [])
         has_header = len(first_line) == 2 and all(field.isdigit() and len(field) < 12 for field in first_line)
         count, dimension = map(int, first_line) if has_header else (None, len(first_line) - 1)
-        if not 0 < dimension <= _MAX_DIMENSION:
-            raise DataError(
-                f"{Source(name, 1)}: a vector must be a word and 1 to {_MAX_DIMENSION:,} numbers, parted by blanks"
+        if not 0 < dimension <= MAX_DIMENSION or not (has_header or _numbers(first_line[1:]) is not None):
+            if b"\0" in content[:4]:
+                raise file.error(None, "this is UTF-16 or no text; save it as UTF-8")
+            raise file.error(
+                content.count(b"\n", 0, max(0, lines.tell() - 1)) + 1,
+                f"the first line must be the count and the dimension, or a word and 1 to {MAX_DIMENSION:,} numbers, "
+                "parted by blanks; remove any title",
             )
         start = lines.tell() if has_header else 0
         is_binary = has_header and _is_binary(content, start, dimension)
-        words, values = (_binary_rows if is_binary else _text_rows)(content, start, dimension, name)
+        words, values = (_binary_rows if is_binary else _text_rows)(content, start, dimension, file)
         if not words or count not in (None, len(words)):
             promised = "" if count is None else f", but its first line promises {count:,}; it may be cut short"
-            raise DataError(f"{Source(name)}: the file holds {len(words):,} vectors{promised}")
+            raise file.error(None, f"the file holds {len(words):,} vectors{promised}")
         return cls(
-            [word.decode(encoding, "replace") for word in words],
+            _decoded(words, file),
             np.frombuffer(values, "<f4").reshape(-1, dimension),
             private=has_header and word_files.is_marked(first_line[0].decode()),
         )
+
+
+def _decoded(words: list[bytes], file: Input) -> list[str]:
+    """word2vec cuts a long word within a character, so a few may be faulty. Most are only in another encoding."""
+    decoded = [word.decode(file.encoding, "replace") for word in words]
+    faulty = sum("\ufffd" in word[:-1] for word in decoded if not word.isascii())
+    if 2 * faulty > sum(not word.isascii() for word in decoded):
+        raise file.encoding_error(None)
+    return decoded
 
 
 def _is_binary(content: bytes, start: int, dimension: int) -> bool:
@@ -105,7 +109,7 @@ def _is_binary(content: bytes, start: int, dimension: int) -> bool:
     return any(byte > 126 or (byte < 32 and byte not in b"\t\n\r") for byte in values)
 
 
-def _text_rows(content: bytes, start: int, dimension: int, name: str) -> tuple[list[bytes], bytearray]:
+def _text_rows(content: bytes, start: int, dimension: int, file: Input) -> tuple[list[bytes], bytearray]:
     words, values, lines = [], bytearray(), io.BytesIO(content)
     lines.seek(start)
     for number, line in enumerate(lines, 1 + content.count(b"\n", 0, start)):
@@ -114,9 +118,7 @@ def _text_rows(content: bytes, start: int, dimension: int, name: str) -> tuple[l
         # A word may hold blanks, but one that ends in a number is a row that is too long.
         word, row = fields[:-dimension], _numbers(fields[-dimension:])
         if not word or row is None or (len(word) > 1 and _numbers(word[-1:]) is not None):
-            raise DataError(
-                f"{Source(name, number)}: this is not a word and {dimension} finite numbers, as other lines are"
-            )
+            raise file.error(number, f"this is not a word and {dimension} finite numbers, as other lines are")
         words.append(b" ".join(word))
         values += row.tobytes()
     return words, values
@@ -130,13 +132,13 @@ def _numbers(fields: list[bytes]) -> Floats | None:
     return row.astype("<f4") if np.abs(row).max() < 3e38 else None
 
 
-def _binary_rows(content: bytes, start: int, dimension: int, name: str) -> tuple[list[bytes], bytearray]:
+def _binary_rows(content: bytes, start: int, dimension: int, file: Input) -> tuple[list[bytes], bytearray]:
     words, values = list[bytes](), bytearray()
     while content[start : start + 2].strip():
         blank = content.find(b" ", start)
         row = content[blank + 1 : blank + 1 + 4 * dimension]
         if blank < 0 or len(row) < 4 * dimension or not np.isfinite(np.frombuffer(row, "<f4")).all():
-            raise DataError(f"{Source(name)}: vector {len(words) + 1:,} is cut short or damaged")
+            raise file.error(None, f"vector {len(words) + 1:,} is cut short or damaged")
         words.append(content[start:blank].lstrip(b"\n"))
         values += row
         start = blank + 1 + len(row)
@@ -179,13 +181,7 @@ def vectors(
 
     Raises DataError if every word is too rare, and ImportError without gensim.
     """
-    for name, size, most in (
-        ("dimension", dimension, _MAX_DIMENSION),
-        ("window", window, 100),
-        ("epochs", epochs, 10_000),
-    ):
-        if not 1 <= operator.index(size) <= most:
-            raise ValueError(f"{name} must be from 1 to {most:,}, not {size}")
+    word_files.check_sizes(dimension=(dimension, MAX_DIMENSION), window=(window, 100), epochs=(epochs, 10_000))
     gensim = import_gensim()
     text = plain_text(texts, reading, checked_threads(threads), progress)
     model = gensim.Word2Vec(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ _PRIVATE = "# Every word has passed seqlab's privacy rule."
 _MOST_NEIGHBOURS = 1000
 
 
-class Thesaurus(Mapping[str, list[str]]):
+class Thesaurus(word_files.ByWord[list[str]]):
     """Each word's neighbours, nearest first.
 
     neighbours: [word, rank], as places in `words`. A short row ends in NO_NEIGHBOUR.
@@ -39,21 +39,13 @@ class Thesaurus(Mapping[str, list[str]]):
         cosines: Floats | None = None,
         private: bool = False,
     ) -> None:
-        self.words = list(words)
+        super().__init__(words, private)
         self.neighbours = neighbours
         self.vectors = vectors
         self.cosines = cosines
-        self.private = private
-        self._places = {word: place for place, word in enumerate(words)}
 
     def __getitem__(self, word: str) -> list[str]:
         return [self.words[place] for place in self.neighbours[self._places[word]].tolist() if place != NO_NEIGHBOUR]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
-
-    def __len__(self) -> int:
-        return len(self.words)
 
     def __repr__(self) -> str:
         return f"<Thesaurus of {len(self):,} words>"
@@ -67,9 +59,12 @@ class Thesaurus(Mapping[str, list[str]]):
         """The thesaurus in a file that `save` wrote."""
         file = word_files.opened(path, encoding)
         places, rows, private = dict[str, int](), dict[int, list[int]](), False
+        titles = word_files.title_lines(file)
         for number, fields in word_files.rows(file):
             if not rows and " ".join(fields) == _PRIVATE:
                 private = True
+                continue
+            if number <= titles:
                 continue
             own, *others = (places.setdefault(word, len(places)) for word in fields if word)
             if own in rows:
@@ -117,10 +112,11 @@ def thesaurus(
             raise ValueError(f"there is no {name} {value!r}; choose from {', '.join(choices)}")
     if dimension is None:
         dimension = 1000 if method == "random-indexing" else 100
-    sizes = [("neighbours", neighbours, _MOST_NEIGHBOURS), ("dimension", dimension, 20_000), ("window", window, 20)]
-    for name, size, most in sizes + [("non_zeros", non_zeros, min(dimension, 100))] * (method == "random-indexing"):
-        if not 1 <= operator.index(size) <= most:
-            raise ValueError(f"{name} must be from 1 to {most:,}, not {size}")
+    word_files.check_sizes(
+        neighbours=(neighbours, _MOST_NEIGHBOURS), dimension=(dimension, word_files.MAX_DIMENSION), window=(window, 20)
+    )
+    if method == "random-indexing":
+        word_files.check_sizes(non_zeros=(non_zeros, min(dimension, 100)))
     text, seed = plain_text(texts, reading, checked_threads(threads), progress), operator.index(seed) % 2**64
     size = len(text.words)
 

@@ -43,6 +43,10 @@ def is_header(row: list[str]) -> bool:
     return bool(_matching(_TERM, header) or _matching(_SYNONYM, header) or (opens and _term_columns(header)))
 
 
+def is_header_with_blanks(line: str) -> bool:
+    return is_header(line.split()) and not is_header([line])
+
+
 def _term_columns(header: list[str]) -> list[int]:
     others = [at for at in _matching(_OTHER_NAME, header) if not _TYPE.fullmatch(header[at])]
     synonyms = _matching(_SYNONYM, header)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from seqlab.base.files import StrPath
 from seqlab.formats.inputs import Input
+from seqlab.formats.separators import unquoted
 from seqlab.words import term_columns, umls, word_files
 
 _NUMBER = re.compile(r"\d+(\.\d+)?")
@@ -60,7 +61,7 @@ class Terms(Iterable[Term]):
             return iter(self._given)
         if umls.is_part(self.path):
             return itertools.starmap(Term, umls.read(self.path, self._encoding))
-        return self._read(word_files.opened(self.path, self._encoding))
+        return self._read(word_files.opened(self.path, self._encoding, "--terms-encoding"))
 
     def files(self) -> list[str]:
         """Those that it reads."""
@@ -74,6 +75,8 @@ class Terms(Iterable[Term]):
         filled = [line for line in head if line.strip() and not line.startswith("#")]
         separator = term_columns.separator_of(filled, file.extension)
         if separator is None and not self._columns and self._type_column is None:
+            if file.extension in (".tsv", ".tab") and filled and term_columns.is_header_with_blanks(filled[0]):
+                raise file.error(None, "blanks part the header's columns, but terms hold blanks too; part them by tabs")
             yield from _plain(itertools.chain(head, lines), filled)
             return
         rows = _rows(file, itertools.chain(head, lines), separator or "\t")
@@ -92,7 +95,13 @@ class Terms(Iterable[Term]):
         ]
         _log.info("%s: terms are read from the column%s %s", file.source(), "s" * (len(names) > 1), ", ".join(names))
         width = max([*columns, type_column or 0]) + 1
-        for _, cells in itertools.chain(first_rows[skipped:], rows):
+        named = len(first_rows[skipped - 1][1]) if skipped else 0
+        for number, cells in itertools.chain(first_rows[skipped:], rows):
+            if type_column is not None and 0 < named < len(cells) and any(cells[named:]):
+                problem = (
+                    f"the row has more cells than the header's {named}; a cell that holds {separator!r} needs quotes"
+                )
+                raise file.error(number, problem)
             cells += [""] * (width - len(cells))
             kind = "" if type_column is None else cells[type_column]
             yield from (Term(text, kind) for at in columns for part in cells[at].split("|") if (text := part.strip()))
@@ -105,14 +114,13 @@ def _plain(lines: Iterable[str], head: list[str]) -> Iterator[Term]:
     for line in lines:
         if line is header or line.startswith("#") or not (text := line.strip()):
             continue
-        if text[0] == text[-1] == '"':
-            text = text[1:-1].replace('""', '"')
+        text = unquoted(text)
         yield Term(text.rsplit(None, numbers)[0] if numbers > 1 else text)
 
 
 def _rows(file: Input, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
-        (line.rstrip(" ") + "\n" for line in lines),
+        (line.rstrip(" " if separator == "\t" else " \t") + "\n" for line in lines),
         delimiter=separator,
         skipinitialspace=separator != "\t",
         strict=separator != "\t",

@@ -49,7 +49,7 @@ def read(path: str, encoding: str) -> Iterator[tuple[str, str, int]]:
 
 
 def _rows(path: str, encoding: str, width: int) -> Iterator[tuple[int, list[str]]]:
-    file = word_files.opened(path, encoding)
+    file = word_files.opened(path, encoding, "--terms-encoding")
     for number, line in file.lines():
         fields = line.split("|")
         if len(fields) >= width and fields[0][1:].isdecimal() and len(fields[0]) < 10:

@@ -1,24 +1,66 @@
-"""What the files of clusters, neighbours and vectors share."""
+"""What clusters, neighbours and vectors share, and so do their files."""
 
 from __future__ import annotations
 
+import operator
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from seqlab.base.files import StrPath, writing
 from seqlab.formats.inputs import Input, check_encoding
 
+Value = TypeVar("Value")
 
-def opened(path: StrPath, encoding: str) -> Input:
+MAX_DIMENSION = 20_000
+_MOST_TITLE_LINES = 4
+
+
+class ByWord(Mapping[str, Value]):
+    """Something for each of `words`, which stands at the word's place there.
+
+    private: whether every word has passed the privacy rule.
+    """
+
+    def __init__(self, words: Iterable[str], private: bool) -> None:
+        self.words = list(words)
+        self.private = private
+        self._places = {word: place for place, word in enumerate(self.words)}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+def check_sizes(**sizes: tuple[int, int]) -> None:
+    """Each is an option's value and its highest."""
+    for name, (size, most) in sizes.items():
+        if not 1 <= operator.index(size) <= most:
+            raise ValueError(f"{name} must be from 1 to {most:,}, not {size}")
+
+
+def opened(path: StrPath, encoding: str, encoding_flag: str = "--words-encoding") -> Input:
     check_encoding(encoding)
-    return Input(os.fspath(path), "", encoding)
+    file = Input(os.fspath(path), "", encoding)
+    file.encoding_flag = encoding_flag
+    return file
 
 
 def rows(file: Input) -> Iterator[tuple[int, list[str]]]:
     """The number and the fields of each line that is not blank. Tabs part them, or else blanks."""
     for number, line in file.lines():
         if line := line.strip(" \t"):
-            yield number, [field.strip(" ") for field in line.split("\t")] if "\t" in line else line.split(" ")
+            fields = line.split("\t") if "\t" in line else filter(None, line.split(" "))
+            yield number, [field.strip(" ") for field in fields]
+
+
+def title_lines(file: Input) -> int:
+    """How many lines stand above the first that has a tab, if they are few and each holds several words."""
+    lines = file.head(leniently=True).split("\n", _MOST_TITLE_LINES + 1)[: _MOST_TITLE_LINES + 1]
+    count = next((at for at, line in enumerate(lines) if "\t" in line.strip()), 0)
+    return count if all(len(line.split()) != 1 for line in lines[:count]) else 0
 
 
 def write_lines(path: StrPath, lines: Iterable[str]) -> None:

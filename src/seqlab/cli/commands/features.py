@@ -41,7 +41,7 @@ def command(
     DATA is files or folders, or - for standard input. The privacy rule does not apply: a file for CRFsuite
     holds every word of the text.
     """
-    from seqlab.formats.outputs import for_terminal
+    from seqlab.base.printing import escape
     from seqlab.learners.feature_files import crfsuite_file, svmhmm_file
 
     check_output(output, inputs=[*data, *training], files=[template])
@@ -55,4 +55,4 @@ def command(
     is_shown = output == "-" and sys.stdout.isatty()
     with writing(output) as stream:
         for piece in pieces:
-            stream.write(for_terminal(piece.decode()).encode() if is_shown else piece)
+            stream.write(escape(piece.decode()).encode() if is_shown else piece)

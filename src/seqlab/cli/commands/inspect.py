@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import seqlab
+from seqlab.base.printing import escape
 from seqlab.cli import options
-from seqlab.cli.terminal import escape
 
 _EXTREMES = 10
 

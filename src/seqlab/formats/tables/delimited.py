@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import tables as _tables
-from seqlab.formats.inputs import BOM, Input, encoding_problem
+from seqlab.formats.inputs import BOM, Input
 from seqlab.formats.tables.arrow import library, pa
 from seqlab.formats.tables.chunks import Position, Step, Window
 from seqlab.formats.tables.header import layout_of
@@ -107,7 +107,7 @@ class Reader:
             "width": f"{what} has {cells} cell{'s' * (cells > 1)} where the header has {width}; "
             f"a cell that holds {self._separator!r} or a line break needs quotes",
             "quote": f"{what} has a quote that is left open, or one inside a quoted cell that is not doubled",
-            "encoding": encoding_problem(what, self._file.encoding),
+            "encoding": self._file.encoding_problem(what),
         }
         return f"{self._file.source(line)}: {problems[fault]}"
 

@@ -14,8 +14,11 @@ _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[\r\n]', re.IGNORECASE)  # as Excel reads it
 _ROWS_READ = 40
 _MOST_TITLES = 10
+_MOST_UNNAMED_TITLES = 2  # in a file whose name does not say that it is a table
 _MOST_WORDS_IN_A_TOKEN = 4
 _ID_NAME = re.compile(r"(.*[\W_])?id", re.IGNORECASE)
+_TEXT_HEADING = re.compile(r'(^|[,;\t|])[ "]*text[ "]*($|[,;\t|])')
+_ID_HEADING = re.compile(r'(^|[,;\t|_ "])id[ "]*($|[,;\t|])')
 WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
 
 
@@ -114,10 +117,19 @@ def _starts_with_ids(layout: Layout) -> bool:
     return layout.starts_with_codes and bool(_ID_NAME.fullmatch(names[0])) and WORD_HEADINGS.isdisjoint(names)
 
 
-def table_format(head: str, columns: Columns, is_named_as_table: bool) -> str | None:
-    """The format of a table of notes; None for token columns, prose and all else."""
-    first_line = head.lstrip().partition("\n")[0].casefold()
-    if not (is_named_as_table or columns.are_named or "text" in first_line) or not (layout := layout_of(head, columns)):
+def _may_be_headed(lines: list[str]) -> bool:
+    """Below a title the header must name ids too, since a note's line may say "call, text, or write"."""
+    if "text" in (first := lines[0].lower()) and _TEXT_HEADING.search(first):
+        return True
+    below = (line.lower() for line in lines[1 : _MOST_UNNAMED_TITLES + 1] if "ext" in line or "EXT" in line)
+    return any(_TEXT_HEADING.search(line) and _ID_HEADING.search(line) for line in below)
+
+
+def table_format(head: str, lines: list[str], columns: Columns, is_named_as_table: bool) -> str | None:
+    """The format of a table of notes; None for token columns, prose and all else. `lines` are the first lines."""
+    if not (is_named_as_table or columns.are_named or _may_be_headed(lines)) or not (
+        layout := layout_of(head, columns)
+    ):
         return None
     names = layout.header.cells
     # Tokens hold no blanks, and notes do.

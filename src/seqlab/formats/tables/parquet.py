@@ -20,14 +20,30 @@ _BUFFER_BYTES = 1 << 20
 _MOST_ROWS = 1 << 12  # notes that repeat are stored once, so their stored size does not bound a batch
 
 
+@contextlib.contextmanager
+def opened(file: Input) -> Iterator[Any]:
+    if file.is_pipe or file.compression:
+        raise file.error(None, "Parquet is read from its end, so it must be a plain file: no pipe, .gz or .xz")
+    parquet = library("parquet")
+    # Given only a name, pyarrow would take one with a colon for a URL.
+    with pa.OSFile(os.fsencode(file.path)) as stream:
+        try:
+            yield parquet.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+            file.check_unchanged()
+            return
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
+            if getattr(error, "errno", None) is not None:
+                raise
+    # Raised out here, because Arrow's own error may hold the file's bytes.
+    raise file.error(None, "this is not a whole Parquet file; it is damaged, cut short or misnamed")
+
+
 class Reader:
     """A position is the number of rows that have been read."""
 
     def __init__(self, file: Input) -> None:
         self._file = file
-        if file.is_pipe or file.compression:
-            raise file.error(None, "Parquet is read from its end, so it must be a plain file: no pipe, .gz or .xz")
-        with self._opened() as parquet:
+        with opened(self._file) as parquet:
             self._schema = parquet.schema_arrow
         self.sheet = Sheet.of(file, self._schema.names, None)
         text, id, group, kept = self.sheet.places
@@ -37,25 +53,11 @@ class Reader:
             if kind is not None and (not is_text(kind) if place == text else pa.types.is_nested(kind)):
                 raise file.error(None, f"the column {self._schema.field(place).name!r} holds {kind}, not text")
 
-    @contextlib.contextmanager
-    def _opened(self) -> Iterator[Any]:
-        parquet = library("parquet")
-        # Given only a name, pyarrow would take one with a colon for a URL.
-        with pa.OSFile(os.fsencode(self._file.path)) as stream:
-            try:
-                yield parquet.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
-                return
-            except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
-                if getattr(error, "errno", None) is not None:
-                    raise
-        # Raised out here, because Arrow's own error may hold the file's bytes.
-        raise self._file.error(None, "this is not a whole Parquet file; it is damaged, cut short or misnamed")
-
     def steps(self, position: Position, size: int) -> Iterator[Step]:
         (done,) = position or (0,)
         used = self.sheet.places.used()
         names = [self.sheet.names[place] for place in used]
-        with self._opened() as parquet:
+        with opened(self._file) as parquet:
             stored, total, row = self._file.size, parquet.metadata.num_rows, 0
             for number in range(parquet.num_row_groups):
                 group = parquet.metadata.row_group(number)
@@ -68,7 +70,6 @@ class Reader:
                     if row > done:
                         batch = self._batch(dict(zip(used, map(rows.column, names), strict=True)), row - len(rows), row)
                         yield Step(batch, rows.nbytes, (row,), stored * row // total)
-        self._file.check_unchanged()
 
     def _batch(self, cells: dict[int, Any], start: int, end: int) -> Batch:
         text, id, group, kept = self.sheet.places

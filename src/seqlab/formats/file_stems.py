@@ -1,21 +1,12 @@
-"""Where written documents go: a file, standard output, or a folder with files for each document."""
+"""Names for the files of a folder that has some for each document."""
 
 from __future__ import annotations
 
-import re
 import unicodedata
 
-from seqlab.base.printing import printable
-
-_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _RESERVED = frozenset('/\\:*?"<>|')
 _LONGEST_NAME = 200  # bytes, leaving room for a number and an extension
 _DEVICE_NAMES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
-
-
-def for_terminal(content: str) -> str:
-    """The content with the characters that a terminal would obey spelled out."""
-    return _CONTROL.sub(lambda found: printable(found[0]), content)
 
 
 class FileStems:
