@@ -21,6 +21,7 @@ CHANGES = {
     "blanks for tabs": lambda text: text.replace("\t", " "),
     "runs of blanks for tabs": lambda text: text.replace("\t", "   "),
     "tabs for blanks": lambda text: re.sub(r'(?m)("[^"\n]*"|CDATA.*)| ', lambda found: found[1] or "\t", text),
+    "blanks after commas": lambda text: text.replace(",", ", ") if text.count(",") > 2 and "{" not in text else text,
     "trailing blanks": lambda text: text.replace("\n", "  \n"),
     "trailing tab": lambda text: text.replace("\n", "\t\n"),
     "blank rows above": lambda text: "\n \n" + text,

@@ -70,7 +70,8 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
 def _layout(file: Input, options: Reading) -> _Layout:
     """Cuts at tabs alone if that gives even rows, since words may hold blanks, and else at any blanks."""
     content = file.normalised_text()
-    if separator := separators.spreadsheet_separator(separators.first_lines(content)):
+    lines = separators.unpadded(separators.first_lines(content))
+    if separator := separators.spreadsheet_separator(lines, 0.5 if file.extension == ".csv" else 0.75):
         content = separators.with_tabs(content, separator)
     if "\t" not in content:
         return _checked(Table(content, tabs_only=False), file, options)

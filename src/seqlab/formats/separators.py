@@ -13,14 +13,19 @@ def first_lines(content: str) -> list[str]:
     return list(filter(None, map(str.strip, content[:_CHARACTERS_READ].split("\n", _LINES_READ)[:_LINES_READ])))
 
 
-def spreadsheet_separator(lines: list[str]) -> str | None:
-    """The mark that parts the cells of nearly all the `first_lines`, if that is not white space."""
+def spreadsheet_separator(lines: list[str], share: float = 0.75) -> str | None:
+    """The mark that parts the cells of that share of the `first_lines`, if that is not white space."""
     tight = [line for line in lines if " " not in line and "\t" not in line]
-    for separator in ";,|" if len(tight) >= 0.75 * len(lines) else "":
+    for separator in ";,|" if len(tight) >= share * len(lines) else "":
         parted = sum(separator in line[1:-1] or not line.strip(separator) for line in tight)
-        if parted > 1 and parted >= 0.75 * len(lines):
+        if parted > 1 and parted >= share * len(lines):
             return separator
     return None
+
+
+def unpadded(lines: list[str]) -> list[str]:
+    """Without the blanks beside what may be a separator."""
+    return [re.sub(r" ?([;,|]) ?", r"\1", line) for line in lines]
 
 
 def with_tabs(content: str, separator: str) -> str:
