@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse
 
 from seqlab import CRF, DataError
+from seqlab._core import estimator, features
 
 
 def matrices(seed=0, width=5):
@@ -43,6 +44,16 @@ def test_names_and_values_follow_crfsuite(token, values):
     assert expected[0] > 0
     for emissions in crf.emissions([[token], [values]]):
         assert emissions[0] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("alphabet", ["\0", "\x7f", "".join(map(chr, range(128)))], ids=["lowest", "highest", "all"])
+def test_ascii_of_every_length_has_the_key_of_the_plain_hash(alphabet):
+    random = np.random.default_rng(0)
+    texts = ["".join(alphabet[at] for at in random.integers(len(alphabet), size=size)) for size in range(100)]
+    names = [f"k:{text}" for text in texts]
+    for tokens in ([[name] for name in names], [{"k": text} for text in texts], [{"k": [text]} for text in texts]):
+        keys = estimator.read_dataset([tokens], False)[3][0]
+        assert keys.tolist() == features.attribute_keys(names).tolist()
 
 
 def test_a_dict_and_a_list_name_the_same_feature():

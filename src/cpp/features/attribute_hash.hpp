@@ -22,9 +22,6 @@ class AttributeHash {
     }
   }
 
-  // The hash of the `count` bytes before `end`, at most 8, with no branch on their number. It reads all 8.
-  static AttributeHash of_last_bytes(const uint8_t* end, size_t count);
-
   // The hash of the two strings joined. The compiler drops the power where only the key is wanted.
   AttributeHash operator+(AttributeHash tail) const {
     return {multiply_add(value_, tail.power_, tail.value_), multiply_add(power_, tail.power_, 0)};
@@ -33,6 +30,8 @@ class AttributeHash {
   uint64_t key() const { return mix(mix(value_ < kPrime ? value_ : value_ - kPrime, kPrime), kBase); }
 
  private:
+  friend class AsciiHash;
+
   static constexpr uint64_t kPrime = (uint64_t{1} << 61) - 1, kBase = 0x1a2f'6c53'9d47'e8b5;
 
   AttributeHash(uint64_t value, uint64_t power) : value_(value), power_(power) {}
@@ -46,25 +45,5 @@ class AttributeHash {
 
   uint64_t value_ = 0, power_ = 1;  // power_ is kBase^size
 };
-
-[[gnu::always_inline]] inline AttributeHash AttributeHash::of_last_bytes(const uint8_t* end, size_t count) {
-  struct Piece {
-    uint64_t factors[8], ones, power;
-  };
-  static constexpr auto kPieces = [] {
-    std::array<Piece, 9> pieces{Piece{{}, 0, 1}};
-    for (size_t size = 1; size <= 8; ++size) {
-      Piece& piece = pieces[size] = pieces[size - 1];
-      piece.factors[8 - size] = piece.power;
-      piece.ones = multiply_add(piece.ones, kBase, 1);
-      piece.power = multiply_add(piece.power, kBase, 0);
-    }
-    return pieces;
-  }();
-  const Piece& piece = kPieces[count];
-  __uint128_t sum = piece.ones;
-  for (size_t at = 0; at < 8; ++at) sum += static_cast<__uint128_t>(piece.factors[at]) * (end - 8)[at];
-  return {multiply_add(static_cast<uint64_t>(sum >> 61), 1, static_cast<uint64_t>(sum) & kPrime), piece.power};
-}
 
 }  // namespace seqlab

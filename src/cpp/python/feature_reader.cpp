@@ -4,13 +4,13 @@
 #include <cmath>
 #include <memory>
 
+#include "features/ascii_hash.hpp"
+
 namespace seqlab {
 namespace {
 
 constexpr int kMaxDepth = 32;  // a dict may hold itself
-constexpr size_t kCachedColumns = 1 << 16, kEntriesAtOnce = 64;
-
-py::object owned(PyObject* borrowed) { return py::reinterpret_borrow<py::object>(borrowed); }
+constexpr size_t kCachedColumns = 1 << 16, kEntriesAtOnce = 64, kNamesAhead = 2;
 
 std::string type_of(py::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 bool is_text(py::handle object) { return PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr()); }
@@ -26,16 +26,20 @@ bool is_number(py::handle value) {
   return !py::isinstance<py::array>(value) || py::reinterpret_borrow<py::array>(value).ndim() == 0;
 }
 
-// The hash of a name with `text` added to its end. Pieces of a fixed size have constant powers and do not
-// wait for one another, which is much faster than a character at a time.
+// The hash of a name with `text` added to its end. Most texts should fit into one piece.
+template <size_t kPiece = AsciiHash::kMaxPiece>
 [[gnu::always_inline]] inline AttributeHash extended(AttributeHash name, py::handle text) {
   if (!PyUnicode_IS_COMPACT_ASCII(text.ptr())) [[unlikely]] {
     return name + BorrowedText(text).visit([](auto characters) { return AttributeHash(characters); });
   }
-  // The str's own header lies before its characters, so a piece that is shorter than 8 can be read as 8.
+  // The str's own header lies before its characters, so a piece can be read whole however short it is.
+  static_assert(sizeof(PyASCIIObject) >= kPiece);
   const uint8_t *at = PyUnicode_1BYTE_DATA(text.ptr()), *end = at + PyUnicode_GET_LENGTH(text.ptr());
-  for (; end - at > 8; at += 8) name = name + AttributeHash::of_last_bytes(at + 8, 8);
-  return name + AttributeHash::of_last_bytes(end, end - at);
+  do {
+    const size_t count = std::min<size_t>(end - at, kPiece);
+    name = name + AsciiHash::of_last<kPiece>(at += count, count);
+  } while (at < end);
+  return name;
 }
 
 void prefetch(const void* address, size_t lines) {
@@ -47,16 +51,16 @@ void prefetch_table(PyObject* token) {
   if (PyList_Check(token)) prefetch(reinterpret_cast<PyListObject*>(token)->ob_item, 3);
 }
 
-void prefetch_names(PyObject* token) {
+void prefetch_names(PyObject* token, Py_ssize_t first) {
   if (!PyList_Check(token)) return;
-  for (Py_ssize_t at = 0; at < PyList_GET_SIZE(token); ++at) prefetch(PyList_GET_ITEM(token, at), 2);
+  for (Py_ssize_t at = first; at < PyList_GET_SIZE(token); ++at) prefetch(PyList_GET_ITEM(token, at), 2);
 }
 
 // A token's contents are behind two pointers. Each call follows one more of them for the tokens to come.
 void prefetch_tokens(std::span<PyObject* const> coming, bool is_first) {
-  for (size_t at = is_first ? 0 : 4; at <= 4 && at < coming.size(); ++at) prefetch(coming[at], 1);
-  for (size_t at = is_first ? 0 : 2; at <= 2 && at < coming.size(); ++at) prefetch_table(coming[at]);
-  for (size_t at = is_first ? 0 : 1; at <= 1 && at < coming.size(); ++at) prefetch_names(coming[at]);
+  for (size_t at = is_first ? 0 : 7; at <= 7 && at < coming.size(); ++at) prefetch(coming[at], 1);
+  for (size_t at = is_first ? 0 : 4; at <= 4 && at < coming.size(); ++at) prefetch_table(coming[at]);
+  for (size_t at = 0; is_first && at < kNamesAhead && at < coming.size(); ++at) prefetch_names(coming[at], 0);
 }
 
 }  // namespace
@@ -131,8 +135,13 @@ void FeatureReader::read_sequence(py::handle sequence) {
 void FeatureReader::read_tokens(py::handle tokens) {
   for (Py_ssize_t at = 0; at < PySequence_Fast_GET_SIZE(tokens.ptr()); ++at) {
     PyObject** items = PySequence_Fast_ITEMS(tokens.ptr());
-    prefetch_tokens({items + at, items + PySequence_Fast_GET_SIZE(tokens.ptr())}, at == 0);
-    read_container(owned(items[at]), {});
+    const std::span coming(items + at, items + PySequence_Fast_GET_SIZE(tokens.ptr()));
+    prefetch_tokens(coming, at == 0);
+    if (PyList_CheckExact(coming[0]) && coming.size() > kNamesAhead && PyList_CheckExact(coming[kNamesAhead])) {
+      read_names(owned(coming[0]), {}, owned(coming[kNamesAhead]));
+    } else {
+      read_container(owned(coming[0]), {});
+    }
     end_token();
   }
 }
@@ -230,10 +239,10 @@ void FeatureReader::read_dict(py::handle dict, const Prefix& prefix) {
     size_t count = 0;
     while (count < kEntriesAtOnce &&
            !(is_over = !PyDict_Next(dict.ptr(), &at, &entries[count].key, &entries[count].value))) {
-      prefetch(entries[count].key, 2), prefetch(entries[count].value, 2);
       count += entries[count].value != nothing;
     }
     std::span<Entry> rest(entries, count);
+    for (const Entry& entry : rest) prefetch(entry.key, 2), prefetch(entry.value, 2);
     for (const Entry& entry : rest) {
       if (PyDict_CheckExact(entry.value)) prefetch_table(entry.value);
     }
@@ -255,7 +264,7 @@ void FeatureReader::read_dict(py::handle dict, const Prefix& prefix) {
   if (!PyUnicode_CheckExact(key)) return false;
   if (PyUnicode_CheckExact(value)) {
     const Prefix inner = inside(key, prefix);
-    add(extended(inner.hash, value), 1, value, 0, inner.branch);
+    add(extended<16>(inner.hash, value), 1, value, 0, inner.branch);
     return true;
   }
   if (!PyBool_Check(value) && !PyFloat_CheckExact(value) && !PyLong_CheckExact(value)) return false;
@@ -285,11 +294,18 @@ void FeatureReader::read_entry(py::handle key, py::handle value, const Prefix& p
   if (number != 0 || options_.keep_zeros) add(prefix.before(hashed(key, false)), number, key, 0, prefix.branch);
 }
 
-void FeatureReader::read_names(py::handle names, const Prefix& prefix) {
-  for (Py_ssize_t at = 0; at < PySequence_Fast_GET_SIZE(names.ptr()); ++at) {
-    const py::object text = as_text(PySequence_Fast_GET_ITEM(names.ptr(), at), false);
+// The names of the list `later` are fetched one by one meanwhile. Asking for all at once would hold up the work.
+void FeatureReader::read_names(py::handle names, const Prefix& prefix, py::handle later) {
+  Py_ssize_t at = 0;
+  for (; at < PySequence_Fast_GET_SIZE(names.ptr()); ++at) {
+    if (later && at < PyList_GET_SIZE(later.ptr())) prefetch(PyList_GET_ITEM(later.ptr(), at), 2);
+    // Hashing a str runs none of the caller's code, and counting a reference would write to its memory.
+    py::handle text = PySequence_Fast_GET_ITEM(names.ptr(), at);
+    py::object converted;
+    if (!PyUnicode_Check(text.ptr())) text = converted = as_text(text, false);
     add(extended(prefix.hash, text), 1, text, 0, prefix.branch);
   }
+  if (later) prefetch_names(later.ptr(), at);
 }
 
 void FeatureReader::read_row(const double* values, size_t size, const Prefix& prefix) {

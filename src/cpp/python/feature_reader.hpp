@@ -7,7 +7,7 @@
 #include "features/attribute_hash.hpp"
 #include "features/keyed_sequences.hpp"
 #include "features/weights.hpp"
-#include "python/convert.hpp"
+#include "python/objects.hpp"
 
 namespace seqlab {
 
@@ -89,7 +89,7 @@ class FeatureReader {
   void read_dict(py::handle dict, const Prefix& prefix);
   bool read_usual(PyObject* key, PyObject* value, const Prefix& prefix);
   void read_entry(py::handle key, py::handle value, const Prefix& prefix);
-  void read_names(py::handle names, const Prefix& prefix);
+  void read_names(py::handle names, const Prefix& prefix, py::handle later = {});
   void read_row(const double* values, size_t size, const Prefix& prefix);
 
   py::object as_text(py::handle name, bool may_be_number) const;
@@ -116,14 +116,5 @@ class FeatureReader {
   std::array<DictKey, 256> dict_keys_;
   std::vector<AttributeHash> columns_;
 };
-
-// The names of these labels. `names` has one for each label of the model.
-inline py::list labels_named(const py::tuple& names, std::span<const uint32_t> labels) {
-  py::list named(labels.size());
-  for (size_t at = 0; at < labels.size(); ++at) {
-    PyList_SET_ITEM(named.ptr(), at, Py_NewRef(PyTuple_GET_ITEM(names.ptr(), labels[at])));
-  }
-  return named;
-}
 
 }  // namespace seqlab

@@ -3,7 +3,7 @@
 
 #include "formats/cells.hpp"
 #include "formats/placement.hpp"
-#include "python/convert.hpp"
+#include "python/objects.hpp"
 #include "python/spans.hpp"
 
 namespace seqlab {
@@ -25,17 +25,6 @@ class Items {
  private:
   py::object owner_;
 };
-
-template <class Make>
-py::list make_list(size_t size, Make&& make) {
-  py::list list(size);
-  for (size_t index = 0; index < size; ++index) {
-    PyList_SET_ITEM(list.ptr(), index, py::object(make(index)).release().ptr());
-  }
-  return list;
-}
-
-py::object shared(py::handle object) { return py::reinterpret_borrow<py::object>(object); }
 
 std::span<const Token> as_tokens(const Numbers& bounds) {
   return {reinterpret_cast<const Token*>(bounds.data()), static_cast<size_t>(bounds.size() / 2)};
@@ -103,24 +92,25 @@ py::tuple split_cells(py::handle content, bool tabs_only) {
 py::list take(py::handle values, const Numbers& codes) {
   const Items items(values);
   const auto numbers = view(codes);
-  return make_list(numbers.size(), [&](size_t row) { return shared(items[numbers[row]]); });
+  return make_list(numbers.size(), [&](size_t row) { return owned(items[numbers[row]]); });
 }
 
 py::tuple number_values(py::handle column) {
   const Items items(column);
   Buffer<uint32_t> codes(items.size());
   py::dict by_value;
-  FlatMap by_address;  // columns share their str objects, so the dict is rarely asked
+  // Columns share their str objects, so the dict is rarely asked.
+  std::array<std::pair<PyObject*, uint32_t>, 1024> by_address{};
   for (size_t row = 0; row < codes.size(); ++row) {
     const py::handle value = items[row];
-    const uint64_t address = reinterpret_cast<uintptr_t>(value.ptr()) * 0x9e3779b97f4a7c15;
-    codes[row] = by_address.find(address);
-    if (codes[row] != FlatMap::kMissing) continue;
+    auto& [address, code] = by_address[mix(reinterpret_cast<uintptr_t>(value.ptr()), 0) % by_address.size()];
+    codes[row] = code;
+    if (address == value.ptr()) continue;
     if (!PyUnicode_Check(value.ptr())) throw DataError("a token's label must be a str");
     PyObject* known = PyDict_GetItem(by_value.ptr(), value.ptr());
     codes[row] = known ? PyLong_AsLong(known) : by_value.size();
     if (!known) by_value[value] = codes[row];
-    if (by_address.size() < 4096) by_address.insert(address, codes[row]);
+    address = value.ptr(), code = codes[row];
   }
   return py::make_tuple(py::list(by_value), to_array(std::move(codes)));
 }
@@ -191,8 +181,7 @@ py::list make_spans(py::handle text, const Numbers& bounds, py::handle labels) {
 
 py::tuple place(py::handle span_objects, const Numbers& bounds) {
   const Items spans(span_objects);
-  const auto name = [](const char* field) { return checked(PyUnicode_InternFromString(field)); };
-  const py::object start = name("start"), end = name("end"), label = name("label");
+  const py::object start = interned("start"), end = interned("end"), label = interned("label");
   std::vector<Token> places(spans.size());
   for (size_t index = 0; index < places.size(); ++index) {
     places[index] = {spans[index].attr(start).cast<uint32_t>(), spans[index].attr(end).cast<uint32_t>()};

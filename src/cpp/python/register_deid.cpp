@@ -2,7 +2,7 @@
 
 #include "deid/cover.hpp"
 #include "deid/spelling.hpp"
-#include "python/convert.hpp"
+#include "python/objects.hpp"
 
 namespace seqlab {
 namespace {
@@ -28,8 +28,8 @@ py::list cover_text(py::handle text, const py::iterable& spans, const py::iterab
     }
     return numbers[label].cast<uint32_t>();
   };
-  const auto name = [](const char* field) { return py::reinterpret_steal<py::str>(PyUnicode_InternFromString(field)); };
-  const py::str start = name("start"), end = name("end"), label = name("label"), confidence = name("confidence");
+  const py::object start = interned("start"), end = interned("end"), label = interned("label"),
+                   confidence = interned("confidence");
   const auto read = [&](py::handle span) {
     const auto from = span.attr(start).cast<int64_t>(), to = span.attr(end).cast<int64_t>();
     if (from < 0 || from >= to || to > std::ssize(characters)) throw DataError("a span lies outside the text");

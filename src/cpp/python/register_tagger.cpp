@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "python/objects.hpp"
 #include "python/spans.hpp"
 #include "python/tables.hpp"
 #include "python/workers.hpp"
@@ -71,7 +72,7 @@ class PythonTagger {
   py::list tag_tables(const std::vector<const Table*>& tables, size_t threads, bool confidence) const {
     py::list results;
     for (const Tagged& tagged : tag(tables, threads, confidence)) {
-      results.append(py::make_tuple(names(tagged.labels), tagged.confidences));
+      results.append(py::make_tuple(labels_named(labels_, tagged.labels), tagged.confidences));
     }
     return results;
   }
@@ -83,7 +84,7 @@ class PythonTagger {
     const std::vector<Tagged> tagged = tag({&table}, threads, false);
     py::list results;
     for (size_t start = 0; size_t size : sizes) {
-      results.append(names(std::span(tagged[0].labels).subspan(start, size)));
+      results.append(labels_named(labels_, std::span(tagged[0].labels).subspan(start, size)));
       start += size;
     }
     return results;
@@ -210,23 +211,12 @@ class PythonTagger {
     return tagged;
   }
 
-  py::list names(std::span<const Label> labels) const {
-    py::list named(labels.size());
-    for (size_t at = 0; at < labels.size(); ++at) {
-      PyList_SET_ITEM(named.ptr(), at, Py_NewRef(PyTuple_GET_ITEM(labels_.ptr(), labels[at])));
-    }
-    return named;
-  }
-
   py::list make_spans(py::handle text, const std::vector<FoundSpan>& found, bool confidence) const {
-    py::list spans(found.size());
-    for (size_t at = 0; at < found.size(); ++at) {
+    return make_list(found.size(), [&](size_t at) {
       const FoundSpan& span = found[at];
-      py::object made = make_span_(text, span.start, span.end, PyTuple_GET_ITEM(types_.ptr(), span.type),
-                                   confidence ? std::optional<double>(span.confidence) : std::nullopt);
-      PyList_SET_ITEM(spans.ptr(), at, made.release().ptr());
-    }
-    return spans;
+      return make_span_(text, span.start, span.end, PyTuple_GET_ITEM(types_.ptr(), span.type),
+                        confidence ? std::optional<double>(span.confidence) : std::nullopt);
+    });
   }
 
   std::shared_ptr<const Tagger> shared_;
