@@ -1,10 +1,11 @@
-// seqlab/_chain_batch.py checks shapes and types before they come here; the core checks the values.
+// seqlab/chain/batch.py checks shapes and types before they come here; the core checks the values.
 #include <pybind11/stl.h>
 
+#include <cmath>
 #include <optional>
 
 #include "chain/batch.hpp"
-#include "python/convert.hpp"
+#include "python/objects.hpp"
 
 namespace seqlab {
 namespace {
@@ -60,6 +61,8 @@ class BoundBatch {
     return (batch_.*method)(arguments...);
   }
 
+  size_t num_labels() const { return batch_.num_labels; }
+
  private:
   Batch batch_;
   py::tuple borrowed_;
@@ -85,6 +88,25 @@ py::list n_best_paths(const BoundBatch& batch, size_t count) {
   return sequences;
 }
 
+// For each sequence, its best paths as (names of the labels, probability, score), in tuples of the class `labelling`.
+py::list labellings(const BoundBatch& batch, size_t count, const py::tuple& names, const py::type& labelling) {
+  auto* type = reinterpret_cast<PyTypeObject*>(labelling.ptr());
+  if (names.size() != batch.num_labels() || !PyType_IsSubtype(type, &PyTuple_Type)) {
+    throw py::value_error("each label needs a name, and a labelling must be a tuple");
+  }
+  const std::vector<std::vector<ScoredPath>> found = batch.call(&Batch::n_best, count);
+  std::vector<double> totals(found.size());
+  batch.call(&Batch::log_partition, totals.data());
+  return make_list(found.size(), [&](size_t sequence) {
+    return make_list(found[sequence].size(), [&](size_t rank) {
+      const ScoredPath& path = found[sequence][rank];
+      const double probability = std::exp(std::min(path.score - totals[sequence], 0.0));  // rounding could pass 1
+      const py::tuple fields = py::make_tuple(labels_named(names, path.labels), probability, path.score);
+      return checked(PyTuple_Type.tp_new(type, py::make_tuple(fields).ptr(), nullptr));
+    });
+  });
+}
+
 using SpanTuple = std::tuple<size_t, std::vector<Label>, std::optional<Label>>;
 
 std::vector<std::vector<double>> span_probabilities(const BoundBatch& batch,
@@ -106,6 +128,7 @@ void register_chain(py::module_ module) {
                     std::optional<Array<float>>, size_t>())
       .def("viterbi", filling(&Batch::viterbi))
       .def("n_best", n_best_paths)
+      .def("labellings", labellings)
       .def("log_partition", filling(&Batch::log_partition))
       .def("marginals", filling(&Batch::marginals))
       .def("pair_marginals", filling(&Batch::pair_marginals))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import itertools
 import numbers
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab import chain
+from seqlab._core import chain as _core
+from seqlab.chain.batch import positive
 from seqlab.errors import DataError
 
 Pinned = Mapping[int, Any]
@@ -42,46 +43,53 @@ class Lattices:
         ruled_out: Iterable[RuledOut | None] | None,
         threads: int,
     ) -> None:
-        self._labels = labels
-        self._numbers = {label: number for number, label in enumerate(labels)}
-        self._scores = (emissions, transitions)
-        self._options: dict[str, Any] = {"threads": threads}
-        if pinned is not None or ruled_out is not None:
-            allowed = self._options["allowed"] = [np.ones(scores.shape, bool) for scores in emissions]
-            for row, named in self._named(pinned, "pinned", allowed):
-                row &= named
-            for row, named in self._named(ruled_out, "ruled_out", allowed):
-                row &= ~named
+        self._labels = tuple(labels)
+        lengths = list(map(len, emissions))
+        self._edges = list(itertools.accumulate(lengths, initial=0))
+        self._allowed: NDArray[np.uint8] | None = None
+        for row, named in self._named(pinned, "pinned"):
+            row &= named
+        for row, named in self._named(ruled_out, "ruled_out"):
+            row &= ~named
+        # The scores are a model's own, so the checks of `seqlab.chain`, which take longer than a sentence, are spared.
+        shared = [transitions] if isinstance(transitions, np.ndarray) else transitions
+        self._batch = _core.Batch(
+            emissions, shared, lengths, self._edges[:-1], len(labels), None, self._allowed, None, None, threads
+        )
 
     def best(self) -> list[list[Any]]:
-        return [self._names(path) for path in chain.viterbi(*self._scores, **self._options)]
+        path = np.empty(self._edges[-1], np.int64)
+        self._batch.viterbi(path, np.empty(len(self._edges) - 1))
+        return self._by_sequence([self._labels[number] for number in path.tolist()])
 
     def n_best(self, count: int) -> list[list[Labelling]]:
-        found = chain.n_best(*self._scores, count, **self._options)
-        totals = chain.log_partition(*self._scores, **self._options)
-        return [
-            [Labelling(self._names(path), probability(path.score, total), path.score) for path in paths]
-            for paths, total in zip(found, totals, strict=True)
-        ]
+        return self._batch.labellings(positive(count, "count"), self._labels, Labelling)
 
     def marginals(self) -> list[Scores]:
-        return list(chain.marginals(*self._scores, **self._options))
+        rows = np.zeros((self._edges[-1], len(self._labels)), np.float32)
+        self._batch.marginals(rows)
+        return self._by_sequence(rows)
 
-    def _names(self, path: chain.Path) -> list[Any]:
-        return [self._labels[number] for number in path.labels.tolist()]
+    def _by_sequence(self, rows: Any) -> list[Any]:
+        return [rows[first:stop] for first, stop in itertools.pairwise(self._edges)]
 
     def _named(
-        self, given: Iterable[Mapping[int, Any] | None] | None, option: str, allowed: list[NDArray[np.bool_]]
-    ) -> Iterable[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
-        """For each token that an option names, its row of `allowed`, and which labels the option names."""
+        self, given: Iterable[Mapping[int, Any] | None] | None, option: str
+    ) -> Iterable[tuple[NDArray[np.uint8], NDArray[np.bool_]]]:
+        """For each token that an option names, its row of `_allowed`, and which labels the option names."""
         if given is None:
             return
-        if isinstance(given, Mapping) or len(given := list(given)) != len(allowed):
-            raise DataError(f"{option} must be a list with a dict or None for each of {len(allowed)} sequences")
-        for index, (by_position, rows) in enumerate(zip(given, allowed, strict=True)):
-            if not isinstance(by_position, Mapping | None):
+        if isinstance(given, Mapping) or len(given := list(given)) != len(self._edges) - 1:
+            raise DataError(f"{option} must be a list with a dict or None for each of {len(self._edges) - 1} sequences")
+        for index, by_position in enumerate(given):
+            if by_position is None:
+                continue
+            if not isinstance(by_position, Mapping):
                 raise DataError(f"sequence {index}: {option} must be a dict from positions to labels")
-            for position, labels in (by_position or {}).items():
+            if self._allowed is None:
+                self._allowed = np.ones((self._edges[-1], len(self._labels)), np.uint8)
+            rows = self._allowed[self._edges[index] : self._edges[index + 1]]
+            for position, labels in by_position.items():
                 if not isinstance(position, numbers.Integral):
                     raise DataError(f"sequence {index}: {option}'s keys must be positions, which are integers")
                 place = f"sequence {index}, token {position}"
@@ -94,7 +102,7 @@ class Lattices:
         for label in labels if isinstance(labels, Collection) and not isinstance(labels, str) else [labels]:
             if label not in self._labels:
                 raise DataError(f"{subject} names a label that the model lacks; it has {list(self._labels)}")
-            mask[self._numbers[label]] = True
+            mask[self._labels.index(label)] = True
         return mask
 
 
@@ -108,8 +116,3 @@ def shaped(scores: Iterable[tuple[Scores, Scores]], num_labels: int) -> list[tup
         )
         for emissions, steps in scores
     ]
-
-
-def probability(log_part: float, log_whole: float) -> float:
-    """Rounding can make the part seem the larger."""
-    return math.exp(min(log_part - log_whole, 0))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from seqlab import chain
 from seqlab._core import columns
 from seqlab._core import features as _features
 from seqlab._core import tagger as _tagger
-from seqlab.chain.lattices import Scores, probability, shaped
+from seqlab.chain.lattices import Scores, shaped
 from seqlab.document import Span
 from seqlab.errors import DataError
 from seqlab.models.labels import LabelSet
@@ -130,4 +131,4 @@ class ScoredSentence(NamedTuple):
 
     def probability_of(self, chunk: Chunk) -> float:
         part, whole = (chain.log_partition(s.emissions, s.transitions) for s in (self.with_span(*chunk), self))
-        return probability(part, whole)
+        return math.exp(min(part - whole, 0))  # rounding can make the part seem the larger
