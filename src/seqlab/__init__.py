@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from seqlab.experiments import tune
     from seqlab.features import Features
     from seqlab.formats import iter_read, read, write
-    from seqlab.learners import AROW, CRF, LSTM, SSVM, PassiveAggressive, Perceptron, train
+    from seqlab.learners.crf import CRF
+    from seqlab.learners.lstm import LSTM
+    from seqlab.learners.online import AROW, PassiveAggressive, Perceptron
+    from seqlab.learners.ssvm import SSVM
+    from seqlab.learners.training import train
     from seqlab.loading import load, pretrained
     from seqlab.reports import report
     from seqlab.scoring import compare, evaluate
@@ -65,13 +69,13 @@ def get_include() -> str:
 
 # Imported on first use, so that a program which only tags does not pay for training and formats.
 _HOMES = {
-    "AROW": "learners",
-    "CRF": "learners",
-    "LSTM": "learners",
-    "SSVM": "learners",
+    "AROW": "learners.online",
+    "CRF": "learners.crf",
+    "LSTM": "learners.lstm",
+    "SSVM": "learners.ssvm",
     "Features": "features",
-    "PassiveAggressive": "learners",
-    "Perceptron": "learners",
+    "PassiveAggressive": "learners.online",
+    "Perceptron": "learners.online",
     "Tagger": "tagger",
     "Template": "template",
     "Tokenizer": "text.tokenizer",
@@ -86,7 +90,7 @@ _HOMES = {
     "read": "formats",
     "report": "reports",
     "split": "splitting",
-    "train": "learners",
+    "train": "learners.training",
     "tune": "experiments",
     "words": "words",
     "write": "formats",

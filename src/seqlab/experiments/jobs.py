@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 
 from seqlab.base.muffling import silenced
 from seqlab.document import Document
-from seqlab.learners import CRF, SSVM, train
+from seqlab.learners.crf import CRF
 from seqlab.learners.describing import settled
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.presets import preset_named
+from seqlab.learners.ssvm import SSVM
 from seqlab.learners.task import Task
+from seqlab.learners.training import train
 from seqlab.models.file import Arrays, Model, named
 from seqlab.scoring import Score, evaluate
 from seqlab.tagger import Tagger

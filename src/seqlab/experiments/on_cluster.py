@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from seqlab.experiments.jobs import Job
 from seqlab.jobs.cluster import Cluster, Pending
-from seqlab.learners import LSTM
+from seqlab.learners.lstm import LSTM
 from seqlab.scoring import Score
 
 Run = Callable[[Job], list[Score]]

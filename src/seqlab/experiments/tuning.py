@@ -21,10 +21,13 @@ from seqlab.experiments.grid import Grid, Point, Range, Settings, points
 from seqlab.experiments.jobs import Job, penalty_name, run_job
 from seqlab.experiments.knowledge import SharedKnowledge
 from seqlab.features import Features
-from seqlab.learners import CRF, SSVM, privacy, train
+from seqlab.learners import privacy
+from seqlab.learners.crf import CRF
 from seqlab.learners.gathering import Gathering
 from seqlab.learners.lstm import LSTM
 from seqlab.learners.online import OnlineLearner
+from seqlab.learners.ssvm import SSVM
+from seqlab.learners.training import train
 from seqlab.scoring import Score
 from seqlab.scoring.criteria import criterion_named
 from seqlab.scoring.scores import METRICS
