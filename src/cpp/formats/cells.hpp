@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -33,7 +34,7 @@ class CellSplitter {
     const Char* const end = content.data() + content.size();
     uint32_t line = 1;
     for (const Char* start = content.data(); start < end; ++line) {
-      const Char* stop = std::find(start, end, '\n');
+      const Char* stop = splitter.line_end(start);
       splitter.add_row(start, stop, line, tabs_only);
       start = stop + (stop < end);
     }
@@ -50,6 +51,21 @@ class CellSplitter {
 
   static bool is_blank(Char c) { return c == ' ' || c == '\t'; }
 
+  const Char* line_end(const Char* at) const {
+    if constexpr (sizeof(Char) > 1) return std::find(at, end_, '\n');
+    const void* found = std::memchr(at, '\n', end_ - at);
+    return found ? static_cast<const Char*>(found) : end_;
+  }
+
+  // Skips up to eight bytes above the blank with no branch, where a loop's end would be mispredicted.
+  const Char* past_visible(const Char* at) const {
+    constexpr uint64_t kOnes = 0x0101010101010101;
+    uint64_t bytes;
+    if (sizeof(Char) > 1 || end_ - at < ptrdiff_t{sizeof bytes}) return at;
+    std::memcpy(&bytes, at, sizeof bytes);
+    return at + std::countr_zero((bytes - '!' * kOnes) & ~bytes & 0x80 * kOnes) / 8;
+  }
+
   void add_row(const Char* at, const Char* end, uint32_t line, bool tabs_only) {
     while (at < end && is_blank(end[-1])) --end;
     if (at == end) return;
@@ -57,6 +73,7 @@ class CellSplitter {
     while (at < end) {
       while (*at == ' ' || (*at == '\t' && !tabs_only)) ++at;
       const Char* start = at;
+      at = std::min(past_visible(at), end);
       while (at < end && *at != '\t' && (*at != ' ' || tabs_only)) ++at;
       const Char* stop = at;
       while (start < stop && stop[-1] == ' ') --stop;

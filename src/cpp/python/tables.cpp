@@ -48,6 +48,7 @@ Table table_of_tokens(py::handle text, const Array<uint32_t>& bounds, const Arra
     if (each(items).size() != table.num_tokens()) throw DataError("a column must have one value for each token");
     Column& column = table.columns.emplace_back();
     column.tokens.reserve(table.num_tokens());
+    column.text.reserve(table.words().text.size());  // a guess, and only the pages in use take memory
     for (PyObject* cell : each(items)) append_cell(cell, column);
   }
   return table;
