@@ -4,7 +4,6 @@ import gc
 import logging
 import math
 import signal
-import statistics
 import subprocess
 import time
 import warnings
@@ -15,7 +14,8 @@ from typing import NamedTuple
 from harness.processes import StoppedError, forked, peak_mb, processor_seconds, run_program, timed
 
 # Further runs stop once the runs have taken this long. Growth is told from the usual and the tenfold input.
-ENOUGH_SECONDS, ENOUGH_FOR_GROWTH = 0.1, 0.5
+ENOUGH_SECONDS, ENOUGH_FOR_GROWTH = 0.05, 0.25
+SHORT_SECONDS = 0.01
 
 
 class Row(NamedTuple):
@@ -47,41 +47,49 @@ class Timing(NamedTuple):
     is_stopped: bool = False
 
 
-def _once(side, corpus, limit, is_busy):
-    """The seconds, a command's peak memory, and a function that judges the result."""
-    job = side(corpus)
-    work, quality = job if isinstance(job, Judged) else (job, lambda _: math.nan)
+def _run(side, corpus, limit=None, is_busy=False, is_judged=False):
+    """A call's memory is what it and its input add to the process, and a command's is all that it takes."""
+    held_mb, job = peak_mb(), side(corpus)
+    work, quality = job if isinstance(job, Judged) else (job, None)
     if isinstance(work, list):
         run = run_program(work, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, limit=limit)
-        return run["processor_seconds" if is_busy else "seconds"], run["peak_mb"], partial(quality, None)
-    gc.freeze()  # or else a collection that making the input has earned would fall on the work
-    signal.setitimer(signal.ITIMER_PROF, limit or 0)
-    seconds, result = timed(work, clock=processor_seconds if is_busy else time.perf_counter)
-    signal.setitimer(signal.ITIMER_PROF, 0)
-    return seconds, peak_mb(), partial(quality, result)
+        seconds, megabytes, result = run["processor_seconds" if is_busy else "seconds"], run["peak_mb"], None
+    else:
+        gc.freeze()  # or else a collection that making the input has earned would fall on the work
+        signal.setitimer(signal.ITIMER_PROF, limit or 0)
+        seconds, result = timed(work, clock=processor_seconds if is_busy else time.perf_counter)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        megabytes = peak_mb() - held_mb
+    return Timing(seconds, megabytes, quality(result) if quality and is_judged else math.nan)
 
 
-def _median(side, corpus, limit, bench):
-    first, peak, judge = _once(side, corpus, limit, bench.is_busy)
-    seconds, quality = [first], judge() if corpus.shape.name == "usual" else math.nan
-    del judge  # it holds the result
+def _best(run, corpus, limit, bench):
+    """Each run has a process of its own: a second one would find a small input, but no large one, in the caches."""
     enough = ENOUGH_FOR_GROWTH if corpus.shape.name in ("usual", "tenfold") else ENOUGH_SECONDS
-    while sum(seconds) < enough and len(seconds) < bench.repeats * (3 if first < 0.01 else 1):
-        seconds.append(_once(side, corpus, limit, bench.is_busy)[0])
-    return Timing(statistics.median(seconds), peak, quality)
+    try:
+        runs = [forked(partial(run, corpus, limit, bench.is_busy, corpus.shape.name == "usual"))]
+        while len(runs) < bench.repeats and sum(timing.seconds for timing in runs) < enough:
+            runs.append(forked(partial(run, corpus, limit, bench.is_busy)))
+    except StoppedError:
+        return Timing(limit, is_stopped=True)
+    return runs[0]._replace(seconds=min(timing.seconds for timing in runs))
 
 
 def timings(side, tiny, corpora, limits, bench):
-    """A Timing for each corpus, each from a process of its own. One that passes its limit in seconds is stopped."""
+    """A Timing for each corpus. A run that passes its limit, in seconds, is stopped."""
 
     def each():
         logging.disable(logging.WARNING)
         warnings.simplefilter("ignore")
-        _once(side, tiny, None, True)  # the processes below inherit its imports
-        for corpus, limit in zip(corpora, limits, strict=True):
-            try:
-                yield forked(partial(_median, side, corpus, limit, bench))
-            except StoppedError:
-                yield Timing(limit, is_stopped=True)
+        is_call = not isinstance(job.work if isinstance(job := side(tiny), Judged) else job, list)
+        # The runs inherit the first call's imports. But a new process must fault the code in, which a short call shows.
+        is_short = is_call and min(_run(side, tiny, is_busy=True).seconds for _ in range(2)) < SHORT_SECONDS
 
-    return forked(lambda: list(each()))
+        def run(*arguments):
+            if is_short:
+                _run(side, tiny)
+            return _run(side, *arguments)
+
+        return [_best(run, corpus, limit, bench) for corpus, limit in zip(corpora, limits, strict=True)]
+
+    return forked(each)

@@ -5,7 +5,7 @@ from functools import partial
 
 import seqlab
 from wide import peers
-from wide.inputs import TEMPLATE, type_name
+from wide.inputs import ODD_SHAPES, TEMPLATE, type_name
 from wide.measuring import Judged, Peer, Row
 from wide.peers import SEQLAB, both
 
@@ -13,6 +13,8 @@ SMALL, MEDIUM, LARGE = 10_000, 20_000, 50_000
 NO_FILES = ("small files",)
 NO_LABELS = ("3 labels", "200 labels")
 NO_TEXT = ("non-Latin", "small files")
+SIZES_ONLY = tuple(shape.name for shape in ODD_SHAPES)
+"""For commands that take seconds to import a library. Their calls have the other shapes."""
 KEY = b"a key for made-up notes"
 
 
@@ -118,6 +120,10 @@ def lstm_training(corpus):
     return training(learner=network(peers.LSTM_EPOCHS))(corpus).work
 
 
+def lstm_command(corpus):
+    return train_command(corpus, "--learner", "lstm", "--epochs", "1").work
+
+
 def term_list(corpus):
     """A term for each five tokens."""
     words = [word for words in corpus.words for word in words]
@@ -135,6 +141,7 @@ TRAINING = [
     ),
     Row("`train`, LSTM", SMALL, lstm_training, peers.LSTM_TRAINING, NO_FILES),
     Row("`train`, term list", SMALL, training(lambda c: {"features": seqlab.Features(terms=[term_list(c)])})),
+    Row("`train`, plain text", SMALL, training(lambda c: {"unlabelled": c.texts}), skipped=NO_LABELS),
     Row("`seqlab train`, CRF", MEDIUM, train_command, peers.TRAINING_PROGRAM),
     Row(
         "`seqlab train`, SSVM, template",
@@ -142,6 +149,13 @@ TRAINING = [
         lambda c: template_command(c, "--learner", "ssvm", "--c", str(peers.svm_c(c))),
         SVM_LEARN[1],
         NO_FILES,
+    ),
+    Row("`seqlab train`, AROW", SMALL, lambda c: train_command(c, "--learner", "arow"), skipped=NO_LABELS),
+    Row(
+        "`seqlab train`, LSTM",
+        SMALL // 2,
+        lstm_command,
+        skipped=SIZES_ONLY,
     ),
 ]
 
@@ -273,13 +287,7 @@ TAGGING = [
     Row("`annotate`", LARGE, tagging(seqlab.Tagger.annotate, "documents"), peers.TAGGING),
     Row("`tag_tokens`", LARGE, tag_tokens, peers.TAGGING_TOKENS, NO_FILES),
     Row("`tag_table`", LARGE, tag_table, peers.TAGGING),
-    Row(
-        "`n_best`, 5",
-        MEDIUM,
-        tagging(lambda t, ws: [t.n_best(w, 5) for w in ws], "words"),
-        CRF_TEST_N_BEST[1],
-        NO_FILES,
-    ),
+    Row("`n_best`, 5", MEDIUM, tagging(lambda t, ws: [t.n_best(w, 5) for w in ws], "words"), skipped=NO_FILES),
     Row(
         "`marginals`",
         MEDIUM,
@@ -391,6 +399,7 @@ WORDS = [
     Row("`brown`, 100 clusters", MEDIUM, brown, peers.WCLUSTER, NO_LABELS + NO_FILES),
     Row("`thesaurus`", LARGE, thesaurus, peers.THESAURUS, NO_LABELS + NO_FILES),
     Row("`vectors`", MEDIUM, lambda c: partial(seqlab.words.vectors, c.texts, keep_rare=True), peers.GENSIM, NO_LABELS),
+    Row("`seqlab vectors`", SMALL, lambda c: command("vectors", c.plain, "-o", "-", "--keep-rare"), skipped=SIZES_ONLY),
     Row("`seqlab brown`", MEDIUM, brown_command, peers.WCLUSTER, NO_LABELS + NO_FILES),
     Row(
         "`seqlab thesaurus`",
@@ -413,8 +422,8 @@ def surrogates(corpus):
     return redact(corpus, mode="surrogate", key=KEY, kinds=kinds)
 
 
-def redact_command(corpus):
-    return command("redact", "-m", model(corpus, "deid"), corpus.plain, "--recall", "0")
+def deid_command(name, given="plain"):
+    return lambda corpus: command(name, "-m", model(corpus, "deid"), getattr(corpus, given), "--recall", "0")
 
 
 DEIDENTIFICATION = [
@@ -422,7 +431,9 @@ DEIDENTIFICATION = [
     Row("`redact`", LARGE, redact, peers.TAGGING),
     Row("`redact`, surrogates", LARGE, surrogates, peers.TAGGING),
     Row("`calibrate`", LARGE, lambda c: partial(seqlab.deid.calibrate, c.documents, seqlab.load(model(c, "deid")))),
-    Row("`seqlab redact`", LARGE, redact_command, peers.TAGGING_PROGRAM),
+    Row("`seqlab redact`", LARGE, deid_command("redact"), peers.TAGGING_PROGRAM),
+    Row("`seqlab review`", MEDIUM, deid_command("review"), skipped=NO_LABELS),
+    Row("`seqlab dial`", MEDIUM, deid_command("dial", "annotated"), skipped=NO_LABELS),
 ]
 
 ROWS = [*CORPORA, *TRAINING, *ESTIMATORS, *DROP_INS, *TAGGING, *EXPERIMENTS, *WORDS, *DEIDENTIFICATION]
