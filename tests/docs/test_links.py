@@ -24,7 +24,7 @@ def links_of(page):
         yield os.path.normpath(os.path.join(os.path.dirname(page), name)) if name else page, anchor
 
 
-@pytest.mark.parametrize("page", [*PAGES, "bench/README.md"])
+@pytest.mark.parametrize("page", [*PAGES, "bench/README.md", "fuzz/README.md"])
 def test_links_resolve(page):
     for file, anchor in set(links_of(page)):
         assert (ROOT / file).exists(), file

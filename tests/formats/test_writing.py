@@ -123,7 +123,7 @@ def test_lost_groups_spans_and_confidences_are_reported(tmp_path, caplog):
     written = [Document("a", [Span(0, 1, "X", confidence=0.5)], group="p")]
     write(written, tmp_path / "a.txt", format="text")
     write(written, tmp_path / "a.conll")
-    for report in ("whose spans text cannot", "whose group conll cannot", "whose confidences conll cannot"):
+    for report in ("spans the format text cannot", "group the format conll", "confidences the format conll"):
         assert report in caplog.text
 
 

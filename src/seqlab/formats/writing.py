@@ -76,7 +76,7 @@ def _rendered(documents: Iterable[Document], format: Format, job: Writing) -> _R
 
 def _count_unheld(document: Document, format: Format, job: Writing) -> None:
     def lose(what: str) -> None:
-        job.losses.add(f"documents whose {what} {format.name} cannot hold", document)
+        job.losses.add(f"documents whose {what} the format {format.name} cannot hold", document)
 
     if document.group is not None and "groups" not in format.holds:
         lose("group")
