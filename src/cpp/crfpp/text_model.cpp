@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/read_number.hpp"
 #include "crfpp/model.hpp"
 
 namespace seqlab::crfpp {
@@ -43,7 +44,7 @@ class Lines {
   Number parse(std::string_view text) const {
     Number number{};
     text = trimmed(text);
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const auto [end, error] = read_number(text.data(), text.data() + text.size(), number);
     require(error == std::errc() && end == text.data() + text.size() && std::abs(double(number)) <= FLT_MAX,
             "a number is malformed or out of range");
     return number;

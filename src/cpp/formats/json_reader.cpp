@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "base/read_number.hpp"
 #include "formats/json_writer.hpp"
 #include "formats/utf8.hpp"
 
@@ -131,7 +132,7 @@ class Reader {
     if (take_one_of("eE") && (take_one_of("+-"), !digits())) return false;
     if (at_ == whole_end) return at_ = start, whole_number(json);
     double parsed;
-    return std::from_chars(start, at_, parsed).ec == std::errc() && (append_json_number(parsed, json), true);
+    return read_number(start, at_, parsed).ec == std::errc() && (append_json_number(parsed, json), true);
   }
 
   bool whole_part() { return take_one_of("-"), take_one_of("0") || digits(); }

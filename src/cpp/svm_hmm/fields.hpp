@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/read_number.hpp"
+
 namespace seqlab::svm_hmm {
 
 constexpr uint32_t kMaxFeature = 99'999'999;
@@ -60,7 +62,7 @@ struct Cursor {
     if (at[0] == '1' && (at[1] == ' ' || at[1] == '\n')) return value = 1, ++at;
     skip('+');
     double wide = NAN;
-    const auto [after, error] = std::from_chars(at, end, wide);
+    const auto [after, error] = read_number(at, end, wide);
     const bool too_small = error == std::errc::result_out_of_range && std::find(at + 1, after, '-') != after;
     if (too_small) wide = 0;
     at = after;
