@@ -27,11 +27,13 @@ file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/cpp/*_kernels.cpp)
 file(GLOB bindings CONFIGURE_DEPENDS src/cpp/python/*.cpp)
 list(REMOVE_ITEM sources ${kernels} ${bindings})
 
-add_library(core OBJECT ${sources})
+# The bindings come first, so that the longest job starts first.
 pybind11_add_module(_core MODULE NO_EXTRAS ${bindings})
+add_library(core OBJECT ${sources})
 target_link_libraries(_core PRIVATE core Threads::Threads)
-if(SEQLAB_SANITIZE)
-  # As one file, pybind11's templates are compiled once, and two classes of one name are an error, not a silent merge.
+if(SEQLAB_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL "Release")
+  # As one file, pybind11's templates are compiled once, in a quarter of the time. And two classes of one name are an
+  # error, not a silent merge.
   set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")  # for python/daemon_threads.cpp
@@ -49,12 +51,20 @@ function(add_kernels isa lanes)
   target_link_libraries(_core PRIVATE kernels_${isa})
 endfunction()
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+set(processor ${CMAKE_SYSTEM_PROCESSOR})
+if(APPLE AND CMAKE_OSX_ARCHITECTURES)
+  set(processor ${CMAKE_OSX_ARCHITECTURES})
+endif()
+if(processor MATCHES ";")
+  message(FATAL_ERROR "Each processor has its own kernels, so build for one at a time, not for ${processor}")
+endif()
+
+if(processor MATCHES "^(aarch64|arm64)$")
   add_kernels(neon 4)
 else()
   add_kernels(baseline 4)
 endif()
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+if(processor MATCHES "^(x86_64|AMD64)$")
   add_kernels(avx2 8 -mavx2 -mfma -mprfchw)
   add_kernels(avx512 16 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprfchw)
 endif()
