@@ -313,3 +313,10 @@ def test_rows_that_each_leave_a_quote_open_take_linear_time(saved, between):
     """Followed to its end, each of these rows would reach to the end of the file."""
     with pytest.raises(DataError, match=r"a\.csv:2: row 1 .*quote that is left open"):
         seqlab.read(saved("a.csv", "id,text\n" + f'a",b,"\n{between}' * 100_000), format="csv")
+
+
+def test_a_table_that_waits_for_its_turn_holds_no_rows(saved):
+    file = Input(str(saved("a.csv", "id,text\n1,No pain\n")), "a", "utf-8")
+    reader = delimited.Reader(file)
+    assert file.kept_bytes == 0
+    assert [step.chunk.load().num_notes for step in reader.steps((), 1 << 10)] == [1]

@@ -67,6 +67,7 @@ class Reader:
             layout = layout_of(text.removeprefix(BOM), file.columns)
             if len(start) < size or (layout is not None and layout.has_text and layout.body):
                 break
+        file.forget()  # a job reads the headers of all its tables first
         if layout is None:
             return
         lines = list(itertools.islice(io.StringIO(text, newline=""), layout.header.end))
