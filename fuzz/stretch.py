@@ -36,7 +36,7 @@ def seconds(target, data, folder):
 def search(name, minutes, folder):
     """Returns whether nothing was found."""
     target, chance = importlib.import_module(f"targets.{name}"), random.Random()
-    seeds, end, tries, found = target.seeds(), time.process_time() + 60 * minutes, 0, 0
+    seeds, end, tries, found = target.seeds(), time.process_time() + 60 * minutes, 0, set()
     while time.process_time() < end:
         seed, tries = chance.choice(seeds), tries + 1
         at = chance.randrange(1, len(seed))
@@ -51,10 +51,11 @@ def search(name, minutes, folder):
                 continue
             fault = f"{first:.2f} s, and {second:.2f} s for four times as much"
         except Exception as error:
-            fault = repr(error)[:200]
-        found += 1
-        print(f"  {fault}: {piece!r} repeated between {seed[:at]!r} and {rest!r}", flush=True)
-    print(f"{name}: {tries:,} long inputs, {found} findings", flush=True)
+            fault = repr(error)[:150]
+        if fault not in found:
+            found.add(fault)
+            print(f"  {fault}: {piece!r} repeated between {seed[:at]!r} and {rest!r}", flush=True)
+    print(f"{name}: {tries:,} long inputs, {len(found)} findings", flush=True)
     return not found
 
 

@@ -17,7 +17,6 @@ def refusal_allowed():
 def check_spans(spans, text):
     for span in spans:
         assert 0 <= span.start < span.end <= len(text) and span.text == text[span.start : span.end], span
-        assert span.confidence is None or 0 <= span.confidence <= 1, span
 
 
 def outcome(function, *arguments):

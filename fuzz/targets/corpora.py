@@ -97,7 +97,8 @@ def seeds():
 
 def check(data, folder):
     names, options, _ = _SAMPLES[sum(data[:1]) % len(_SAMPLES)]
-    paths = [folder / name for name in names.split()]
+    (own := folder / names).mkdir(exist_ok=True)  # a reader also looks at the files beside those that it is given
+    paths = [own / name for name in names.split()]
     for path, content in zip(paths, [*data[1:].split(b"\0", len(paths) - 1), b"", b""], strict=False):
         path.write_bytes(content)
     documents = seqlab.read(paths, **options)

@@ -107,7 +107,7 @@ def check(data, folder):
 def _check_tagger(tagger, turn):
     spans = tagger.tag(_TEXT, confidence=True)
     check_spans(spans, _TEXT)
-    assert {span.label for span in spans} <= set(tagger.types)
+    assert all(span.label in tagger.types and 0 <= span.confidence <= 1 for span in spans)
     words = _TEXT.split()[:5]
     if turn == 0:
         assert np.allclose(tagger.marginals(words).sum(axis=1), 1, atol=0.01)
