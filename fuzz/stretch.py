@@ -52,8 +52,8 @@ def search(name, minutes, folder):
             fault = f"{first:.2f} s, and {second:.2f} s for four times as much"
         except Exception as error:
             fault = repr(error)[:150]
-        if fault not in found:
-            found.add(fault)
+        if fault[:40] not in found:
+            found.add(fault[:40])
             print(f"  {fault}: {piece!r} repeated between {seed[:at]!r} and {rest!r}", flush=True)
     print(f"{name}: {tries:,} long inputs, {len(found)} findings", flush=True)
     return not found

@@ -1,6 +1,7 @@
 """The limits of docs/limits.md that no test of their own feature reaches, and inputs that once took quadratic time."""
 
 import gzip
+import json
 import struct
 
 import numpy as np
@@ -15,6 +16,8 @@ from seqlab.base import files
 from seqlab.compat import svm_hmm
 from seqlab.formats import inputs
 from seqlab.models.file import Model, named
+from seqlab.patterns import listed
+from seqlab.words import tables
 
 
 def saved(kind):
@@ -74,15 +77,30 @@ def test_xml_may_be_nested_to_any_depth(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "record",
+    [
+        {"text": 1, "Quorvin was seen. " * 50: []},
+        {"text": "a", "spans": [{"start": 0, "end": 9, "label": "A", "fragments": [[0, 9]] * 500}]},
+    ],
+)
+def test_a_message_stays_short(record, tmp_path):
+    (tmp_path / "a.jsonl").write_text(json.dumps(record))
+    with pytest.raises(DataError, match=r"a\.jsonl:1: .{20,250}$"):
+        seqlab.read(tmp_path / "a.jsonl")
+
+
+@pytest.mark.parametrize(
     ("make", "message"),
     [
         (lambda: Template("U\n" * 10_001), "line 10001: .* at most 10,000"),
         (lambda: Template("U" * 1_000_001), "limit of 1,000,000"),
         (lambda: Template.read("/dev/zero"), "limit of 1,000,000"),
+        (lambda: Template("U%x[0,0]%c[55296]"), "half of a surrogate pair"),
         (lambda: Template("U%x[-9,0]"), "not from -8 to 8"),
         (lambda: Template("U%x[0,1024]"), "not below 1024"),
-        (lambda: seqlab.patterns.listed({"a": ["a"] * 1001}), "limit of 1,000"),
-        (lambda: seqlab.patterns.listed({"a": "a|" * 100_000 + "a"}), "limit of 200,000"),
+        (lambda: listed({"a": ["a"] * 1001}), "limit of 1,000"),
+        (lambda: listed({"a": "a|" * 100_000 + "a"}), "limit of 200,000"),
+        (lambda: listed({"a": "a1" * 5000}), "^.{50,300}$"),
         (lambda: seqlab.CRF().fit([[["a"]] * 4097], [range(4097)]), "limit of 4,096"),
     ],
 )
@@ -105,6 +123,12 @@ def test_word_files_past_their_limits(kind, content, message, tmp_path):
     (tmp_path / "a").write_text(content)
     with pytest.raises(DataError, match=message):
         kind.read(tmp_path / "a")
+
+
+def test_a_few_vectors_of_the_highest_dimension_keep_their_angles():
+    matrix = np.random.default_rng(0).normal(size=(3, 20_000)).astype(np.float32)
+    rows = tables.of_values(["a", "b", "c"], matrix, np.ones(3, bool))["values"].reshape(3, -1) / 4
+    assert rows @ rows.T == pytest.approx(1.5 * np.eye(3) - 0.5, abs=0.02)
 
 
 def stacked(depth):

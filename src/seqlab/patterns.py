@@ -111,7 +111,7 @@ IDENTIFIERS: Mapping[str, tuple[str, ...]] = {
 _STEP = re.compile(r"((?:\\.|[^\\])+?)([?+*]?)")
 _CHOICE = re.compile(r"(?:\\.|[^\\|])+")
 _RUN = re.compile(r"(digits|letters)(?:\{([0-9]{1,4})(,?)([0-9]{0,4})\})?")
-_PIECE = re.compile(r"\d+|(?:[^\W\d_]|[\u0300-\u036f])+|\S")
+_PIECE = re.compile(r"\d+|(?:[^\W\d_]|[\u0300-\u036f])+|[^\s\ud800-\udfff]")
 
 
 class Step(NamedTuple):
@@ -172,20 +172,20 @@ def _step(written: str) -> Step:
     found = _STEP.fullmatch(written)
     choices = _CHOICE.findall(found[1]) if found else []
     if not found or "|".join(choices) != found[1]:
-        raise DataError(rf"{written!r} is no step; write \|, \?, \+, \* and \\ for those signs themselves")
+        raise DataError(rf"{written!r:.80} is no step; write \|, \?, \+, \* and \\ for those signs themselves")
     sizes, literals = {"digits": 0, "letters": 0}, []
     for choice in choices:
         if run := _RUN.fullmatch(choice):
             least = int(run[2] or 1)
             most = int(run[4]) if run[4] else least if run[2] and not run[3] else _LONGEST_RUN
             if not 1 <= least <= most <= _LONGEST_RUN:
-                raise DataError(f"the sizes in {choice!r} must rise, from 1 to {_LONGEST_RUN}")
+                raise DataError(f"the sizes in {choice!r:.80} must rise, from 1 to {_LONGEST_RUN}")
             sizes[run[1]] |= (2 << most) - (1 << least)
         elif choice != "space":
             literals.append(re.sub(r"\\(.)", r"\1", choice))
             if not _PIECE.fullmatch(literals[-1]):
                 raise DataError(
-                    f"{choice!r} must be digits, letters, space, or one word, number or sign; put a blank between "
+                    f"{choice!r:.80} must be digits, letters, space, or one word, number or sign; put a blank between "
                     "the steps, as in 'MRN -? digits{6,8}'"
                 )
     count = found[2]

@@ -90,6 +90,8 @@ class Template:
         cells = tuple(Cell(int(rest[at]), int(rest[at + 1]), rest[at + 2]) for at in range(0, len(rest), 3))
         if "%" in head or any("%" in cell.tail for cell in cells):
             raise self.error(number, "a % must start a cell such as %x[-1,0], with no blank or + in it")
+        if re.search("[\ud800-\udfff]", "".join([head, *rest])):
+            raise self.error(number, "it holds half of a surrogate pair, which is no character")
         reach = _features.TEMPLATE_REACH
         for offset, column, _ in cells:
             if abs(offset) > reach:

@@ -69,6 +69,7 @@ def test_a_changed_byte_is_noticed_or_harmless(trained, data):
     [
         ("linear.dense", lambda array: array[:-1]),
         ("linear.dense", lambda array: array * np.nan),
+        ("linear.sparse", lambda array: array[None]),
         ("linear.dense_keys", np.zeros_like),
         ("linear.sparse_labels", lambda array: array + 999),
         ("linear.sparse_sizes", lambda array: array + 1),

@@ -137,7 +137,7 @@ def test_your_patterns_add_to_the_presets():
 
 
 @pytest.mark.parametrize(
-    "pattern", ["", "digits?", "MRN-digits", "digits{3,2}", "digits{0}", "a||b", "a\\", r"\d{3}", "- " * 65]
+    "pattern", ["", "digits?", "MRN-digits", "digits{3,2}", "digits{0}", "a||b", "a\\", r"\d{3}", "- " * 65, "\udcfc"]
 )
 def test_a_wrong_pattern_is_refused(pattern):
     with pytest.raises(DataError, match="the pattern for 'mine'"):

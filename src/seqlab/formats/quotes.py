@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from seqlab.formats.inputs import BOM, Input
 
 _LINES_NAMED = 5
+_LONGEST_NAMED = 100
 _FEW = 2
 
 
@@ -22,7 +23,8 @@ def misfit(text: str, fragments: Sequence[Sequence[int]], quote: str | None) -> 
         problem = "do not match the text quoted for them; they must count characters from 0, the end excluded"
     else:
         return None
-    return f"the offsets {';'.join(f'{start}-{end}' for start, end in fragments)} {problem}"
+    named = ";".join(f"{start}-{end}" for start, end in fragments)
+    return f"the offsets {named[:_LONGEST_NAMED]}{'...' * (len(named) > _LONGEST_NAMED)} {problem}"
 
 
 def squeezed(text: str) -> str:

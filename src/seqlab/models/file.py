@@ -79,6 +79,8 @@ def opening(source: ModelSource, *, checkpoint: bool = False) -> Iterator[Model]
                 if checkpoint
                 else "this is the checkpoint of a training, not a model; repeat the training to finish it"
             )
+        if not checkpoint and any(array.ndim != 1 and "lstm." not in key for key, array in model.tensors.items()):
+            raise ModelError("the model is damaged: only the tensors of a network may have several axes")
         yield model
     except ModelError as error:
         raise ModelError(f"{name}: {error}") from None

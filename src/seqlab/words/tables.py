@@ -72,7 +72,10 @@ def of_thesaurus(thesaurus: Thesaurus, kept: Kept) -> Arrays:
 def of_values(words: Sequence[str], matrix: Floats, kept: Kept) -> Arrays:
     rows = _centred(matrix[kept])
     if rows.shape[1] > _MOST_VALUES:
-        _, axes = np.linalg.eigh(rows.T.astype(np.float64) @ rows)
+        if len(rows) < rows.shape[1]:  # the other way takes the cube of the dimension, however few the words
+            axes = np.linalg.svd(rows, full_matrices=False)[2][::-1].T
+        else:
+            axes = np.linalg.eigh(rows.T.astype(np.float64) @ rows)[1]
         rows = unit_rows(rows @ axes[:, -_MOST_VALUES:].astype(np.float32))
     return table(_keys(words, kept), np.arange(len(rows)), [rows.shape[1]] * len(rows), values=_LENGTH * rows)
 

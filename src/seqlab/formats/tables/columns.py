@@ -11,7 +11,7 @@ from seqlab.document import Source
 from seqlab.errors import DataError
 
 ROLES = ("text", "id", "group")
-_MOST_LISTED = 60
+_MOST_LISTED, _LONGEST_LISTED = 60, 100
 _HEADING_WORDS = (
     "id uid uuid key index idx row no num number code mrn nhs hadm csn patient subject person group visit "
     "encounter admission case record doc document file filename source name text txt note report body content "
@@ -94,7 +94,8 @@ def keys_of(record: dict[str, Any], text_key: str = "text") -> str:
 def _listed(what: str, names: Sequence[str], *, is_header: bool) -> str:
     """With no text among them, the names may be a patient's row, so only those made of usual words are shown."""
     filled = [name for name in names if name.strip()]
-    shown = [printable(name) for name in filled if is_header or re.fullmatch(_HEADING, name, re.I)][:_MOST_LISTED]
+    short = (name for name in filled if len(name) <= _LONGEST_LISTED)  # a longer one may be a note
+    shown = [printable(name) for name in short if is_header or re.fullmatch(_HEADING, name, re.I)][:_MOST_LISTED]
     if not shown:
         return f"the {what} are not shown, as they may be data and not names"
     rest = len(filled) - len(shown)
