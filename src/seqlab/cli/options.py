@@ -60,9 +60,14 @@ def parse_weights(_: click.Context, __: click.Parameter, value: str | None) -> l
     return None if value is None else [click.FloatRange(min=0)(part) for part in value.split(",")]
 
 
+def each_rule(values: tuple[str, ...]) -> list[str]:
+    """Of an option that may be repeated, and may list several rules each time."""
+    return [rule for value in values for rule in value.split(",")]
+
+
 def _parse_relabel(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str | None] | None:
     mapping: dict[str, str | None] = {}
-    for rule in (rule for value in values for rule in value.split(",")):
+    for rule in each_rule(values):
         old, equals, new = (part.strip() for part in rule.partition("="))
         if not old or not equals:
             raise click.BadParameter(f"{rule!r} is neither OLD=NEW, which renames, nor OLD=, which drops")
@@ -152,6 +157,10 @@ def model_path(_: click.Context, __: click.Parameter, value: Any) -> Any:
     from seqlab.loading import model_path as resolved
 
     return resolved(value) if isinstance(value, str) else tuple(map(resolved, value))
+
+
+def model(help: str = "The model file.", *, required: bool = True) -> Callable[[Function], Function]:
+    return click.option("-m", "--model", required=required, callback=model_path, metavar="MODEL", help=help)
 
 
 inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")

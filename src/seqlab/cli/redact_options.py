@@ -20,7 +20,7 @@ _FOR_THE_REDACTOR = ("mode", "recall", "kinds", "repeats", "keep_ids", "allow_em
 
 
 def _parse_kinds(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    rules = [rule.rpartition("=") for value in values for rule in value.split(",")]
+    rules = [rule.rpartition("=") for rule in options.each_rule(values)]
     if not all(name.strip() for name, _, _ in rules):
         raise click.BadParameter("each rule must be TYPE=KIND, such as RELATIVE=name")
     return {name.strip(): kind.strip().lower() for name, _, kind in rules}
@@ -46,13 +46,7 @@ finding_options = options.together(
     ),
 )
 redact_options = options.together(
-    click.option(
-        "-m",
-        "--model",
-        callback=options.model_path,
-        metavar="MODEL",
-        help="Finds the identifiers. The input's own spans are hidden with or without it.",
-    ),
+    options.model("Finds the identifiers. The input's own spans are hidden with or without it.", required=False),
     click.option(
         "--mode",
         type=click.Choice(["label", "mask", "surrogate"]),

@@ -19,7 +19,7 @@ _SHOWN = (0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 
 @click.command("dial")
 @click.argument("data", nargs=-1)
-@click.option("-m", "--model", required=True, callback=options.model_path, metavar="MODEL", help="The model file.")
+@options.model()
 @click.option("-o", "--output", metavar="MODEL", help="Save a copy of the model whose curve is measured on DATA.")
 @finding_options
 @options.reading

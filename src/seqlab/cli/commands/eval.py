@@ -15,13 +15,7 @@ from seqlab.cli.scoring_options import Sides, criterion_option, json_option, pre
 @click.command("eval")
 @click.argument("gold")
 @click.argument("predicted", required=False)
-@click.option(
-    "-m",
-    "--model",
-    callback=options.model_path,
-    metavar="MODEL",
-    help="Score this model's spans, in place of PREDICTED.",
-)
+@options.model("Score this model's spans, in place of PREDICTED.", required=False)
 @criterion_option
 @click.option(
     "--scheme",

@@ -14,7 +14,7 @@ from seqlab.cli.redact_options import finding_options
 
 @click.command("review")
 @options.inputs
-@click.option("-m", "--model", required=True, callback=options.model_path, metavar="MODEL", help="The model file.")
+@options.model()
 @finding_options
 @click.option("--doubtful-only", is_flag=True, help="Leave out the notes that have no doubtful span.")
 @options.output

@@ -12,14 +12,7 @@ from seqlab.cli.outputs import check_output
 
 @click.command("tag")
 @options.inputs
-@click.option(
-    "-m",
-    "--model",
-    required=True,
-    callback=options.model_path,
-    metavar="MODEL",
-    help="The model file, or en-disease-chemical.",
-)
+@options.model("The model file, or en-disease-chemical.")
 @click.option("--confidence", is_flag=True, help="Give each span's probability.")
 @job_options
 @options.scheduler

@@ -27,7 +27,7 @@ _OPTIONS = {
 
 def _parse_rules(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, float] | None:
     rules = {}
-    for rule in (rule for value in values for rule in value.split(",")):
+    for rule in options.each_rule(values):
         name, _equals, number = (part.strip() for part in rule.rpartition("="))
         if not name or name in rules:
             raise click.BadParameter(
