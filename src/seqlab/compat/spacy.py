@@ -80,10 +80,13 @@ class SeqlabComponent:
         """Other tokens keep their state, so that a recogniser further on may still label them."""
         kept, yielding = (ours, doc.ents) if self.overwrite else (doc.ents, ours)
         taken = {place for span in kept for place in range(span.start, span.end)}
-        lost = [span for span in yielding if not taken.isdisjoint(range(span.start, span.end))]
+
+        def is_free(span: Any) -> bool:
+            return taken.isdisjoint(range(span.start, span.end))
+
         if self.overwrite:
-            doc.set_ents([], missing=lost, default="unmodified")
-        doc.set_ents(ours if self.overwrite else [span for span in ours if span not in lost], default="unmodified")
+            doc.set_ents([], missing=[span for span in yielding if not is_free(span)], default="unmodified")
+        doc.set_ents(ours if self.overwrite else list(filter(is_free, ours)), default="unmodified")
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return self.tagger.to_bytes()
