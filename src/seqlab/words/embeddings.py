@@ -148,14 +148,19 @@ def _binary_rows(content: bytes, start: int, dimension: int, file: Input) -> tup
 class _Sentences:
     """The text as gensim takes it, any number of times."""
 
+    _AT_ONCE = 256
+
     def __init__(self, text: PlainText, bar: Progress) -> None:
         self._text, self._bar = text, bar
 
     def __iter__(self) -> Iterator[list[str]]:
         words = np.array([*self._text.words, ""], object)  # gensim skips a word that it was not told of
-        for start, end in itertools.pairwise([0, *self._text.core.sentence_ends.tolist()]):
-            yield words[self._text.core.tokens[start:end]].tolist()
-            self._bar.update()
+        tokens, edges = self._text.core.tokens, np.append(0, self._text.core.sentence_ends)
+        for first in range(0, len(edges) - 1, self._AT_ONCE):
+            some = edges[first : first + self._AT_ONCE + 1]
+            spelled = words[tokens[some[0] : some[-1]]].tolist()
+            yield from (spelled[start:end] for start, end in itertools.pairwise((some - some[0]).tolist()))
+            self._bar.update(len(some) - 1)
 
 
 def import_gensim() -> Any:
