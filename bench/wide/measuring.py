@@ -48,8 +48,7 @@ class Timing(NamedTuple):
 
 
 def _run(side, corpus, limit=None, is_busy=False, is_judged=False):
-    """A call's memory is what it and its input add to the process, and a command's is all that it takes."""
-    held_mb, job = peak_mb(), side(corpus)
+    job = side(corpus)
     work, quality = job if isinstance(job, Judged) else (job, None)
     if isinstance(work, list):
         run = run_program(work, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, limit=limit)
@@ -59,7 +58,7 @@ def _run(side, corpus, limit=None, is_busy=False, is_judged=False):
         signal.setitimer(signal.ITIMER_PROF, limit or 0)
         seconds, result = timed(work, clock=processor_seconds if is_busy else time.perf_counter)
         signal.setitimer(signal.ITIMER_PROF, 0)
-        megabytes = peak_mb() - held_mb
+        megabytes = peak_mb()
     return Timing(seconds, megabytes, quality(result) if quality and is_judged else math.nan)
 
 
@@ -86,9 +85,11 @@ def timings(side, tiny, corpora, limits, bench):
         is_short = is_call and min(_run(side, tiny, is_busy=True).seconds for _ in range(2)) < SHORT_SECONDS
 
         def run(*arguments):
+            held_mb = peak_mb() if is_call else 0
             if is_short:
                 _run(side, tiny)
-            return _run(side, *arguments)
+            timing = _run(side, *arguments)
+            return timing._replace(peak_mb=timing.peak_mb - held_mb)
 
         return [_best(run, corpus, limit, bench) for corpus, limit in zip(corpora, limits, strict=True)]
 

@@ -7,11 +7,12 @@ import runpy
 import subprocess
 import sys
 from functools import partial
+from unittest import mock
 
 import chunking
 import corpora
 from harness.bench import peer_program
-from harness.processes import BENCH_FOLDER
+from harness.processes import BENCH_FOLDER, processor_seconds
 from wide.inputs import SIZES, Corpus
 from wide.measuring import Judged, Peer
 
@@ -232,7 +233,7 @@ def _baseline(corpus, epochs):
 
     def run():
         sys.argv = arguments
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), mock.patch("time.process_time", processor_seconds):
             return runpy.run_path(f"{BENCH_FOLDER}/lstm_baseline.py")
 
     return run
