@@ -34,6 +34,11 @@ class Peer(NamedTuple):
     side: Callable
 
 
+class Sides(NamedTuple):
+    ours: Callable
+    peer: Peer
+
+
 class Judged(NamedTuple):
     work: Callable | list
     quality: Callable
@@ -47,6 +52,13 @@ class Timing(NamedTuple):
     is_stopped: bool = False
 
 
+def _with_collection(work):
+    """A call may leave Python's search for cycles to whatever comes next."""
+    result = work()
+    gc.collect(0)
+    return result
+
+
 def _run(side, corpus, limit=None, is_busy=False, is_judged=False):
     job = side(corpus)
     work, quality = job if isinstance(job, Judged) else (job, None)
@@ -56,7 +68,7 @@ def _run(side, corpus, limit=None, is_busy=False, is_judged=False):
     else:
         gc.freeze()  # or else a collection that making the input has earned would fall on the work
         signal.setitimer(signal.ITIMER_PROF, limit or 0)
-        seconds, result = timed(work, clock=processor_seconds if is_busy else time.perf_counter)
+        seconds, result = timed(_with_collection, work, clock=processor_seconds if is_busy else time.perf_counter)
         signal.setitimer(signal.ITIMER_PROF, 0)
         megabytes = peak_mb()
     return Timing(seconds, megabytes, quality(result) if quality and is_judged else math.nan)

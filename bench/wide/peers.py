@@ -14,7 +14,7 @@ import corpora
 from harness.bench import peer_program
 from harness.processes import BENCH_FOLDER, processor_seconds
 from wide.inputs import SIZES, Corpus
-from wide.measuring import Judged, Peer
+from wide.measuring import Judged, Peer, Sides
 
 SEQLAB = [sys.executable, "-m", "seqlab"]
 PIPELINE = [
@@ -41,7 +41,7 @@ def program(name, ours):
 
 def both(name, side, **options):
     """seqlab's side and the peer, for a drop-in."""
-    return partial(side, ours=True, **options), Peer(name, partial(side, ours=False, **options))
+    return Sides(partial(side, ours=True, **options), Peer(name, partial(side, ours=False, **options)))
 
 
 # The usual pipeline: regular expressions, features made in Python, and python-crfsuite.

@@ -86,7 +86,7 @@ def with_endings(corpus):
 
 def training(options=lambda corpus: {}, **fixed):
     def side(corpus):
-        corpus.documents  # noqa: B018
+        _ = corpus.documents  # made now, off the clock
         return Judged(partial(trained, corpus, **options(corpus), **fixed), partial(accuracy, corpus))
 
     return side
@@ -134,10 +134,14 @@ def term_list(corpus):
 CRF_LEARN, SVM_LEARN = both("CRF++", peers.crf_learn), both("SVM^hmm", peers.svm_learn)
 TRAINING = [
     Row("`train`, CRF", MEDIUM, training(), peers.TRAINING),
-    Row("`train`, SSVM", MEDIUM, training(learner="ssvm"), SVM_LEARN[1]),
+    Row("`train`, SSVM", MEDIUM, training(learner="ssvm"), SVM_LEARN.peer),
     Row("`train`, perceptron", MEDIUM, training(learner="perceptron"), peers.ONLINE_TRAINING),
     Row(
-        "`train`, template", MEDIUM, lambda c: template_training(c, learner=seqlab.CRF(c2=0.5)), CRF_LEARN[1], NO_FILES
+        "`train`, template",
+        MEDIUM,
+        lambda c: template_training(c, learner=seqlab.CRF(c2=0.5)),
+        CRF_LEARN.peer,
+        NO_FILES,
     ),
     Row("`train`, LSTM", SMALL, lstm_training, peers.LSTM_TRAINING, NO_FILES),
     Row("`train`, term list", SMALL, training(lambda c: {"features": seqlab.Features(terms=[term_list(c)])})),
@@ -147,7 +151,7 @@ TRAINING = [
         "`seqlab train`, SSVM, template",
         MEDIUM,
         lambda c: template_command(c, "--learner", "ssvm", "--c", str(peers.svm_c(c))),
-        SVM_LEARN[1],
+        SVM_LEARN.peer,
         NO_FILES,
     ),
     Row("`seqlab train`, AROW", SMALL, lambda c: train_command(c, "--learner", "arow"), skipped=NO_LABELS),
@@ -185,14 +189,14 @@ SKLEARN_FIT, SKLEARN_PREDICT = (
 SKLEARN_MARGINALS = both("sklearn-crfsuite", peers.sklearn_predict, method="predict_marginals")
 CRF_TEST, CRF_TEST_N_BEST = both("CRF++", peers.crf_test), both("CRF++", peers.crf_test, flags=("-n", "5"))
 ESTIMATORS = [
-    Row("`CRF.fit`", MEDIUM, lambda c: peers.fitting(seqlab.CRF(all_pairs=False), c), SKLEARN_FIT[1], NO_FILES),
-    Row("`SSVM.fit`", MEDIUM, lambda c: peers.fitting(seqlab.SSVM(c=peers.svm_c(c)), c), SVM_LEARN[1], NO_FILES),
+    Row("`CRF.fit`", MEDIUM, lambda c: peers.fitting(seqlab.CRF(all_pairs=False), c), SKLEARN_FIT.peer, NO_FILES),
+    Row("`SSVM.fit`", MEDIUM, lambda c: peers.fitting(seqlab.SSVM(c=peers.svm_c(c)), c), SVM_LEARN.peer, NO_FILES),
     online("Perceptron", "ap"),
     online("PassiveAggressive", "pa"),
     online("AROW", "arow"),
-    Row("`CRF.predict`", MEDIUM, predicting("predict"), SKLEARN_PREDICT[1], NO_FILES),
-    Row("`CRF.predict_marginals`", MEDIUM, predicting("predict_marginals"), SKLEARN_MARGINALS[1], NO_FILES),
-    Row("`CRF.predict_n_best`, 5", MEDIUM, predicting("predict_n_best", 5), CRF_TEST_N_BEST[1], NO_FILES),
+    Row("`CRF.predict`", MEDIUM, predicting("predict"), SKLEARN_PREDICT.peer, NO_FILES),
+    Row("`CRF.predict_marginals`", MEDIUM, predicting("predict_marginals"), SKLEARN_MARGINALS.peer, NO_FILES),
+    Row("`CRF.predict_n_best`, 5", MEDIUM, predicting("predict_n_best", 5), CRF_TEST_N_BEST.peer, NO_FILES),
 ]
 DROP_INS = [
     Row(name, MEDIUM, *sides, NO_FILES)
@@ -292,10 +296,10 @@ TAGGING = [
         "`marginals`",
         MEDIUM,
         tagging(lambda t, ws: list(map(t.marginals, ws)), "words"),
-        SKLEARN_MARGINALS[1],
+        SKLEARN_MARGINALS.peer,
         NO_FILES,
     ),
-    Row("`explain`", SMALL // 5, tagging(lambda t, texts: list(map(t.explain, texts))), skipped=("10,000 words",)),
+    Row("`explain`", SMALL // 2, tagging(lambda t, texts: list(map(t.explain, texts))), skipped=("10,000 words",)),
     Row("spaCy's component", MEDIUM, spacy_component),
     Row("`seqlab tag`", LARGE, tag_command(), peers.TAGGING_PROGRAM),
     Row("`seqlab tag --confidence`", LARGE, tag_command("--confidence"), peers.CONFIDENCE_PROGRAM),
@@ -303,12 +307,12 @@ TAGGING = [
         "`seqlab tag`, columns",
         MEDIUM,
         tag_command("--to", "conll", given=lambda corpus: corpus.columns, kind="template"),
-        CRF_TEST[1],
+        CRF_TEST.peer,
         NO_FILES,
     ),
     Row("`seqlab tag`, CSV", LARGE, partial(table_command, format="csv"), skipped=NO_LABELS),
     Row("`seqlab tag`, Parquet", LARGE, partial(table_command, format="parquet"), skipped=NO_LABELS),
-    Row("`chain.viterbi`", MEDIUM, chain("viterbi"), LAYER_DECODING[1], NO_TEXT),
+    Row("`chain.viterbi`", MEDIUM, chain("viterbi"), LAYER_DECODING.peer, NO_TEXT),
     Row("`chain.marginals`", MEDIUM, chain("marginals"), skipped=NO_TEXT),
     Row("`chain.n_best`, 5", MEDIUM, chain("n_best", 5), skipped=NO_TEXT),
     Row("`CRFLayer`, loss and backward", MEDIUM, *both("pytorch-crf", peers.crf_layer), NO_TEXT),
