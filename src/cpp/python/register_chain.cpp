@@ -88,6 +88,18 @@ py::list n_best_paths(const BoundBatch& batch, size_t count) {
   return sequences;
 }
 
+// Python's search for cycles would pass over a large result again and again as it grows. Keep the GIL meanwhile.
+class PausedCollector {
+ public:
+  PausedCollector() : was_enabled_(PyGC_Disable()) {}
+  ~PausedCollector() {
+    if (was_enabled_) PyGC_Enable();
+  }
+
+ private:
+  bool was_enabled_;
+};
+
 // For each sequence, its best paths as (names of the labels, probability, score), in tuples of the class `labelling`.
 py::list labellings(const BoundBatch& batch, size_t count, const py::tuple& names, const py::type& labelling) {
   auto* type = reinterpret_cast<PyTypeObject*>(labelling.ptr());
@@ -97,12 +109,16 @@ py::list labellings(const BoundBatch& batch, size_t count, const py::tuple& name
   const std::vector<std::vector<ScoredPath>> found = batch.call(&Batch::n_best, count);
   std::vector<double> totals(found.size());
   batch.call(&Batch::log_partition, totals.data());
+  const PausedCollector paused;
   return make_list(found.size(), [&](size_t sequence) {
     return make_list(found[sequence].size(), [&](size_t rank) {
       const ScoredPath& path = found[sequence][rank];
       const double probability = std::exp(std::min(path.score - totals[sequence], 0.0));  // rounding could pass 1
-      const py::tuple fields = py::make_tuple(labels_named(names, path.labels), probability, path.score);
-      return checked(PyTuple_Type.tp_new(type, py::make_tuple(fields).ptr(), nullptr));
+      py::object made = checked(type->tp_alloc(type, 3));
+      PyTuple_SET_ITEM(made.ptr(), 0, labels_named(names, path.labels).release().ptr());
+      PyTuple_SET_ITEM(made.ptr(), 1, py::float_(probability).release().ptr());
+      PyTuple_SET_ITEM(made.ptr(), 2, py::float_(path.score).release().ptr());
+      return made;
     });
   });
 }

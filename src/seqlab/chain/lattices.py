@@ -24,6 +24,7 @@ Scores = NDArray[np.float32]
 class Labelling(NamedTuple):
     """A label for each token of one sentence."""
 
+    # The core fills these fields in this order (src/cpp/python/register_chain.cpp).
     labels: list[Any]
     probability: float
     """Among the labellings that agree with what was pinned and ruled out."""
