@@ -60,21 +60,6 @@ inline Vec log(Vec x) {
   return __builtin_convertvector(n, Vec) * 0.693147181f + z * series;
 }
 
-// The sign bit of each lane, the first lane lowest. A comparison sets it where it holds.
-inline uint32_t lane_bits(IntVec holds) {
-#if defined(__x86_64__) && SEQLAB_LANES == 4
-  return __builtin_ia32_movmskps(reinterpret_cast<Vec>(holds));
-#elif defined(__AVX__) && SEQLAB_LANES == 8
-  return __builtin_ia32_movmskps256(reinterpret_cast<Vec>(holds));
-#elif defined(__AVX512DQ__) && SEQLAB_LANES == 16
-  return __builtin_ia32_cvtd2mask512(holds);
-#else
-  uint32_t bits = 0;
-  for (size_t lane = 0; lane < kLanes; ++lane) bits |= uint32_t{holds[lane] < 0} << lane;
-  return bits;
-#endif
-}
-
 // Every lane of the result holds all lanes of `value` combined.
 template <size_t distance = kLanes / 2, class Vector, class Combine>
 inline Vector reduce(Vector value, Combine combine) {
@@ -100,6 +85,19 @@ inline Vec reduce_sum(Vec value) {
 }
 inline Vec reduce_max(Vec value) {
   return reduce(value, [](Vec a, Vec b) { return max(a, b); });
+}
+
+// The sign bit of each lane, the first lane lowest. A comparison sets it where it holds.
+inline uint32_t lane_bits(IntVec holds) {
+#if defined(__x86_64__) && SEQLAB_LANES == 4
+  return __builtin_ia32_movmskps(reinterpret_cast<Vec>(holds));
+#elif defined(__AVX__) && SEQLAB_LANES == 8
+  return __builtin_ia32_movmskps256(reinterpret_cast<Vec>(holds));
+#elif defined(__AVX512DQ__) && SEQLAB_LANES == 16
+  return __builtin_ia32_cvtd2mask512(holds);
+#else
+  return reduce(holds >> 31 & IntVec{1, 2, 4, 8}, [](IntVec a, IntVec b) { return a | b; })[0];
+#endif
 }
 
 // While one lives, this thread treats denormal floats as zero: x86 is up to 100 times slower on them.

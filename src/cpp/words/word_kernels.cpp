@@ -5,19 +5,17 @@
 namespace seqlab {
 namespace {
 
+// With s the smaller count and r its ratio to the larger, pooling = s ((1 + r) log(1 + r) / r - log r). Nothing in that
+// cancels, and its first term is within 3e-6 of a short polynomial. The log of 0 is finite here, so s = 0 gives 0.
 void add_pooling(const uint32_t* counts, size_t size, uint32_t count, float times, float* out) {
   if (count == 0) return;
-  const Vec b = splat(count), of_b = b * log(b);
+  const Vec b = splat(count);
   for (size_t at = 0; at < size; at += kLanes) {
     IntVec whole;
     __builtin_memcpy(&whole, counts + at, sizeof whole);
-    const Vec a = __builtin_convertvector(whole, Vec), of_a = a * log(max(a, splat(1)));
-    // Where one is far larger, f(a + b) less its f would be lost to rounding, and is the slope halfway instead.
-    const Vec small = min(a, b), sum = a + b;
-    const IntVec lopsided = 64 * small < sum;
-    const Vec logarithm = log(lopsided ? sum - 0.5f * small : sum);
-    const Vec pooling = lopsided ? small * logarithm + small - (a < b ? of_a : of_b) : sum * logarithm - of_a - of_b;
-    store(out + at, load(out + at) + times * (a > 0 ? pooling : Vec{}));
+    const Vec a = __builtin_convertvector(whole, Vec), s = min(a, b), r = s / max(a, b);
+    const Vec tail = -0.16484951f + r * (0.0747436471f + r * (-0.029817465f + r * 0.00636510944f));
+    store(out + at, load(out + at) + times * s * (1.00000204f + r * (0.499851749f + r * tail) - log(r)));
   }
 }
 
