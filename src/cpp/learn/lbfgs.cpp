@@ -5,6 +5,8 @@
 #include <cmath>
 #include <deque>
 
+#include "base/isa.hpp"
+#include "learn/lbfgs_kernels.hpp"
 #include "learn/solver.hpp"
 
 namespace seqlab {
@@ -14,6 +16,7 @@ class Lbfgs final : public Solver {
  public:
   explicit Lbfgs(Objective& objective)
       : objective_(objective),
+        kernels_(kernels<LbfgsKernels>(isa_for(objective.problem.num_labels))),
         weights_(objective.model.weights()),
         gradient_(weights_.size()),
         direction_(weights_.size()) {
@@ -39,8 +42,7 @@ class Lbfgs final : public Solver {
   }
 
   StepReport report(Team& team) const override {
-    const auto square = [&](size_t i) { return std::pow(slope(weights_[i], gradient_[i]), 2.0f); };
-    return {std::sqrt(sum_terms(weights_.size(), team, square)), trials_, length_};
+    return {objective_.slope_norm(gradient_.data(), 0, team), trials_, length_};
   }
 
  private:
@@ -51,21 +53,25 @@ class Lbfgs final : public Solver {
 
   struct Pair {
     Buffer<float> move, change;  // of the weights, and of the gradient
-    double product, alpha;
+    double product = 0, alpha = 0;
   };
 
-  // Over all weights.
-  double sum(auto term) { return sum_terms(weights_.size(), *team_, term); }
-  void each(auto change) { for_blocks(weights_.size(), *team_, change); }
-
-  float inverse_scale(size_t i) const { return inverse_scales_.empty() ? 1 : inverse_scales_[i]; }
-
-  float slope(float weight, float gradient) const { return objective_.penalty.slope(weight, gradient); }
+  // Runs a kernel over all weights, and adds up what it returns.
+  double run(auto kernel, auto... arguments) {
+    const float* scales = inverse_scales_.empty() ? nullptr : inverse_scales_.data();
+    const auto [c1, c2] = objective_.penalty;
+    const LbfgsVectors whole{weights_.data(), gradient_.data(), direction_.data(), scales, c1, c2, 0, 0};
+    return sum_over_blocks(weights_.size(), *team_, [&](size_t first, size_t last) {
+      LbfgsVectors block = whole;
+      block.first = first, block.last = last;
+      return std::array{kernel(block, arguments...)};
+    })[0];
+  }
 
   // gradient_ leaves out the L1 term.
   Evaluation evaluate() {
     const double loss = objective_.loss(*team_, gradient_.data());
-    each([&, c2 = objective_.penalty.c2](size_t i) { gradient_[i] += 2 * c2 * weights_[i]; });
+    run(kernels_.add_penalty);
     return objective_.penalised(loss, *team_);
   }
 
@@ -82,30 +88,26 @@ class Lbfgs final : public Solver {
 
   // The two-loop recursion. Returns the objective's slope along the direction.
   double choose_direction() {
-    float* d = direction_.data();
-    const auto along = [&](const Buffer<float>& vector) {
-      return sum([&](size_t i) { return double{vector[i]} * d[i]; });
+    // Each pass also takes the direction's product with what the next one needs. Where none is needed, any will do.
+    const auto of_pair = [&](size_t at, Buffer<float> Pair::* part) {
+      return (at < pairs_.size() ? pairs_[at].*part : direction_).data();
     };
-    const auto add = [&](float factor, const Buffer<float>& vector) {
-      each([&](size_t i) { d[i] += factor * vector[i]; });
-    };
-    each([&](size_t i) { d[i] = -slope(weights_[i], gradient_[i]); });
-    for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
-      pair->alpha = along(pair->move) / pair->product;
-      add(-pair->alpha, pair->change);
+    double product = run(kernels_.point_downhill, of_pair(pairs_.size() - 1, &Pair::move));
+    for (size_t at = pairs_.size(); at-- > 0;) {
+      Pair& pair = pairs_[at];
+      pair.alpha = product / pair.product;
+      product = run(kernels_.turn, -pair.alpha, pair.change.data(), of_pair(at - 1, &Pair::move));
     }
-    const float* measured = pairs_.empty() ? d : pairs_.back().change.data();
-    const double square = sum([&](size_t i) { return double{measured[i]} * measured[i] * inverse_scale(i); });
+    const double square = run(kernels_.scaled_square, (pairs_.empty() ? direction_ : pairs_.back().change).data());
     if (!(square > 0)) return 0;
     const float size = pairs_.empty() ? 1 / std::sqrt(square) : pairs_.back().product / square;
-    each([&](size_t i) { d[i] *= size * inverse_scale(i); });
-    for (const Pair& pair : pairs_) add(pair.alpha - along(pair.change) / pair.product, pair.move);
-    return sum([&, orthants = objective_.penalty.c1 > 0](size_t i) {
-      const double term = double{slope(weights_[i], gradient_[i])} * d[i];
-      // A weight at zero may leave it only downhill.
-      if (orthants && weights_[i] == 0 && term >= 0) return double{d[i] = 0};
-      return term;
-    });
+    product = run(kernels_.rescale, size, of_pair(0, &Pair::change));
+    for (size_t at = 0; at < pairs_.size(); ++at) {
+      const Pair& pair = pairs_[at];
+      product =
+          run(kernels_.turn, pair.alpha - product / pair.product, pair.move.data(), of_pair(at + 1, &Pair::change));
+    }
+    return run(kernels_.confine);
   }
 
   // Backtracks until the objective falls enough. If it never does, the weights are left as they were.
@@ -119,21 +121,13 @@ class Lbfgs final : public Solver {
 
     float length = 1;
     for (size_t trial = 0; trial < kTrials; ++trial, length /= trial < 4 ? 2 : 4) {
-      const double expected = sum([&, orthants = objective_.penalty.c1 > 0](size_t i) {
-        const float moved = old_weights[i] + length * direction_[i];
-        weights_[i] = orthants && moved * old_weights[i] < 0 ? 0 : moved;
-        return double{slope(old_weights[i], old_gradient[i])} * (weights_[i] - old_weights[i]);
-      });
+      const double expected = run(kernels_.move, old_weights.data(), old_gradient.data(), length);
       if (std::abs(expected) <= 1e-9 * current_.objective) break;  // lost in the rounding of floats
       const Evaluation next = evaluate();
       ++trials_;
       if (!(next.objective < current_.objective + 1e-4 * std::min(expected, 0.0))) continue;
       current_ = next, length_ = length;
-      pair.product = sum([&](size_t i) {
-        pair.move[i] = weights_[i] - old_weights[i];
-        pair.change[i] = gradient_[i] - old_gradient[i];
-        return double{pair.move[i]} * pair.change[i];
-      });
+      pair.product = run(kernels_.take_changes, old_weights.data(), old_gradient.data());
       if (pair.product > 0) pairs_.push_back(std::move(pair));
       return true;
     }
@@ -143,6 +137,7 @@ class Lbfgs final : public Solver {
   }
 
   Objective& objective_;
+  const LbfgsKernels& kernels_;
   std::span<float> weights_;
   Buffer<float> gradient_, direction_, inverse_scales_;
   std::deque<Pair> pairs_;

@@ -77,10 +77,7 @@ class Saga final : public Solver {
   }
 
   StepReport report(Team& team) const override {
-    const auto square = [&, weights = model_.weights(), penalty = objective_.penalty](size_t i) {
-      return std::pow(penalty.slope(weights[i], totals_[i] + 2 * penalty.c2 * weights[i]), 2.0f);
-    };
-    return {std::sqrt(sum_terms(totals_.size(), team, square)), 1, 1 / caution_};
+    return {objective_.slope_norm(totals_.data(), objective_.penalty.c2, team), 1, 1 / caution_};
   }
 
  private:

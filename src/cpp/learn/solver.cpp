@@ -2,6 +2,9 @@
 
 #include <array>
 
+#include "base/isa.hpp"
+#include "learn/lbfgs_kernels.hpp"
+
 namespace seqlab {
 
 Objective::Objective(const Problem& given, Penalty given_penalty, size_t batch_tokens, uint64_t seed, Team& team)
@@ -24,6 +27,14 @@ Evaluation Objective::penalised(double loss, Team& team) {
     return std::array{norms.absolute, norms.squared, norms.nonzero};
   });
   return {loss + penalty.c1 * absolute + penalty.c2 * squared, static_cast<size_t>(nonzero), std::sqrt(squared)};
+}
+
+double Objective::slope_norm(const float* gradient, float missing_c2, Team& team) {
+  const auto square = kernels<LbfgsKernels>(isa_for(problem.num_labels)).slope_square;
+  const std::span<const float> weights = model.weights();
+  return std::sqrt(sum_over_blocks(weights.size(), team, [&](size_t first, size_t last) {
+    return std::array{square(&weights[first], gradient + first, last - first, penalty.c1, missing_c2)};
+  })[0]);
 }
 
 }  // namespace seqlab

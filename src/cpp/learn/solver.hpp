@@ -11,12 +11,6 @@ namespace seqlab {
 
 struct Penalty {
   float c1, c2;
-
-  // The slope of the whole objective on the side where it falls, or 0 at a kink where it falls on neither.
-  // `gradient` leaves out the L1 term.
-  float slope(float weight, float gradient) const {
-    return gradient + (weight != 0 ? std::copysign(c1, weight) : -std::clamp(gradient, -c1, c1));
-  }
 };
 
 struct Evaluation {
@@ -42,6 +36,9 @@ class Objective {
 
   // A loss, with the penalty of the model's weights added.
   Evaluation penalised(double loss, Team& team);
+
+  // The norm of the objective's slope, given the gradient of all but the L1 term and `missing_c2` |w|^2.
+  double slope_norm(const float* gradient, float missing_c2, Team& team);
 
   const Problem& problem;
   Penalty penalty;  // may change between two steps of SAGA, whose memory is of the loss alone
