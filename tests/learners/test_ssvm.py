@@ -179,3 +179,12 @@ def test_the_chosen_c_is_saved_and_no_outlier_sets_it():
     assert seqlab.load(usual.to_bytes()).c_ == usual.c_
     X[3][0, 0] = 1e6
     assert SSVM().fit(X, y).c_ > usual.c_ / 5
+
+
+@pytest.mark.parametrize(("length", "solver"), [(20, "dual-ascent"), (600, "one-slack")])
+def test_the_default_solver_suits_the_length_of_the_sequences(length, solver):
+    random = np.random.default_rng(0)
+    y = random.integers(0, 3, (2, length))
+    X = list(np.eye(3)[y] + random.normal(0, 0.3, (2, length, 3)))
+    default, named = (SSVM(solver=name, max_iterations=3).fit(X, y.tolist()) for name in ("auto", solver))
+    assert [step["primal"] for step in default.history_] == [step["primal"] for step in named.history_]

@@ -32,6 +32,7 @@ _ROUGHER = 1.25  # the gap of the run that calibrates; a much rougher model woul
 _MUCH_DATA = 100_000  # tokens
 _ROUNDING = 5e-7
 _STALL = 20  # iterations in which dual ascent must halve the gap
+_LONG = 500  # tokens a sentence. Dual ascent moves a whole sentence's mistakes as one, and so slows down on long ones.
 _NEGLIGIBLE = 0.001
 
 
@@ -39,7 +40,8 @@ class SSVM(Estimator):
     """Minimises |w|^2 / 2 + c / n times the sum of the n sequences' hinge losses, as SVM^hmm does.
 
     c: by default 4 n divided by the typical squared norm of a token's features. `c_` holds the value that was used.
-    solver: "dual-ascent", or "one-slack", SVM^hmm's cutting-plane method. "auto" is the first unless it stalls.
+    solver: "dual-ascent", or "one-slack", SVM^hmm's cutting-plane method. "auto" is the first, unless it stalls
+        or the sequences average over 500 tokens.
     tolerance: training stops once the duality gap is at most this fraction of the objective. The default is
         0.02, or up to 0.7 with the built-in features, whose accuracy gains nothing from going further.
     epsilon: training stops once the gap is at most c * epsilon, so it is in wrong tokens a sequence, as in
@@ -123,12 +125,17 @@ class SSVM(Estimator):
         )
         return arrays
 
+    def _cuts_planes(self, task: Task) -> bool:
+        """Whether training starts with the one-slack solver."""
+        is_long = task.dataset.num_tokens > _LONG * task.dataset.num_sentences
+        return self.solver == "one-slack" or (self.solver == "auto" and is_long)
+
     def _trainer(self, task: Task, threads: int, seed: int) -> _ssvm.SsvmTrainer:
         all_pairs = True if self.all_pairs is None and len(task.labels.names) <= _FEW_LABELS else self.all_pairs
         return _ssvm.SsvmTrainer(
             make_problem(task, self.min_count, all_pairs),
             cost_matrix(self.costs, task.labels),
-            self.solver == "one-slack",
+            self._cuts_planes(task),
             operator.index(seed) % 2**64,
             checked_threads(threads),
         )
@@ -164,14 +171,14 @@ class SSVM(Estimator):
             return _EXACT_TOLERANCE
         # The first iterations are far from telling many labels apart, and on little data more cost nothing.
         difficulty = max(1, len(task.labels.names) / _FEW_LABELS, _MUCH_DATA / task.dataset.num_tokens)
-        return max(_EXACT_TOLERANCE, _BUILT_IN_TOLERANCE / max(difficulty, 4 * (self.solver == "one-slack")))
+        return max(_EXACT_TOLERANCE, _BUILT_IN_TOLERANCE / max(difficulty, 4 * self._cuts_planes(task)))
 
     def _iterations(self, trainer: _ssvm.SsvmTrainer, task: Task, leeway: float = 1) -> Iterator[Iteration]:
         tolerance = self._usual_tolerance(task) if self.tolerance is None and self.epsilon is None else self.tolerance
         # Below this, hinges are lost in the rounding of float32 scores.
         epsilon = max(self.epsilon or 0, _ROUNDING if tolerance else 0)
         gaps: list[float] = []
-        may_change = self.solver == "auto"
+        may_change = self.solver == "auto" and not self._cuts_planes(task)
         while True:
             primal, dual = trainer.step()
             gaps.append(gap := primal - dual)
