@@ -92,10 +92,9 @@ def training(options=lambda corpus: {}, **fixed):
     return side
 
 
-def template_training(corpus, **options):
-    work = partial(
-        seqlab.train, seqlab.read(corpus.columns), features=seqlab.Template(TEMPLATE), keep_rare=True, **options
-    )
+def template_training(corpus):
+    options = {"learner": seqlab.CRF(c2=0.5), "features": seqlab.Template(TEMPLATE), "keep_rare": True}
+    work = partial(seqlab.train, seqlab.read(corpus.columns), **options)
     return Judged(work, partial(accuracy, corpus))
 
 
@@ -136,13 +135,7 @@ TRAINING = [
     Row("`train`, CRF", MEDIUM, training(), peers.TRAINING),
     Row("`train`, SSVM", MEDIUM, training(learner="ssvm"), SVM_LEARN.peer),
     Row("`train`, perceptron", MEDIUM, training(learner="perceptron"), peers.ONLINE_TRAINING),
-    Row(
-        "`train`, template",
-        MEDIUM,
-        lambda c: template_training(c, learner=seqlab.CRF(c2=0.5)),
-        CRF_LEARN.peer,
-        NO_FILES,
-    ),
+    Row("`train`, template", MEDIUM, template_training, CRF_LEARN.peer, NO_FILES),
     Row("`train`, LSTM", SMALL, lstm_training, peers.LSTM_TRAINING, NO_FILES),
     Row("`train`, term list", SMALL, training(lambda c: {"features": seqlab.Features(terms=[term_list(c)])})),
     Row("`train`, plain text", SMALL, training(lambda c: {"unlabelled": c.texts}), skipped=NO_LABELS),
@@ -155,12 +148,7 @@ TRAINING = [
         NO_FILES,
     ),
     Row("`seqlab train`, AROW", SMALL, lambda c: train_command(c, "--learner", "arow"), skipped=NO_LABELS),
-    Row(
-        "`seqlab train`, LSTM",
-        SMALL // 2,
-        lstm_command,
-        skipped=SIZES_ONLY,
-    ),
+    Row("`seqlab train`, LSTM", SMALL // 2, lstm_command, skipped=SIZES_ONLY),
 ]
 
 # Estimators, and the drop-ins.
