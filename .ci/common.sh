@@ -7,7 +7,7 @@ checkout=$PWD
 unset SEQLAB_ISA PYTHONPATH PYTHONDONTWRITEBYTECODE
 export PIP_DISABLE_PIP_VERSION_CHECK=1
 
-kernel_tests=(tests/chain tests/text tests/words tests/learners tests/tagger)
+kernel_tests=(tests/chain tests/text tests/words tests/learners tests/tagger tests/saved_models)
 reader_tests=(tests/formats tests/deid/test_cover.py)
 
 step() { printf '\n== %s (%d s in)\n' "$1" "$SECONDS"; }

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import pickle
 import struct
 
 import numpy as np
@@ -66,8 +67,22 @@ def test_a_huge_line(read, tmp_path, monkeypatch):
 @pytest.mark.parametrize("value", ["[" * 100_000, '{"a":' * 100_000, "9" * 5000 + "}"], ids=["list", "dict", "number"])
 def test_json_past_pythons_limits(format, start, value, tmp_path):
     (tmp_path / "a").write_text(start + value)
-    with pytest.raises(DataError, match=r"a:1: the JSON is nested too deeply or holds too long a number"):
+    with pytest.raises(DataError, match=r"a:1: the JSON is nested too deeply, .* too long a number"):
         seqlab.read(tmp_path / "a", format=format)
+
+
+@pytest.mark.parametrize(
+    "member", ['"a": %s', '"meta": {"a": %s}', '"spans": [{"start": 0, "end": 1, "label": "A", "a": %s}]']
+)
+def test_json_that_is_read_can_be_written_and_pickled(member, tmp_path):
+    def read(depth):
+        (tmp_path / "a.jsonl").write_text('{"text": "a", ' + member % ("[" * depth + "]" * depth) + "}")
+        return seqlab.read(tmp_path / "a.jsonl")
+
+    seqlab.write(pickle.loads(pickle.dumps(read(98))), tmp_path / "b.jsonl")
+    assert seqlab.read(tmp_path / "b.jsonl") == read(98)
+    with pytest.raises(DataError, match=r"a\.jsonl:1: .*past 100 levels"):
+        read(100)
 
 
 def test_xml_may_be_nested_to_any_depth(tmp_path):

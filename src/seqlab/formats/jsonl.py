@@ -20,7 +20,8 @@ from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.columns import keys_of
 
 OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "completions", "ner_tags"}
-TOO_DEEP = "the JSON is nested too deeply or holds too long a number"
+_DEEPEST = 100
+TOO_DEEP = f"the JSON is nested too deeply, past {_DEEPEST} levels, or holds too long a number"
 # Valid in JSON, but controls to a terminal, line ends to some readers, or in no encoding.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
@@ -46,6 +47,15 @@ def by_lines(file: Input) -> Iterator[tuple[int, Any]]:
         raise file.error(number, problem)  # out here, because the parser's own error holds the note
 
 
+def _check_depth(kept: list[Any]) -> None:
+    """Python parses JSON that is nested more deeply than it can then write or pickle."""
+    for _ in range(_DEEPEST):
+        levels = (value.values() if isinstance(value, dict) else value for value in kept)
+        if not (kept := [inner for level in levels for inner in level if isinstance(inner, (dict, list))]):
+            return
+    raise DataError(TOO_DEEP)
+
+
 def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading) -> Iterator[Document]:
     """From each record and the line on which it starts. A record may be another tool's."""
     warned = set[str]()
@@ -65,6 +75,7 @@ def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading)
                 record = file.columns.renamed(record, warn)
             has_spans = isinstance(record, dict) and "spans" in record
             document = _document(record, file.source(number))
+            _check_depth([document.meta, *(span.attributes for span in document.spans_made if span.attributes)])
         except DataError as error:
             problem = str(error)
         else:

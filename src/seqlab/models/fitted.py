@@ -45,7 +45,7 @@ class Fitted:
         if len(set(self.labels)) != len(self.labels):
             raise ValueError("its labels are not distinct")
         self.width = None if settings["width"] is None else operator.index(settings["width"])
-        self.arrays = {name: array.ravel() for name, array in model.component("linear").items()}
+        self.arrays = model.component("linear")
         self.predictor = predictor_for(self.arrays, self.labels, self.width)
         for keys in (self.arrays["dense_keys"], self.arrays["sparse_keys"]):
             if (keys[1:] < keys[:-1]).any():
