@@ -16,6 +16,7 @@ from seqlab import chain
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
+    pytest.importorskip("Cython")
     folder = shutil.copytree(Path(__file__).parents[2] / "examples/cython_chain", tmp_path_factory.mktemp("c") / "e")
     command = [sys.executable, "setup.py", "--quiet", "build_ext", "--inplace"]
     subprocess.run(command, cwd=folder, env=os.environ | {"CFLAGS": "-O0 -g0"}, check=True)
