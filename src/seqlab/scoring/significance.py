@@ -206,7 +206,7 @@ def _sentence_starts(documents: list[Document]) -> Iterator[Any]:
     tokenizer = Tokenizer()
     for document in documents:
         tokens = document.tokens or tokenizer.split(document.text)
-        yield np.append(0, tokens.bounds[tokens.sentence_ends[:-1], 0]).astype(np.intp)
+        yield np.concatenate(([0], tokens.bounds[tokens.sentence_ends[:-1], 0])).astype(np.intp)
 
 
 def _blocks(samples: int, width: int) -> Iterator[int]:

@@ -155,7 +155,7 @@ class _Sentences:
 
     def __iter__(self) -> Iterator[list[str]]:
         words = np.array([*self._text.words, ""], object)  # gensim skips a word that it was not told of
-        tokens, edges = self._text.core.tokens, np.append(0, self._text.core.sentence_ends)
+        tokens, edges = self._text.core.tokens, np.concatenate(([0], self._text.core.sentence_ends))
         for first in range(0, len(edges) - 1, self._AT_ONCE):
             some = edges[first : first + self._AT_ONCE + 1]
             spelled = words[tokens[some[0] : some[-1]]].tolist()
