@@ -23,7 +23,7 @@ PIPELINE = [
     f"import sys; sys.path[0] = {BENCH_FOLDER!r}; import wide.pipeline as p; p.main(*sys.argv[1:])",
 ]
 ONLINE_PASSES = 10
-LSTM_EPOCHS = 2
+LSTM_EPOCHS = 1
 NUM_CLUSTERS = 100
 
 
