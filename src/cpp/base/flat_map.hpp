@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/buffer.hpp"
+#include "base/prefetch.hpp"
 
 namespace seqlab {
 
@@ -17,7 +18,7 @@ class FlatMap {
   explicit FlatMap(size_t expected = 0) : buckets_(expected / 2 + 2, Bucket{}) {}
 
   size_t size() const { return size_; }
-  void prefetch(uint64_t key) const { __builtin_prefetch(&buckets_[home(key)]); }
+  void prefetch(uint64_t key) const { prefetch_line(&buckets_[home(key)]); }
 
   void clear() {
     buckets_.assign(buckets_.size(), Bucket{});

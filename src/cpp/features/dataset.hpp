@@ -20,17 +20,15 @@ class ValueScale {
     ++count_;
     squares_ += value * value;
     if (value != 1) logs_ += std::log(value * value);
-    largest_ = std::max(largest_, std::abs(value));
   }
 
   // Their mean square, unless a few outliers put that far above the geometric mean.
   double typical_square() const {
     return count_ ? std::clamp(std::min(squares_ / count_, 8 * std::exp(logs_ / count_)), 1e-30, 1e30) : 1;
   }
-  double largest() const { return largest_; }
 
  private:
-  double count_ = 0, squares_ = 0, logs_ = 0, largest_ = 0;
+  double count_ = 0, squares_ = 0, logs_ = 0;
 };
 
 struct Dataset {
@@ -48,29 +46,9 @@ struct Dataset {
   size_t sentence_start(size_t sentence) const { return sentence ? sentence_ends[sentence - 1] : 0; }
   size_t sentence_size(size_t sentence) const { return sentence_ends[sentence] - sentence_start(sentence); }
 
-  double features_per_token() const {
-    size_t total = token_features.items.size() + token_edges.items.size();
-    for (uint32_t entry : token_entries.items) total += entry_features[entry].size();
-    return static_cast<double>(total) / std::max<size_t>(num_tokens(), 1);
-  }
-
-  // The typical sum of a token's squared values.
-  double squared_norm() const {
-    std::vector<float> squares(entry_features.size());
-    for (size_t entry = 0; entry < squares.size(); ++entry) {
-      for (const uint32_t& feature : entry_features[entry])
-        squares[entry] += std::pow(entry_features.value_of(feature), 2.0f);
-    }
-    double total = (token_features.items.size() + token_edges.items.size()) * value_scale().typical_square();
-    for (uint32_t entry : token_entries.items) total += squares[entry];
-    return total / std::max<size_t>(num_tokens(), 1);
-  }
-
-  ValueScale value_scale() const {
-    ValueScale scale;
-    for (float value : token_features.values) scale.add(value);
-    return scale;
-  }
+  double features_per_token() const;
+  double squared_norm() const;  // the typical sum of a token's squared values
+  float largest_value() const;  // in size, among the tokens' own features; 0 if they have no values
 };
 
 // For each token of a corpus, its group, or Witness::kPublic where its text may be kept however rare it is.

@@ -2,6 +2,7 @@
 // read the same cells from different tokens, so one look-up of those cells finds the cached rows of them all.
 #include <map>
 
+#include "base/prefetch.hpp"
 #include "features/template_features.hpp"
 
 namespace seqlab {
@@ -145,8 +146,7 @@ class TemplateScorer final : public Scorer {
         found_[at] = row;
         if (!is_new) {
           const size_t floats = std::min<size_t>(pattern.slots.size() * stride, 160);
-          for (size_t float_at = 0; float_at < floats; float_at += 16)
-            __builtin_prefetch(rows_.data() + row * stride + float_at);
+          prefetch_bytes(rows_.data() + row * stride, floats * sizeof(float));
           continue;
         }
         read_keys();

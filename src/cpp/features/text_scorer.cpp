@@ -1,5 +1,6 @@
 // Scores tokens by the built-in features, folded by word: the rows of all the features that a word gives each
 // slot of the window are added up once and cached, so a token costs the same however many there are.
+#include "base/prefetch.hpp"
 #include "features/text_features.hpp"
 
 namespace seqlab {
@@ -104,10 +105,8 @@ class TextScorer final : public Scorer {
       std::copy_n(&passage_words_[from - passage_start_], found.size(), found.data());
     }
     for (uint32_t word : found) {
-      __builtin_prefetch(&views_[word]);
-      for (size_t at = 0; at < std::min<size_t>(floats_per_word_, 128); at += 16) {
-        __builtin_prefetch(&rows_[word * floats_per_word_ + at]);
-      }
+      prefetch_line(&views_[word]);
+      prefetch_bytes(&rows_[word * floats_per_word_], std::min<size_t>(floats_per_word_, 128) * sizeof(float));
     }
   }
 

@@ -5,6 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "base/isa.hpp"
+#include "base/prefetch.hpp"
 
 namespace seqlab {
 namespace {
@@ -48,7 +49,7 @@ Buffer<float> pad_rows(std::span<const float> rows, size_t width, size_t stride,
   Buffer<float> padded_rows(num_rows * stride);
   for (size_t row = 0; row < num_rows; ++row) {
     const float* ahead = source(std::min(row + 16, num_rows - 1));
-    __builtin_prefetch(ahead), __builtin_prefetch(ahead + width - 1);
+    prefetch_line(ahead), prefetch_line(ahead + width - 1);
     float* end = std::copy_n(source(row), width, &padded_rows[row * stride]);
     std::fill_n(end, stride - width, 0.0f);
   }
@@ -108,7 +109,7 @@ void Weights::add_to(float* scores, Lookups& lookups) const {
     num_sparse += (place >= kSparse) & (place != FlatMap::kMissing);
   }
 
-  for (size_t hit = 0; hit < num_sparse; ++hit) __builtin_prefetch(&cells_[sparse.sources[hit] - kSparse]);
+  for (size_t hit = 0; hit < num_sparse; ++hit) prefetch_line(&cells_[sparse.sources[hit] - kSparse]);
   kernels_->add_rows(dense.sources.data(), dense.targets.data(), valued ? dense.values.data() : nullptr, num_dense,
                      dense_.data(), stride_, scores);
   for (size_t hit = 0; hit < num_sparse; ++hit) {

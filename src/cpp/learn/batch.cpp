@@ -157,10 +157,6 @@ class Planner {
     }
   }
 
-  float weight_of(size_t sentence) const {
-    return problem_.sentence_weights.empty() ? 1 : problem_.sentence_weights[sentence];
-  }
-
   // An entry gets a node where that saves row additions.
   void share_entries(Minibatch& batch) {
     shared_.clear();
@@ -187,11 +183,11 @@ class Planner {
       } else {
         add_row(layout_.num_rows + use.shared, 1);
         batch.entry_tokens.items[use.next++] = masses_.size();
-        use.mass += weight_of(sentence);
+        use.mass += problem_.weight_of(sentence);
       }
     }
     add_features(data_.token_features, token);
-    close_node(weight_of(sentence));
+    close_node(problem_.weight_of(sentence));
   }
 
   void add_steps(const Minibatch& batch) {
@@ -205,9 +201,9 @@ class Planner {
         close_node(mass);
       }
     };
-    if (has_edges(problem_)) {
+    if (problem_.has_edges()) {
       return for_each_token(batch, [&](size_t token, size_t sentence) {
-        add_matrix(data_.token_edges[token], token > data_.sentence_start(sentence), weight_of(sentence));
+        add_matrix(data_.token_edges[token], token > data_.sentence_start(sentence), problem_.weight_of(sentence));
       });
     }
     for (const Minibatch::Chunk& chunk : batch.chunks) {

@@ -48,6 +48,4 @@ struct Minibatch {
 std::vector<Minibatch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
                                     Team& team);
 
-inline bool has_edges(const Problem& problem) { return problem.data.edges.size() > 0 || !problem.fixed_edges.empty(); }
-
 }  // namespace seqlab

@@ -21,7 +21,7 @@ double CrfLoss::operator()(const Minibatch& batch, Team& team, const Hook& hook)
   model_.fold(batch, team);
   team.run(batch.chunks.size(), [&](size_t index, size_t thread) {
     const Minibatch::Chunk& chunk = batch.chunks[index];
-    const bool edges = has_edges(problem_);
+    const bool edges = problem_.has_edges();
     const size_t first_matrix = edges ? chunk.first_token : index, last_matrix = edges ? chunk.last_token : index + 1;
     const Nodes nodes{index, chunk.first_token, chunk.last_token, batch.first_step + first_matrix * problem_.num_labels,
                       batch.first_step + last_matrix * problem_.num_labels};
@@ -33,7 +33,7 @@ double CrfLoss::operator()(const Minibatch& batch, Team& team, const Hook& hook)
 
 double CrfLoss::chunk_loss(const Minibatch& batch, const Nodes& nodes, Scratch& scratch) {
   const size_t num_labels = problem_.num_labels, stride = model_.layout().stride;
-  const bool edges = has_edges(problem_);
+  const bool edges = problem_.has_edges();
   if (!edges && std::exchange(scratch.transitions_of, calls_) != calls_) {
     scratch.steps = problem_.fixed_transitions;
     add(model_.transitions(), num_labels * stride, scratch.steps.data());
@@ -100,13 +100,13 @@ double CrfLoss::sentence_loss(size_t sentence, float* emissions, float* token_gr
   const size_t num_labels = problem_.num_labels, stride = model_.layout().stride;
   const size_t size = problem_.data.sentence_size(sentence);
   const std::span labels(&problem_.labels[problem_.data.sentence_start(sentence)], size);
-  const float weight = problem_.sentence_weights.empty() ? 1 : problem_.sentence_weights[sentence];
+  const float weight = problem_.weight_of(sentence);
 
   double loss = scratch.chain.run(emissions, size, scratch.transitions);
   scratch.chain.marginals(token_gradient);
   scratch.chain.add_pair_marginals(weight, step_gradient);
   if (std::ranges::find(labels, kNoLabel) == labels.end()) {
-    const size_t matrix = has_edges(problem_) ? num_labels * stride : 0;
+    const size_t matrix = problem_.has_edges() ? num_labels * stride : 0;
     for (size_t t = 0; t < size; ++t) {
       loss -= emissions[t * stride + labels[t]];
       token_gradient[t * stride + labels[t]] -= 1;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/isa.hpp"
+#include "base/prefetch.hpp"
 
 namespace seqlab {
 namespace {
@@ -245,12 +246,12 @@ WeightArrays<Owned> Layout::extract(const Dataset& data, const float* weights, f
   const Buffer<uint32_t> order = in_order_of_keys(data.features.keys);
   for (size_t at = 0; at < order.size(); ++at) {
     const auto ahead = [&](size_t steps) { return order[std::min(at + steps, order.size() - 1)]; };
-    __builtin_prefetch(&features[ahead(24)]);
-    __builtin_prefetch(&data.features.keys[ahead(24)]);
+    prefetch_line(&features[ahead(24)]);
+    prefetch_line(&data.features.keys[ahead(24)]);
     if (const Place next = features[ahead(12)]; next.has_row) {
       const float* row = rows + size_t{next.first} * stride * (kept_in_row[next.first] > 0);
-      __builtin_prefetch(row);
-      __builtin_prefetch(row + num_labels - 1);
+      prefetch_line(row);
+      prefetch_line(row + num_labels - 1);
     }
     const uint32_t feature = order[at];
     const Place place = features[feature];

@@ -41,7 +41,7 @@ double OnlineLearner::learn(size_t sentence) {
   const Constraint mistake = maker_.make(scorer, no_costs_.data(), {sentence, start, start + size, path_.data()});
   const double cost = rule_.kind == arow ? wrong : rule_.error_sensitive ? std::sqrt(wrong) : 1;
   const double loss = rule_.kind == perceptron ? wrong / size : mistake.violation(weights_.data()) + cost;
-  const double weight = problem.sentence_weights.empty() ? 1 : problem.sentence_weights[sentence];
+  const double weight = problem.weight_of(sentence);
   const double length = step_length(mistake, loss, weight);
   for (const auto [index, value] : mistake.terms) {
     double change = length * value;

@@ -8,7 +8,7 @@
 
 #include "base/random.hpp"
 #include "base/team.hpp"
-#include "learn/ssvm_constraint.hpp"
+#include "learn/constraint.hpp"
 
 namespace seqlab {
 

@@ -33,7 +33,9 @@ struct Problem {
 
   static constexpr uint32_t kNever = UINT32_MAX;
 
-  bool counts(size_t sentence) const { return sentence_weights.empty() || sentence_weights[sentence] > 0; }
+  float weight_of(size_t sentence) const { return sentence_weights.empty() ? 1 : sentence_weights[sentence]; }
+  bool counts(size_t sentence) const { return weight_of(sentence) > 0; }
+  bool has_edges() const { return data.edges.size() > 0 || !fixed_edges.empty(); }
 
   size_t count_mistakes(size_t sentence, std::span<const Label> path) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/prefetch.hpp"
 #include "base/random.hpp"
 #include "learn/simplex_qp.hpp"
 #include "learn/ssvm_objective.hpp"
@@ -107,13 +108,15 @@ class DualAscent final : public SsvmSolver {
     const size_t size = order.size(), batch = std::clamp<size_t>(size / 64, 1, kMostInBatch);
     for (size_t updated = 0, first = 0; updated < size;) {
       const size_t count = std::min(batch, size - first);
-      for (size_t at = first; at < first + count; ++at) __builtin_prefetch(sets_[order[at]].members.data());
+      for (size_t at = first; at < first + count; ++at) prefetch_line(sets_[order[at]].members.data());
       objective_.use(decoded_with.data());
-      team.run(count, [&](size_t at, size_t thread) { objective_.decode(order[first + at], thread); });
+      team.run(count, [&](size_t at, size_t thread) {
+        sets_[order[first + at]].prefetch();
+        objective_.decode(order[first + at], thread);
+      });
       team.run(1 + count, [&](size_t task, size_t thread) {
         if (task > 0) return extend(order[first + task - 1], thread);
         for (; updated < first; ++updated) {
-          if (updated + 1 < first) sets_[order[updated + 1]].prefetch();
           update(order[updated], time_left - duration * updated / size);
         }
       });
@@ -123,7 +126,6 @@ class DualAscent final : public SsvmSolver {
 
   void extend(size_t sentence, size_t thread) {
     WorkingSet& set = sets_[sentence];
-    set.prefetch();
     if (objective_.hinges[sentence] > 0) {
       const Relabelling violator = objective_.violator(sentence);
       const uint64_t key = violator.key(objective_.problem);
@@ -164,7 +166,10 @@ class DualAscent final : public SsvmSolver {
       std::fill(mean_.begin() + mean_.size() * part / kParts, mean_.begin() + mean_.size() * (part + 1) / kParts, 0.0f);
     });
     double gain = 0;
-    for (WorkingSet& set : sets_) {
+    for (size_t at = 0; at < sets_.size(); ++at) {
+      prefetch_line(sets_[std::min(at + 4, sets_.size() - 1)].members.data());
+      sets_[std::min(at + 1, sets_.size() - 1)].prefetch();
+      WorkingSet& set = sets_[at];
       for (Member& member : set.members) {
         if (member.mean_alpha > 0) member.constraint.add_to(mean_.data(), member.mean_alpha);
         gain += member.mean_alpha * member.constraint.loss;

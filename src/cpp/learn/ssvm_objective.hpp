@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "base/team.hpp"
-#include "learn/ssvm_constraint.hpp"
+#include "learn/constraint.hpp"
 
 namespace seqlab {
 

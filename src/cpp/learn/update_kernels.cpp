@@ -62,7 +62,7 @@ inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Pr
   for_each_strip(stride, [=](auto zero, size_t at) {
     for (size_t k = first; k < last; ++k) {
       const size_t ahead = offset + targets[k + kAhead < last ? k + kAhead : k] * stride + at;
-      zero.template prefetch<true>(weights + ahead);
+      zero.template prefetch<Soon::written>(weights + ahead);
       zero.prefetch(state + ahead);
       const size_t node_ahead = sources.items[sources.starts[k + kAhead < last ? k + kAhead : k]] * stride + at;
       zero.prefetch(gradients + node_ahead);

@@ -1,3 +1,4 @@
+#include "base/prefetch.hpp"
 #include "neural/products.hpp"
 
 namespace seqlab {
@@ -83,7 +84,7 @@ void run_packed(const LstmView& lstm, const Lane* lanes, size_t count, const Lst
     for (size_t row = 0; row < count; ++row) {
       if (done + 1 < lanes[row].size) {
         const float* next = lanes[row].gates[place_of(row, done + 1)] + lstm.gate_offset;
-        for (size_t at = 0; at < lstm.recurrent.width; at += 16) __builtin_prefetch(next + at, 0, 2);
+        prefetch_bytes<Soon::read_later>(next, lstm.recurrent.width * sizeof(float));
       }
       (lstm.peepholes ? step<Packed, true>
                       : step<Packed, false>)(lstm, state.gates + row * state.gate_stride,

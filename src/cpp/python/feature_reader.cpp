@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 
+#include "base/prefetch.hpp"
 #include "features/ascii_hash.hpp"
 
 namespace seqlab {
@@ -42,9 +43,7 @@ template <size_t kPiece = AsciiHash::kMaxPiece>
   return name;
 }
 
-void prefetch(const void* address, size_t lines) {
-  for (size_t line = 0; line < lines; ++line) __builtin_prefetch(static_cast<const char*>(address) + 64 * line);
-}
+void prefetch(const void* address, size_t lines) { prefetch_bytes(address, 64 * lines); }
 
 void prefetch_table(PyObject* token) {
   if (PyDict_Check(token)) prefetch(reinterpret_cast<PyDictObject*>(token)->ma_keys, 6);

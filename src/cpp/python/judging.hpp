@@ -1,7 +1,7 @@
 // Calibration's question, as the bindings of each learner that needs it ask it.
 #pragma once
 
-#include "learn/ssvm_calibration.hpp"
+#include "learn/calibration.hpp"
 #include "python/convert.hpp"
 
 namespace seqlab {

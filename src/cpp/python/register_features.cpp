@@ -147,7 +147,7 @@ void register_features(py::module_ module) {
       .def_property_readonly("num_private_keys",
                              [](const Dataset& data) { return data.features.num_private() + data.edges.num_private(); })
       .def_property_readonly("squared_norm", &Dataset::squared_norm)
-      .def_property_readonly("largest_value", [](const Dataset& data) { return data.value_scale().largest(); })
+      .def_property_readonly("largest_value", &Dataset::largest_value)
       .def_property_readonly("features_per_token", &Dataset::features_per_token);
   py::class_<ScorerMaker, std::shared_ptr<ScorerMaker>>(module, "ScorerMaker");
   py::class_<FeatureSet, ScorerMaker, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);

@@ -1,6 +1,7 @@
 // Building blocks for the *_kernels.cpp files that add up rows. The rules of base/vector.hpp hold here.
 #pragma once
 
+#include "base/prefetch.hpp"
 #include "base/vector.hpp"
 #include "rows/row_kernels.hpp"
 
@@ -23,9 +24,9 @@ struct Strip {
     for (size_t part = 0; part < kVectors; ++part) store(row + part * kLanes, parts[part]);
   }
 
-  template <bool kToWrite = false>
+  template <Soon use = Soon::read>
   static void prefetch(const float* row) {
-    for (size_t at = 0; at < kFloats; at += 16) __builtin_prefetch(row + at, kToWrite);
+    prefetch_bytes<use>(row, kFloats * sizeof(float));
   }
 
   // Adds the rows of one list, and meanwhile asks for those of the lists after it if `kCold`.

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/isa.hpp"
+#include "base/prefetch.hpp"
 #include "words/word_kernels.hpp"
 
 namespace seqlab {
@@ -36,7 +37,7 @@ class Searcher {
       const size_t rows = std::min(kRows, num_words_ - top);
       sums_.sum_lists(given_.terms.view(), top, top + rows, products_.data(), kWidth, cosines_);
       const size_t found = kernels_.find_contenders(cosines_, rows, kWidth, &floors_[top], &floors_[first], places_);
-      for (uint32_t place : std::span(places_, found)) __builtin_prefetch(&best_[(top + place / kWidth) * count_]);
+      for (uint32_t place : std::span(places_, found)) prefetch_line(&best_[(top + place / kWidth) * count_]);
       for (uint32_t place : std::span(places_, found)) {
         const size_t later = top + place / kWidth, earlier = first + place % kWidth;
         if (earlier >= later) continue;

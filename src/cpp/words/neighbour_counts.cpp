@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/errors.hpp"
+#include "base/prefetch.hpp"
 
 namespace seqlab {
 namespace {
@@ -87,7 +88,7 @@ std::vector<NeighbourCounts> count_neighbours(const WordStream& stream, const st
     if (rows[thread].empty()) rows[thread].assign(windows.size(), RowSums(num_words + 1));
     for (size_t word = first_words[part]; word < first_words[part + 1]; ++word) {
       for (size_t at = starts[word]; at < starts[word + 1]; ++at) {
-        __builtin_prefetch(&stream.tokens[places[std::min(at + 24, places.size() - 1)]]);
+        prefetch_line(&stream.tokens[places[std::min(at + 24, places.size() - 1)]]);
         for (size_t window = 0; window < windows.size(); ++window) {
           for (const auto [offset, weight] : windows[window]) {
             const size_t place = int64_t{places[at]} + offset;

@@ -1,9 +1,8 @@
-#include "learn/ssvm_scorer.hpp"
+#include "learn/sentence_scorer.hpp"
 
 #include <utility>
 
 #include "base/isa.hpp"
-#include "learn/batch.hpp"
 
 namespace seqlab {
 namespace {
@@ -40,7 +39,7 @@ SentenceScorer::SentenceScorer(const Problem& given)
       kernels(seqlab::kernels<SsvmKernels>(isa_for(given.num_labels))),
       tokens_(given.data.token_features, given.data.num_tokens(), layout),
       entries_(given.data.entry_features, given.data.entry_features.size(), layout),
-      has_edges_(has_edges(given)) {
+      has_edges_(given.has_edges()) {
   const Lists& edges = problem.data.token_edges;
   for (size_t token = 0; token < edges.size(); ++token) {
     for (const uint32_t& edge : edges[token]) {

@@ -1,4 +1,4 @@
-#include "learn/ssvm_constraint.hpp"
+#include "learn/constraint.hpp"
 
 #include <bit>
 

@@ -1,4 +1,4 @@
-#include "learn/ssvm_calibration.hpp"
+#include "learn/calibration.hpp"
 
 #include <algorithm>
 #include <tuple>

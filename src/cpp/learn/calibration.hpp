@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/team.hpp"
-#include "learn/ssvm_scorer.hpp"
+#include "learn/sentence_scorer.hpp"
 #include "tagger/scheme.hpp"
 
 namespace seqlab {

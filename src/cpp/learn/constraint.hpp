@@ -2,7 +2,8 @@
 // psi = phi(x, gold) - phi(x, y). Only the tokens that y has wrong count, so psi is short.
 #pragma once
 
-#include "learn/ssvm_scorer.hpp"
+#include "base/prefetch.hpp"
+#include "learn/sentence_scorer.hpp"
 
 namespace seqlab {
 
@@ -16,7 +17,7 @@ struct Constraint {
   double loss = 0;          // the cost of the mistakes, and what they gain in fixed scores
 
   void prefetch() const {
-    for (size_t at = 0; at < std::min<size_t>(terms.size(), 48); at += 8) __builtin_prefetch(&terms[at]);
+    prefetch_bytes<Soon::read_later>(terms.data(), std::min<size_t>(terms.size(), 512) * sizeof(Term));
   }
 
   double violation(const float* weights) const { return loss - margin(weights); }

@@ -1,4 +1,4 @@
-// Scores single sentences under any weights, in any order, which is what a dual solver needs.
+// Scores single sentences under any weights, in any order, which is what the SSVM and the online learners need.
 #pragma once
 
 #include "learn/layout.hpp"
