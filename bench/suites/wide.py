@@ -115,13 +115,10 @@ def cells(result):
         yield duration(result.ours[size.name].seconds) + (f", {lead_cell(result, size.name)}" if result.theirs else "")
     yield ", ".join(factor(value, value > MOST_GROWTH) for value in result.growth().values())
     for shape in (shape.name for shape in ODD_SHAPES):
-        yield (
-            ""
-            if shape not in result.ours
-            else lead_cell(result, shape)
-            if result.theirs
-            else f"*{result.pace(shape):.2f}*"
-        )
+        if shape not in result.ours:
+            yield ""
+        else:
+            yield lead_cell(result, shape) if result.theirs else f"*{result.pace(shape):.2f}*"
     qualities = [side["usual"].quality for side in (result.ours, result.theirs) if side]
     yield ", ".join(table.score(quality) for quality in qualities if not math.isnan(quality))
 
