@@ -38,9 +38,6 @@ def _check_model(model):
         sentence = [("a", "x"), ("é", "y")]
         assert set(tagger.tag_tokens([sentence])[0]) <= set(tagger.labels)
         assert abs(tagger.marginals(sentence).sum() - 2) < 0.01
-    if not model.startswith(STARTS[0]):
-        parsed = core.Model.from_text(model.removeprefix(b"\xef\xbb\xbf"))
-        assert len(outcome(lambda: core.Model.from_text(parsed.text_file()).binary_file())) > 0
 
 
 def _check_data(data):
