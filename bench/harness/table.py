@@ -18,6 +18,8 @@ points = _unit("{:+.2f}")
 excess = _unit("{:+.2%}")
 megabytes = _unit("{:,.1f} MB")
 milliseconds = _unit("{:.1f} ms")
+gigabytes_a_second = _unit("{:,.1f} GB/s")
+billions_a_second = _unit("{:,.0f} billion a second")
 tokens_a_second = _unit("{:,.0f} tokens/s")
 
 
@@ -59,6 +61,7 @@ def _comparison(compare, result_unit):
 # Rows whose target bounds the result of comparing the two figures.
 speedup_row = _comparison(lambda ours, theirs: theirs / ours, times)
 ratio_row = _comparison(operator.truediv, times)
+share_row = _comparison(operator.truediv, _unit("{:.0%}"))
 difference_row = _comparison(operator.sub, points)
 excess_row = _comparison(lambda ours, theirs: ours / theirs - 1, excess)
 
