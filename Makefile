@@ -25,7 +25,7 @@ lint: $(VENV)/has-extra-lint $(VENV)/has-extra-test
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
-	$(VENV)/bin/clang-format --dry-run --Werror $$(find src/cpp -name '*.cpp' -o -name '*.hpp')
+	$(VENV)/bin/clang-format --dry-run --Werror $$(find src/cpp bench -name '*.cpp' -o -name '*.hpp')
 
 bench: $(VENV)/has-extra-bench
 	$(VENV)/bin/python bench/run.py $(ARGS)
