@@ -18,7 +18,7 @@ import click
 
 import seqlab
 from seqlab import splitting
-from seqlab.base.files import replacing
+from seqlab.base.file_writing import replacing
 from seqlab.base.layout import percent
 from seqlab.cli import options
 from seqlab.cli.feature_options import terms_named

@@ -13,7 +13,7 @@ from invented_notes import notes
 from saved_models.outputs import FOLDER
 from seqlab import DataError, Features, ModelError, Template, words
 from seqlab._core import svm_hmm as svm_hmm_core
-from seqlab.base import files
+from seqlab.base import file_reading
 from seqlab.compat import svm_hmm
 from seqlab.formats import inputs
 from seqlab.models.file import Model, named
@@ -55,7 +55,7 @@ def test_a_file_that_unpacks_to_too_much(tmp_path, monkeypatch):
     ],
 )
 def test_a_huge_line(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "LONGEST_LINE", 1 << 20)
+    monkeypatch.setattr(file_reading, "LONGEST_LINE", 1 << 20)
     (tmp_path / "a").write_bytes(b"\n" + b"a" * (2 << 20))
     with pytest.raises(DataError, match=r"a: a line is past the limit of 1 MB"):
         read(str(tmp_path / "a"))

@@ -8,7 +8,7 @@ import time
 
 from harness.machine import processor
 from harness.unpacking import unpack
-from seqlab.base.files import replacing
+from seqlab.base.file_writing import replacing
 
 
 class PeerMissingError(Exception):

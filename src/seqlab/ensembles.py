@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.document import Document, checked_documents
 from seqlab.document.groups import weakest_keep_rare
 from seqlab.errors import DataError, ModelError

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from seqlab.base.files import StrPath
+    from seqlab.base.paths import StrPath
     from seqlab.patterns import Patterns
     from seqlab.tagger import Tagger
     from seqlab.words import Clusters, Terms, Thesaurus, Vectors

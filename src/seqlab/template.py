@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from seqlab._core import features as _features
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.base.printing import printable
 from seqlab.document import Document
 from seqlab.errors import DataError

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import seqlab
-from seqlab.base.files import names_a_folder, split_name
+from seqlab.base.paths import names_a_folder, split_name
 from seqlab.cli import options
 from seqlab.cli.messages import bars_wanted
 

@@ -8,7 +8,7 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 
-from seqlab.base.files import split_name
+from seqlab.base.paths import split_name
 from seqlab.errors import SeqlabError
 
 Identity = tuple[int, int]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from seqlab.base.files import input_name, read_blocks
+from seqlab.base.file_reading import read_blocks
+from seqlab.base.paths import input_name
 from seqlab.document import Source
 from seqlab.errors import DataError
 

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 
 from seqlab._core import crfpp as _crfpp
 from seqlab._core import features as _features
-from seqlab.base.files import WHOLE, input_name, read_blocks, split_name
+from seqlab.base.file_reading import WHOLE, read_blocks
+from seqlab.base.paths import input_name, split_name
 from seqlab.compat.blocks import data_blocks
 from seqlab.document import Source
 from seqlab.errors import ModelError

@@ -11,7 +11,8 @@ import numpy as np
 
 from seqlab._core import crfpp as _crfpp
 from seqlab._core import features as _features
-from seqlab.base.files import WHOLE, input_name, read_blocks
+from seqlab.base.file_reading import WHOLE, read_blocks
+from seqlab.base.paths import input_name
 from seqlab.compat.blocks import data_blocks
 from seqlab.compat.crfpp import warn_of_skipped
 from seqlab.document import Source

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from seqlab._core import features as _features
 from seqlab._core import svm_hmm as _svm_hmm
-from seqlab.base.files import WHOLE, input_name, read_blocks
+from seqlab.base.file_reading import WHOLE, read_blocks
+from seqlab.base.paths import input_name
 from seqlab.compat.blocks import data_blocks
 from seqlab.document import Source
 from seqlab.errors import DataError, ModelError

@@ -6,7 +6,7 @@ import logging
 import os
 import stat
 
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.errors import SeqlabError
 
 _SHORTEST = 16

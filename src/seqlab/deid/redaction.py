@@ -11,7 +11,7 @@ from seqlab.document import Document
 from seqlab.errors import DataError
 
 if TYPE_CHECKING:
-    from seqlab.base.files import StrPath
+    from seqlab.base.paths import StrPath
     from seqlab.tagger import Tagger
 
 

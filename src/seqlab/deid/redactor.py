@@ -10,7 +10,7 @@ import numpy as np
 
 from seqlab._core import columns
 from seqlab.base.batching import batches, checked_threads
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.deid.finder import Finder, Findings, Hidden
 from seqlab.deid.keys import Key
 from seqlab.deid.kinds import Kinds

@@ -8,7 +8,7 @@ import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from seqlab.base.files import PARTS, STANDARD_STREAM, FileName, StrPath, split_name
+from seqlab.base.paths import PARTS, STANDARD_STREAM, FileName, StrPath, split_name
 from seqlab.base.printing import printable
 from seqlab.errors import DataError
 from seqlab.formats import i2b2_files

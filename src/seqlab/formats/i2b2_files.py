@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from seqlab.base.files import split_name
+from seqlab.base.paths import split_name
 from seqlab.document import Source
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input

@@ -12,7 +12,8 @@ import os
 import stat
 from collections.abc import Iterator
 
-from seqlab.base.files import STANDARD_STREAM, WHOLE, check_unchanged, input_name, read_blocks, split_name
+from seqlab.base.file_reading import WHOLE, check_unchanged, read_blocks
+from seqlab.base.paths import STANDARD_STREAM, input_name, split_name
 from seqlab.document import Source
 from seqlab.errors import DataError
 from seqlab.formats.tables.columns import NO_COLUMNS, Columns

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 
-from seqlab.base.files import StrPath, split_name
+from seqlab.base.paths import StrPath, split_name
 from seqlab.document import Document
 from seqlab.document.losses import Losses
 from seqlab.errors import DataError

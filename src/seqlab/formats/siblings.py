@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 
-from seqlab.base.files import COMPRESSIONS, split_name
+from seqlab.base.paths import COMPRESSIONS, split_name
 
 Index = dict[tuple[str, str], str]
 

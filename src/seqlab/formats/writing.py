@@ -6,7 +6,8 @@ import codecs
 import os
 from collections.abc import Iterable, Iterator
 
-from seqlab.base.files import STANDARD_STREAM, StrPath, names_a_folder, replacing_folder, split_name, writing
+from seqlab.base.file_writing import replacing_folder, writing
+from seqlab.base.paths import STANDARD_STREAM, StrPath, names_a_folder, split_name
 from seqlab.base.printing import escape, printable
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError

@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from seqlab.base.files import STANDARD_STREAM, names_a_folder, split_name, writing
+from seqlab.base.file_writing import writing
+from seqlab.base.paths import STANDARD_STREAM, names_a_folder, split_name
 from seqlab.base.printing import printable
 from seqlab.document import Document
 from seqlab.errors import DataError

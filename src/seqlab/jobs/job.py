@@ -12,7 +12,8 @@ from typing import Any
 
 from seqlab import __version__
 from seqlab.base.batching import checked_threads
-from seqlab.base.files import STANDARD_STREAM, replacing
+from seqlab.base.file_writing import replacing
+from seqlab.base.paths import STANDARD_STREAM
 from seqlab.base.progress import progress_bar
 from seqlab.errors import DataError
 from seqlab.formats.tables.chunks import CHUNK_BYTES, Step

@@ -16,7 +16,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO
 
-from seqlab.base.files import PARTS, drafting_in, names_a_folder, replacing
+from seqlab.base.file_writing import drafting_in, replacing
+from seqlab.base.paths import PARTS, names_a_folder
 from seqlab.base.printing import printable
 from seqlab.errors import SeqlabError
 from seqlab.jobs.work import Tally

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.base.printing import printable
 from seqlab.errors import ModelError
 from seqlab.models.file import Arrays, Model, opening

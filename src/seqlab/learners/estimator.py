@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from seqlab._core import estimator as _estimator
 from seqlab._core import features as _features
 from seqlab.base.batching import checked_threads
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.chain.lattices import Labelling, Lattices, Pinned, RuledOut
 from seqlab.errors import DataError, ModelError
 from seqlab.learners.gold import Gold

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from seqlab._core import neural as _neural
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.features import Features
 from seqlab.learners.parameters import Parameters
 from seqlab.models.network import PRECISIONS, Layers

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seqlab.base.batching import checked_threads
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.features import Features

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.base.files import StrPath, replacing
+from seqlab.base.file_writing import replacing
+from seqlab.base.paths import StrPath
 from seqlab.base.printing import printable
 from seqlab.errors import DataError, ModelError
 

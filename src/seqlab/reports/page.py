@@ -13,8 +13,9 @@ from importlib import resources
 from string import Template
 from typing import Any
 
-from seqlab.base.files import StrPath, writing
+from seqlab.base.file_writing import writing
 from seqlab.base.layout import percent
+from seqlab.base.paths import StrPath
 from seqlab.base.printing import printable
 from seqlab.document import Document
 from seqlab.document.display import escaped

@@ -10,7 +10,7 @@ import numpy as np
 
 from seqlab._core import tagger as _tagger
 from seqlab.base.batching import batches, checked_threads
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.document import Document, Span
 from seqlab.document.batches import document_batches
 from seqlab.errors import ModelError

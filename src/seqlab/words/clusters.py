@@ -8,7 +8,7 @@ from typing import Any
 
 from seqlab._core import words as _words
 from seqlab.base.batching import checked_threads
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.words import word_files
 from seqlab.words.plain_text import Texts, plain_text
 

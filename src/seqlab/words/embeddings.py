@@ -16,7 +16,9 @@ from numpy.typing import ArrayLike
 
 from seqlab.base.batching import checked_threads
 from seqlab.base.extras import require
-from seqlab.base.files import WHOLE, StrPath, split_name, writing
+from seqlab.base.file_reading import WHOLE
+from seqlab.base.file_writing import writing
+from seqlab.base.paths import StrPath, split_name
 from seqlab.base.progress import Progress, progress_bar
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input

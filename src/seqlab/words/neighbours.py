@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from seqlab._core import words as _words
 from seqlab.base.batching import checked_threads
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.words import contexts, word_files
 from seqlab.words.contexts import Floats
 from seqlab.words.plain_text import Texts, plain_text

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from seqlab._core import words as _words
 from seqlab.base.batching import batches, checked_threads
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.base.progress import progress_bar
 from seqlab.document import Document
 from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_key, may_hold_many, say_runs_stand_in

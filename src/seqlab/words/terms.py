@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.formats.inputs import Input
 from seqlab.formats.separators import unquoted
 from seqlab.words import term_columns, umls, word_files

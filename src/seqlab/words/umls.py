@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from seqlab.base.files import split_name
+from seqlab.base.paths import split_name
 from seqlab.document import Source
 from seqlab.errors import DataError
 from seqlab.words import word_files

@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from seqlab.base.files import StrPath, writing
+from seqlab.base.file_writing import writing
+from seqlab.base.paths import StrPath
 from seqlab.formats.inputs import Input, check_encoding
 
 Value = TypeVar("Value")

@@ -7,7 +7,7 @@ import time
 import click
 
 import seqlab
-from seqlab.base.files import writing
+from seqlab.base.file_writing import writing
 from seqlab.cli import options
 from seqlab.cli.messages import show_messages
 from seqlab.cli.numbers import ABOVE_ZERO

@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 import seqlab
-from seqlab.base.files import writing
+from seqlab.base.file_writing import writing
 from seqlab.cli.numbers import ABOVE_ZERO
 from seqlab.cli.outputs import check_output
 from seqlab.compat import crfpp

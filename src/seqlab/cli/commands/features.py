@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import seqlab
-from seqlab.base.files import writing
+from seqlab.base.file_writing import writing
 from seqlab.cli import options
 from seqlab.cli.inputs import read_all
 from seqlab.cli.outputs import check_output

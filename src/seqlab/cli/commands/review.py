@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import seqlab
-from seqlab.base.files import names_a_folder
+from seqlab.base.paths import names_a_folder
 from seqlab.cli import options
 from seqlab.cli.messages import document_bar
 from seqlab.cli.outputs import check_output

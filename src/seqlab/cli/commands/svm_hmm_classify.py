@@ -4,7 +4,7 @@ import time
 
 import click
 
-from seqlab.base.files import writing
+from seqlab.base.file_writing import writing
 from seqlab.cli import svm_hmm_flags as flags
 from seqlab.cli.outputs import check_output
 from seqlab.compat import svm_hmm

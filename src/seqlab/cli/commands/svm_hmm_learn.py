@@ -6,7 +6,7 @@ import time
 import click
 
 import seqlab
-from seqlab.base.files import writing
+from seqlab.base.file_writing import writing
 from seqlab.cli import options
 from seqlab.cli import svm_hmm_flags as flags
 from seqlab.cli.messages import bars_wanted, show_messages

@@ -15,7 +15,7 @@ from seqlab.compat.pycrfsuite.sequences import label_text
 from seqlab.errors import DataError, ModelError
 
 if TYPE_CHECKING:
-    from seqlab.base.files import StrPath
+    from seqlab.base.paths import StrPath
     from seqlab.compat.pycrfsuite._dumpparser import ParsedDump
 
 
@@ -106,7 +106,7 @@ class Tagger:
 
     def dump(self, filename: StrPath | None = None) -> None:
         """Writes the same as text, to a file or else to standard output."""
-        from seqlab.base.files import replacing
+        from seqlab.base.file_writing import replacing
 
         text = self.info()._text()
         if filename is None:

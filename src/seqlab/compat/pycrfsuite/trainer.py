@@ -16,7 +16,7 @@ from seqlab.compat.pycrfsuite.sequences import in_sequence, label_text
 from seqlab.errors import DataError
 
 if TYPE_CHECKING:
-    from seqlab.base.files import StrPath
+    from seqlab.base.paths import StrPath
     from seqlab.compat.pycrfsuite._logparser import TrainLogParser
 
 
@@ -127,7 +127,7 @@ class BaseTrainer:
 
     def train(self, model: StrPath | bytes, holdout: int = -1) -> None:
         """Writes the model in CRFsuite's format, unless `model` is "". The group `holdout` is scored, not learned."""
-        from seqlab.base.files import replacing
+        from seqlab.base.file_writing import replacing
 
         path = os.fsdecode(model)
         if path and not os.path.isdir(os.path.dirname(path) or "."):

@@ -8,7 +8,7 @@ import tempfile
 import weakref
 from typing import Any
 
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 
 _DATA = "__FILE_RESOURCE_DATA__"
 

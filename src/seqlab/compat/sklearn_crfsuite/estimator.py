@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab.base.extras import require
-from seqlab.base.files import StrPath
+from seqlab.base.paths import StrPath
 from seqlab.base.progress import progress_bar
 from seqlab.compat.pycrfsuite import Tagger, Trainer
 from seqlab.compat.pycrfsuite._dumpparser import ParsedDump

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from seqlab.base.files import split_name, writing
+from seqlab.base.file_writing import writing
+from seqlab.base.paths import split_name
 from seqlab.document import Document
 from seqlab.document.batches import document_batches
 from seqlab.errors import DataError

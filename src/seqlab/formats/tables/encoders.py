@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, ClassVar
 
-from seqlab.base.files import compressed
+from seqlab.base.file_writing import compressed
 from seqlab.formats.tables.notes import Batch
 
 Write = Callable[[Any], object]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from seqlab._core import tables as _tables
-from seqlab.base.files import input_name
+from seqlab.base.paths import input_name
 from seqlab.document import Document, Source
 from seqlab.errors import DataError
 from seqlab.formats import jsonl

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.base.files import input_name
+from seqlab.base.paths import input_name
 from seqlab.formats.inputs import Input
 from seqlab.formats.tables.arrow import number_array, pa, strings_of
 from seqlab.formats.tables.columns import Places

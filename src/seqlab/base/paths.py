@@ -1,0 +1,38 @@
+"""What a path says about its file."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+StrPath = str | os.PathLike[str]
+
+STANDARD_STREAM = "-"
+COMPRESSIONS = (".gz", ".xz")
+PARTS = ".seqlab-parts"  # ends the name of the folder in which an unfinished output waits
+
+
+class FileName(NamedTuple):
+    """`notes/A.TXT.gz` is `notes/A`, `.txt` and `.gz`."""
+
+    stem: str
+    extension: str
+    compression: str
+
+
+def split_name(path: str) -> FileName:
+    compression = path[-3:].lower()
+    name, compression = (path[:-3], compression) if compression in COMPRESSIONS else (path, "")
+    stem, _, ending = name.rpartition(".")
+    # note.17 is not the same document as note.18, and a hidden file's dot starts no extension.
+    if not ending[:1].isalpha() or os.sep in ending or stem[-1:] in ("", os.sep):
+        return FileName(name, "", compression)
+    return FileName(stem, "." + ending.lower(), compression)
+
+
+def names_a_folder(path: str) -> bool:
+    return path != STANDARD_STREAM and (path.endswith(os.sep) or os.path.isdir(path))
+
+
+def input_name(path: str) -> str:
+    return "standard input" if path == STANDARD_STREAM else path
