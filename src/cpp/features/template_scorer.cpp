@@ -2,7 +2,6 @@
 // read the same cells from different tokens, so one look-up of those cells finds the cached rows of them all.
 #include <map>
 
-#include "base/prefetch.hpp"
 #include "features/template_features.hpp"
 
 namespace seqlab {
@@ -144,11 +143,7 @@ class TemplateScorer final : public Scorer {
       for (int64_t at = 0, size = found_.size(); at < size; ++at) {
         const auto [row, is_new] = first_rows_.insert(*hash++, num_rows);
         found_[at] = row;
-        if (!is_new) {
-          const size_t floats = std::min<size_t>(pattern.slots.size() * stride, 160);
-          prefetch_bytes(rows_.data() + row * stride, floats * sizeof(float));
-          continue;
-        }
+        if (!is_new) continue;
         read_keys();
         for (const Pattern::Slot& slot : pattern.slots) {
           const int64_t t = first + least + at - slot.anchor;
