@@ -25,6 +25,7 @@ lint: $(VENV)/has-extra-lint $(VENV)/has-extra-test
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	$(VENV)/bin/python tools/check_layers.py
 	$(VENV)/bin/clang-format --dry-run --Werror $$(find src/cpp bench -name '*.cpp' -o -name '*.hpp')
 
 bench: $(VENV)/has-extra-bench
