@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from seqlab import chain
-from seqlab.chain.batch import Batch
+from seqlab.chain.batch import ChainBatch
 from seqlab.reference import chain as twin
 
 WIDTHS = [1, 2, 3, 4, 5, 8, 9, 13, 16, 17, 22, 25, 32, 33, 45, 49, 64, 65, 85, 129, 165]
@@ -28,7 +28,7 @@ def allowed_pairs(pattern, num_labels, random):
 
 
 def falls_back(emissions, transitions):
-    return Batch(emissions, transitions, None, None, None, 1).core.count_fallbacks() > 0
+    return ChainBatch(emissions, transitions, None, None, None, 1).core.count_fallbacks() > 0
 
 
 def assert_matches_twin(emissions, transitions):

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seqlab.chain.batch import Batch, positive
+from seqlab.chain.batch import ChainBatch, positive
 from seqlab.errors import DataError
 
 __all__ = [
@@ -64,7 +64,7 @@ def viterbi(
     >>> seqlab.chain.viterbi([[2, 0], [0, 1]], [[0, -5], [0, 0]])
     Path(labels=array([0, 0]), score=2.0)
     """
-    return _best_paths(Batch(emissions, transitions, lengths, pinned, allowed, threads))
+    return _best_paths(ChainBatch(emissions, transitions, lengths, pinned, allowed, threads))
 
 
 def loss_augmented(
@@ -84,7 +84,7 @@ def loss_augmented(
     """
     if gold is None:
         raise DataError("gold must hold a label for each token")
-    return _best_paths(Batch(emissions, transitions, lengths, pinned, allowed, threads, gold, cost))
+    return _best_paths(ChainBatch(emissions, transitions, lengths, pinned, allowed, threads, gold, cost))
 
 
 def n_best(
@@ -98,7 +98,7 @@ def n_best(
     threads: int = 1,
 ) -> Any:
     """A list for each sequence of its `count` best paths, best first; fewer if no more are possible."""
-    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    batch = ChainBatch(emissions, transitions, lengths, pinned, allowed, threads)
     found = batch.core.n_best(positive(count, "count"))
     return batch.by_sequence([[Path(*path) for path in paths] for paths in found])
 
@@ -113,7 +113,7 @@ def log_partition(
     threads: int = 1,
 ) -> Any:
     """The log of the summed exp(score) of all paths. A path's probability is exp(score - this)."""
-    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    batch = ChainBatch(emissions, transitions, lengths, pinned, allowed, threads)
     sums = np.empty(len(batch.lengths))
     batch.core.log_partition(sums)
     return batch.by_sequence(sums)
@@ -129,7 +129,7 @@ def marginals(
     threads: int = 1,
 ) -> Any:
     """The probability of each label at each token: float32 [token, label], with 0 at padding tokens."""
-    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    batch = ChainBatch(emissions, transitions, lengths, pinned, allowed, threads)
     rows = np.zeros((batch.num_rows, batch.num_labels), np.float32)
     batch.core.marginals(rows)
     return batch.by_token(rows)
@@ -145,7 +145,7 @@ def pair_marginals(
     threads: int = 1,
 ) -> Any:
     """The probability of each pair of labels at neighbouring tokens: float32 [token - 1, from, to]."""
-    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    batch = ChainBatch(emissions, transitions, lengths, pinned, allowed, threads)
     rows = np.zeros((batch.num_rows, batch.num_labels, batch.num_labels), np.float32)
     batch.core.pair_marginals(rows)
     return batch.by_token(rows, skipped=1)
@@ -161,7 +161,7 @@ def transition_counts(
     threads: int = 1,
 ) -> Any:
     """`pair_marginals` summed over the tokens, in far less time and memory: float32 [from, to]."""
-    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    batch = ChainBatch(emissions, transitions, lengths, pinned, allowed, threads)
     counts = np.zeros((len(batch.lengths), batch.num_labels, batch.num_labels), np.float32)
     batch.core.transition_counts(counts)
     return batch.by_sequence(counts)
@@ -182,12 +182,12 @@ def span_probability(
     A span is `(start, labels)`: the tokens from `start` take those labels. `(start, labels, not_next)` also
     asks that the next token, if any, is not `not_next`, which is how a BIO entity ends.
     """
-    batch = Batch(emissions, transitions, lengths, pinned, allowed, threads)
+    batch = ChainBatch(emissions, transitions, lengths, pinned, allowed, threads)
     asked = [batch.checked_spans(index, given) for index, given in enumerate(batch.for_each(spans, "spans"))]
     return batch.by_sequence([np.array(found, np.float64) for found in batch.core.span_probabilities(asked)])
 
 
-def _best_paths(batch: Batch) -> Path | list[Path]:
+def _best_paths(batch: ChainBatch) -> Path | list[Path]:
     rows, scores = np.full(batch.num_rows, -1, np.int64), np.empty(len(batch.lengths))
     batch.core.viterbi(rows, scores)
     labels, score = batch.by_token(rows), batch.by_sequence(scores)

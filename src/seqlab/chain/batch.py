@@ -18,7 +18,7 @@ _READ_IN_PLACE = (np.dtype(np.float32), np.dtype(np.float64))
 _MAX_COST = 1e36
 
 
-class Batch:
+class ChainBatch:
     """One sequence, a 3-D array of them (`stacked`) or a list of them (`listed`), ready for the core.
 
     Whatever has a value for each token lies in one array of `num_rows` rows, padding tokens included.

@@ -26,7 +26,7 @@ from seqlab.tagger import Tagger
 from seqlab.template import Template
 
 
-class Job(NamedTuple):
+class FoldJob(NamedTuple):
     training: Sequence[Document]
     held_out: Sequence[Document]
     options: dict[str, Any]
@@ -36,7 +36,7 @@ class Job(NamedTuple):
     criterion: str
 
 
-def run_job(job: Job) -> list[Score]:
+def run_job(job: FoldJob) -> list[Score]:
     """The score on the held-out documents, for each of the job's penalties."""
     options = job.options | {"learner": copy.copy(job.options["learner"])}  # training leaves its history on it
     options["dial"] = False

@@ -7,17 +7,17 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
-from seqlab.experiments.jobs import Job
+from seqlab.experiments.jobs import FoldJob
 from seqlab.jobs.cluster import Cluster, Pending
 from seqlab.learners.lstm import LSTM
 from seqlab.scoring import Score
 
-Run = Callable[[Job], list[Score]]
+Run = Callable[[FoldJob], list[Score]]
 
 _NETWORKS = threading.Lock()  # PyTorch has one random state for all of a worker's threads
 
 
-class _Jobs(list[tuple[Run, Job]]):
+class _Jobs(list[tuple[Run, FoldJob]]):
     def __call__(self, number: int) -> list[Score]:
         run, job = self[number]
         with _NETWORKS if isinstance(job.options["learner"], LSTM) else contextlib.nullcontext():
@@ -32,7 +32,7 @@ class ClusterExecutor:
         self._held = _Jobs()
         self._sent: list[Pending] = []
 
-    def submit(self, function: Run, job: Job, /) -> _Ticket:
+    def submit(self, function: Run, job: FoldJob, /) -> _Ticket:
         self._held.append((function, job))
         return _Ticket(self, len(self._sent) + len(self._held) - 1)
 

@@ -18,7 +18,7 @@ from seqlab.base.progress import progress_bar
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.experiments.grid import Grid, Point, Range, Settings, points
-from seqlab.experiments.jobs import Job, penalty_name, run_job
+from seqlab.experiments.jobs import FoldJob, penalty_name, run_job
 from seqlab.experiments.knowledge import SharedKnowledge
 from seqlab.features import Features
 from seqlab.learners import privacy
@@ -46,7 +46,7 @@ _log = logging.getLogger("seqlab")
 class Executor(Protocol):
     """As in `concurrent.futures`. What `submit` returns needs only `result()` and `cancel()`."""
 
-    def submit(self, function: Callable[[Job], list[Score]], job: Job, /) -> Any: ...
+    def submit(self, function: Callable[[FoldJob], list[Score]], job: FoldJob, /) -> Any: ...
 
 
 class Trial(NamedTuple):
@@ -148,7 +148,7 @@ def tune(
     candidates = points(grid or _usual_grid(points({}, shared, known)[0], documents), shared, known)
 
     paths = _paths(candidates)
-    jobs = [Job(*split, options, penalties, criterion) for options, penalties, _ in paths for split in splits]
+    jobs = [FoldJob(*split, options, penalties, criterion) for options, penalties, _ in paths for split in splits]
     _log.info("Cross-validating %d settings over %d folds", len(candidates), folds)
     trials = [Trial(point.settings, []) for point in candidates]
     with (
@@ -204,7 +204,7 @@ def _paths(candidates: Sequence[Point]) -> list[_Path]:
     return paths
 
 
-def _results(jobs: list[Job], executor: Executor | None, threads: int) -> Generator[list[Score], None, None]:
+def _results(jobs: list[FoldJob], executor: Executor | None, threads: int) -> Generator[list[Score], None, None]:
     """In the jobs' order."""
     # PyTorch has one random state and one thread count for a process, so networks train one after another.
     if executor is None and (threads == 1 or any(isinstance(job.options["learner"], LSTM) for job in jobs)):

@@ -16,7 +16,7 @@ from seqlab.learners.lesson import Lesson
 from seqlab.models.file import Arrays
 from seqlab.models.linear import Floats, Keys, runs
 from seqlab.models.network import Layers
-from seqlab.torch.network import Batch, Numbers
+from seqlab.torch.network import Minibatch, Numbers
 
 LONGEST_SENTENCE = 1000  # tokens; a longer one is cut between spans, so that memory stays bounded
 _BATCH_TOKENS = 4096  # padding included
@@ -152,7 +152,7 @@ class Inputs:
 
     def batches(
         self, size: int, random: np.random.Generator, word_dropout: float = 0.0, feature_dropout: float = 0.0
-    ) -> Iterator[Batch]:
+    ) -> Iterator[Minibatch]:
         for sentences in self.buckets(size, random):
             lengths = self._lengths[sentences]
             tokens = runs(self._starts[sentences], lengths)
@@ -164,7 +164,7 @@ class Inputs:
             letters, spelling_lengths = _lists(self._character_starts, words)
             features, counts = _lists(self._feature_starts, tokens)
             kept = np.flatnonzero(random.random(len(features), np.float32) >= feature_dropout)
-            yield Batch(
+            yield Minibatch(
                 lengths,
                 rows,
                 spellings,

@@ -23,7 +23,7 @@ _WINDOW = 3
 _BYTE = 256
 
 
-class Batch(NamedTuple):
+class Minibatch(NamedTuple):
     """Sentences end to end. A word that comes twice is spelled once."""
 
     lengths: Numbers
@@ -67,7 +67,7 @@ class Network(nn.Module):
     def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
-    def forward(self, batch: Batch, dropout: Dropout | None = None) -> tuple[Tensor, Grid]:
+    def forward(self, batch: Minibatch, dropout: Dropout | None = None) -> tuple[Tensor, Grid]:
         """The scores [token, label], and how the sentences lie side by side."""
         inputs = [functional.embedding(self._tensor(batch.word_rows), self.tables["word_vectors"], sparse=True)]
         if spelled := self._spelled(batch):
@@ -78,7 +78,7 @@ class Network(nn.Module):
         grid = Grid.of(batch.lengths, self.device)
         return self.output(drop(torch.cat(self.sentence(drop(torch.cat(inputs, dim=1)), grid), dim=1))), grid
 
-    def loss(self, batch: Batch, dropout: Dropout | None = None) -> Tensor:
+    def loss(self, batch: Minibatch, dropout: Dropout | None = None) -> Tensor:
         """The weighted sum over the sentences of -log p(labels)."""
         (scores, grid), labels = self(batch, dropout), self._tensor(batch.labels)
         if self._layers.output == "crf":
@@ -87,7 +87,7 @@ class Network(nn.Module):
         losses = functional.cross_entropy(scores, labels, ignore_index=-1, reduction="none")
         return losses @ self._tensor(batch.weights.repeat(batch.lengths))
 
-    def _spelled(self, batch: Batch) -> list[Tensor]:
+    def _spelled(self, batch: Minibatch) -> list[Tensor]:
         if self._layers.characters == "none":
             return []
         characters = self.tables["character_vectors"].index_select(0, self._tensor(batch.character_rows))
@@ -104,7 +104,7 @@ class Network(nn.Module):
             parts += [ahead.index_select(0, self._tensor(ends - 1)), back.index_select(0, self._tensor(starts))]
         return parts
 
-    def _described(self, batch: Batch) -> Tensor:
+    def _described(self, batch: Minibatch) -> Tensor:
         distinct, numbers = np.unique(batch.feature_rows, return_inverse=True)
         vectors = functional.embedding(self._tensor(distinct), self.tables["feature_vectors"], sparse=True)
         return functional.embedding_bag(

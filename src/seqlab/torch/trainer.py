@@ -16,7 +16,7 @@ from seqlab.errors import DataError
 from seqlab.models.file import Arrays
 from seqlab.models.labels import LabelSet
 from seqlab.models.network import Layers
-from seqlab.torch.network import Batch, Dropout, Network
+from seqlab.torch.network import Dropout, Minibatch, Network
 
 _SPARSE = {"tables.word_vectors", "tables.feature_vectors"}
 _LARGEST_WEIGHT = 6e4  # of 16-bit floats
@@ -80,7 +80,7 @@ class Trainer:
             f"tables.{name}": torch.from_numpy(~rows).to(network.device)[:, None] for name, rows in frozen.items()
         }
 
-    def step(self, batch: Batch, random: np.random.Generator) -> float:
+    def step(self, batch: Minibatch, random: np.random.Generator) -> float:
         """Returns the batch's loss. If that or its gradient is not finite, it returns NaN and changes nothing."""
         try:
             loss = self.network.loss(batch, Dropout(self._rule.dropout, random))
