@@ -95,7 +95,7 @@ def test_train_overwrites_neither_file_of_umls(shell, notes):
     assert "overwrite" in shell.fails("train", notes, "--terms", "MRCONSO.RRF", "-o", "MRSTY.RRF")
 
 
-def test_encodings_reach_term_lists_plain_text_and_word_files(shell):
+def test_each_kind_of_file_has_its_own_encoding(shell):
     files = {
         "a.conll": "café O\nMénière B-X\n",
         "terms": "Ménière\n",
@@ -106,6 +106,14 @@ def test_encodings_reach_term_lists_plain_text_and_word_files(shell):
         (shell.folder / name).write_bytes(text.encode("cp1252"))
     train = ["train", "a.conll", "-o", "model", "--keep-rare", "--encoding", "cp1252", "--no-context"]
     train += ["--terms", "terms", "--unlabelled", "plain", "--clusters", "paths"]
-    assert "paths:1: this is not utf-8 text" in (message := shell.fails(*train)) and "--words-encoding" in message
-    assert "terms: 1 terms" in shell.succeeds(*train, "--words-encoding", "cp1252").stderr
-    assert "--terms-encoding" in shell.fails(*train, "--words-encoding", "cp1252", "--terms-encoding", "utf-8")
+    flags = {"paths": "--words-encoding", "terms": "--terms-encoding", "plain": "--unlabelled-encoding"}
+    for name, flag in flags.items():
+        message = shell.fails(*train, *(f"{other}=cp1252" for other in flags.values() if other != flag))
+        assert f"{name}:1: this is not utf-8 text" in message and flag in message
+    shell.succeeds(*train, *(f"{flag}=cp1252" for flag in flags.values()))
+    named = (shell.folder / "model").read_bytes()
+    for name in flags:
+        (shell.folder / name).write_bytes(files[name].encode())
+    shell.succeeds(*train)
+    assert (shell.folder / "model").read_bytes() == named
+    assert "--predicted-encoding" in shell.fails("eval", "a.conll", "a.conll", "--encoding", "cp1252")

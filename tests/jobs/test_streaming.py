@@ -165,8 +165,9 @@ def test_a_table_in_another_encoding_is_unlabelled_text(commands, demo_notes, re
     commands.save("notes.csv", [{"mrn": record["group"], "body": record["text"]} for record in records[:20]])
     (commands.folder / "notes.csv").write_bytes(commands.content("notes.csv").decode().encode("utf-16"))
     line = "train train.jsonl -o new --encoding utf-16 --unlabelled notes.csv --no-context --text-column body"
+    assert "--unlabelled-encoding" in commands.fails(line)
+    line += " --unlabelled-encoding utf-16"
     assert "no column 'patient'" in commands.fails(f"{line} --group-column patient")
-    assert "is not utf-8" in commands.fails(f"{line} --unlabelled-encoding utf-8")
     commands.run(f"{line} --group-column mrn")
     assert "The plain text has" in caplog.text
 

@@ -44,9 +44,7 @@ feature_options = options.together(
         metavar="FILE[:COLUMN,...]",
         help="A public term list: plain, CSV, TSV or MRCONSO.RRF. May be repeated.",
     ),
-    click.option(
-        "--terms-encoding", metavar="NAME", help="Their encoding.  [default: that of --encoding; UMLS: utf-8]"
-    ),
+    click.option("--terms-encoding", default="utf-8", show_default=True, metavar="NAME", help="Their encoding."),
     click.option(
         "--labels-from",
         "taggers",
@@ -88,16 +86,16 @@ def take_features(given: dict[str, Any]) -> tuple[seqlab.Features | None, list[s
     for name in used.keys() & _WORD_FILES if words_encoding else ():
         used[name] = getattr(seqlab.words, name.title()).read(used[name], encoding=words_encoding)
     if "terms" in used:
-        used["terms"] = [terms_named(argument, terms_encoding, given["encoding"]) for argument in used["terms"]]
+        used["terms"] = [terms_named(argument, terms_encoding) for argument in used["terms"]]
         files += [file for terms in used["terms"] for file in terms.files()]
     return seqlab.Features(**used) if used else None, files
 
 
-def terms_named(argument: str, encoding: str | None = None, corpus_encoding: str = "utf-8") -> Terms:
-    from seqlab.words import Terms, umls
+def terms_named(argument: str, encoding: str = "utf-8") -> Terms:
+    from seqlab.words import Terms
 
     path, _, names = argument.rpartition(":")
     if os.path.exists(argument) or not os.path.exists(path):
         path, names = argument, ""
     columns = [int(name) if name.isdecimal() else name for name in names.split(",") if names]
-    return Terms(path, columns=columns, encoding=encoding or ("utf-8" if umls.is_part(path) else corpus_encoding))
+    return Terms(path, columns=columns, encoding=encoding)

@@ -41,9 +41,11 @@ class Sides:
     def read(self, source: str, gold_source: str) -> list[seqlab.Document]:
         """i2b2 2010's predictions are often concepts alone, whose texts are the gold ones."""
         from seqlab.formats import i2b2_files, input_files
+        from seqlab.formats.inputs import flagged
 
         texts = i2b2_files.texts_for(input_files(source), input_files(gold_source))
         shared = {name: self.reading[name] for name in ("label_names", "offsets")}
+        shared["encoding"] = flagged(self._predicted["encoding"], "--predicted-encoding")
         return self._relabelled(read_all([source, *texts], self._predicted | shared))
 
     def tagged(self, tagger: seqlab.Tagger, gold: list[seqlab.Document], *, confidence: bool) -> list[seqlab.Document]:

@@ -20,7 +20,7 @@ unlabelled_options = options.together(
         help="Plain text, or a table of notes, to learn about words from. May be repeated.",
     ),
     click.option("--unlabelled-format", type=options.FORMAT, help="Its format.  [default: told from its content]"),
-    click.option("--unlabelled-encoding", metavar="NAME", help="Its encoding.  [default: that of --encoding]"),
+    click.option("--unlabelled-encoding", metavar="NAME", help="Its encoding.  [default: utf-8]"),
     options.columns,
 )
 
@@ -33,7 +33,9 @@ def take_unlabelled(paths: Sequence[str], given: dict[str, Any]) -> list[TextFil
         if used := [name for name, value in zip(names, values, strict=True) if value is not None]:
             raise click.UsageError(f"--{used[0].replace('_', '-')} describes --unlabelled, which is not given")
         return None
+    from seqlab.formats.inputs import flagged
     from seqlab.formats.tables.columns import Columns
     from seqlab.words.plain_text import TextFile
 
-    return [TextFile(path, format, encoding or given["encoding"], Columns(*columns)) for path in paths]
+    encoding = flagged(encoding or "utf-8", "--unlabelled-encoding")
+    return [TextFile(path, format, encoding, Columns(*columns)) for path in paths]

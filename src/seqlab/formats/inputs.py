@@ -28,10 +28,20 @@ class WrongEncoding(DataError):
     """The bytes are no text in the encoding that was named."""
 
 
+class FlaggedEncoding(str):
+    """An encoding that knows which option names it, so that an error can advise that one."""
+
+    flag = "--encoding"
+
+
+def flagged(encoding: str, flag: str) -> str:
+    named = FlaggedEncoding(encoding)
+    named.flag = flag
+    return named
+
+
 class Input:
     """`name` is the id of a document that fills the file. A standoff format adds its `annotations` file."""
-
-    encoding_flag = "--encoding"
 
     def __init__(self, path: str, name: str, encoding: str, columns: Columns = NO_COLUMNS) -> None:
         self.path = path
@@ -85,7 +95,8 @@ class Input:
         return WrongEncoding(f"{self.source(line)}: {self.encoding_problem('this')}")
 
     def encoding_problem(self, what: str) -> str:
-        advice = f"save it as that, or name its encoding (encoding=, {self.encoding_flag})"
+        flag = getattr(self.encoding, "flag", FlaggedEncoding.flag)
+        advice = f"save it as that, or name its encoding (encoding=, {flag})"
         return f"{what} is not {self.encoding} text; {advice}"
 
     def start(self, size: int) -> bytes:

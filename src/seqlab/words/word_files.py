@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from seqlab.base.file_writing import writing
 from seqlab.base.paths import StrPath
-from seqlab.formats.inputs import Input, check_encoding
+from seqlab.formats.inputs import Input, check_encoding, flagged
 
 Value = TypeVar("Value")
 
@@ -44,9 +44,7 @@ def check_sizes(**sizes: tuple[int, int]) -> None:
 
 def opened(path: StrPath, encoding: str, encoding_flag: str = "--words-encoding") -> Input:
     check_encoding(encoding)
-    file = Input(os.fspath(path), "", encoding)
-    file.encoding_flag = encoding_flag
-    return file
+    return Input(os.fspath(path), "", flagged(encoding, encoding_flag))
 
 
 def rows(file: Input) -> Iterator[tuple[int, list[str]]]:
