@@ -49,3 +49,10 @@ def test_one_unmarked_file_is_split_by_runs_of_sentences(tmp_path, name, sentenc
     further = test.tokens.columns[0] if test.tokens.columns else test.meta["conllu"]["lines"].split()[2::10]
     assert further == [f"c{number}" for number in numbers]
     assert len({*train.text.split(), *test.text.split()}) == 1000 and train.source.unmarked
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(9, [9, 9]), (10, [8, 2])])
+def test_files_stay_whole_where_the_privacy_rule_takes_them_for_documents(tmp_path, count, sizes):
+    for number in range(count):
+        (tmp_path / f"{number}.conll").write_text(f"w{number} B-T\n\n" * 150)
+    assert [len(side) for side in split(read(tmp_path), test=0.2, seed=1)] == sizes

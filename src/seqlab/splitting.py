@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 
 from seqlab._core import columns
 from seqlab.document import Document, Tokens, checked_documents
-from seqlab.document.groups import RUN_SENTENCES, group_key, may_hold_many
+from seqlab.document.groups import FEW_FILES, RUN_SENTENCES, group_key, may_hold_many
 from seqlab.errors import DataError
 
 _FEWEST_RUNS = 100
-_FILES_TO_SPLIT_WHOLE = 20  # with fewer, whole files would miss the share to test on by far
 
 
 def split(documents: Iterable[Document], *, test: float = 0.2, seed: int = 0) -> tuple[list[Document], list[Document]]:
@@ -91,7 +90,7 @@ def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.b
 
 def are_whole_corpora(documents: list[Document]) -> bool:
     """Whether these are one column file, or a few long ones, whose documents are not marked."""
-    if not 0 < len(documents) < _FILES_TO_SPLIT_WHOLE:
+    if not 0 < len(documents) < FEW_FILES:
         return False
     longest = 0
     for document in documents:

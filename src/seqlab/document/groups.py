@@ -8,7 +8,7 @@ from seqlab.document import Document
 
 MIN_GROUPS = 3  # the core's Witness counts to the same number
 RUN_SENTENCES = 100  # and so does its WordStreamBuilder
-FEW_FILES = 10
+FEW_FILES = 10  # fewer files that mark no documents are taken for corpora; as many or more are a document each
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 
 
