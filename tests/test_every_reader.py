@@ -166,3 +166,25 @@ def test_capitals_in_the_names_of_vectors_and_models(tmp_path, monkeypatch, capf
 def test_prose_below_a_title_stays_prose(tmp_path, content):
     (tmp_path / "a.txt").write_text(content)
     assert [note.text for note in seqlab.read(tmp_path / "a.txt")] == [content]
+
+
+@pytest.mark.parametrize(
+    ("reader", "content"),
+    [
+        ("thesaurus", '"knee"\t"hip"\n"hip"\t"knee"\n'),
+        ("thesaurus", '"knee"\t"hip"\t""\t""\n"hip"\t"knee"\t""\t""\n'),
+        ("clusters", '"0"\t"knee"\t"3"\n"1"\t"rash"\t"2"\n'),
+        ("clusters", '"path"\t"word"\t"count"\n"0"\t"knee"\t3\n"1"\t"rash"\t2\n'),
+        ("GloVe", '"knee" 0.5 -1\n"rash" 2 0.25\n'),
+        ("terms .tsv", '"term"\t"type"\n"knee pain"\t"Problem"\n"aspirin"\t"Drug"\n'),
+    ],
+)
+def test_quotes_around_every_word(tmp_path, reader, content):
+    sample = SAMPLES[reader]
+    (tmp_path / sample.name).write_text(content)
+    assert sample.read(tmp_path / sample.name) == sample.value
+
+
+def test_quotes_around_some_words_are_theirs(tmp_path):
+    (tmp_path / "a").write_text('"good"\t"bad"\ngood\tbad\n')
+    assert SAMPLES["thesaurus"].read(tmp_path / "a")['"good"'] == ['"bad"']

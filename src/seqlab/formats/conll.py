@@ -76,8 +76,7 @@ def _layout(file: Input, options: Reading) -> _Layout:
     if "\t" not in content:
         return _checked(Table(content, tabs_only=False), file, options)
     by_tabs = Table(content, tabs_only=True)
-    if '"' not in by_tabs.values and ('""""' in by_tabs.values or all(map(separators.is_quoted, by_tabs.values))):
-        by_tabs.values = list(map(separators.unquoted, by_tabs.values))
+    by_tabs.values = separators.unquoted_words(by_tabs.values)
     # Tabs that only pad, or that stand beside blanks as separators, mislead.
     first_words = by_tabs.texts(by_tabs.codes(0, slice(20)))
     only_pad = "" in by_tabs.values or by_tabs.widths.max(initial=1) == 1

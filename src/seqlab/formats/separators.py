@@ -36,6 +36,12 @@ def with_tabs(content: str, separator: str) -> str:
     return "\n".join("\t".join(map(unquoted, cell.findall(line))) for line in content.split("\n"))
 
 
+def unquoted_words(words: list[str]) -> list[str]:
+    """A file's words without the quotes that a spreadsheet put around all, or around those that need them."""
+    were_quoted = '"' not in words and ('""""' in words or all(map(is_quoted, words)))
+    return list(map(unquoted, words)) if were_quoted else words
+
+
 def is_quoted(cell: str) -> bool:
     return len(cell) > 2 and cell[0] == cell[-1] == '"'
 

@@ -9,6 +9,7 @@ from typing import Any
 from seqlab._core import words as _words
 from seqlab.base.batching import checked_threads
 from seqlab.base.paths import StrPath
+from seqlab.formats.separators import unquoted, unquoted_words
 from seqlab.words import word_files
 from seqlab.words.plain_text import Texts, plain_text
 
@@ -49,6 +50,7 @@ class Clusters(word_files.ByWord[str]):
         paths, counts, private, first = dict[str, str](), dict[str, int](), False, True
         for number, fields in word_files.rows(file):
             bits, word, count = [*fields, "1", ""][:3]
+            bits, count = unquoted(bits), unquoted(count)
             if not (
                 2 <= len(fields) <= 3 and 0 < len(bits) <= _LONGEST_PATH and not bits.strip("01") and count.isdecimal()
             ):
@@ -63,7 +65,12 @@ class Clusters(word_files.ByWord[str]):
             counts[word] = int(count[:18])
         if not paths:
             raise file.error(None, "there are no clusters; each line must hold a path, a word and a count")
-        return cls(paths, counts, private=private)
+        words = unquoted_words(list(paths))
+        return cls(
+            dict(zip(words, paths.values(), strict=True)),
+            dict(zip(words, counts.values(), strict=True)),
+            private=private,
+        )
 
 
 def brown(

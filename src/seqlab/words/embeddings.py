@@ -22,6 +22,7 @@ from seqlab.base.paths import StrPath, split_name
 from seqlab.base.progress import Progress, progress_bar
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
+from seqlab.formats.separators import unquoted_words
 from seqlab.words import word_files
 from seqlab.words.contexts import Floats
 from seqlab.words.plain_text import PlainText, Texts, plain_text
@@ -86,7 +87,7 @@ class Vectors(word_files.ByWord[Floats]):
             promised = "" if count is None else f", but its first line promises {count:,}; it may be cut short"
             raise file.error(None, f"the file holds {len(words):,} vectors{promised}")
         return cls(
-            _decoded(words, file),
+            unquoted_words(_decoded(words, file)),
             np.frombuffer(values, "<f4").reshape(-1, dimension),
             private=has_header and word_files.is_marked(first_line[0].decode()),
         )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from seqlab._core import words as _words
 from seqlab.base.batching import checked_threads
 from seqlab.base.paths import StrPath
+from seqlab.formats.separators import unquoted, unquoted_words
 from seqlab.words import contexts, word_files
 from seqlab.words.contexts import Floats
 from seqlab.words.plain_text import Texts, plain_text
@@ -61,7 +62,7 @@ class Thesaurus(word_files.ByWord[list[str]]):
         places, rows, private = dict[str, int](), dict[int, list[int]](), False
         titles = word_files.title_lines(file)
         for number, fields in word_files.rows(file):
-            if not rows and " ".join(fields) == _PRIVATE:
+            if not rows and unquoted(" ".join(fields)) == _PRIVATE:
                 private = True
                 continue
             if number <= titles:
@@ -74,12 +75,13 @@ class Thesaurus(word_files.ByWord[list[str]]):
             rows[own] = others
         if not any(rows.values()):
             raise file.error(None, "there are no neighbours; a line is a word and its neighbours, parted by tabs")
-        if sum(word.lstrip("-").replace(".", "", 1).isdigit() and "." in word for word in places) > len(places) / 2:
+        words = unquoted_words(list(places))
+        if sum(word.lstrip("-").replace(".", "", 1).isdigit() and "." in word for word in words) > len(words) / 2:
             raise file.error(None, "this holds numbers, not words; vectors go with --vectors (vectors=)")
         neighbours = np.full((len(places), max(map(len, rows.values()))), NO_NEIGHBOUR, np.uint32)
         for own, others in rows.items():
             neighbours[own, : len(others)] = others
-        return cls(list(places), neighbours, private=private)
+        return cls(words, neighbours, private=private)
 
 
 def thesaurus(

@@ -10,6 +10,7 @@ from typing import TypeVar
 from seqlab.base.file_writing import writing
 from seqlab.base.paths import StrPath
 from seqlab.formats.inputs import Input, check_encoding, flagged
+from seqlab.formats.separators import is_quoted
 
 Value = TypeVar("Value")
 
@@ -51,7 +52,9 @@ def rows(file: Input) -> Iterator[tuple[int, list[str]]]:
     """The number and the fields of each line that is not blank. Tabs part them, or else blanks."""
     for number, line in file.lines():
         if line := line.strip(" \t"):
-            fields = line.split("\t") if "\t" in line else filter(None, line.split(" "))
+            fields = line.split("\t") if "\t" in line else list(filter(None, line.split(" ")))
+            while fields[-1] == '""' and is_quoted(fields[0]):  # a spreadsheet has filled up a short row
+                fields.pop()
             yield number, [field.strip(" ") for field in fields]
 
 
