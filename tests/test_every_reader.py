@@ -162,8 +162,18 @@ def test_capitals_in_the_names_of_vectors_and_models(tmp_path, monkeypatch, capf
     assert "A.SEQLAB" in capfd.readouterr().out
 
 
-@pytest.mark.parametrize("content", ["Ward 4\nCall, text, or write\nNo pain, rash, or fever\n", "Plan\n[x] Call her\n"])
-def test_prose_below_a_title_stays_prose(tmp_path, content):
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ward 4\nCall, text, or write\nNo pain, rash, or fever\n",
+        "Plan\n[x] Call her\n",
+        "Call, text, or write\nNo pain, rash, or fever\n",
+        "Prefers call, text, email\nHas pain, rash, fever\n",
+        "Contact by phone; text\nShe has asthma; stable\n",
+        "Visit\nChecked: photo ID, text, DOB\nShe is well, calm, alert\n",
+    ],
+)
+def test_prose_that_looks_like_a_header_stays_prose(tmp_path, content):
     (tmp_path / "a.txt").write_text(content)
     assert [note.text for note in seqlab.read(tmp_path / "a.txt")] == [content]
 
@@ -188,3 +198,15 @@ def test_quotes_around_every_word(tmp_path, reader, content):
 def test_quotes_around_some_words_are_theirs(tmp_path):
     (tmp_path / "a").write_text('"good"\t"bad"\ngood\tbad\n')
     assert SAMPLES["thesaurus"].read(tmp_path / "a")['"good"'] == ['"bad"']
+
+
+@pytest.mark.parametrize("header", ["mrn, text", "id, text", "Seen By,text", '"Seen By", "text"'])
+def test_a_table_that_is_not_named_as_one(tmp_path, header):
+    (tmp_path / "a.txt").write_text(f"{header}\n1,{' ' * (', ' in header)}No rash today\n")
+    assert [note.text for note in seqlab.read(tmp_path / "a.txt")] == ["No rash today"]
+
+
+def test_a_lone_column_of_notes_is_not_taken_for_tokens(tmp_path):
+    (tmp_path / "a.csv").write_text("note\nShe has asthma\nHe is well\n")
+    with pytest.raises(seqlab.DataError, match="no column 'text'; the columns are note"):
+        seqlab.read(tmp_path / "a.csv")

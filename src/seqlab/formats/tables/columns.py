@@ -91,11 +91,15 @@ def keys_of(record: dict[str, Any], text_key: str = "text") -> str:
     return _listed("keys", list(record), is_header=text_key in record) if record else "the object is empty"
 
 
+def is_usual_heading(name: str) -> bool:
+    return len(name) <= _LONGEST_LISTED and bool(re.fullmatch(_HEADING, name, re.I))
+
+
 def _listed(what: str, names: Sequence[str], *, is_header: bool) -> str:
     """With no text among them, the names may be a patient's row, so only those made of usual words are shown."""
     filled = [name for name in names if name.strip()]
     short = (name for name in filled if len(name) <= _LONGEST_LISTED)  # a longer one may be a note
-    shown = [printable(name) for name in short if is_header or re.fullmatch(_HEADING, name, re.I)][:_MOST_LISTED]
+    shown = [printable(name) for name in short if is_header or is_usual_heading(name)][:_MOST_LISTED]
     if not shown:
         return f"the {what} are not shown, as they may be data and not names"
     rest = len(filled) - len(shown)

@@ -8,7 +8,7 @@ import io
 import re
 from typing import NamedTuple
 
-from seqlab.formats.tables.columns import Columns, matching
+from seqlab.formats.tables.columns import Columns, is_usual_heading, matching
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[\r\n]', re.IGNORECASE)  # as Excel reads it
@@ -19,6 +19,7 @@ _MOST_WORDS_IN_A_TOKEN = 4
 _ID_NAME = re.compile(r"(.*[\W_])?id", re.IGNORECASE)
 _TEXT_HEADING = re.compile(r'(^|[,;\t|])[ "]*text[ "]*($|[,;\t|])')
 _ID_HEADING = re.compile(r'(^|[,;\t|_ "])id[ "]*($|[,;\t|])')
+_SPACED = re.compile(r'[,;|] +[^ "]')
 WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
 
 
@@ -119,10 +120,18 @@ def _starts_with_ids(layout: Layout) -> bool:
 
 def _may_be_headed(lines: list[str]) -> bool:
     """Below a title the header must name ids too, since a note's line may say "call, text, or write"."""
-    if "text" in (first := lines[0].lower()) and _TEXT_HEADING.search(first):
+    if "text" in (first := lines[0].lower()) and _is_header(first):
         return True
     below = (line.lower() for line in lines[1 : _MOST_UNNAMED_TITLES + 1] if "ext" in line or "EXT" in line)
-    return any(_TEXT_HEADING.search(line) and _ID_HEADING.search(line) for line in below)
+    return any(_is_header(line) and _ID_HEADING.search(line) for line in below)
+
+
+def _is_header(line: str) -> bool:
+    """Prose has a blank after its commas, so such a line needs a column `id`, or none but usual names."""
+    if not _TEXT_HEADING.search(line):
+        return False
+    names = [name.strip(' "') for name in re.split(f"[{_SEPARATORS}]", line)]
+    return not _SPACED.search(line) or "id" in names or all(map(is_usual_heading, names))
 
 
 def table_format(head: str, lines: list[str], columns: Columns, is_named_as_table: bool) -> str | None:
@@ -137,6 +146,7 @@ def table_format(head: str, lines: list[str], columns: Columns, is_named_as_tabl
     has_sentence = any(len(cell.split()) > _MOST_WORDS_IN_A_TOKEN for row in prose for cell in row.cells)
     if not layout.has_text:
         is_parted = len(names) > 1 and 2 * layout.fitting >= len(layout.body) - 1
+        is_parted |= len(names) == 1 and " " not in names[0].strip() and is_usual_heading(names[0])
         has_notes = has_sentence or 2 * len(prose) > len(layout.body) or _starts_with_ids(layout)
         is_table = is_named_as_table and (columns.are_named or (is_parted and has_notes))
     elif columns.are_named or (len(names) > 1 and matching("id", names)):
