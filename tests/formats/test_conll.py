@@ -132,3 +132,21 @@ def test_documents_with_other_columns_do_not_share_a_file(saved, tmp_path):
     documents = read([saved("a.conll", "a O\n"), saved("b.conll", "b NN O\n")])
     with pytest.raises(DataError, match="3 columns but earlier ones have 2"):
         write(documents, tmp_path / "c.conll")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", ",token,label\n0,No,O\n1,rash,B-P\n2,Well,O\n", ":2: column 0 numbers the rows or the sentences"),
+        ("a.csv", "sentence,word,tag\ns1,No,O\ns1,rash,B-P\ns2,Well,O\n", ":1: the header puts the words in column 1"),
+        ("a.tsv", "1\tNo\tO\n2\trash\tB-P\n\n1\tWell\tO\n", ":1: column 0 numbers the rows or the sentences"),
+        ("a.conll", "7 No O\n7 rash B-P\n8 Well O\n", ":1: column 0 numbers the rows or the sentences"),
+    ],
+)
+def test_numbers_before_the_words_are_refused(saved, name, content, message):
+    with pytest.raises(DataError, match=message):
+        read(saved(name, content))
+
+
+def test_numbers_may_be_words(saved):
+    assert read(saved("a.conll", "120 CD B-V\n80 CD I-V\n72 CD B-V\n"))[0].text == "120 80 72"

@@ -35,14 +35,15 @@ class _Layout(NamedTuple):
     width: int
     label: int | None
     titles: list[int]
-    """The lines above the first token that are neither tokens nor comments."""
+    """The rows above the first token that are neither tokens nor comments."""
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
     table, rows, marks, width, label, titles = _layout(file, options)
-    for line in titles:
-        file.warn(line, "taken for a title or a header, not a token")
     kept = range(1, width) if label == 0 else range(label or width)
+    _refuse_misplaced_words(table, rows, kept, titles, file)
+    for row in titles:
+        file.warn(table.line(row), "taken for a title or a header, not a token")
     words, *further = (table.codes(column, rows) for column in kept)
     labels = None if label is None else table.codes(label, rows)
     starts_sentence = np.diff(table.lines[rows], prepend=np.uint32(0)) != 1
@@ -121,7 +122,7 @@ def _checked(table: Table, file: Input, options: Reading) -> _Layout:
         is_blank = table.codes(int(label == 0), rows) == table.values.index("")
         if is_blank.any():
             raise file.error(table.line(rows[is_blank.argmax()]), "the row's word is empty")
-    return _Layout(table, rows, np.flatnonzero(is_mark), width, label, table.lines[titles].tolist())
+    return _Layout(table, rows, np.flatnonzero(is_mark), width, label, titles)
 
 
 def _label_index(column: int | str | None, width: int, file: Input) -> int | None:
@@ -156,6 +157,23 @@ def _refuse_misplaced_labels(table: Table, rows: Rows, width: int, file: Input) 
                 f"column {column} holds B and I labels but the last, {width - 1}, does not; "
                 "say which is the label (label_column=, --label-column)",
             )
+
+
+def _refuse_misplaced_words(table: Table, rows: Rows, kept: range, titles: list[int], file: Input) -> None:
+    """Without this, a data frame's index or the numbers of tokens or sentences would be learnt as the words."""
+    if len(kept) < 2 or not len(rows):
+        return
+    advice = "but the word must come first; remove the columns before it, and end each sentence with a blank row"
+    for row in titles:
+        names = [cell.lower() for cell in table.cells(row)]
+        named = [at for at in kept if len(names) == table.widths[rows[0]] and names[at] in WORD_HEADINGS]
+        if named and named[0] != kept[0]:
+            raise file.error(table.line(row), f"the header puts the words in column {named[0]}, {advice}")
+    first, second = (table.texts(table.codes(column, rows[:_ROWS_SAMPLED])) for column in kept[:2])
+    if all(cell.isdecimal() and len(cell) < 10 for cell in first) and any(map(str.isalpha, second)):
+        steps = np.diff(list(map(int, first)))
+        if 1 in steps and np.isin(steps, (0, 1)).mean() >= 0.5:
+            raise file.error(table.line(rows[0]), f"column {kept[0]} numbers the rows or the sentences, {advice}")
 
 
 def _outside_the_scheme(table: Table, rows: Rows, label: int, options: Reading) -> Rows:
