@@ -160,6 +160,8 @@ def test_capitals_in_the_names_of_vectors_and_models(tmp_path, monkeypatch, capf
         seqlab.train(seqlab.read("in.conll"), keep_rare=True).save(name)
     command("compare", "in.conll", "A.SEQLAB", "B.SEQLAB")
     assert "A.SEQLAB" in capfd.readouterr().out
+    command("eval", "in.conll", "A.SEQLAB")
+    assert "overall" in capfd.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,10 @@ predicted_reading = options.together(
 )
 
 
+def names_a_model(predicted: str) -> bool:
+    return predicted.lower().endswith(".seqlab")
+
+
 class Sides:
     """Reads the gold documents and the predictions. `given` has the options of both, and nothing else."""
 

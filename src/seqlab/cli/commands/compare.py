@@ -8,7 +8,7 @@ import click
 import seqlab
 from seqlab.cli import options
 from seqlab.cli.outputs import check_output
-from seqlab.cli.scoring_options import Sides, criterion_option, json_option, predicted_reading
+from seqlab.cli.scoring_options import Sides, criterion_option, json_option, names_a_model, predicted_reading
 
 
 @click.command("compare")
@@ -60,7 +60,7 @@ def command(
     check_output("-", inputs=[gold, *predicted], files=models)
     method = {name: rest.pop(name) for name in ("criterion", "test", "samples", "level", "seed")}
     names, sides = [*predicted, *models], Sides(rest, threads)
-    taggers = {name: seqlab.Tagger.load(name) for name in names if name in models or name.lower().endswith(".seqlab")}
+    taggers = {name: seqlab.Tagger.load(name) for name in names if name in models or names_a_model(name)}
     expected = sides.gold(gold)
     a, b = (
         sides.tagged(taggers[name], expected, confidence=False) if name in taggers else sides.read(name, gold)

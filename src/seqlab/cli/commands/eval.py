@@ -9,7 +9,7 @@ import click
 import seqlab
 from seqlab.cli import options
 from seqlab.cli.outputs import check_output
-from seqlab.cli.scoring_options import Sides, criterion_option, json_option, predicted_reading
+from seqlab.cli.scoring_options import Sides, criterion_option, json_option, names_a_model, predicted_reading
 
 
 @click.command("eval")
@@ -59,7 +59,7 @@ def command(
     """
     if (predicted is None) == (model is None):
         raise click.UsageError("give either PREDICTED or -m MODEL")
-    if predicted is not None and predicted.endswith(".seqlab"):  # as compare takes it
+    if predicted is not None and names_a_model(predicted):
         predicted, model = None, predicted
     inputs = [gold, *filter(None, [predicted]), *training]
     if inputs.count("-") > 1:
