@@ -70,7 +70,7 @@ def test_json_lines_keys_can_be_named(commands):
     )
 
 
-def test_formulas_are_disarmed_in_csv_alone(commands):
+def test_formulas_are_disarmed_in_csv_alone(commands, caplog):
     texts = ["=1+1", "+a", "-a", "@a", "\t=a", "a=b", "", "'a"]
     commands.save("in.parquet", [{"id": text, "group": text, "text": text, "=k": text, "n": -1} for text in texts])
     for name in ("out.csv", "out.tsv", "out.parquet", "out.jsonl"):
@@ -80,6 +80,8 @@ def test_formulas_are_disarmed_in_csv_alone(commands):
         for column in ("id", "group", "text", "'=k" if is_csv else "=k"):
             assert [row.get(column) or "" for row in commands.rows(name)] == expected
         assert int(commands.rows(name)[0]["n"]) == -1
+        assert ("Parquet are exact): 5" in caplog.text) == is_csv
+        caplog.clear()
 
 
 def test_offsets_do_not_count_the_apostrophe(commands):

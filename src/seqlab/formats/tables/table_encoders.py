@@ -22,6 +22,7 @@ from seqlab.formats.tables.notes import Batch, Notes, Spans, Strings
 _ROW_GROUP_BYTES = 1 << 22
 _LOST_SPANS = "documents whose spans a table of notes cannot hold"
 _LOST_META = "documents whose further keys or meta a table cannot hold"
+_MARKED = "notes that get a leading ' so that no spreadsheet runs them (JSON Lines and Parquet are exact)"
 # A spreadsheet may drop a tab or a CR before it looks for the sign.
 _FORMULA, _FIRST_BYTES = r"^[\t\r]*[=+@-]", np.frombuffer(b"\t\r=+@-", np.uint8)
 
@@ -98,7 +99,11 @@ class Delimited(Encoder):
         for name in self._shape.kept:
             if is_text(rows[name].type) and _tables.rows_not_utf8(strings_of(rows[name])):
                 raise DataError(f"the column {name!r} holds bytes that are not text; write Parquet or JSON Lines")
-        return self._written(pa.record_batch(list(map(_as_inert, rows.columns)), names=rows.schema.names), False)
+        inert = {name: _as_inert(rows[name]) for name in rows.schema.names}
+        # Each ' adds one byte.
+        if not self._shape.of_spans and (added := _num_bytes(inert["text"]) - _num_bytes(rows["text"])):
+            losses[_MARKED] += added
+        return self._written(pa.record_batch(inert), False)
 
     def _header(self) -> Any:
         rows = self._shape.no_rows()
@@ -111,6 +116,11 @@ class Delimited(Encoder):
         options = csv.WriteOptions(include_header=include_header, batch_size=1 << 13, delimiter=self._separator)
         csv.write_csv(rows, sink, options)
         return sink.getvalue()
+
+
+def _num_bytes(array: Any) -> int:
+    offsets, _ = strings_of(array)
+    return int(offsets[-1] - offsets[0])
 
 
 def _as_inert(array: Any) -> Any:
