@@ -162,6 +162,16 @@ def test_convert_says_which_columns_it_leaves_out(commands, caplog):
     assert "--keep-column names them: ward" in caplog.text
 
 
+def test_split_takes_a_tables_columns_and_says_which_it_leaves_out(commands, caplog):
+    commands.save("in.csv", [{"body": f"note {n}", "mrn": f"p{n % 2}", "ward": "x"} for n in range(10)])
+    commands.run("split in.csv --train a.csv --test b.csv --text-column body --group-column mrn")
+    assert "columns that are left out: ward" in caplog.text
+    assert sorted([row["group"] for row in commands.rows(name)] for name in ("a.csv", "b.csv")) == [
+        ["p0"] * 5,
+        ["p1"] * 5,
+    ]
+
+
 def test_a_table_in_another_encoding_is_unlabelled_text(commands, demo_notes, records, caplog):
     seqlab.write(demo_notes[:9], "train.jsonl", encoding="utf-16")
     commands.save("notes.csv", [{"mrn": record["group"], "body": record["text"]} for record in records[:20]])

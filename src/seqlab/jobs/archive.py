@@ -60,6 +60,10 @@ class Archive:
         return [reader.sheet for reader in self._tables.values() if reader.sheet is not None]
 
     @property
+    def unread_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for sheet in self.sheets for name in sheet.unread()))
+
+    @property
     def has_groups(self) -> bool:
         return any("groups" in format.holds and not format.is_table for format in self.formats) or any(
             sheet.places.group is not None for sheet in self.sheets

@@ -24,6 +24,6 @@ def command(relabel: dict[str, str | None] | None, **given: Any) -> None:
 
     check_output(given["output"], inputs=given["inputs"])
     plan = Plan(given, None)
-    if unread := dict.fromkeys(name for sheet in plan.archive.sheets for name in sheet.unread()):
+    if unread := plan.archive.unread_columns:
         logger.warning("columns that are left out, unless --keep-column names them: %s", ", ".join(unread))
     plan.run(Converting(relabel))

@@ -3,7 +3,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +12,9 @@ from seqlab.cli import options
 from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import document_bar, logger
 from seqlab.cli.outputs import check_output
+
+if TYPE_CHECKING:
+    from seqlab.formats.tables.columns import Columns
 
 
 @click.command("split")
@@ -28,6 +31,7 @@ from seqlab.cli.outputs import check_output
 )
 @options.writing
 @options.reading
+@options.columns
 @options.relabel
 @options.patient_from
 @options.seed
@@ -58,6 +62,8 @@ def command(
         formats[output] = to or format_for_name(output) or _format_of(inputs[0], reading)
 
     documents = read_all(inputs, reading)
+    if unread := _unread_columns(inputs, reading):
+        logger.warning("columns that are left out: %s", ", ".join(unread))
     train_part, test_part = seqlab.split(documents, test=test_share, seed=seed)
     with document_bar("Writing", total=len(documents), output="-" if "-" in formats else None) as bar:
         # Half of a new split beside half of an old one would share documents. So the test part is written
@@ -72,10 +78,28 @@ def command(
         logger.info("Wrote %s (documents: %d, spans: %d)", output, len(part), spans)
 
 
+def _unread_columns(inputs: tuple[str, ...], reading: dict[str, Any]) -> list[str]:
+    """Those of the tables among the inputs, but for pipes, which can be read only once."""
+    from seqlab.base.muffling import silenced
+    from seqlab.formats.registry import Reading
+    from seqlab.jobs.archive import Archive
+
+    stored = [path for path in inputs if path != "-" and (os.path.isfile(path) or os.path.isdir(path))]
+    with silenced():  # reading has said all that there is to say
+        archive = Archive(stored, _columns(reading), reading["format"], reading["encoding"], Reading(None, {}))
+    return archive.unread_columns
+
+
+def _columns(reading: dict[str, Any]) -> Columns:
+    from seqlab.formats.tables.columns import Columns
+
+    return Columns(reading["text_column"], reading["id_column"], reading["group_column"])
+
+
 def _format_of(source: str, reading: dict[str, Any]) -> str:
     from seqlab.formats.discovery import find_inputs
 
     if not reading["format"] and (source == "-" or Path(source).is_fifo()):
         raise click.UsageError("give --to: a pipe can be read only once, and the output's name tells no format")
-    found = find_inputs(source, reading["format"], reading["encoding"])[0][1]
+    found = find_inputs(source, reading["format"], reading["encoding"], _columns(reading))[0][1]
     return found.name if found.is_written else "jsonl"
