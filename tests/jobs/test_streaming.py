@@ -172,6 +172,12 @@ def test_split_takes_a_tables_columns_and_says_which_it_leaves_out(commands, cap
     ]
 
 
+def test_the_parts_of_a_table_named_tsv_are_tables(commands):
+    commands.save("in.csv", [{"id": str(n), "text": f"note {n}"} for n in range(5)])
+    commands.run("split in.csv --train a.tsv --test b.TSV")
+    assert sorted(note.text for note in seqlab.read(["a.tsv", "b.TSV"])) == [f"note {n}" for n in range(5)]
+
+
 def test_a_table_in_another_encoding_is_unlabelled_text(commands, demo_notes, records, caplog):
     seqlab.write(demo_notes[:9], "train.jsonl", encoding="utf-16")
     commands.save("notes.csv", [{"mrn": record["group"], "body": record["text"]} for record in records[:20]])

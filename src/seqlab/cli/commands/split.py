@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import seqlab
+from seqlab.base.paths import split_name
 from seqlab.cli import options
 from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import document_bar, logger
@@ -51,7 +52,7 @@ def command(
     The documents of one group, such as a patient, stay on one side. An output whose name tells no format
     takes the input's.
     """
-    from seqlab.formats import format_for_name
+    from seqlab.formats.registry import format_for_name, format_named
 
     places = [os.path.realpath(train), os.path.realpath(test)]
     if os.path.commonpath(places) in places:
@@ -60,6 +61,9 @@ def command(
     for output in (train, test):
         check_output(output, inputs=inputs)
         formats[output] = to or format_for_name(output) or _format_of(inputs[0], reading)
+        is_tsv = to is None and split_name(output).extension == ".tsv" and not _is_pipe(inputs[0])
+        if is_tsv and format_named(_format_of(inputs[0], reading)).is_table:  # token columns are named .tsv too
+            formats[output] = "tsv"
 
     documents = read_all(inputs, reading)
     if unread := _unread_columns(inputs, reading):
@@ -84,10 +88,14 @@ def _unread_columns(inputs: tuple[str, ...], reading: dict[str, Any]) -> list[st
     from seqlab.formats.registry import Reading
     from seqlab.jobs.archive import Archive
 
-    stored = [path for path in inputs if path != "-" and (os.path.isfile(path) or os.path.isdir(path))]
+    stored = [path for path in inputs if not _is_pipe(path)]
     with silenced():  # reading has said all that there is to say
         archive = Archive(stored, _columns(reading), reading["format"], reading["encoding"], Reading(None, {}))
     return archive.unread_columns
+
+
+def _is_pipe(source: str) -> bool:
+    return source == "-" or Path(source).is_fifo() or Path(source).is_char_device()
 
 
 def _columns(reading: dict[str, Any]) -> Columns:
@@ -99,7 +107,7 @@ def _columns(reading: dict[str, Any]) -> Columns:
 def _format_of(source: str, reading: dict[str, Any]) -> str:
     from seqlab.formats.discovery import find_inputs
 
-    if not reading["format"] and (source == "-" or Path(source).is_fifo()):
+    if not reading["format"] and _is_pipe(source):
         raise click.UsageError("give --to: a pipe can be read only once, and the output's name tells no format")
     found = find_inputs(source, reading["format"], reading["encoding"], _columns(reading))[0][1]
     return found.name if found.is_written else "jsonl"
