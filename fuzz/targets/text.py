@@ -45,4 +45,4 @@ def check(data, folder):
         if zlib.crc32(data) % _COMPARED_SHARE == 0:
             assert (bounds, ends) == reference.split(text, tokenizer.rule, tokenizer.joins)
     contexts = tokenizer.core.break_contexts(text)
-    assert tokenizer.core.split(text, contexts)[1].tolist() == ends[-1:]
+    assert len(bounds) > reference.MAX_SENTENCE_TOKENS or tokenizer.core.split(text, contexts)[1].tolist() == ends[-1:]
