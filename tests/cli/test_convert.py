@@ -27,3 +27,11 @@ def test_columns_through_a_pipe(shell):
 
 def test_losses_are_warned_of(shell, notes):
     assert shell.succeeds("convert", notes, "--to", "text", "-q").stderr.startswith("Warning: ")
+
+
+def test_a_group_key_in_capitals_is_the_group(shell):
+    path = shell.folder / "notes.jsonl"
+    path.write_text('{"text": "a", "Group": "p1"}\n{"text": "b", "GROUP": 2}\n')
+    shell.succeeds("convert", path, "-o", "copy.jsonl")
+    assert [document.group for document in seqlab.read(path)] == ["p1", "2"]
+    assert '"group": "p1"' in (shell.folder / "copy.jsonl").read_text()

@@ -51,7 +51,8 @@ class JsonChunk(NamedTuple):
 
     def load(self) -> Batch:
         text, id, group = map(self.columns.name_of, ROLES)
-        read = _tables.read_json_lines(self.content, text, id, group, ["tokens", *jsonl.OTHER_TOOLS_KEYS])
+        unusual = ["tokens", *jsonl.OTHER_TOOLS_KEYS, *jsonl.GROUP_SPELLINGS]
+        read = _tables.read_json_lines(self.content, text, id, group, unusual)
         if read is None:
             return self.documents()
         ids, has_id, groups, texts, further, lines = read
