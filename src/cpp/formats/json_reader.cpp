@@ -49,6 +49,7 @@ class Reader {
       if (key == keys_.id) return lacks_id = false, take("null") || (has_id = name(notes_.ids.bytes));
       if (key == keys_.group) return lacks_group = false, take("null") || name(notes_.groups.bytes);
       if (key == "text" || key == "id" || key == "group") return false;
+      if (keys_.group == "group" && key.size() == 5 && in_lower_case(key) == "group") return false;
       if (key == "answer") return false;  // with which Prodigy turns a record down
       if (key == "spans") return take("null") || take("[]");
       if (key == "meta") return meta();

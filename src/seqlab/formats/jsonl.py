@@ -20,7 +20,6 @@ from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.columns import keys_of
 
 OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "completions", "ner_tags"}
-GROUP_SPELLINGS = ("Group", "GROUP")
 _DEEPEST = 100
 TOO_DEEP = f"the JSON is nested too deeply, past {_DEEPEST} levels, or holds too long a number"
 # Valid in JSON, but controls to a terminal, line ends to some readers, or in no encoding.
@@ -117,9 +116,9 @@ def _document(record: Any, source: Source) -> Document:
     if "text" not in record:
         raise DataError(f'"text" must be a string, and is missing; {keys_of(record)}')
     text = _pop(record, "text", (str,), "a string", needed=True)
-    for spelling in GROUP_SPELLINGS:  # overlooked, it would make each of a patient's notes count as a patient
-        if spelling in record and "group" not in record:
-            record["group"] = record.pop(spelling)
+    # Overlooked, "Group" would make each of a patient's notes count as a patient.
+    if "group" not in record and (spelling := next((key for key in record if key.lower() == "group"), None)):
+        record["group"] = record.pop(spelling)
     id, group = (_pop(record, key, (str, int), "a string or a whole number") for key in ("id", "group"))
     spans = _pop(record, "spans", (list,), "a list")
     meta = _pop(record, "meta", (dict,), "an object") or {}

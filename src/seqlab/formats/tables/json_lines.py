@@ -51,8 +51,7 @@ class JsonChunk(NamedTuple):
 
     def load(self) -> Batch:
         text, id, group = map(self.columns.name_of, ROLES)
-        unusual = ["tokens", *jsonl.OTHER_TOOLS_KEYS, *jsonl.GROUP_SPELLINGS]
-        read = _tables.read_json_lines(self.content, text, id, group, unusual)
+        read = _tables.read_json_lines(self.content, text, id, group, ["tokens", *jsonl.OTHER_TOOLS_KEYS])
         if read is None:
             return self.documents()
         ids, has_id, groups, texts, further, lines = read
