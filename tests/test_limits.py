@@ -179,6 +179,21 @@ def test_a_model_file_is_held_to_the_same_limits(kind, changes, message):
         seqlab.load(with_features(saved(kind), **changes).to_bytes())
 
 
+def test_sizes_of_names_whose_sum_would_overflow(recwarn):
+    settings, tensors = seqlab.load(FOLDER / "estimator-crf.seqlab")._fitted.model
+    sizes = np.full(len(tensors["names.sizes"]), 60_000, np.float16)
+    with pytest.raises(ModelError, match="names do not fit"):
+        seqlab.load(Model(settings, tensors | {"names.sizes": sizes}).to_bytes())
+    assert not recwarn.list
+
+
+def test_a_position_past_the_text_is_named_printably(tmp_path):
+    (tmp_path / "a.txt").write_text("pain")
+    (tmp_path / "a.con").write_text('c="pain" 2:2\t2:3||t="problem"\n')
+    with pytest.raises(DataError, match=r"no tokens at 2:2\\t2:3"):
+        seqlab.read(tmp_path)
+
+
 def test_a_huge_header():
     with pytest.raises(ModelError, match="limit of 64 MB"):
         seqlab.load(struct.pack("<Q", 1 << 40) + b'{"__metadata__"')

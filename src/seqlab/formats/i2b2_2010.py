@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import columns
+from seqlab.base.printing import printable
 from seqlab.document import Document, Span
 from seqlab.formats.cells import BREAKS, fitted
 from seqlab.formats.flattening import continuous
@@ -70,7 +71,7 @@ def _spans(file: Input, text: str, positions: Positions) -> list[Span]:
             elif offsets[at, 1]:
                 mismatches.add(lines[at][0])
             else:
-                problem = f"the text has no tokens at {written[at]}; lines count from 1 and tokens from 0"
+                problem = f"the text has no tokens at {printable(written[at])}; lines count from 1 and tokens from 0"
                 raise file.error(lines[at][0], problem)
         mismatches.report(len(entries))
     spans = columns.make_spans(text, offsets, labels)

@@ -27,8 +27,8 @@ class Names(NamedTuple):
         """The reverse of `arrays`, for a file that may be damaged."""
         text, sizes = arrays["text"], arrays["sizes"]
         names = cls(keys, text, sizes)
-        found = (text.dtype.name, text.shape, sizes.dtype.name, sizes.shape)
-        if found != ("uint8", (sizes.sum(),), "uint32", keys.shape):
+        found = (text.dtype.name, sizes.dtype.name, sizes.shape)
+        if found != ("uint8", "uint32", keys.shape) or text.shape != (sizes.sum(),):
             raise ModelError("the model is damaged: its feature names do not fit its weights")
         _decoded(text.tobytes())
         if (text[names._starts()[sizes > 0]] >> 6 == 0b10).any():
