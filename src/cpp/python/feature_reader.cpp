@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kMaxDepth = 32;  // a dict may hold itself
 constexpr size_t kCachedColumns = 1 << 16, kEntriesAtOnce = 64, kNamesAhead = 2;
+constexpr size_t kShortPiece = 8;  // for a dict's keys and values, each of which is half a name
 
 std::string type_of(py::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 bool is_text(py::handle object) { return PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr()); }
@@ -36,11 +37,9 @@ template <size_t kPiece = AsciiHash::kMaxPiece>
   // The str's own header lies before its characters, so a piece can be read whole however short it is.
   static_assert(sizeof(PyASCIIObject) >= kPiece);
   const uint8_t *at = PyUnicode_1BYTE_DATA(text.ptr()), *end = at + PyUnicode_GET_LENGTH(text.ptr());
-  do {
-    const size_t count = std::min<size_t>(end - at, kPiece);
-    name = name + AsciiHash::of_last<kPiece>(at += count, count);
-  } while (at < end);
-  return name;
+  // Outside the loop, the compiler can drop the work that an empty name or a finished one does not need.
+  while (static_cast<size_t>(end - at) > kPiece) name = name + AsciiHash::of_last<kPiece>(at += kPiece, kPiece);
+  return name + AsciiHash::of_last<kPiece>(end, end - at);
 }
 
 void prefetch(const void* address, size_t lines) { prefetch_bytes(address, 64 * lines); }
@@ -263,7 +262,7 @@ void FeatureReader::read_dict(py::handle dict, const Prefix& prefix) {
   if (!PyUnicode_CheckExact(key)) return false;
   if (PyUnicode_CheckExact(value)) {
     const Prefix inner = inside(key, prefix);
-    add(extended<16>(inner.hash, value), 1, value, 0, inner.branch);
+    add(extended<kShortPiece>(inner.hash, value), 1, value, 0, inner.branch);
     return true;
   }
   if (!PyBool_Check(value) && !PyFloat_CheckExact(value) && !PyLong_CheckExact(value)) return false;
@@ -340,12 +339,12 @@ inline double FeatureReader::as_number(py::handle number) const {
   const AttributeHash colon(std::array{U':'});
   // One that is this dict's alone will not come again, and letting go of a subclass could run the caller's code.
   if (Py_REFCNT(key.ptr()) == 1 || !PyUnicode_CheckExact(key.ptr())) {
-    const AttributeHash hash = extended({}, key);
+    const AttributeHash hash = extended<kShortPiece>({}, key);
     return with_colon ? hash + colon : hash;
   }
   DictKey& known = dict_keys_[mix(reinterpret_cast<uintptr_t>(key.ptr()), 0) % dict_keys_.size()];
   if (!known.text.is(key)) {
-    const AttributeHash hash = extended({}, key);
+    const AttributeHash hash = extended<kShortPiece>({}, key);
     known = {owned(key.ptr()), hash, hash + colon};
   }
   return with_colon ? known.with_colon : known.alone;
