@@ -197,7 +197,7 @@ DROP_INS = [
         "`sklearn_crfsuite.CRF.predict_marginals`": SKLEARN_MARGINALS,
         "`seqlab crf_learn`": CRF_LEARN,
         "`seqlab crf_test`": CRF_TEST,
-        "`seqlab crf_test -v2`": both("CRF++", peers.crf_test, flags=("-v2",)),
+        "`seqlab crf_test -v 2`": both("CRF++", peers.crf_test, flags=("-v2",)),
         "`seqlab crf_test -n 5`": CRF_TEST_N_BEST,
         "`seqlab svm_hmm_learn`": SVM_LEARN,
         "`seqlab svm_hmm_classify`": both("SVM^hmm", peers.svm_classify),
