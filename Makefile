@@ -34,9 +34,10 @@ bench: $(VENV)/has-extra-bench
 clean:
 	rm -rf $(VENV) build
 
+# The last two build seqeval, which the tests need and which has no wheel.
 $(VENV)/has-build-tools:
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) scikit-build-core pybind11 cmake ninja
+	$(INSTALL) scikit-build-core pybind11 cmake ninja 'setuptools>=70.1' setuptools-scm
 	@touch $@
 
 $(VENV)/has-seqlab: $(VENV)/has-build-tools $(SOURCES)
