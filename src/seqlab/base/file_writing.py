@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import contextvars
 import errno
 import functools
 import os
@@ -12,9 +11,8 @@ import sys
 from collections.abc import Iterator
 from typing import IO, Any, BinaryIO, cast
 
+from seqlab.base.drafts import drafting, remove_stale_drafts
 from seqlab.base.paths import STANDARD_STREAM, StrPath, split_name
-
-_DRAFTS = contextvars.ContextVar("drafts", default="")
 
 
 def compressed(content: Any, compression: str) -> Any:
@@ -31,24 +29,10 @@ def compressed(content: Any, compression: str) -> Any:
 
 
 @contextlib.contextmanager
-def drafting_in(folder: str) -> Iterator[None]:
-    """Keeps this thread's drafts in one folder, where a later run finds what a killed one has left."""
-    token = _DRAFTS.set(folder)
-    try:
-        yield
-    finally:
-        _DRAFTS.reset(token)
-
-
-def _draft_in(folder: str) -> str:
-    return os.path.join(_DRAFTS.get() or folder, f".seqlab-{os.urandom(8).hex()}.part")
-
-
-@contextlib.contextmanager
 def replacing(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
     """Yields a stream that takes the place of `path` only once the block has ended without an error.
 
-    Only its owner can read a `private` file, from the moment that it is made.
+    Only its owner can read the draft. A `private` file stays so.
     """
     old = os.stat(path) if os.path.exists(path) else None
     if old is not None and not stat.S_ISREG(old.st_mode):
@@ -56,8 +40,7 @@ def replacing(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
             yield stream
         return
     target = os.path.realpath(path)
-    draft = _draft_in(os.path.dirname(target))
-    try:
+    with drafting(os.path.dirname(target), os.fspath(path)) as draft:
         with open(draft, "xb", opener=functools.partial(os.open, mode=0o600 if private else 0o666)) as stream:
             if old is not None and not private:
                 os.chmod(draft, stat.S_IMODE(old.st_mode))
@@ -65,13 +48,6 @@ def replacing(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
             stream.flush()
             os.fsync(stream.fileno())
         os.replace(draft, target)
-    except OSError as error:
-        if error.errno is not None and error.filename in (None, draft):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        raise
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
 
 
 @contextlib.contextmanager
@@ -109,8 +85,9 @@ def replacing_folder(path: StrPath) -> Iterator[str]:
 
     target = os.path.realpath(path)
     exists = os.path.exists(target)
-    draft = _draft_in(target if exists else os.path.dirname(target))
-    try:
+    if exists:  # a run that was killed before there was such a folder left its draft beside it
+        remove_stale_drafts(os.path.dirname(target))
+    with drafting(target if exists else os.path.dirname(target), os.fspath(path)) as draft:
         os.mkdir(draft)
         yield draft
         if not exists:
@@ -124,9 +101,3 @@ def replacing_folder(path: StrPath) -> Iterator[str]:
                 shutil.copymode(old, new)
         for new, old in moves:
             os.replace(new, old)
-    except OSError as error:
-        if error.errno is not None and str(error.filename or draft).startswith(draft):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -16,7 +16,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO
 
-from seqlab.base.file_writing import drafting_in, replacing
+from seqlab.base.drafts import drafting_in, remove_stale_drafts
+from seqlab.base.file_writing import replacing
 from seqlab.base.paths import PARTS, names_a_folder
 from seqlab.base.printing import printable
 from seqlab.errors import SeqlabError
@@ -150,6 +151,9 @@ def opened_parts(output: str, aside: str | None, fingerprint: Fingerprint, resta
     above = os.path.dirname(parts.folder)
     is_above_new = not os.path.exists(above)
     os.makedirs(parts.folder, 0o700, exist_ok=True)
+    # A run that had no parts may have left drafts of the same outputs.
+    for folder in {above, *(os.path.dirname(os.path.realpath(path)) for path in (output, aside) if path is not None)}:
+        remove_stale_drafts(folder)
     with _locked(parts.folder, output):
         if restart:
             parts.discard()
