@@ -230,9 +230,10 @@ def _shared_format(folder: str, files: list[Input], detector: _Detector) -> str:
             unsure = unsure or error
     if len(examples) > 1:
         listed = ", ".join(f"{name} ({file.source()})" for name, file in examples.items())
-        advice = "read each format by itself, or give the format (format=, --format)"
+        # Giving one format for all would drop annotations, and `redact` would then leave what they mark.
+        advice = "read each format by itself"
         if examples.keys() == {"brat", "text"}:
-            advice = "a text has no .ann file; give the format brat to read such texts as having no spans"
+            advice = "a text has no .ann file; annotate it, or move it out of the folder"
         raise DataError(f"{printable(folder)}: the folder mixes formats: {listed}; {advice}")
     if unsure and not examples:  # otherwise its neighbours settle it
         raise unsure

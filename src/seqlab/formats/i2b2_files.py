@@ -77,7 +77,7 @@ def documents_among(paths: Sequence[str], encoding: str, is_named: bool) -> tupl
         elif is_named:
             kept.append(file)
         else:
-            raise file.error(None, "this text has no .con file; give the format i2b2-2010 to read it with no spans")
+            raise file.error(None, "this text has no .con file; annotate it, or move it out of the folder")
     return kept, left
 
 

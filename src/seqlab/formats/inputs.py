@@ -9,6 +9,7 @@ import io
 import itertools
 import logging
 import os
+import re
 import stat
 from collections.abc import Iterator
 
@@ -22,6 +23,8 @@ BOM = "\ufeff"
 LARGEST_WHOLE = 1 << 31
 _BLOCK_BYTES = 1 << 16
 _HEAD_SIZE = 1 << 13
+_CHARACTER_ENDS = bytes(range(0x80, 0xC0))
+_ASCII_WORDS = re.compile(rb"[A-Za-z]{2} [A-Za-z]{2}")
 
 
 class WrongEncoding(DataError):
@@ -95,9 +98,18 @@ class Input:
         return WrongEncoding(f"{self.source(line)}: {self.encoding_problem('this')}")
 
     def encoding_problem(self, what: str) -> str:
+        return f"{what} is not {self.encoding} text; {self._encoding_advice('this file')}"
+
+    def _encoding_advice(self, files: str) -> str:
+        """Naming one file's encoding would garble the others, and a model misses the names in garbled text."""
         flag = getattr(self.encoding, "flag", FlaggedEncoding.flag)
-        advice = f"save it as that, or name its encoding (encoding=, {flag})"
-        return f"{what} is not {self.encoding} text; {advice}"
+        return f"save {files} as UTF-8. {flag} (encoding=) applies to every file, so give it only if all have that one"
+
+    def check_not_utf8(self, block: bytes) -> None:
+        """Most other encodings take any bytes, so their decoders do not refuse a file that is UTF-8."""
+        if _would_be_garbled(block, self.encoding):
+            advice = self._encoding_advice("the other files too")
+            raise WrongEncoding(f"{self.source()}: this is UTF-8, which {self.encoding} would garble; {advice}")
 
     def start(self, size: int) -> bytes:
         """The first bytes, with no harm to a later reading even of a pipe."""
@@ -143,6 +155,7 @@ class Input:
         pieces, size = [], 0
         for piece in self.byte_blocks(LARGEST_WHOLE >> 8 if self.is_pipe or self.compression else WHOLE):
             self._check_size(size := size + len(piece))
+            self.check_not_utf8(piece)
             pieces.append(piece)
         with contextlib.suppress(UnicodeError):
             return codecs.getincrementaldecoder(self.encoding)().decode(b"".join(pieces), final=True)
@@ -190,6 +203,7 @@ class Input:
         decoder = codecs.getincrementaldecoder(self.encoding)()
         line, latest = 1, ""  # a block's lines are counted only if another follows, as most files are one
         for data in itertools.chain(blocks, [b""]):
+            self.check_not_utf8(data)
             try:
                 block = decoder.decode(data, final=not data)
             except UnicodeError as error:
@@ -211,6 +225,22 @@ def check_encoding(encoding: str) -> None:
         "".encode(encoding)  # refuses codecs that are not for text
     except LookupError:
         raise DataError(f"there is no encoding {encoding!r}; examples are utf-8, cp1252, utf-16") from None
+
+
+def _would_be_garbled(block: bytes, encoding: str) -> bool:
+    """Whether it is plainly UTF-8, and the encoding is another. A block may start or end inside a character."""
+    name = codecs.lookup(encoding).name
+    if name.startswith("utf-8"):
+        return False
+    if block.startswith(codecs.BOM_UTF8):
+        return True
+    try:
+        text, _ = codecs.utf_8_decode(block[:3].lstrip(_CHARACTER_ENDS) + block[3:], "strict", False)
+    except UnicodeError:
+        return False
+    if name.startswith(("utf-16", "utf-32")):  # these garble even ASCII
+        return "\0" not in text and bool(_ASCII_WORDS.search(block))
+    return not text.isascii()
 
 
 def _normalised(text: str) -> str:

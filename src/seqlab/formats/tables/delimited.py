@@ -114,6 +114,7 @@ class Reader:
 
 
 def _decoded(start: bytes, file: Input) -> str:
+    file.check_not_utf8(start)
     with contextlib.suppress(UnicodeError):  # as for UTF-16 with no BOM
         return codecs.getincrementaldecoder(file.encoding)("replace").decode(start)
     raise file.encoding_error(None)
