@@ -148,7 +148,7 @@ def test_running_numbers_run_across_chunks(commands, records):
         ("tag -m model key --text-column note", "no columns to name"),
         ("convert in.csv -o out.parquet.gz", "compressed inside"),
         ("convert in.csv -o ./ --to csv", "holds other files"),
-        ("train in.csv -o new --text-column note", "describes --unlabelled"),
+        ("train in.csv -o new --unlabelled-format csv", "describes --unlabelled"),
     ],
 )
 def test_mistakes_are_refused(commands, line, message):

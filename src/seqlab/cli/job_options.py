@@ -20,7 +20,6 @@ job_options = options.together(
     options.output,
     options.writing,
     options.reading,
-    options.columns,
     click.option(
         "--keep-column",
         multiple=True,
@@ -53,6 +52,7 @@ class Plan:
         self._given, output = given, given["output"]
         if given["to"] is None and names_a_folder(output):
             raise click.UsageError("to write a folder, give its format, such as --to parquet, --to brat or --to text")
+        self._redacts = click.get_current_context().command.name == "redact"
         self._keep = tuple(dict.fromkeys(given["keep_column"]))
         columns = Columns(given["text_column"], given["id_column"], given["group_column"], self._keep)
         reading = reading_options(given["label_column"], None, given.get("offsets"), given.get("label_names"))
@@ -79,7 +79,7 @@ class Plan:
         if show is not None and is_on_screen and given["to"] is None:
             destination = OfDocuments(output, show, False)
         elif format.is_table or format.name == "jsonl":
-            destination = of_rows(output, format, self.archive, work, self._keep)
+            destination = of_rows(output, format, self.archive, work, self._keep, self._redacts)
         else:
             destination = OfDocuments(output, write, work.is_costly and self._suits_parts())
         context = click.get_current_context()

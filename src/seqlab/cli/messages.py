@@ -13,7 +13,17 @@ logger = logging.getLogger("seqlab")
 
 
 class _Handler(logging.Handler):
+    """A record that is marked `once` is shown once, though a command may read several corpora."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown = set[str]()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if getattr(record, "once", False):
+            if record.getMessage() in self.shown:
+                return
+            self.shown.add(record.getMessage())
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         print_above_bars(prefix + escape(record.getMessage(), keep=""))
 
@@ -22,6 +32,7 @@ _HANDLER = _Handler()
 
 
 def show_messages(level: int) -> None:
+    _HANDLER.shown.clear()
     logger.setLevel(level)
     logger.addHandler(_HANDLER)
 

@@ -83,13 +83,25 @@ def _set_verbosity(ctx: click.Context, option: click.Parameter, given: bool) -> 
     show_messages(ctx.meta.get("log level", logging.INFO))
 
 
+COLUMNS = ("text_column", "id_column", "group_column")
+_columns = together(
+    *(
+        click.option(f"--{role}-column", metavar="NAME", help=f"The column or key of the {what}.  [default: {usual}]")
+        for role, what, usual in [
+            ("text", "notes", "text"),
+            ("id", "ids", "id"),
+            ("group", "patients", "group, or else a usual name such as patient_id or mrn"),
+        ]
+    )
+)
 input_format = together(
     click.option(
         "--format",
         type=FORMAT,
         help="The input's format, such as conll.  [default: told from its content]",
     ),
-    click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="The input's encoding."),
+    click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="Every input's encoding."),
+    _columns,
 )
 # A command gathers these with **, and hands them to seqlab.read as they are.
 reading = together(
@@ -99,12 +111,6 @@ reading = together(
         metavar="COLUMN",
         help="Where columns hold the label: a number from 0, a CoNLL-U field such as xpos, or none.",
     ),
-)
-columns = together(
-    *(
-        click.option(f"--{role}-column", metavar="NAME", help=f"A table's column of {what}.  [default: {role}]")
-        for role, what in [("text", "notes"), ("id", "ids"), ("group", "patients")]
-    )
 )
 patient_from = click.option(
     "--patient-from", metavar="REGEX", help="Finds the patient in the id of a note that has no group."

@@ -25,7 +25,6 @@ plain_text = options.together(
     ),
     click.option("--keep-rare", is_flag=True, help="Keep words seen in under three documents. Only for public text."),
     options.input_format,
-    options.columns,
     options.threads,
     options.verbosity,
 )
@@ -37,6 +36,6 @@ def read_text(given: dict[str, Any]) -> PlainText:
 
     texts = given.pop("texts")
     check_output(given["output"], inputs=texts)
-    names = ("min_count", "whitespace", "keep_rare", "format", "encoding", "text_column", "id_column", "group_column")
+    names = ("min_count", "whitespace", "keep_rare", "format", "encoding", *options.COLUMNS)
     reading = {name: given.pop(name) for name in names}
     return PlainText(map(Path, texts), threads=given["threads"], progress=bars_wanted(), **reading).checked()

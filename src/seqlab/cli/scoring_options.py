@@ -8,7 +8,7 @@ import click
 
 import seqlab
 from seqlab.cli import options
-from seqlab.cli.inputs import read_all
+from seqlab.cli.inputs import optional_columns, read_all
 from seqlab.cli.messages import document_bar
 
 criterion_option = click.option(
@@ -49,6 +49,7 @@ class Sides:
 
         texts = i2b2_files.texts_for(input_files(source), input_files(gold_source))
         shared = {name: self.reading[name] for name in ("label_names", "offsets")}
+        shared |= optional_columns(self.reading) | {"group_column": None}  # only the gold notes' patients count
         shared["encoding"] = flagged(self._predicted["encoding"], "--predicted-encoding")
         return self._relabelled(read_all([source, *texts], self._predicted | shared))
 

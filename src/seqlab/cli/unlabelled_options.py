@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from seqlab.cli import options
+from seqlab.cli.inputs import columns_of, optional_columns
 
 if TYPE_CHECKING:
     from seqlab.words.plain_text import TextFile
@@ -21,21 +22,24 @@ unlabelled_options = options.together(
     ),
     click.option("--unlabelled-format", type=options.FORMAT, help="Its format.  [default: told from its content]"),
     click.option("--unlabelled-encoding", metavar="NAME", help="Its encoding.  [default: utf-8]"),
-    options.columns,
 )
 
 
 def take_unlabelled(paths: Sequence[str], given: dict[str, Any]) -> list[TextFile] | None:
-    """Takes the options that describe the text out of `given`."""
-    names = ("unlabelled_format", "unlabelled_encoding", "text_column", "id_column", "group_column")
-    format, encoding, *columns = values = [given.pop(name) for name in names]
+    """Takes the options that describe the text out of `given`.
+
+    The names of the columns stay, for the annotated notes. Beside such text, those notes may lack them.
+    """
+    names = ("unlabelled_format", "unlabelled_encoding")
+    format, encoding = values = [given.pop(name) for name in names]
     if not paths:
         if used := [name for name, value in zip(names, values, strict=True) if value is not None]:
             raise click.UsageError(f"--{used[0].replace('_', '-')} describes --unlabelled, which is not given")
         return None
     from seqlab.formats.inputs import flagged
-    from seqlab.formats.tables.columns import Columns
     from seqlab.words.plain_text import TextFile
 
     encoding = flagged(encoding or "utf-8", "--unlabelled-encoding")
-    return [TextFile(path, format, encoding, Columns(*columns)) for path in paths]
+    columns = columns_of(given)
+    given |= optional_columns(given)
+    return [TextFile(path, format, encoding, columns) for path in paths]

@@ -1,4 +1,6 @@
-"""What the privacy rule counts, in annotated and in plain text."""
+"""A document's patient, and what the privacy rule counts, in annotated and in plain text."""
+
+from __future__ import annotations
 
 import logging
 import re
@@ -10,6 +12,30 @@ MIN_GROUPS = 3  # the core's Witness counts to the same number
 RUN_SENTENCES = 100  # and so does its WordStreamBuilder
 FEW_FILES = 10  # fewer files that mark no documents are taken for corpora; as many or more are a document each
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
+
+
+class FoundGroup(str):
+    """A patient that a reader found under a usual `name`, such as "mrn". Nobody asked for it, so it is not written.
+
+    The value bears the mark, so every copy of a document has it, and giving a document another group takes it off.
+    """
+
+    name: str
+
+    def __new__(cls, patient: str, name: str = "") -> FoundGroup:
+        group = super().__new__(cls, patient)
+        group.name = name
+        return group
+
+
+def has_found_patient(document: Document) -> bool:
+    """Whether its group was found by a reader, and not named by the user or by a `group` in the file."""
+    return isinstance(document.group, FoundGroup)
+
+
+def named_group(document: Document) -> str | None:
+    """The group that may be written out."""
+    return None if has_found_patient(document) else document.group
 
 
 def patient_of(document: Document) -> str | None:
@@ -46,14 +72,15 @@ def weakest_keep_rare(settings: Iterable[bool | list[str]]) -> bool | list[str]:
 
 
 def patient_finder(expression: str) -> Callable[[Document], Document]:
-    """Gives a document with no group the patient in its id: the expression's first bracket, or all that it matches."""
+    """Gives a document with no named group the patient in its id: the expression's first bracket, or its match."""
     try:
         pattern = re.compile(expression)
     except re.error as error:
         raise ValueError(f"the pattern for the patient is no regular expression: {error}") from None
 
     def with_patient(document: Document) -> Document:
-        found = None if patient_of(document) is not None else pattern.search(str(document.id or ""))
+        is_named = patient_of(document) is not None and not has_found_patient(document)
+        found = None if is_named else pattern.search(str(document.id or ""))
         return document.replace(group=found[min(pattern.groups, 1)] or None) if found else document
 
     return with_patient

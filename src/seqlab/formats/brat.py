@@ -2,20 +2,28 @@
 
 Spans and their attributes are modelled. `meta["brat"]` keeps the rest: the other `lines`, and the `spans`
 that they may name, as id: [start, end, label].
+
+brat has no place for a document's patient, so that is a note on the first line. The note is attached to itself: brat
+drops the notes of a span that is deleted, and reports an error for one whose target does not exist.
 """
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from seqlab.document import Document, Span
+from seqlab.document.groups import FoundGroup, named_group
+from seqlab.errors import DataError
 from seqlab.formats.cells import NOT_IN_A_WORD, fitted, on_one_line
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
+from seqlab.formats.patients import found_patient
 from seqlab.formats.quotes import misfit, shifted, uncounted
 from seqlab.formats.registry import Reading, Writing
 
@@ -24,6 +32,7 @@ _SPAN = re.compile(
     rf"([Tt]\S*)[\t ]+(\S[^\t]*?)[\t ]({_OFFSET})[\t ]({_OFFSET})((?:; ?{_OFFSET} {_OFFSET})*)(?:[\t ](.*))?"
 )
 _OTHER = re.compile(r"(?:[REAMN#]\S*\t|(?:[REAMN#]\d+|\*)\s)\s*\S")
+_PATIENT = re.compile(r"(#\d+)\s+Patient\s+\1(?:\s+(.*))?")
 
 
 class _Entry(NamedTuple):
@@ -38,18 +47,20 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
     if file.annotations is None:
         yield Document(text, id=file.name, source=file.source())
         return
-    entries, lines = _parse(file.annotations)
+    entries, lines, group = _parse(file.annotations)
+    if isinstance(group, FoundGroup):
+        file.say_found(group.name)
     spans = _spans(text, entries, file.annotations)
     kept = [line for line in lines if not _became_attribute(line, spans)]
     meta = {}
     if kept or list(spans) != [f"T{number}" for number in range(1, len(spans) + 1)]:
         meta["brat"] = {"spans": {id: [s.start, s.end, s.label] for id, s in spans.items()}, "lines": kept}
-    yield Document(text, spans.values(), id=file.name, meta=meta, source=file.source())
+    yield Document(text, spans.values(), id=file.name, group=group, meta=meta, source=file.source())
 
 
-def _parse(file: Input) -> tuple[dict[str, _Entry], list[str]]:
+def _parse(file: Input) -> tuple[dict[str, _Entry], list[str], str | None]:
     entries: dict[str, _Entry] = {}
-    others = []
+    others, group = [], None
     for number, line in file.lines():
         line = line.lstrip()
         if found := _SPAN.fullmatch(line):
@@ -60,11 +71,34 @@ def _parse(file: Input) -> tuple[dict[str, _Entry], list[str]]:
             if further:
                 fragments += [(int(a), int(b)) for a, b in map(str.split, further[1:].split(";"))]
             entries[id] = _Entry(number, label.rstrip(), fragments, quote)
+        elif found := _PATIENT.fullmatch(line):
+            if (group := _group_in(found[2] or "")) is None:
+                raise file.error(number, 'the note that names the patient is damaged; it holds {"group": "..."}')
         elif _OTHER.match(line):
             others.append(line)
         elif line:
             raise file.error(number, "this is no brat annotation; a span is T1, a tab, TYPE START END, a tab, its text")
-    return entries, others
+    return entries, others, group
+
+
+def _group_in(note: str) -> str | None:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(note), dict):
+            return fields["group"] if isinstance(fields.get("group"), str) else found_patient(fields)
+    return None
+
+
+def first_group(file: Input) -> str | None:
+    """The patient on the first line of a text's annotations. Whatever is wrong with them, reading them tells."""
+    if file.annotations is None:
+        return None
+    try:
+        found = _PATIENT.match(file.annotations.head(leniently=True))
+    except DataError:
+        return None
+    finally:
+        file.annotations.forget()
+    return _group_in(found[2] or "") if found else None
 
 
 def _spans(text: str, entries: dict[str, _Entry], file: Input) -> dict[str, Span]:
@@ -141,6 +175,9 @@ def render(document: Document, job: Writing) -> list[str]:
     span_ids, attribute_ids = (_unused_ids(letter, used) for letter in "TA")
 
     lines, written = [], set()
+    if (group := document.group if job.carries_found else named_group(document)) is not None:
+        id, key = next(_unused_ids("#", used)), group.name if isinstance(group, FoundGroup) else "group"
+        lines.append(f"{id}\tPatient {id}\t{json.dumps({key: str(group)})}")
     for span in document.spans:
         waiting = ids_at.get((span.start, span.end, span.label))
         id = waiting.pop() if waiting else next(span_ids)

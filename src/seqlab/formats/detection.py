@@ -9,6 +9,7 @@ from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS
 from seqlab.formats.separators import first_lines, spreadsheet_separator, with_tabs
+from seqlab.formats.tables.columns import NO_COLUMNS
 from seqlab.formats.tables.header import table_format
 from seqlab.schemes import OUTSIDE, PLAIN, parse
 
@@ -64,7 +65,7 @@ def detect(file: Input) -> str | None:
     if "|" in head and _is_pubtator(lines):
         return "pubtator"
     is_named_as_table = extension in TABLE_EXTENSIONS or (file.is_pipe and file.columns.are_named)
-    if table := table_format(head, lines, file.columns, is_named_as_table):
+    if table := table_format(head, lines, file.columns if file.columns.are_named else NO_COLUMNS, is_named_as_table):
         return table
     if extension in TABLE_EXTENSIONS:
         return "conll"

@@ -16,7 +16,7 @@ from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect, 
 from seqlab.formats.inputs import Input, WrongEncoding, check_encoding
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS, Format, format_named
 from seqlab.formats.siblings import Siblings, indexed
-from seqlab.formats.tables.columns import NO_COLUMNS, Columns
+from seqlab.formats.tables.columns import NO_COLUMNS, Columns, OptionalName
 
 logger = logging.getLogger("seqlab")
 
@@ -72,11 +72,21 @@ def find_inputs(
             brat_texts.add(file.path)
             found.append((file, format_named("brat")))
     names = Counter(file.name for file, _ in found)
+    said = set[str]()
     for file, its_format in found:
-        file.is_alone = len(found) == 1
+        file.is_alone, file.said = len(found) == 1, said
         if its_format.is_table and names[file.name] > 1:  # or the rows of 2023/notes and 2024/notes would share ids
             file.name = file.path
     return found
+
+
+def warn_of_no_columns(inputs: list[tuple[Input, Format]]) -> None:
+    """A named column of patients does nothing for the files whose format has no columns."""
+    lacking = [(file, format) for file, format in inputs if not format.is_table and not format.has_keys]
+    if lacking and (group := lacking[0][0].columns.group) and not isinstance(group, OptionalName):
+        file, format = lacking[0]
+        more = f" and {len(lacking) - 1:,} more files" if lacking[1:] else ""
+        logger.warning("%s%s: %s has no columns, so %r gives no patient there", file.source(), more, format.name, group)
 
 
 class _Detector:

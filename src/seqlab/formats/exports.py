@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from seqlab.errors import DataError
-from seqlab.formats.inputs import Input
 from seqlab.formats.offsets import recount
+from seqlab.formats.patients import patient_names
 from seqlab.formats.registry import Reading
 
 Record = dict[str, Any]
@@ -22,12 +22,22 @@ def is_foreign(record: Any, options: Reading) -> bool:
     """Whether it may be another tool's."""
     if isinstance(record, dict):
         return options.offsets is not None or not _KEYS.isdisjoint(record) or type(record.get("spans")) is dict
+    return _is_spacy_pair(record)
+
+
+def _is_spacy_pair(record: Any) -> bool:
     return isinstance(record, list) and list(map(type, record)) == [str, dict]
 
 
-def as_ours(record: Any, file: Input, options: Reading, warn: Warn) -> Record | None:
+def fields_of(record: Any) -> Record:
+    """The keys among which its text and its patient are, before it is turned into one of ours."""
+    if isinstance(record, dict):
+        return record | record["data"] if isinstance(record.get("data"), dict) else record
+    return record[1] if _is_spacy_pair(record) else {}
+
+
+def as_ours(record: Any, text_key: str, options: Reading, warn: Warn) -> Record | None:
     """None for a record that its annotator turned down. One in no known form stays as it is."""
-    text_key = file.columns.name_of("text")
     fields: Record = record if isinstance(record, dict) else {text_key: record[0], "entities": []} | record[1]
     if _is_refused(fields) and ("spans" in fields or "_input_hash" in fields):
         warn("this record and any others that were not accepted in Prodigy are left out")
@@ -124,6 +134,7 @@ def _label_studio(task: Record, text_key: str, warn: Warn) -> tuple[str, list[An
 
     if text_key == "text" and "text" not in data:
         texts = [name for name, value in data.items() if isinstance(value, str)]
+        texts = [name for name in texts if name not in patient_names(tuple(texts))] or texts
         if len(texts) != 1:
             raise DataError('the task\'s "data" has no "text"; name its key (text_column=, --text-column)')
         data["text"] = data.pop(texts[0])

@@ -17,11 +17,14 @@ import numpy as np
 
 from seqlab._core import columns
 from seqlab.document import Document, Tokens
+from seqlab.document.groups import FoundGroup
 from seqlab.formats import json_values
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import is_list_of
+from seqlab.formats.patients import found_patient, with_nested
 from seqlab.formats.registry import BY_EXTENSION, Reading
 from seqlab.formats.siblings import Siblings
+from seqlab.formats.tables.partitions import partitions_of
 
 _TOKEN_KEYS = ("tokens", "words")
 _LABEL_KEYS = ("ner_tags", "tags", "labels", "ner")
@@ -32,7 +35,7 @@ Rows = Iterator[tuple[int, Any]]
 class _Run:
     """The rows of one group, end to end. Rows that were kept would make each garbage collection longer."""
 
-    def __init__(self, group: object) -> None:
+    def __init__(self, group: str | None) -> None:
         self.group = group
         self.words, self.labels = list[Any](), list[Any]()
         self.ends, self.lines = list[int](), list[int]()
@@ -48,12 +51,16 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
     if (first := next(rows, None)) is None:
         return
     sample = first[1] if isinstance(first[1], dict) else {}
-    words_key = file.columns.text or next((key for key in _TOKEN_KEYS if key in sample), _TOKEN_KEYS[0])
+    own_words = next((key for key in _TOKEN_KEYS if key in sample), None)
+    named = file.columns.settled({*with_nested(sample), *(["text"] if own_words else [])}.__contains__)
+    words_key = named.text or own_words or _TOKEN_KEYS[0]
     label_key = _label_key(file, sample, words_key, options.label_column)
-    if file.columns.group and file.columns.group not in sample:
-        raise file.error(first[0], f'there is no key "{file.columns.group}"')
+    if named.group and named.group not in with_nested(sample):
+        raise file.error(first[0], f'there is no key "{named.group}"')
+    if file.columns.group and not named.group:
+        file.say_group_lacks(first[0])
     names = options.label_names or _names(info, label_key)
-    runs = _runs(file, itertools.chain([first], rows), words_key, label_key)
+    runs = _runs(file, itertools.chain([first], rows), words_key, label_key, named.group)
     for number, run in enumerate(runs, 1):
         if not {*map(type, run.words)} <= {str} or "" in run.words:
             line = run.line_of(run.words, lambda word: isinstance(word, str) and word != "")
@@ -63,14 +70,14 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
         yield Document(
             text,
             id=file.name if len(runs) == 1 else f"{file.name}-{number}",
-            group=None if run.group in (None, "") else str(run.group),
+            group=run.group,
             tokens=Tokens(bounds, ends, (), _labels(file, run, label_key, names) if label_key else None),
             source=file.source(unmarked=True) if run.group is None else file.source(run.lines[0]),
         )
 
 
-def _runs(file: Input, rows: Rows, words_key: str, label_key: str | None) -> list[_Run]:
-    runs, group_key = list[_Run](), file.columns.name_of("group")
+def _runs(file: Input, rows: Rows, words_key: str, label_key: str | None, group_key: str | None) -> list[_Run]:
+    runs = list[_Run]()
     for line, row in rows:
         if not isinstance(row, dict) or not isinstance(words := row.get(words_key), list):
             raise file.error(line, f'each row needs a list of strings, "{words_key}"')
@@ -78,8 +85,12 @@ def _runs(file: Input, rows: Rows, words_key: str, label_key: str | None) -> lis
             raise file.error(line, f'"{label_key}" must hold one label for each token')
         if not words:
             continue
-        if not runs or runs[-1].group != row.get(group_key):
-            runs.append(_Run(row.get(group_key)))
+        given = with_nested(row).get(group_key) if group_key else row.get("group")
+        group = str(given) if given not in (None, "") else None if group_key else found_patient(row)
+        if not runs or runs[-1].group != group:
+            runs.append(_Run(group))
+            if isinstance(group, FoundGroup):
+                file.say_found(group.name)
         run = runs[-1]
         run.words += words
         run.labels += row[label_key] if label_key else ()
@@ -136,9 +147,10 @@ def _parquet(file: Input) -> tuple[Rows, Any]:
 
     with opened(file) as parquet:
         table = parquet.read(use_threads=False)
-    described = None
+    described, partitions = None, partitions_of(file.path, table.schema.names)
     with contextlib.suppress(ValueError, RecursionError):
         described = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     with contextlib.suppress(ValueError):
-        return enumerate(table.to_pylist(), 1), described.get("info") if isinstance(described, dict) else None
+        rows = (row | partitions for row in table.to_pylist()) if partitions else table.to_pylist()
+        return enumerate(rows, 1), described.get("info") if isinstance(described, dict) else None
     raise file.encoding_error(None)

@@ -60,6 +60,8 @@ class Input:
         """How many of the file's own bytes `byte_blocks` has passed."""
         self.has_misplaced = False
         """Whether reading it met annotations whose offsets miss what they mark."""
+        self.said: set[str] | None = None
+        """What has been logged of the patients. The inputs of one reading share it, and without it nothing is."""
         self._small: bytes | None = None
         self._seen: list[bytes] = []
         self._pipe: Iterator[bytes] | None = None
@@ -93,6 +95,28 @@ class Input:
 
     def warn(self, line: int | None, message: str) -> None:
         logging.getLogger("seqlab").warning("%s: %s", self.source(line), message)
+
+    def say_found(self, *names: str) -> None:
+        """That the patient was found under the first of these names that has a value."""
+        listed = ", or where that is empty from ".join(map(repr, names))
+        message = f"The patient is taken from {listed}; --group-column (group_column=) names another column or key"
+        if self._is_unsaid(message):
+            logging.getLogger("seqlab").info("%s", message, extra={"once": True})
+
+    def say_group_lacks(self, line: int | None) -> None:
+        """That the group's optional name is not among its columns or keys."""
+        message = (
+            f"there is no column or key {self.columns.group!r}, here and perhaps elsewhere; such a note counts as "
+            "a patient of its own, unless it has a group or a key such as patient_id"
+        )
+        if self._is_unsaid(message):
+            self.warn(line, message)
+
+    def _is_unsaid(self, message: str) -> bool:
+        if self.said is None or message in self.said:
+            return False
+        self.said.add(message)
+        return True
 
     def encoding_error(self, line: int | None) -> DataError:
         return WrongEncoding(f"{self.source(line)}: {self.encoding_problem('this')}")

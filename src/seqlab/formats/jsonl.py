@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from seqlab.document import Document, Source, Span, Tokens
+from seqlab.document.groups import FoundGroup, named_group
 from seqlab.errors import DataError
 from seqlab.formats import exports
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import is_list_of
+from seqlab.formats.patients import found_patient, with_nested
 from seqlab.formats.quotes import misfit
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.columns import keys_of
@@ -59,7 +61,8 @@ def _check_depth(kept: list[Any]) -> None:
 def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading) -> Iterator[Document]:
     """From each record and the line on which it starts. A record may be another tool's."""
     warned = set[str]()
-    is_renamed, number = file.columns.are_named, 0
+    columns, are_optional, number = file.columns, file.columns.are_optional, 0
+    is_renamed = columns.are_named or are_optional
 
     def warn(message: str) -> None:
         if message not in warned:
@@ -68,17 +71,26 @@ def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading)
 
     for number, record in records:
         try:
+            if are_optional:
+                columns = file.columns.settled(with_nested(exports.fields_of(record)).__contains__)
+                if file.columns.group and not columns.group:
+                    file.say_group_lacks(number)
             is_foreign = exports.is_foreign(record, options)
-            if is_foreign and (record := exports.as_ours(record, file, options, warn)) is None:
+            if is_foreign and (record := exports.as_ours(record, columns.name_of("text"), options, warn)) is None:
                 continue
-            if is_renamed and isinstance(record, dict):
-                record = file.columns.renamed(record, warn)
+            patient = None
+            if isinstance(record, dict):
+                patient = None if columns.group else found_patient(record)
+                record = columns.renamed(record, warn) if is_renamed else record
             has_spans = isinstance(record, dict) and "spans" in record
             document = _document(record, file.source(number))
             _check_depth([document.meta, *(span.attributes for span in document.spans_made if span.attributes)])
         except DataError as error:
             problem = str(error)
         else:
+            if patient is not None and document.group is None and patient.name != columns.text:
+                document.group = patient
+                file.say_found(patient.name)
             if record and (key := _foreign_spans(record, has_spans)):
                 reason = "the record has others" if document.spans else "it is in no form that seqlab knows here"
                 warn(f"{key!r} is not read as spans, as {reason}")
@@ -196,14 +208,16 @@ def render(document: Document, job: Writing) -> list[str]:
     meta = dict(document.meta)
     unknown = meta.pop("jsonl") if isinstance(meta.get("jsonl"), dict) else {}
     record: dict[str, Any] = {"id": document.id}
-    if document.group is not None:
-        record["group"] = document.group
+    if (group := named_group(document)) is not None:
+        record["group"] = group
     record |= {"text": document.text, "spans": [span.to_dict() for span in document.spans]}
     if document.tokens is not None:
         record["tokens"] = _token_fields(document, document.tokens)
     if meta:
         record["meta"] = meta
     record |= {key: value for key, value in unknown.items() if key not in record}
+    if job.carries_found and isinstance(document.group, FoundGroup) and found_patient(record) != document.group:
+        record[document.group.name] = document.group
     is_unicode = codecs.lookup(job.encoding).name.startswith("utf")
     try:
         line = dumps(record, ensure_ascii=not is_unicode)

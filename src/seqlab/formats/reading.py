@@ -7,7 +7,7 @@ from typing import Any
 
 from seqlab.document import Document
 from seqlab.errors import DataError
-from seqlab.formats.discovery import Sources, find_inputs
+from seqlab.formats.discovery import Sources, find_inputs, warn_of_no_columns
 from seqlab.formats.registry import OFFSETS, Reading
 from seqlab.formats.relabelling import checked_mapping, relabelled
 from seqlab.formats.tables.columns import Columns
@@ -28,7 +28,14 @@ def iter_read(
 ) -> Iterator[Document]:
     """Like `read`, but yields each document as it is read."""
     options = reading_options(label_column, relabel, offsets, label_names)
-    inputs = find_inputs(source, format, encoding, Columns(text_column, id_column, group_column))
+    return documents_in(source, format, encoding, Columns(text_column, id_column, group_column), options)
+
+
+def documents_in(
+    source: Sources, format: str | None, encoding: str, columns: Columns, options: Reading
+) -> Iterator[Document]:
+    inputs = find_inputs(source, format, encoding, columns)
+    warn_of_no_columns(inputs)
     documents = (document for file, found in inputs for document in found.codec.read(file, options))
     return relabelled(documents, options.relabel) if options.relabel else documents
 
@@ -52,7 +59,8 @@ def read(
     relabel: maps old types to new ones. None drops a type, and the key "*" stands for all others.
     label_column: the label's column, counted from 0 or back from -1; a CoNLL-U field's name; or "none" for columns
         that hold no label.
-    text_column, id_column, group_column: a table's columns, or the keys of JSON Lines.
+    text_column, id_column, group_column: a table's columns, or the keys of JSON. With no group, a usual name such as
+        patient_id or mrn gives the patient, which `write` then leaves out.
     offsets: what those of another tool's export count, "characters" or "utf-16", with "-no-cr" added if they leave
         out the CR of each CRLF. By default the spans tell.
     label_names: the names that the numbers in a Hugging Face dataset stand for.

@@ -29,9 +29,11 @@ class Reading(NamedTuple):
 class Writing:
     """The options and the state of one call to write."""
 
-    def __init__(self, scheme: str | None, encoding: str) -> None:
+    def __init__(self, scheme: str | None, encoding: str, *, carries_found: bool = False) -> None:
         self.scheme = scheme
         self.encoding = encoding
+        self.carries_found = carries_found
+        """Whether a patient that was found is written too, in such a way that it is found again."""
         self.losses = Losses()
         self.number = 0
         """Which document is being written, from 1."""
@@ -51,7 +53,7 @@ class Format(NamedTuple):
     extensions: tuple[str, ...]
     """The extensions that name this format and no other."""
     holds: tuple[str, ...]
-    """What it keeps of spans, groups, attributes, confidence and meta."""
+    """What it keeps of spans, groups, attributes, confidence and meta, and whether it can mark a group as found."""
     files: tuple[str, ...] = ()
     """If each document has files of its own, their extensions. The text comes first."""
     module: str | None = None
@@ -61,6 +63,11 @@ class Format(NamedTuple):
     @property
     def is_table(self) -> bool:
         return self.name in ("csv", "tsv", "parquet")
+
+    @property
+    def has_keys(self) -> bool:
+        """Other tools' exports are JSON too."""
+        return self.name == "jsonl" or not self.is_written
 
     @property
     def codec(self) -> Codec:
@@ -73,9 +80,9 @@ OFFSETS = ("characters", "utf-16", "characters-no-cr", "utf-16-no-cr")
 _FORMATS = (
     Format("conll", (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes"), ("spans",)),
     Format("conllu", (".conllu",), ("spans", "groups")),
-    Format("brat", (".ann",), ("spans", "attributes"), files=(".txt", ".ann")),
+    Format("brat", (".ann",), ("spans", "groups", "found", "attributes"), files=(".txt", ".ann")),
     Format("pubtator", (".pubtator",), ("spans", "attributes")),
-    Format("jsonl", (".jsonl", ".ndjson", ".json"), ("spans", "groups", "attributes", "confidence", "meta")),
+    Format("jsonl", (".jsonl", ".ndjson", ".json"), ("spans", "groups", "found", "attributes", "confidence", "meta")),
     Format("i2b2-2010", (".con", ".ast"), ("spans", "attributes"), (".txt", ".con", ".ast"), "i2b2_2010"),
     *(Format(name, (), ("spans", "groups", "attributes"), (".xml",), "i2b2_xml") for name in XML_ROOTS),
     *(
@@ -83,9 +90,9 @@ _FORMATS = (
         for name in ("json", "doccano", "label-studio", "prodigy", "spacy")
     ),
     Format("huggingface", (), (), is_written=False),
-    Format("csv", (), ("groups",), module="tables.codec"),
-    Format("tsv", (), ("groups",), module="tables.codec"),
-    Format("parquet", (".parquet", ".pq"), ("groups",), module="tables.codec"),
+    Format("csv", (), ("groups", "found"), module="tables.codec"),
+    Format("tsv", (), ("groups", "found"), module="tables.codec"),
+    Format("parquet", (".parquet", ".pq"), ("groups", "found"), module="tables.codec"),
     Format("text", (), (), files=(".txt",)),
 )
 FORMATS = tuple(format.name for format in _FORMATS)

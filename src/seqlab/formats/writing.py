@@ -10,6 +10,7 @@ from seqlab.base.file_writing import replacing_folder, writing
 from seqlab.base.paths import STANDARD_STREAM, StrPath, names_a_folder, split_name
 from seqlab.base.printing import escape, printable
 from seqlab.document import Document, checked_documents
+from seqlab.document.groups import has_found_patient
 from seqlab.errors import DataError
 from seqlab.formats.file_stems import FileStems
 from seqlab.formats.inputs import check_encoding
@@ -34,11 +35,25 @@ def write(
     format: one of `seqlab.formats.FORMATS`. By default the extension tells it.
     scheme: that of column labels, by default BIO.
 
+    A patient that `read` found under a usual name is not written as the group; `group_column` asks for that.
+
     Raises DataError if the format is unclear or only for reading, and OSError if `path` cannot be written.
 
     >>> seqlab.write(seqlab.read("notes/"), "notes.conll", scheme="bioes")
     """
-    path = os.fspath(path)
+    _write(documents, os.fspath(path), format, scheme, encoding, None)
+
+
+def write_with_patients(
+    documents: Iterable[Document], path: str, format: str, scheme: str | None, column: str = "group"
+) -> None:
+    """For working copies of notes, which carry the patients that were found too. A table has them in `column`."""
+    _write(documents, path, format, scheme, "utf-8", column)
+
+
+def _write(
+    documents: Iterable[Document], path: str, format: str | None, scheme: str | None, encoding: str, column: str | None
+) -> None:
     check_encoding(encoding)
     name = format or ("jsonl" if path == STANDARD_STREAM else format_for_name(path))
     if name is None:
@@ -49,8 +64,10 @@ def write(
     if chosen.is_table:
         from seqlab.formats.tables.codec import Codec
 
-        return Codec(chosen.name).write(documents, path, encoding)
-    job = Writing(None if scheme is None else scheme_named(scheme), encoding)
+        if column is not None:
+            documents = (one.replace(group=str(one.group)) if has_found_patient(one) else one for one in documents)
+        return Codec(chosen.name).write(documents, path, encoding, column or "group")
+    job = Writing(None if scheme is None else scheme_named(scheme), encoding, carries_found=column is not None)
     rendered = _rendered(documents, chosen, job)
     if not chosen.files or (len(chosen.files) == 1 and names_a_file(path, chosen)):
         _write_file(rendered, path, chosen, job)
@@ -71,6 +88,10 @@ def names_a_file(path: str, format: Format) -> bool:
 def _rendered(documents: Iterable[Document], format: Format, job: Writing) -> _Rendered:
     codec = format.codec
     for job.number, document in enumerate(checked_documents(documents), 1):
+        if has_found_patient(document) and "found" not in format.holds:
+            if job.carries_found:
+                job.losses.add(f"documents whose patient the format {format.name} cannot hold", document)
+            document = document.replace(group=None)
         _count_unheld(document, format, job)
         yield document, codec.render(document, job)
 

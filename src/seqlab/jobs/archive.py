@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from seqlab.base.batching import batches
 from seqlab.document import Document
+from seqlab.document.groups import FoundGroup
 from seqlab.errors import DataError
 from seqlab.formats.discovery import find_inputs
 from seqlab.formats.inputs import Input
@@ -22,11 +23,6 @@ from seqlab.formats.tables.notes import BadRow, Batch
 
 if TYPE_CHECKING:
     from seqlab.formats.tables.rows import Sheet
-
-
-def _has_keys(format: Format) -> bool:
-    """Other tools' exports are JSON too."""
-    return format.name == "jsonl" or not format.is_written
 
 
 class Archive:
@@ -42,7 +38,7 @@ class Archive:
             at: Codec(format.name).reader(file) for at, (file, format) in enumerate(self._files) if format.is_table
         }
         for file, found in self._files if columns.are_named else ():
-            if not found.is_table and (columns.keep or not _has_keys(found)):
+            if not found.is_table and (columns.keep or not found.has_keys):
                 raise file.error(
                     None, f"this is {found.name}, and has no columns to name; if it is a table, give --format csv"
                 )
@@ -63,11 +59,20 @@ class Archive:
     def unread_columns(self) -> list[str]:
         return list(dict.fromkeys(name for sheet in self.sheets for name in sheet.unread()))
 
-    @property
-    def has_groups(self) -> bool:
-        return any("groups" in format.holds and not format.is_table for format in self.formats) or any(
-            sheet.places.group is not None for sheet in self.sheets
-        )
+    def may_have_groups(self, *, found_too: bool) -> bool:
+        """Whether a table that is written needs a column for them. `found_too` counts the patients that are found."""
+
+        def may_have(file: Input, format: Format) -> bool:
+            if format.name == "brat":
+                from seqlab.formats.brat import first_group
+
+                group = first_group(file)
+                return group is not None and (found_too or not isinstance(group, FoundGroup))
+            return "groups" in format.holds or (format.has_keys and (found_too or file.columns.group is not None))
+
+        if any(sheet.places.group is not None or (found_too and sheet.places.found) for sheet in self.sheets):
+            return True
+        return any(may_have(file, format) for file, format in self._files if not format.is_table)
 
     def kept_types(self) -> dict[str, Any]:
         """The Arrow type of each column to keep, which must suit all the tables."""

@@ -15,8 +15,9 @@ from seqlab.base.paths import STANDARD_STREAM, names_a_folder, split_name
 from seqlab.base.printing import printable
 from seqlab.document import Document
 from seqlab.errors import DataError
-from seqlab.formats.reading import iter_read
-from seqlab.formats.registry import Format
+from seqlab.formats import jsonl
+from seqlab.formats.inputs import Input
+from seqlab.formats.registry import Format, Reading
 from seqlab.formats.tables.encoders import Encoder, Write
 from seqlab.formats.tables.json_lines import JsonLines
 from seqlab.formats.tables.notes import Batch
@@ -124,16 +125,20 @@ class OfDocuments(Destination):
         self._write(documents())
 
     def finish(self, parts: Parts) -> None:
-        self._write(document.replace(source=None) for document in iter_read(parts.path("draft"), format="jsonl"))
+        draft = Input(parts.path("draft"), "", "utf-8")
+        self._write(document.replace(source=None) for document in jsonl.read(draft, Reading(None, {})))
 
 
-def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple[str, ...]) -> Destination:
-    """For JSON Lines and the tables."""
+def of_rows(
+    path: str, format: Format, archive: Archive, work: Work, keep: tuple[str, ...], redacts: bool
+) -> Destination:
+    """For JSON Lines and the tables. A job that `redacts` writes a pseudonym even for a patient that was found."""
     compression = "" if names_a_folder(path) else split_name(path).compression
     if format.is_table:
         from seqlab.formats.tables.table_encoders import Shape, table_encoder
 
-        shape = Shape(work.of_spans, archive.has_groups or work.makes_groups, work.confidence)
+        has_groups = work.makes_groups or archive.may_have_groups(found_too=redacts)
+        shape = Shape(work.of_spans, has_groups, work.confidence)
         taken = ["group", *shape.no_rows().schema.names]
         encoder = table_encoder(format.name, shape._replace(kept=archive.kept_types()), compression)
     else:

@@ -17,7 +17,7 @@ from seqlab.base.progress import progress_bar
 from seqlab.document import Document
 from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_key, may_hold_many, say_runs_stand_in
 from seqlab.errors import DataError
-from seqlab.formats.discovery import find_inputs
+from seqlab.formats.discovery import find_inputs, warn_of_no_columns
 from seqlab.formats.registry import Reading
 from seqlab.formats.tables.columns import Columns
 from seqlab.text.tokenizer import Tokenizer
@@ -142,7 +142,9 @@ def _pieces(texts: Any, described: Callable[[StrPath], TextFile]) -> Iterator[_P
 
 
 def _of_files(given: TextFile) -> Iterator[_Piece]:
-    for file, found in find_inputs(given.path, given.format, given.encoding, given.columns):
+    inputs = find_inputs(given.path, given.format, given.encoding, given.columns)
+    warn_of_no_columns(inputs)
+    for file, found in inputs:
         if found.name == "text":
             group = _hashed(file.head())
             yield from _cut(file.blocks(_PIECE_SIZE), group, True)

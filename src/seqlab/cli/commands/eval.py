@@ -55,7 +55,7 @@ def command(
     """Score predictions against gold annotations.
 
     Prints precision, recall and F1, overall and by type. PREDICTED may be a .seqlab file. --format, --encoding and
-    --label-column describe GOLD and --training; --relabel applies to both sides.
+    the options for columns describe GOLD and --training; --relabel applies to both sides.
     """
     if (predicted is None) == (model is None):
         raise click.UsageError("give either PREDICTED or -m MODEL")

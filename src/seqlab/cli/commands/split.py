@@ -3,19 +3,17 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import seqlab
 from seqlab.base.paths import split_name
 from seqlab.cli import options
-from seqlab.cli.inputs import read_all
+from seqlab.cli.inputs import columns_of, read_all
 from seqlab.cli.messages import document_bar, logger
 from seqlab.cli.outputs import check_output
-
-if TYPE_CHECKING:
-    from seqlab.formats.tables.columns import Columns
+from seqlab.document.groups import FoundGroup
 
 
 @click.command("split")
@@ -32,7 +30,6 @@ if TYPE_CHECKING:
 )
 @options.writing
 @options.reading
-@options.columns
 @options.relabel
 @options.patient_from
 @options.seed
@@ -53,6 +50,7 @@ def command(
     takes the input's.
     """
     from seqlab.formats.registry import format_for_name, format_named
+    from seqlab.formats.writing import write_with_patients
 
     places = [os.path.realpath(train), os.path.realpath(test)]
     if os.path.commonpath(places) in places:
@@ -66,7 +64,9 @@ def command(
             formats[output] = "tsv"
 
     documents = read_all(inputs, reading)
-    if unread := _unread_columns(inputs, reading):
+    found = dict.fromkeys(one.group.name for one in documents if isinstance(one.group, FoundGroup))
+    column = next(iter(found), "group")  # under such a name, the patients in a table are found again
+    if unread := [name for name in _unread_columns(inputs, reading) if name not in found]:
         logger.warning("columns that are left out: %s", ", ".join(unread))
     train_part, test_part = seqlab.split(documents, test=test_share, seed=seed)
     with document_bar("Writing", total=len(documents), output="-" if "-" in formats else None) as bar:
@@ -74,9 +74,9 @@ def command(
         # while the training part is still a draft, and an error in it leaves both as they were.
         def train_part_then_write_test() -> Iterator[seqlab.Document]:
             yield from bar.counting(train_part)
-            seqlab.write(bar.counting(test_part), test, format=formats[test], scheme=scheme)
+            write_with_patients(bar.counting(test_part), test, formats[test], scheme, column)
 
-        seqlab.write(train_part_then_write_test(), train, format=formats[train], scheme=scheme)
+        write_with_patients(train_part_then_write_test(), train, formats[train], scheme, column)
     for output, part in [(train, train_part), (test, test_part)]:
         spans = sum(len(document.spans) for document in part)
         logger.info("Wrote %s (documents: %d, spans: %d)", output, len(part), spans)
@@ -90,7 +90,7 @@ def _unread_columns(inputs: tuple[str, ...], reading: dict[str, Any]) -> list[st
 
     stored = [path for path in inputs if not _is_pipe(path)]
     with silenced():  # reading has said all that there is to say
-        archive = Archive(stored, _columns(reading), reading["format"], reading["encoding"], Reading(None, {}))
+        archive = Archive(stored, columns_of(reading), reading["format"], reading["encoding"], Reading(None, {}))
     return archive.unread_columns
 
 
@@ -98,16 +98,10 @@ def _is_pipe(source: str) -> bool:
     return source == "-" or Path(source).is_fifo() or Path(source).is_char_device()
 
 
-def _columns(reading: dict[str, Any]) -> Columns:
-    from seqlab.formats.tables.columns import Columns
-
-    return Columns(reading["text_column"], reading["id_column"], reading["group_column"])
-
-
 def _format_of(source: str, reading: dict[str, Any]) -> str:
     from seqlab.formats.discovery import find_inputs
 
     if not reading["format"] and _is_pipe(source):
         raise click.UsageError("give --to: a pipe can be read only once, and the output's name tells no format")
-    found = find_inputs(source, reading["format"], reading["encoding"], _columns(reading))[0][1]
+    found = find_inputs(source, reading["format"], reading["encoding"], columns_of(reading))[0][1]
     return found.name if found.is_written else "jsonl"

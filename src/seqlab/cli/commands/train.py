@@ -7,7 +7,7 @@ import click
 
 import seqlab
 from seqlab.cli import options
-from seqlab.cli.inputs import read_all
+from seqlab.cli.inputs import check_patients, read_all
 from seqlab.cli.lstm_options import LSTM_OPTIONS, lstm_options
 from seqlab.cli.messages import bars_wanted, logger
 from seqlab.cli.online_options import ONLINE_OPTIONS, online_options
@@ -157,8 +157,10 @@ def command(
         # A rule lets the label stand among B and I labels, and shields it from the rule for all the rest.
         reading = rest | {"relabel": {unknown_label: unknown_label} | (rest["relabel"] or {})}
     parts = [read_all(data, reading)] if weights is None else [read_all([source], reading) for source in data]
+    documents = [document for part in parts for document in part]
+    check_patients(documents, rest)
     tagger = seqlab.train(
-        [document for part in parts for document in part],
+        documents,
         learner=estimator,
         dev=None if dev is None else read_all([dev], rest),
         start=earlier,

@@ -9,7 +9,7 @@ import click
 
 import seqlab
 from seqlab.cli import options
-from seqlab.cli.inputs import read_all
+from seqlab.cli.inputs import check_patients, read_all
 from seqlab.cli.messages import bars_wanted, logger
 from seqlab.cli.outputs import check_model_output, check_output
 from seqlab.cli.scoring_options import criterion_option, json_option
@@ -97,6 +97,7 @@ def command(
     check_output("-", **reads)
     tuning = {name: rest.pop(name) for name in ("folds", "criterion", "threads", "seed")}
     documents = read_all(data, rest)
+    check_patients(documents, rest)
     with _executor(scheduler, tuning["threads"]) as executor:
         result = seqlab.tune(documents, grid, progress=bars_wanted(), executor=executor, **tuning, **training.arguments)
     result.tagger.save(output)

@@ -5,6 +5,7 @@ Arrays are made from buffers: `pyarrow.array`, and any Python value given to a c
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,20 @@ def is_text(kind: Any) -> bool:
     return str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary", "null")
 
 
+def as_text(array: Any) -> Any:
+    if is_text(array.type):
+        return array
+    if pa.types.is_floating(array.type):  # as pandas holds whole numbers of which one is missing
+        compute = library("compute")
+        array = compute.if_else(compute.is_nan(array), pa.nulls(len(array), array.type), array)  # NaN is no patient
+        with contextlib.suppress(pa.ArrowInvalid):
+            array = array.cast(pa.int64())
+    if isinstance(array.type, pa.BaseExtensionType) or pa.types.is_fixed_size_binary(array.type):  # such as UUIDs
+        values = array.to_pylist()
+        return pa.array([v.hex() if isinstance(v, bytes) else v if v is None else str(v) for v in values], pa.string())
+    return array.cast(pa.string())
+
+
 def strings_of(array: Any) -> Strings:
     """A null gives an empty string. The bytes are shared where they can be, and are not checked."""
     if pa.types.is_dictionary(array.type):
@@ -47,6 +62,12 @@ def string_array(strings: Strings, present: NDArray[np.bool_] | None = None) -> 
     validity = None if present is None or present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
     buffers = [validity, *map(pa.py_buffer, strings)]
     return pa.Array.from_buffers(pa.large_string(), len(strings.offsets) - 1, buffers).cast(pa.string())
+
+
+def repeated(text: str | None, count: int) -> Any:
+    if text is None:
+        return pa.nulls(count, pa.string())
+    return string_array(Strings.of([text])).take(number_array(np.zeros(count, np.int32)))
 
 
 def number_array(numbers: NDArray[Any]) -> Any:

@@ -39,12 +39,14 @@ class Codec:
             if batch.bad:
                 raise DataError(batch.bad[0].message)
 
-    def write(self, documents: Iterable[Document], path: str, encoding: str) -> None:
+    def write(self, documents: Iterable[Document], path: str, encoding: str, group_name: str) -> None:
         from seqlab.formats.tables.table_encoders import Shape, table_encoder
 
         if codecs.lookup(encoding).name != "utf-8":
             raise DataError(f"a table is written as UTF-8, not as {encoding}")
-        encoder = table_encoder(self._format, Shape(of_spans=False), split_name(path).compression)
+        encoder = table_encoder(
+            self._format, Shape(of_spans=False, group_name=group_name), split_name(path).compression
+        )
         losses = Counter[str]()
         with writing(path, is_compressed=True) as stream, encoder.writer(stream) as write:
             for batch in document_batches(documents, 1):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from seqlab.base.printing import printable
 from seqlab.document import Source
 from seqlab.errors import DataError
+from seqlab.formats.patients import patient_names, with_nested
 
 ROLES = ("text", "id", "group")
 _MOST_LISTED, _LONGEST_LISTED = 60, 100
@@ -30,9 +31,18 @@ class Places(NamedTuple):
     id: int | None
     group: int | None
     kept: dict[str, int]
+    found: dict[str, int]
+    """With no column of groups, those whose names are usual for a patient."""
+
+    def asked(self) -> set[int]:
+        return {place for place in (self.text, self.id, self.group, *self.kept.values()) if place is not None}
 
     def used(self) -> list[int]:
-        return sorted({place for place in (self.text, self.id, self.group, *self.kept.values()) if place is not None})
+        return sorted({*self.asked(), *self.found.values()})
+
+
+class OptionalName(str):
+    """A column's name that was given for another input of the same command, so this input may lack it."""
 
 
 class Columns(NamedTuple):
@@ -45,7 +55,22 @@ class Columns(NamedTuple):
 
     @property
     def are_named(self) -> bool:
-        return self != NO_COLUMNS
+        return bool(self.keep) or any(name is not None and not isinstance(name, OptionalName) for name in self[:3])
+
+    @property
+    def are_optional(self) -> bool:
+        return any(isinstance(name, OptionalName) for name in self)
+
+    def settled(self, has: Callable[[str], object]) -> Columns:
+        """Without the optional names that an input lacks. Its own `text` and `id` also come before such names."""
+
+        def name_for(role: str) -> str | None:
+            name: str | None = getattr(self, role)
+            if not isinstance(name, OptionalName):
+                return name
+            return str(name) if has(name) and (role == "group" or not has(role)) else None
+
+        return Columns(name_for("text"), name_for("id"), name_for("group"), self.keep)
 
     def name_of(self, role: str) -> str:
         return getattr(self, role) or role
@@ -71,17 +96,19 @@ class Columns(NamedTuple):
         kept = {name: place for name in self.keep if (place := find(name, "")) is not None}
         if twice := [name for name, place in kept.items() if place in (text, id, group)]:
             raise DataError(f"{where}: {twice[0]!r} is the text, the id or the group, so it is no column to keep")
-        return Places(text, id, group, kept)
+        usual = patient_names(tuple(names)) if group is None else ()
+        return Places(text, id, group, kept, {name: at for name in usual if (at := names.index(name)) != text})
 
     def renamed(self, record: dict[str, Any], warn: Callable[[str], None]) -> dict[str, Any]:
         """A JSON object with the named keys as "text", "id" and "group"."""
         named = {role: name for role in ROLES if (name := self.name_of(role)) != role}
-        if missing := [name for name in named.values() if name not in record]:
+        fields = with_nested(record)
+        if missing := [name for name in named.values() if name not in fields]:
             raise DataError(f"there is no key {missing[0]!r}; {keys_of(record, self.name_of('text'))}")
         others = {key: value for key, value in record.items() if key not in named.values()}
         for role in (role for role in named if role in others):
             warn(f"the key {role!r} is left out, here and elsewhere, as {named[role]!r} takes its name")
-        return others | {role: record[name] for role, name in named.items()}
+        return others | {role: fields[name] for role, name in named.items()}
 
 
 NO_COLUMNS = Columns()

@@ -35,18 +35,18 @@ class _Chunk(NamedTuple):
         csv = library("csv")
         if not len(self.rows):
             return Batch([], dict.fromkeys(self.sheet.places.kept, pa.nulls(0)), self.bad)
-        used = [str(place) for place in self.sheet.places.used()]
+        used = [str(place) for place in self.sheet.stored()]
         table = csv.read_csv(
             pa.BufferReader(pa.py_buffer(self.content)),
             csv.ReadOptions(
                 use_threads=False,
                 block_size=len(self.content) + 1,
-                column_names=[str(place) for place in range(len(self.sheet.names))],
+                column_names=[str(place) for place in range(self.sheet.width)],
             ),
             csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
             csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(used, pa.string()), include_columns=used),
         )
-        cells = {int(name): _whole(table[name]) for name in used}
+        cells = {int(name): _whole(table[name]) for name in used} | self.sheet.partition_cells(len(self.rows))
         return self.sheet.batch(cells, self.rows, self.lines)._replace(bad=self.bad)
 
 
@@ -87,9 +87,9 @@ class Reader:
         if self.sheet is None:
             return
         offset, line, row = position or self._start
-        separator, width = self._separator, len(self.sheet.names)
+        separator, width = self._separator, self.sheet.width
         window = Window(self._file, offset, line, size)
-        text, id, group, _ = self.sheet.places
+        text, id, group, *_ = self.sheet.places
         described = self._header, self._is_padded, text, id, group
         cuts = window.cuts(lambda block, is_last: _tables.csv_rows(block, separator, width, is_last, *described))
         for block, (_, num_rows, num_lines, runs, rows, lines, broken) in cuts:

@@ -9,14 +9,18 @@ from typing import Any, NamedTuple
 from seqlab._core import tables as _tables
 from seqlab.base.paths import input_name
 from seqlab.document import Document, Source
+from seqlab.document.groups import FoundGroup
 from seqlab.errors import DataError
 from seqlab.formats import jsonl
 from seqlab.formats.inputs import BOM, Input
+from seqlab.formats.patients import patient_names
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.chunks import Position, Step, Window
 from seqlab.formats.tables.columns import ROLES, Columns
 from seqlab.formats.tables.encoders import Encoder
 from seqlab.formats.tables.notes import BadRow, Batch, Bytes, Notes, Spans, Strings
+
+_HEAD_BYTES = 1 << 13
 
 
 class _Excerpt(Input):
@@ -55,6 +59,7 @@ class JsonChunk(NamedTuple):
         if read is None:
             return self.documents()
         ids, has_id, groups, texts, further, lines = read
+        found = None if self.columns.group else dict.fromkeys(patient_names((id,)), Strings(*ids))
         return Batch(
             Notes(
                 Strings(*ids),
@@ -64,6 +69,7 @@ class JsonChunk(NamedTuple):
                 Strings(*further),
                 lines + self.line,
                 input_name(self.path),
+                found=found,
             )
         )
 
@@ -88,10 +94,20 @@ class Reader:
     def steps(self, position: Position, size: int) -> Iterator[Step]:
         offset, line = position or (0, 1)
         window = Window(self._file, offset, line, size)
-        for block, (_, num_lines) in window.cuts(_tables.whole_lines):
+        for number, (block, (_, num_lines)) in enumerate(window.cuts(_tables.whole_lines)):
             chunk = JsonChunk(self._file.path, self._file.columns, block, window.line, self._reading)
+            if not number:
+                self._say_found(chunk)
             window.line += num_lines
             yield Step(chunk, len(block), (window.offset, window.line), self._file.stored)
+
+    def _say_found(self, chunk: JsonChunk) -> None:
+        """The first lines tell, since the chunks may be parsed on workers whose log the user never sees."""
+        content = chunk.content.tobytes()
+        head = chunk._replace(content=chunk.content[: content.find(b"\n", _HEAD_BYTES) + 1 or None])
+        for document in head.load().documents():
+            if isinstance(document.group, FoundGroup):
+                self._file.say_found(document.group.name)
 
 
 class JsonLines(Encoder):

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from seqlab._core import tables as _tables
 from seqlab.document import Document, Source, Span
+from seqlab.document.groups import named_group
+from seqlab.formats.patients import found_patient
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
@@ -85,14 +87,19 @@ class Notes(NamedTuple):
     lines: NDArray[np.int64]
     path: str
     spans: Spans | None = None
+    found: Mapping[str, Strings] | None = None
+    """The columns that may give a patient to a note with no group, as `further` may. None if neither is searched.
+
+    Only `documents` searches them, so a job that stays in columns spends nothing on it, and writes no such patient.
+    """
 
     @classmethod
     def of(cls, documents: Sequence[Document], spans: Spans | None) -> Notes:
-        """Without their meta, tokens and sources. Raises UnicodeEncodeError for a lone surrogate."""
+        """Without their meta, tokens, sources and found patients. Raises UnicodeEncodeError as `Strings.of` does."""
         return cls(
             Strings.of(["" if document.id is None else str(document.id) for document in documents]),
             np.array([document.id is not None for document in documents], np.bool_),
-            Strings.of(["" if document.group is None else str(document.group) for document in documents]),
+            Strings.of(["" if group is None else str(group) for group in map(named_group, documents)]),
             Strings.of([document.text for document in documents]),
             Strings.empty(len(documents)),
             np.zeros(len(documents), np.int64),
@@ -106,9 +113,12 @@ class Notes(NamedTuple):
             Document(text, id=id, group=group or None, source=Source(self.path, line))
             for text, id, group, line in zip(*columns, strict=True)
         ]
-        if self.further.offsets[-1]:
-            for document, members in zip(documents, self.further.decoded(), strict=True):
-                unknown = json.loads("{" + members[1:] + "}")
+        if self.further.offsets[-1] or self.found:
+            cells = {name: column.decoded() for name, column in (self.found or {}).items()}
+            for row, (document, members) in enumerate(zip(documents, self.further.decoded(), strict=True)):
+                unknown = json.loads("{" + members[1:] + "}") if members else {}
+                if self.found is not None and document.group is None:
+                    document.group = found_patient(unknown | {name: values[row] for name, values in cells.items()})
                 document.meta = unknown.pop("meta", {}) | ({"jsonl": unknown} if unknown else {})
         if self.spans is not None:
             self.spans.add_to(documents)
@@ -121,7 +131,7 @@ class Notes(NamedTuple):
         ids, groups, texts, further = (
             Strings(offsets[: count + 1], data) for offsets, data in (self.ids, self.groups, self.texts, self.further)
         )
-        return Notes(ids, self.has_id[:count], groups, texts, further, self.lines[:count], self.path)
+        return Notes(ids, self.has_id[:count], groups, texts, further, self.lines[:count], self.path, found=self.found)
 
 
 class BadRow(NamedTuple):

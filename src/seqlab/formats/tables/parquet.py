@@ -11,7 +11,7 @@ import numpy as np
 
 from seqlab._core import tables as _tables
 from seqlab.formats.inputs import Input
-from seqlab.formats.tables.arrow import is_text, library, number_array, pa, strings_of
+from seqlab.formats.tables.arrow import as_text, is_text, library, number_array, pa, strings_of
 from seqlab.formats.tables.chunks import Position, Step
 from seqlab.formats.tables.notes import BadRow, Batch
 from seqlab.formats.tables.rows import Sheet
@@ -44,18 +44,19 @@ class Reader:
     def __init__(self, file: Input) -> None:
         self._file = file
         with opened(self._file) as parquet:
-            self._schema = parquet.schema_arrow
-        self.sheet = Sheet.of(file, self._schema.names, None)
-        text, id, group, kept = self.sheet.places
-        self.kept_types = {name: _plain(self._schema.types[place]) for name, place in kept.items()}
+            schema = parquet.schema_arrow
+        unfit = [one.name for one in schema if pa.types.is_nested(one.type) or schema.get_field_index(one.name) < 0]
+        self.sheet = Sheet.of(file, schema.names, None, unfit)
+        types = [*schema.types, *(pa.string() for _ in self.sheet.partitions)]
+        text, id, group, kept, _ = self.sheet.places
+        self.kept_types = {name: _plain(types[place]) for name, place in kept.items()}
         for place in (text, id, group):
-            kind = None if place is None else self._schema.types[place]
-            if kind is not None and (not is_text(kind) if place == text else pa.types.is_nested(kind)):
-                raise file.error(None, f"the column {self._schema.field(place).name!r} holds {kind}, not text")
+            if place is not None and (not is_text(types[place]) if place == text else pa.types.is_nested(types[place])):
+                raise file.error(None, f"the column {self.sheet.names[place]!r} holds {types[place]}, not text")
 
     def steps(self, position: Position, size: int) -> Iterator[Step]:
         (done,) = position or (0,)
-        used = self.sheet.places.used()
+        used = self.sheet.stored()
         names = [self.sheet.names[place] for place in used]
         with opened(self._file) as parquet:
             stored, total, row = self._file.size, parquet.metadata.num_rows, 0
@@ -72,9 +73,10 @@ class Reader:
                         yield Step(batch, rows.nbytes, (row,), stored * row // total)
 
     def _batch(self, cells: dict[int, Any], start: int, end: int) -> Batch:
-        text, id, group, kept = self.sheet.places
+        text, id, group, kept, _ = self.sheet.places
+        cells |= self.sheet.partition_cells(end - start)
         cells |= {kept[name]: cells[kept[name]].cast(kind) for name, kind in self.kept_types.items()}
-        cells |= {place: _as_text(cells[place]) for place in (id, group) if place is not None}
+        cells |= {place: as_text(cells[place]) for place in (id, group) if place is not None}
         rows = np.arange(start + 1, end + 1)
         read = [strings_of(cells[place]) for place in (text, id, group) if place is not None]
         broken = sorted({at for strings in read for at in _tables.rows_not_utf8(strings)})
@@ -91,17 +93,3 @@ class Reader:
 def _plain(kind: Any) -> Any:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return pa.string() if kind in (pa.large_string(), pa.string_view()) else kind
-
-
-def _as_text(array: Any) -> Any:
-    if is_text(array.type):
-        return array
-    if pa.types.is_floating(array.type):  # as pandas holds whole numbers of which one is missing
-        compute = library("compute")
-        array = compute.if_else(compute.is_nan(array), pa.nulls(len(array), array.type), array)  # NaN is no patient
-        with contextlib.suppress(pa.ArrowInvalid):
-            array = array.cast(pa.int64())
-    if isinstance(array.type, pa.BaseExtensionType) or pa.types.is_fixed_size_binary(array.type):  # such as UUIDs
-        values = array.to_pylist()
-        return pa.array([v.hex() if isinstance(v, bytes) else v if v is None else str(v) for v in values], pa.string())
-    return array.cast(pa.string())

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab._core import tables as _tables
 from seqlab.base.paths import input_name
 from seqlab.formats.inputs import Input
-from seqlab.formats.tables.arrow import number_array, pa, strings_of
-from seqlab.formats.tables.columns import Places
+from seqlab.formats.tables.arrow import as_text, number_array, pa, repeated, strings_of
+from seqlab.formats.tables.columns import Places, matching
 from seqlab.formats.tables.notes import Batch, Notes, Strings
+from seqlab.formats.tables.partitions import partitions_of
 
 
 class Sheet(NamedTuple):
@@ -21,21 +24,49 @@ class Sheet(NamedTuple):
     path: str
     places: Places
     names: list[str]
+    """The file's own columns, and then those of its path."""
+    partitions: dict[int, str | None]
+    """The value of each column of its path."""
     id_prefix: str
     """With no column of ids, a note's id is this and the number of its row."""
 
     @classmethod
-    def of(cls, file: Input, names: list[str], line: int | None) -> Sheet:
-        places = file.columns.places(names, file.source(line))
-        return cls(input_name(file.path), places, names, "" if file.is_alone else f"{file.name}:")
+    def of(cls, file: Input, own: list[str], line: int | None, unfit: Collection[str] = ()) -> Sheet:
+        """`unfit` are the columns that cannot be a patient, whatever their names."""
+        partitions = partitions_of(file.path, own)
+        names = [*own, *partitions]
+        columns = file.columns.settled(lambda name: matching(name, names))
+        if file.columns.group and not columns.group:
+            file.say_group_lacks(line)
+        places = columns.places(names, file.source(line))
+        places = places._replace(found={name: at for name, at in places.found.items() if name not in unfit})
+        if places.found:
+            file.say_found(*places.found)
+        values = dict(enumerate(partitions.values(), len(own)))
+        return cls(input_name(file.path), places, names, values, "" if file.is_alone else f"{file.name}:")
+
+    @property
+    def width(self) -> int:
+        """How many columns the file itself has."""
+        return len(self.names) - len(self.partitions)
+
+    def stored(self) -> list[int]:
+        """The columns to read from the file."""
+        return [place for place in self.places.used() if place < self.width]
+
+    def partition_cells(self, count: int) -> dict[int, Any]:
+        """An array of that many rows for each of the other used columns."""
+        used = {place: self.partitions[place] for place in self.places.used() if place >= self.width}
+        return {place: repeated(value, count) for place, value in used.items()}
 
     def unread(self) -> list[str]:
-        used = self.places.used()
-        return [name for place, name in enumerate(self.names) if place not in used and name.strip()]
+        """The columns that no output gets."""
+        asked = self.places.asked()
+        return [name for place, name in enumerate(self.names) if place not in asked and name.strip()]
 
     def batch(self, cells: Mapping[int, Any], rows: NDArray[np.int64], lines: NDArray[np.int64]) -> Batch:
         """`cells` has an array for each used column; that of the ids and that of the groups hold text."""
-        text, id, group, kept = self.places
+        text, id, group, kept, found = self.places
         if id is not None:
             ids = strings_of(cells[id])
         elif self.id_prefix:
@@ -46,4 +77,14 @@ class Sheet(NamedTuple):
         nothing = Strings.empty(len(rows))
         groups = nothing if group is None else strings_of(cells[group])
         notes = Notes(ids, np.diff(ids.offsets) > 0, groups, strings_of(cells[text]), nothing, lines, self.path)
-        return Batch(notes, {name: cells[place] for name, place in kept.items()})
+        patients = {name: _as_patients(cells[place]) for name, place in found.items()}
+        return Batch(notes._replace(found=patients), {name: cells[place] for name, place in kept.items()})
+
+
+def _as_patients(array: Any) -> Strings:
+    """A column that nobody named breaks no row, so bytes that are no text are spelled in hexadecimal."""
+    strings = strings_of(as_text(array))
+    if not (broken := {*_tables.rows_not_utf8(strings)}):
+        return strings
+    values = (strings.data[start:end].tobytes() for start, end in itertools.pairwise(strings.offsets))
+    return Strings.of([value.hex() if row in broken else value.decode() for row, value in enumerate(values)])

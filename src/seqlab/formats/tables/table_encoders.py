@@ -35,6 +35,7 @@ class Shape(NamedTuple):
     confidence: bool = False
     kept: Mapping[str, Any] = {}
     """The Arrow type of each further column."""
+    group_name: str = "group"
 
     def rows(self, batch: Batch, losses: Counter[str]) -> Any:
         notes = batch.notes if isinstance(batch.notes, Notes) else self._columns_of(batch.notes, losses)
@@ -42,7 +43,7 @@ class Shape(NamedTuple):
             losses[_LOST_META] += int(np.count_nonzero(np.diff(notes.further.offsets)))
         names = {"id": _ids(notes) if self.of_spans else _null_if_empty(notes.ids)}
         if self.has_groups:
-            names["group"] = _null_if_empty(notes.groups)
+            names[self.group_name] = _null_if_empty(notes.groups)
         kept = {name: batch.kept.get(name, pa.nulls(0)).cast(kind) for name, kind in self.kept.items()}
         if not self.of_spans:
             return pa.record_batch(names | {"text": string_array(notes.texts)} | kept)
