@@ -266,9 +266,9 @@ def test_what_a_table_cannot_hold_is_reported(tmp_path, caplog):
 
 
 def test_a_tables_patients_count_once_under_the_privacy_rule(saved):
-    path = saved("a.csv", "mrn,note\n" + "".join(f"{n // 4},well {'quorvin ' * (n < 8)}{n}\n" for n in range(12)))
+    path = saved("a.csv", "who,note\n" + "".join(f"{n // 4},well {'quorvin ' * (n < 8)}{n}\n" for n in range(12)))
     assert "quorvin" in PlainText(path, text_column="note", min_count=1).words
-    assert PlainText(path, text_column="note", group_column="mrn", min_count=3).words.count("quorvin") == 0
+    assert PlainText(path, text_column="note", group_column="who", min_count=3).words.count("quorvin") == 0
 
 
 @pytest.mark.parametrize("header", ["id,group,text", "id, group, text", '"id" , "group" , "text" '])

@@ -78,10 +78,18 @@ def patient_finder(expression: str) -> Callable[[Document], Document]:
     except re.error as error:
         raise ValueError(f"the pattern for the patient is no regular expression: {error}") from None
 
+    has_said = False
+
     def with_patient(document: Document) -> Document:
+        nonlocal has_said
         is_named = patient_of(document) is not None and not has_found_patient(document)
         found = None if is_named else pattern.search(str(document.id or ""))
-        return document.replace(group=found[min(pattern.groups, 1)] or None) if found else document
+        if not found:
+            return document
+        if has_found_patient(document) and not has_said:
+            has_said = True
+            logging.getLogger("seqlab").info("Where an id names the patient, that one is taken", extra={"once": True})
+        return document.replace(group=found[min(pattern.groups, 1)] or None)
 
     return with_patient
 
