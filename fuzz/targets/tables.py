@@ -13,6 +13,7 @@ LONGEST = 400
 WORDS = [
     *("\r\n", "\ufeff", '""', '","', "sep=;\n", "text", "group", "\n\n", "😀", "\u2028", "\\ud83d\\ude00", "\\u0000"),
     *('"id": ', '"meta": {', '"spans": []', '"jsonl": ', '"tokens": ', "null", "true", "-0", "1e16", "0.0001", "[["),
+    *("mrn", '"patient_id": ', '"ner": [{"entity": "B-X", "start": 0, "end": 1}]'),
 ]
 _TABLE = 'Export\n\nid,group,text\n1,p,"She said ""no"",\r\nthen left"\n,,\n2,,plain é\n3,q\n4,q,"open\n5,q,sound\n'
 _LINES = (

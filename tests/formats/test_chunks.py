@@ -29,7 +29,7 @@ VALUES = st.recursive(
 NAME = st.none() | st.integers() | TEXT
 META = st.dictionaries(TEXT, VALUES, max_size=2)
 RECORDS = st.fixed_dictionaries(
-    {"text": TEXT | st.none()}, optional={"é": VALUES, "meta": META, "id": NAME, "group": NAME}
+    {"text": TEXT | st.none()}, optional={"é": VALUES, "meta": META, "id": NAME, "group": NAME, "MRN": VALUES}
 )
 
 
@@ -105,6 +105,9 @@ def test_damaged_lines_get_pythons_verdict(edits):
         b'{"text": "a", "id": 1.0}',
         b'{"text": "a", "spans": [], "answer": "reject"}',
         b'{"text": "ab", "entities": [[0, 1, "X"]]}',
+        b'{"text": "ab", "ner": [{"entity_group": "X", "start": 0, "end": 1}]}',
+        b'{"text": "ab", "found": {"by": [[{"BeginOffset": 0, "Type": "X"}]]}}',
+        b'{"text": "ab", "meta": {"found": [[0, 1, "X"]]}}',
         b'{"text": "a", "b": ' + b"[" * 5000,
     ],
 )

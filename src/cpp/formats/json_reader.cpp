@@ -86,24 +86,35 @@ class Reader {
     return take("}");
   }
 
-  // Spells any value as Python's json would after reading it.
-  bool value(std::string& json, size_t depth) {
+  // Spells any value as Python's json would after reading it. It declines a list's item that may be a span: an object
+  // with a start and a label, or two offsets and a string.
+  bool value(std::string& json, size_t depth, bool is_listed = false) {
     if (depth == kDeepest) return false;
     const char first = peek();
     if (first == '{') {
       const size_t start = (json += '{').size();
+      bool has_start = false, has_label = false;
       const bool is_read = members([&](const std::string& key) {
+        if (is_listed) {
+          const std::string name = in_lower_case(key);
+          has_start |= is_at_offset() && is_among(keys_.starts, name);
+          has_label |= is_among(keys_.labels, name);
+        }
         append_json_string(key, json.size() == start ? json : json += ", ");
         return value(json += ": ", depth + 1);
       });
-      return json += '}', is_read;
+      return json += '}', is_read && !(has_start && has_label);
     }
     if (take("[")) {
       json += '[';
-      for (bool is_first = true; !take("]"); is_first = false) {
-        if (!(is_first || take(",")) || !value(is_first ? json : json += ", ", depth + 1)) return false;
+      size_t count = 0;
+      bool is_triple = is_listed;
+      for (; !take("]"); ++count) {
+        if (count && !take(",")) return false;
+        is_triple = is_triple && (count < 2 ? is_at_offset() : peek() == '"');
+        if (!value(count ? json += ", " : json, depth + 1, true)) return false;
       }
-      return json += ']', true;
+      return json += ']', !(is_triple && count == 3);
     }
     if (first == '"') {
       scratch_.clear();
@@ -114,6 +125,9 @@ class Reader {
     }
     return number(json);
   }
+
+  // A number or null.
+  bool is_at_offset() { return std::string_view("-0123456789n").find(peek()) != std::string_view::npos; }
 
   bool name(std::string& utf8) { return peek() == '"' ? string(utf8) : whole_number(utf8); }
 

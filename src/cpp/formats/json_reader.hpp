@@ -10,7 +10,8 @@ namespace seqlab {
 
 struct JsonKeys {
   std::string text, id, group;
-  std::vector<std::string> annotations;  // in lower case; a list or an object under such a key is declined
+  std::vector<std::string> annotations;     // in lower case; a list or an object under such a key is declined
+  std::vector<std::string> starts, labels;  // in lower case; a listed object with a key of each kind is declined
 };
 
 struct JsonNotes {

@@ -139,9 +139,10 @@ std::pair<size_t, size_t> whole_lines(const Bytes& block, bool is_last) {
 }
 
 py::object read_json(const Bytes& block, std::string text, std::string id, std::string group,
-                     std::vector<std::string> annotations) {
+                     std::vector<std::string> annotations, std::vector<std::string> starts,
+                     std::vector<std::string> labels) {
   const std::string_view bytes = bytes_of(block);
-  auto notes = without_gil([&] { return read_json_lines(bytes, {text, id, group, annotations}); });
+  auto notes = without_gil([&] { return read_json_lines(bytes, {text, id, group, annotations, starts, labels}); });
   if (!notes) return py::none();
   return py::make_tuple(to_python(std::move(notes->ids)), to_array(std::move(notes->has_id)).view("bool"),
                         to_python(std::move(notes->groups)), to_python(std::move(notes->texts)),

@@ -29,7 +29,14 @@ def csv_rows(
 ) -> tuple[int, int, int, list[tuple[int, int]], _Numbers, _Numbers, list[tuple[int, int, int, str, int]]]: ...
 def whole_lines(block: _Bytes, is_last: bool, /) -> tuple[int, int]: ...
 def read_json_lines(
-    block: _Bytes, text: str, id: str, group: str, annotations: Sequence[str], /
+    block: _Bytes,
+    text: str,
+    id: str,
+    group: str,
+    annotations: Sequence[str],
+    starts: Sequence[str],
+    labels: Sequence[str],
+    /,
 ) -> tuple[_Strings, NDArray[np.bool_], _Strings, _Strings, _Strings, _Numbers] | None: ...
 def write_json_lines(
     notes: tuple[_Strings, NDArray[np.bool_], _Strings, _Strings, _Strings], spans: _Spans, type_names: _Strings, /

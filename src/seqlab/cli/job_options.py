@@ -11,7 +11,7 @@ import click
 import seqlab
 from seqlab.base.paths import names_a_folder, split_name
 from seqlab.cli import options
-from seqlab.cli.messages import bars_wanted
+from seqlab.cli.messages import bars_wanted, logger
 
 if TYPE_CHECKING:
     from seqlab.jobs.work import Tally, Work
@@ -56,13 +56,22 @@ class Plan:
         self._keep = tuple(dict.fromkeys(given["keep_column"]))
         columns = Columns(given["text_column"], given["id_column"], given["group_column"], self._keep)
         reading = reading_options(given["label_column"], None, given.get("offsets"), given.get("label_names"))
+        reading = reading._replace(is_for_hiding=self._redacts)
         self.archive = Archive(given["inputs"], columns, given["format"], given["encoding"], reading)
+        if self._redacts:
+            self._warn_of_unread_spans()
         # Token columns are often named .tsv too.
         is_tsv = split_name(output).extension == ".tsv" and any(format.is_table for format in self.archive.formats)
         name = given["to"] or ("tsv" if is_tsv else format_for_name(output)) or ("jsonl" if output == "-" else default)
         if name is None:
             raise seqlab.DataError(f"{output}: the name tells no format; give one of {', '.join(WRITTEN)}")
         self.format = format_named(name)
+
+    def _warn_of_unread_spans(self) -> None:
+        from seqlab.formats.results import RESULT_KEYS
+
+        if unread := [name for name in self.archive.unread_columns if name.strip().lower() in RESULT_KEYS]:
+            logger.warning("a table's spans are not read, so not hidden; save it as JSON Lines: %s", ", ".join(unread))
 
     def run(self, work: Work, show: Callable[[Iterator[seqlab.Document]], None] | None = None) -> Tally:
         """`show` takes the documents in place of a terminal, unless a format was asked for."""

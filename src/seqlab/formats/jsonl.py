@@ -13,7 +13,7 @@ import numpy as np
 from seqlab.document import Document, Source, Span, Tokens
 from seqlab.document.groups import FoundGroup, named_group
 from seqlab.errors import DataError
-from seqlab.formats import exports
+from seqlab.formats import exports, results
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import is_list_of
 from seqlab.formats.patients import found_patient, with_nested
@@ -82,6 +82,8 @@ def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading)
             if isinstance(record, dict):
                 patient = None if columns.group else found_patient(record)
                 record = columns.renamed(record, warn) if is_renamed else record
+                if options.label_column != "none":
+                    results.take_results(record, all_of_them=options.is_for_hiding)
             has_spans = isinstance(record, dict) and "spans" in record
             document = _document(record, file.source(number))
             _check_depth([document.meta, *(span.attributes for span in document.spans_made if span.attributes)])
@@ -91,23 +93,24 @@ def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading)
             if patient is not None and document.group is None and patient.name != columns.text:
                 document.group = patient
                 file.say_found(patient.name)
-            if record and (key := _foreign_spans(record, has_spans)):
+            for key in _foreign_spans(document.meta, has_spans) if document.meta else ():
                 reason = "the record has others" if document.spans else "it is in no form that seqlab knows here"
-                warn(f"{key!r} is not read as spans, as {reason}")
+                advice = '; what it marks is not hidden unless it is moved to "spans"' if options.is_for_hiding else ""
+                warn(f"{key!r} is not read as spans, as {reason}{advice}")
             yield document
             continue
         raise file.error(number, problem)
 
 
-def _foreign_spans(unknown: dict[str, Any], has_spans: bool) -> str | None:
-    """A key that is left over and may hold annotations. Beside spans, a list of strings is the document's classes."""
+def _foreign_spans(meta: dict[str, Any], has_spans: bool) -> Iterator[str]:
+    """Keys that are left over and may hold annotations. Beside spans, a list of strings is the document's classes."""
+    unknown = meta["jsonl"] if isinstance(meta.get("jsonl"), dict) else {}
     for key, value in unknown.items():
-        if isinstance(value, list) and value:
-            if key.lower() in OTHER_TOOLS_KEYS and (not has_spans or isinstance(value[0], list | dict)):
-                return key
-            if exports.is_span(value[0]):
-                return key
-    return None
+        is_named_so = key.lower() in OTHER_TOOLS_KEYS and isinstance(value, list) and value
+        if (is_named_so and (not has_spans or isinstance(value[0], list | dict))) or results.holds_spans(value):
+            yield key
+    if any(results.holds_spans(value) for key, value in meta.items() if key != "jsonl"):
+        yield "meta"
 
 
 def _pop(record: dict[str, Any], key: str, kinds: tuple[type, ...], what: str, *, needed: bool = False) -> Any:

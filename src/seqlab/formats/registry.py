@@ -24,6 +24,8 @@ class Reading(NamedTuple):
     relabel: Mapping[str, str | None]
     offsets: str | None = None
     label_names: tuple[str, ...] | None = None
+    is_for_hiding: bool = False
+    """Whether the spans are to be hidden, so that a recogniser's results count wherever a record has them."""
 
 
 class Writing:

@@ -59,7 +59,7 @@ def command(
     check_output(output, inputs=inputs, files=[model])
     tagger = seqlab.Tagger.load(model)
     with document_bar("Marking", output=output) as bar:
-        how = reading_options(reading["label_column"], None, None, None)
+        how = reading_options(reading["label_column"], None, None, None)._replace(is_for_hiding=True)
         given = documents_in(inputs, reading["format"], reading["encoding"], columns_of(reading), how)
         notes = bar.counting(with_patients(given, patient_from))
         marked = review(notes, tagger, recall=recall, kinds=kinds, repeats=repeats, threads=threads)

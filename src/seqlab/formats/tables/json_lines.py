@@ -15,6 +15,7 @@ from seqlab.formats import jsonl
 from seqlab.formats.inputs import BOM, Input
 from seqlab.formats.patients import patient_names
 from seqlab.formats.registry import Reading, Writing
+from seqlab.formats.results import LABEL_KEYS, START_KEYS
 from seqlab.formats.tables.chunks import Position, Step, Window
 from seqlab.formats.tables.columns import ROLES, Columns
 from seqlab.formats.tables.encoders import Encoder
@@ -55,7 +56,8 @@ class JsonChunk(NamedTuple):
 
     def load(self) -> Batch:
         text, id, group = map(self.columns.name_of, ROLES)
-        read = _tables.read_json_lines(self.content, text, id, group, ["tokens", *jsonl.OTHER_TOOLS_KEYS])
+        annotations = ["tokens", *jsonl.OTHER_TOOLS_KEYS]
+        read = _tables.read_json_lines(self.content, text, id, group, annotations, START_KEYS, LABEL_KEYS)
         if read is None:
             return self.documents()
         ids, has_id, groups, texts, further, lines = read
