@@ -49,12 +49,16 @@ def test_a_pipelines_pieces_of_words_are_joined(saved):
     ]
 
 
-def test_a_score_that_was_saved_as_a_string_is_left_out(saved):
-    [span] = read(saved("a.jsonl", line(ner=[GROUPED | {"score": "0.85"}])))[0].spans
+@pytest.mark.parametrize("score", ["0.85", None, float("nan")])
+def test_a_score_that_is_no_probability_is_left_out(saved, score):
+    [span] = read(saved("a.jsonl", line(ner=[GROUPED | {"score": score}])))[0].spans
     assert (span.text, span.confidence) == ("Ida Quorvin", None)
 
 
-@pytest.mark.parametrize(("place", "message"), [({"start": None, "end": None}, '"start" must'), ({"end": 99}, "past")])
+@pytest.mark.parametrize(
+    ("place", "message"),
+    [({"start": None, "end": None}, '"start" must'), ({"start": "0"}, '"start" must'), ({"end": 99}, "past")],
+)
 def test_results_that_mark_no_text_are_refused(saved, place, message):
     with pytest.raises(DataError, match=f"a.jsonl:1: .*{message}"):
         read(saved("a.jsonl", line(ner=[GROUPED | place])))
@@ -72,6 +76,7 @@ def test_beside_spans_they_are_hidden_but_are_no_gold(saved, caplog, key):
     ("key", "value"),
     [
         ("phi", [{"start": 0, "end": 3, "label": "NAME"}]),
+        ("phi", [{"start": "0", "end": "3", "label": "NAME"}]),
         ("phi", [[0, 3, "NAME"]]),
         ("Result", {"Entities": [{"BeginOffset": 0, "EndOffset": 3, "Type": "NAME"}]}),
         ("sentences", [{"found": []}, {"found": [{"offset": 0, "length": 3, "category": "Person"}]}]),

@@ -158,7 +158,7 @@ def test_a_partition_may_be_kept(commands):
     ("key", "option"), [("group", ""), ("who", "--group-column who"), ("ward", "--patient-from (p.)-"), ("mrn", "")]
 )
 @pytest.mark.parametrize("marked", ["marked --to brat", "marked.jsonl"])
-def test_the_patient_survives_a_review(commands, key, option, marked):
+def test_the_patient_survives_a_review(commands, caplog, key, option, marked):
     notes = visits(key)
     for note in notes:
         note["spans"].append([note["text"].index("03/"), note["text"].index(","), "DATE"])
@@ -172,6 +172,7 @@ def test_the_patient_survives_a_review(commands, key, option, marked):
     )
     assert reviewed == direct and len({row["group"] for row in direct}) == 6
     assert {has_found_patient(note) for note in seqlab.read(marked)} == {key == "mrn"}
+    assert ("cannot hold" in caplog.text) == (key == "ward" and marked == "marked")
 
 
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet", "out --to tsv", "out --to text", "- --to doccano"])

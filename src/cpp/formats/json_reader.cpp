@@ -111,7 +111,7 @@ class Reader {
       bool is_triple = is_listed;
       for (; !take("]"); ++count) {
         if (count && !take(",")) return false;
-        is_triple = is_triple && (count < 2 ? is_at_offset() : peek() == '"');
+        is_triple = is_triple && (count < 2 ? is_at_one_of("-0123456789") : peek() == '"');
         if (!value(count ? json += ", " : json, depth + 1, true)) return false;
       }
       return json += ']', !(is_triple && count == 3);
@@ -126,8 +126,14 @@ class Reader {
     return number(json);
   }
 
-  // A number or null.
-  bool is_at_offset() { return std::string_view("-0123456789n").find(peek()) != std::string_view::npos; }
+  bool is_at_one_of(std::string_view bytes) { return bytes.find(peek()) != bytes.npos; }
+
+  // A number, null, or digits in quotes.
+  bool is_at_offset() {
+    if (peek() != '"') return is_at_one_of("-0123456789n");
+    const char* end = std::find_if(at_ + 1, end_, [](char byte) { return byte < '0' || byte > '9'; });
+    return end > at_ + 1 && end < end_ && *end == '"';
+  }
 
   bool name(std::string& utf8) { return peek() == '"' ? string(utf8) : whole_number(utf8); }
 

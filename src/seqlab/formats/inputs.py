@@ -122,18 +122,19 @@ class Input:
         return WrongEncoding(f"{self.source(line)}: {self.encoding_problem('this')}")
 
     def encoding_problem(self, what: str) -> str:
-        return f"{what} is not {self.encoding} text; {self._encoding_advice('this file')}"
-
-    def _encoding_advice(self, files: str) -> str:
         """Naming one file's encoding would garble the others, and a model misses the names in garbled text."""
-        flag = getattr(self.encoding, "flag", FlaggedEncoding.flag)
-        return f"save {files} as UTF-8. {flag} (encoding=) applies to every file, so give it only if all have that one"
+        advice = f"save this file as UTF-8. {self._scope}, so give it only if they all have one encoding"
+        return f"{what} is not {self.encoding} text; {advice}"
 
     def check_not_utf8(self, block: bytes) -> None:
         """Most other encodings take any bytes, so their decoders do not refuse a file that is UTF-8."""
         if _would_be_garbled(block, self.encoding):
-            advice = self._encoding_advice("the other files too")
-            raise WrongEncoding(f"{self.source()}: this is UTF-8, which {self.encoding} would garble; {advice}")
+            advice = f"{self._scope}, so leave it out, and save any other files as UTF-8"
+            raise WrongEncoding(f"{self.source()}: this is UTF-8, which {self.encoding} would garble. {advice}")
+
+    @property
+    def _scope(self) -> str:
+        return f"{getattr(self.encoding, 'flag', FlaggedEncoding.flag)} (encoding=) applies to every file"
 
     def start(self, size: int) -> bytes:
         """The first bytes, with no harm to a later reading even of a pipe."""

@@ -48,8 +48,8 @@ def _are_results(key: str, items: list[Any]) -> bool:
 
 
 def _is_offset(value: Any) -> bool:
-    """A pipeline with a slow tokeniser gives null for each."""
-    return value is None or type(value) in (int, float)
+    """Or is meant as one. A pipeline with a slow tokeniser gives null, and some exports quote their numbers."""
+    return value is None or type(value) in (int, float) or (type(value) is str and value.isascii() and value.isdigit())
 
 
 def _spans_of(items: list[Record]) -> list[Record]:
@@ -59,7 +59,7 @@ def _spans_of(items: list[Record]) -> list[Record]:
     for item in items:
         key = next(key for key in ("label", *_TYPE_KEYS) if key in item)
         span = {"start": item["start"], "end": item.get("end"), "label": item[key]}
-        if type(item.get("score")) in (int, float):
+        if type(item.get("score")) in (int, float) and 0 <= item["score"] <= 1:
             span["confidence"] = item["score"]
         is_token = key == "entity" and list(map(type, span.values()))[:3] == [int, int, str]
         prefix, span["label"] = parse(item[key]) if is_token else ("", item[key])
@@ -93,7 +93,7 @@ def holds_spans(value: Any) -> bool:
 
 def _is_like_a_span(item: Any) -> bool:
     if type(item) is list:
-        return len(item) == 3 and type(item[2]) is str and all(map(_is_offset, item[:2]))
+        return len(item) == 3 and type(item[2]) is str and all(type(offset) is int for offset in item[:2])
     if _LABELS.isdisjoint(map(str.lower, item)):
         return False
     return any(key.lower() in START_KEYS and _is_offset(value) for key, value in item.items())

@@ -10,7 +10,7 @@ from seqlab.base.file_writing import replacing_folder, writing
 from seqlab.base.paths import STANDARD_STREAM, StrPath, names_a_folder, split_name
 from seqlab.base.printing import escape, printable
 from seqlab.document import Document, checked_documents
-from seqlab.document.groups import has_found_patient
+from seqlab.document.groups import FoundGroup, has_found_patient
 from seqlab.errors import DataError
 from seqlab.formats.file_stems import FileStems
 from seqlab.formats.inputs import check_encoding
@@ -102,7 +102,8 @@ def _count_unheld(document: Document, format: Format, job: Writing) -> None:
 
     if document.group is not None and "groups" not in format.holds:
         lose("group")
-    if "meta" not in format.holds and loses_meta("i2b2" if format.name in XML_ROOTS else format.name, document):
+    is_meta_held = "meta" in format.holds or (job.carries_found and _is_meta_its_patient(document))
+    if not is_meta_held and loses_meta("i2b2" if format.name in XML_ROOTS else format.name, document):
         lose("relations or other meta")
     spans = document.spans_made
     if "spans" not in format.holds:
@@ -113,6 +114,11 @@ def _count_unheld(document: Document, format: Format, job: Writing) -> None:
         lose("span attributes")
     if "confidence" not in format.holds and any(span.confidence is not None for span in spans):
         lose("confidences")
+
+
+def _is_meta_its_patient(document: Document) -> bool:
+    group, unknown = document.group, document.meta.get("jsonl")
+    return isinstance(group, FoundGroup) and len(document.meta) == 1 and [*(unknown or ())] == [group.name]
 
 
 def _encoded(encoder: codecs.IncrementalEncoder, content: str, document: Document, job: Writing) -> bytes:
