@@ -219,8 +219,9 @@ def member_item(member: Definition) -> str:
 
 def class_entry(owner: Definition, public: list[Definition]) -> Iterator[str]:
     found = members(owner, public)
-    fields = [member for member in found.values() if isinstance(member.node, ast.AnnAssign)]
-    heritage = " ".join(map(ast.unparse, [*owner.node.bases, *owner.node.decorator_list]))
+    fields = [one for name, one in found.items() if isinstance(one.node, ast.AnnAssign) and name[0] != "_"]
+    lineage = [owner, *(base for base in bases(owner) if base not in public)]
+    heritage = " ".join(ast.unparse(node) for one in lineage for node in (*one.node.bases, *one.node.decorator_list))
     if re.search("NamedTuple|dataclass", heritage):
         listed = [parameter(field.name, field.node.annotation, field.node.value) for field in fields]
         yield signature(f"class {owner.name}", ["*"] * ("kw_only" in heritage) + listed)

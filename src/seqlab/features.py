@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,9 +19,7 @@ _PATTERN_VIEWS = ("pattern", "pattern_before", "pattern_after")
 Conjunction = list[tuple[str, int]]
 
 
-class Features(NamedTuple):
-    """Which built-in features a model has. docs/features.md lists them all."""
-
+class _Options(NamedTuple):
     window: int = 2
     """A token sees the word and shape of this many tokens on each side."""
     detail_window: int = 0
@@ -64,6 +63,33 @@ class Features(NamedTuple):
     """Whether the sentence is all in capitals or all in lower case, so that shapes can count differently there."""
     combinations: Sequence[str] = ()
     """Features such as "lower model1[-1]", which read several columns at once."""
+
+
+class Features(_Options):
+    """Which built-in features a model has. docs/features.md lists them all.
+
+    An option that is given overrides a preset's, even where it has its default value.
+    """
+
+    _given: frozenset[str] = frozenset()
+
+    if not TYPE_CHECKING:  # a type checker keeps the fields' own signatures
+
+        @functools.wraps(_Options.__new__)
+        def __new__(cls, *values, **options):
+            features = super().__new__(cls, *values, **options)
+            features._given = frozenset([*cls._fields[: len(values)], *options])
+            return features
+
+        def _replace(self, **changes):
+            features = super()._replace(**changes)
+            features._given = self._given.union(changes)
+            return features
+
+    def _is_set(self, name: str) -> bool:
+        """Whether the caller chose this option. Where None is the default, it leaves the choice open."""
+        value, default = getattr(self, name), self._field_defaults[name]
+        return value != default or (name in self._given and default is not None)
 
     @property
     def has_knowledge(self) -> bool:

@@ -157,7 +157,9 @@ class Template:
             "mask_numbers": mask_numbers,
         }
 
-    def core(self, *, mask_numbers: bool, transitions_as_edges: bool = False) -> _features.TemplateFeatures:
+    def core(
+        self, *, mask_numbers: _features.NumberMask | bool, transitions_as_edges: bool = False
+    ) -> _features.TemplateFeatures:
         edges = [line for line in self.lines if line.head[0] == "B" and (line.cells or transitions_as_edges)]
         token_lines, edge_lines = ([(line.head, line.cells) for line in lines] for lines in (self.token_lines, edges))
         return _features.TemplateFeatures(token_lines, edge_lines, mask_numbers)

@@ -166,7 +166,19 @@ def test_crf_test_answers_each_sentence_on_a_pipe(shell, tmp_path):
     "flags", [["perceptron"], ["passive-aggressive", "--slack", "squared"], ["arow", "--gamma", "2"]]
 )
 def test_online_learners_on_the_command_line(flags):
-    ours("train", "train", "--format", "conll", "--template", "template", "-o", "model", "--learner", *flags)
+    ours(
+        "train",
+        "train",
+        "--format",
+        "conll",
+        "--template",
+        "template",
+        "--keep-rare",
+        "-o",
+        "model",
+        "--learner",
+        *flags,
+    )
     training = seqlab.load("model")._model.settings["training"]
     assert training["learner"] == flags[0] and (len(flags) == 1 or str(training[flags[1][2:]]).startswith(flags[2]))
     ours("train", "train", "-o", "model", "--learner", flags[0], "--c2", "1", error="--c2 goes with --learner crf")

@@ -16,7 +16,7 @@ def test_from_annotated_notes_to_redacted_ones(shell):
     assert shell.succeeds("dial", "-m", "m", "test.jsonl").stdout == f"{measured}\n"
 
     result = shell.succeeds("redact", "-m", "m", "raw/a.txt", "--to", "text")
-    assert result.stdout == "Name: [NAME]\nWe discussed [NAME] today. " and "the precision is" in result.stderr
+    assert result.stdout == "Name: [NAME]\nWe discussed [NAME] today. " and "at a precision of" in result.stderr
 
     shell.succeeds("review", "-m", "m", "raw", "--doubtful-only", "-o", "marked/", "--to", "brat")
     [marked] = seqlab.read(shell.folder / "marked")
@@ -33,5 +33,5 @@ def test_from_annotated_notes_to_redacted_ones(shell):
 def test_patients_may_come_from_file_names(shell):
     notes = [note.replace(id=f"p{at % 2}-{at}") for at, note in enumerate(invented_notes.notes(8, seed=0))]
     seqlab.write(notes, shell.folder / "notes", format="brat")
-    assert "only 2 patients" in shell.succeeds("train", "notes", "--patient-from", r"^(\w+)-", "-o", "m").stderr
+    assert "which has 2 of those" in shell.fails("train", "notes", "--patient-from", r"^(\w+)-", "-o", "m")
     assert "p1-1.txt: --patient-from finds no" in shell.fails("train", "notes", "--patient-from", "p0", "-o", "m2")

@@ -24,8 +24,10 @@ def test_label_is_the_default_and_nothing_else_is_kept(shell):
         {"start": 0, "end": 6, "label": "NAME", "text": "[NAME]"},
         {"start": 7, "end": 13, "label": "DATE", "text": "[DATE]"},
     ]
-    expected = {"group": "1", "text": "[NAME] [DATE], ok", "spans": spans}
-    assert shell.records("redact", "notes.jsonl") == [{"id": "1", **expected}, {"id": "2", **expected}]
+    records = shell.records("redact", "notes.jsonl")
+    run = records[0]["id"].removesuffix("1")
+    expected = {"group": f"{run}1", "text": "[NAME] [DATE], ok", "spans": spans}
+    assert records == [{"id": f"{run}1", **expected}, {"id": f"{run}2", **expected}]
 
 
 def test_surrogates_are_the_same_in_another_run(shell):
@@ -43,10 +45,14 @@ def test_files_are_renamed_and_the_map_is_private(shell):
     shell.write("map.jsonl", "old").chmod(0o644)
     result = shell.succeeds("redact", "in", "-o", "out/", "--to", "brat", "--mode", "mask", "--map", "map.jsonl")
     written = {path.name: path.read_bytes().decode() for path in (shell.folder / "out").iterdir()}
-    assert written == {"1.txt": "\ufeffHi\r\n😀 *******\r\n", "1.ann": "T1\tNAME 7 14\t*******\n"} and not result.stderr
-    assert stat.S_IMODE((shell.folder / "map.jsonl").stat().st_mode) == 0o600
     line = json.loads((shell.folder / "map.jsonl").read_text())
-    assert (line["id"], line["original_id"], line["spans"][0]["original"]) == ("1", "Quorvin", "Quorvin")
+    assert line["id"].endswith("-1") and not result.stderr
+    assert written == {
+        f"{line['id']}.txt": "\ufeffHi\r\n😀 *******\r\n",
+        f"{line['id']}.ann": "T1\tNAME 7 14\t*******\n",
+    }
+    assert stat.S_IMODE((shell.folder / "map.jsonl").stat().st_mode) == 0o600
+    assert (line["original_id"], line["spans"][0]["original"]) == ("Quorvin", "Quorvin")
 
 
 def test_a_failed_document_is_left_out_and_named(shell):
@@ -95,3 +101,57 @@ def test_a_file_that_cannot_be_read_is_left_out_and_named(shell, model):
     result = shell.run("redact", "-m", model, "--recall", "0", "in", "-o", "out/", "--to", "text")
     assert result.returncode == 1 and "b.txt:1" in result.stderr and "Quorvin" not in result.stderr
     assert [path.read_text() for path in (shell.folder / "out").iterdir()] == ["She has [problem]."] * 2
+
+
+def test_separate_runs_with_no_key_share_no_pseudonym(shell):
+    shell.write_records("night2.jsonl", [record(1, group="other")])
+    runs = [shell.records("redact", name) for name in ("notes.jsonl", "night2.jsonl")]
+    runs += [shell.records("redact", "-", input=json.dumps(record(1))) for _ in range(2)]
+    assert len({run[0]["group"] for run in runs}) == len({run[0]["id"] for run in runs}) == 4
+    assert shell.records("redact", "notes.jsonl", "--threads", "1") == runs[0]
+
+
+def test_a_found_patient_is_written_only_as_a_pseudonym(shell):
+    shell.write("t.csv", "id,mrn,text\na,4471001,Seen.\nb,4471001,Well.\n")
+    first, second = shell.records("redact", "t.csv", "--allow-empty")
+    assert first["group"] == second["group"] and "4471001" not in first["group"]
+    assert (
+        shell.succeeds("redact", "t.csv", "--allow-empty", "--keep-ids", "--to", "csv").stdout.split()[0]
+        == '"id","text"'
+    )
+
+
+def test_a_kept_column_of_dates_moves_with_the_notes(shell):
+    shell.write_records(
+        "train.jsonl", [record(number, f"2031-03-{number + 10}", group=str(number)) for number in range(9)]
+    )
+    shell.succeeds("train", "train.jsonl", "-o", "m")
+    shell.write("t.csv", f'patient_id,note_date,ward,text\n7,2031-03-11,2031,"{record(1, "2031-03-11")["text"]}"\n')
+    options = ["-m", "m", "--keep-column", "note_date", "--keep-column", "ward"]
+    [row] = shell.records("redact", "t.csv", *options, "--mode", "surrogate", "--key-file", "key")
+    assert row["note_date"] == row["spans"][1]["text"] != "2031-03-11" and row["ward"] == "2031"
+    assert shell.records("redact", "t.csv", *options)[0]["note_date"] == "2031-03-11"
+
+
+def test_one_cause_gives_one_message_with_a_count(shell):
+    shell.write_records("many.jsonl", [record(1), *({"text": f"Quorvin {number}"} for number in range(50))])
+    stderr = shell.run("redact", "many.jsonl").stderr
+    assert stderr.count("no annotations") == 1 and "left out for this: 50 (document 2 (many.jsonl:2);" in stderr
+    assert "many.jsonl:51" not in stderr and "many.jsonl:51" in shell.run("redact", "many.jsonl", "-v").stderr
+    for number in range(9):
+        shell.write(f"in/{number}.txt", "").write_bytes("Begoña".encode("cp1252" if number else "utf-8"))
+    stderr = shell.run("redact", "in", "--allow-empty").stderr
+    assert stderr.count("save this file as UTF-8") == 1 and "skipped for this: 8 " in stderr
+
+
+def test_one_option_turns_the_fixed_forms_off(shell):
+    shell.write("a.txt", "Ring (617) 555-0134.")
+    options = ["--allow-empty", "a.txt", "--to", "text"]
+    assert shell.succeeds("redact", *options).stdout == "Ring [PHONE]."
+    assert shell.succeeds("redact", *options, "--no-fixed-forms").stdout == "Ring (617) 555-0134."
+
+
+def test_skipping_rows_is_not_advised_where_kept_cells_could_leak(shell):
+    shell.write("t.csv", "id,ward,text\n1,a,She is well.\n2,a,Seen today, and well.\n")
+    assert "--skip-bad" in shell.fails("redact", "t.csv", "--allow-empty")
+    assert "--skip-bad" not in shell.fails("redact", "t.csv", "--allow-empty", "--keep-column", "ward")

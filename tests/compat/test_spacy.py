@@ -51,7 +51,7 @@ def test_a_span_group_and_a_span_inside_a_token():
 
 def test_a_saved_pipeline_holds_the_model(tmp_path):
     documents = [Document("dogs bark", [Span(0, 4, "NOUN"), Span(5, 9, "VERB")])] * 3
-    seqlab.train(documents).save(tmp_path / "model")
+    seqlab.train(documents, keep_rare=True).save(tmp_path / "model")
     nlp = pipeline(model=str(tmp_path / "model"))
     nlp.to_disk(tmp_path / "pipeline")
     (tmp_path / "model").unlink()

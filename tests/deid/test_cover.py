@@ -1,4 +1,5 @@
 import itertools
+import random
 import re
 
 import pytest
@@ -8,60 +9,68 @@ from hypothesis import strategies as st
 from seqlab import Document, Span
 from seqlab._core import deid as core
 from seqlab.deid import redact
+from seqlab.deid.cues import core_cues
+from seqlab.deid.kinds import Kinds, Repeats
 from seqlab.reference import cover as reference
 from seqlab.reference.unicode import char_kind
 
-REPEATS = {"none": 0, "whole": 1, "name": 2}
-WORDS = [
-    "Ann",
-    "ANN",
-    "ann",
-    "Li",
-    "li",
-    "de",
-    "De",
-    "DE",
-    "José",
-    "JOSE",
-    "Jose\u0301",
-    "Weiß",
-    "WEISS",
-    "Quor",
-    "vin",
-    "Quorvin",
-]
-WORDS += ["Quor\xadvin", "12", "345", "12345", "67", "1234567", "王", "明", "😀", "İl", "ıl"]
+REPEATS = {
+    **dict(zip(["none", "whole", "name", "place", "code", "date"], range(6), strict=True)),
+    **{label: Repeats(Kinds(None), True)[label] for label in core.FORM_TYPES},
+}
+NAMES = """Ann ANN ann Li li de De DE José JOSE Jose\u0301 Weiß WEISS Quor vin Quorvin Quor\xadvin M&uuml;ller
+    O Neil No no Do Don Will will White white Foley catheter Mrs MR a with daughter said be s t Good man Goodman İl ıl
+    Mueller Søren 王 明 さん 박 서 윤 กั น علي وعلي 😀"""
+AMOUNTS = """5 10 12 345 12345 0012345 67 1234567 1986 86 02 14 19860214 Feb may th of on pain is mg % 617 555 0134 1 +1
+    (617) 6175550134 020 7946 0958 523 44 9187 x A tel SSN NHS no 943 476 5919 1EG4 TE5 MK73 523449187"""
+ADDRESSES = "a B é vole @ @ org com Net www https :// / ? 203 0 113 7 300 EC 2001 db8 :: fe80 ) ก 95 100"
+AGES = """95 89 100 5 ninety one hundred and five year years old ago yo y o M F with Temp age aged of at died she is her
+    late s th birthday days mg in 岁"""
+GAPS = [" "] * 5 + ["", "", "-", "-", ".", ".", ". ", ", ", "/", ":", "'", "\r\n"]
 
 
-@st.composite
-def notes(draw):
-    parts = draw(
-        st.lists(
-            st.tuples(st.sampled_from(WORDS), st.sampled_from([" ", " ", "-", "\r\n", ""])), min_size=1, max_size=14
-        )
+def note_from(chance):
+    """A text, some spans and some doubtful tokens. Few different words make it likely that values come again."""
+    words = chance.sample(
+        chance.choice([NAMES, NAMES, AMOUNTS, AMOUNTS, ADDRESSES, AGES]).split(), chance.randint(3, 9)
     )
-    text = "".join(itertools.chain.from_iterable(parts))
-    labels = st.sampled_from(list(REPEATS))
-    tokens = [found.span() for found in re.finditer(r"[^\s-]+|-", text)]
-    edges = st.integers(0, len(text)) | st.sampled_from(sorted({*itertools.chain(*tokens)}))
-    pairs = draw(st.lists(st.tuples(edges, edges, labels), max_size=3))
-    spans = [(min(a, b), max(a, b), label) for a, b, label in pairs if a != b]
-    doubts = [(*token, draw(labels)) for token in tokens if draw(st.integers(0, 3)) == 0]
-    return text, spans, doubts
+    gaps = chance.sample(GAPS, chance.randint(1, 5))
+    text = "".join(chance.choice(words) + chance.choice(gaps) for _ in range(chance.randint(1, 22)))
+    tokens = [found.span() for found in re.finditer(r"\w+|\S", text)]
+    labels = list(REPEATS)[:6] + ["name"] * 3
+    spans = []
+    for first in chance.choices(range(len(tokens)), k=chance.randint(0, 3)):
+        start, end = tokens[first][0], chance.choice(tokens[first : first + 5])[1]
+        spans.append((chance.choice([start] * 5 + [end - 1]), end, chance.choice(labels)))
+    return text, spans, [(*token, chance.choice(labels)) for token in tokens if chance.random() < 0.05]
+
+
+def notes():
+    return st.randoms(use_true_random=False).map(note_from)
 
 
 def hidden(text, spans, doubts):
-    found = core.cover(text, [Span(*span) for span in spans], [Span(*doubt) for doubt in doubts], (), "ID", REPEATS)
+    spans, doubts = ([Span(*stretch) for stretch in stretches] for stretches in (spans, doubts))
+    found = core.cover(text, spans, doubts, (), "ID", REPEATS, True, core_cues())
     assert all(before[1] <= after[0] < after[1] for before, after in itertools.pairwise(found))
     return {at for start, end, *_ in found for at in range(start, end)}
 
 
-@settings(max_examples=300)
+def check(note):
+    blanks = {at for at, char in enumerate(note[0]) if char_kind(char) in ("space", "newline")}
+    assert hidden(*note) - blanks == reference.hidden_characters(*note, REPEATS) - blanks, note
+
+
 @given(notes())
 def test_the_core_hides_what_the_reference_does(note):
-    text = note[0]
-    visible = {at for at in hidden(*note) if char_kind(text[at]) not in ("space", "newline")}
-    assert visible == reference.hidden_characters(*note, REPEATS, core.NAME_PARTICLES)
+    check(note)
+
+
+def test_dense_mixtures_of_what_the_rules_look_for():
+    # Meeting the rules' rarer combinations takes more notes than Hypothesis draws in the time.
+    chance = random.Random(0)
+    for _ in range(2500):
+        check(note_from(chance))
 
 
 @settings(max_examples=200)

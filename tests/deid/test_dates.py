@@ -4,7 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqlab.deid.dates import offset_from, shifted
+from seqlab.deid.dates import offset_from, shift
+
+
+def shifted(*arguments):
+    date = shift(*arguments)
+    return date and date.text
 
 
 @pytest.mark.parametrize(

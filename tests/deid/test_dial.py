@@ -20,8 +20,7 @@ from seqlab.models.file import Model
 def test_doubts_are_the_tokens_whose_marginals_reach_the_threshold(tagger, unseen):
     count = 0
     for text in (document.text for document in unseen[:30]):
-        bounds, ends = tagger._core.split(text)
-        bounds = bounds.reshape(-1, 2)
+        bounds, ends, _, _ = tagger._core.read(text)
         scores = shaped(tagger._core.score_table(features.Table(text, bounds, ends, (), True)), len(tagger.labels))
         marginals = np.concatenate([chain.marginals(*pair) for pair in scores])
         outside = np.concatenate([chain.viterbi(*pair).labels for pair in scores]) == 0
@@ -82,11 +81,13 @@ def test_a_few_perfect_notes_do_not_support_the_default(unseen, caplog):
 def test_only_some_models_get_a_curve(unseen, caplog):
     plain = seqlab.train(unseen[:20])
     with pytest.raises(ModelError, match="no recall curve"):
-        redact("Name: Ann Vole", plain)
+        redact("Name: Ann Vole", plain, recall=0.99)
+    assert redact("Name: Ann Vole\nBorn: ", plain).startswith("Name: [NAME]")
     assert redact("Name: Ann Vole\nBorn: ", plain, recall=0).startswith("Name: [NAME]")
     assert seqlab.train(unseen[:20], dial=True).curve and not seqlab.train(unseen[:20], preset="deid", dial=False).curve
     with caplog.at_level(logging.WARNING):
-        assert seqlab.train(unseen[:2], preset="deid").curve is None and "no recall curve" in caplog.text
+        assert seqlab.train(unseen[:2], preset="deid", keep_rare=True).curve is None
+        assert "no recall curve" in caplog.text
 
 
 def test_a_changed_model_never_keeps_the_old_curve(tagger, unseen):
@@ -171,7 +172,7 @@ def test_review_marks_what_redact_hides(tagger, unseen):
     bare = [Document(document.text) for document in unseen[:30]]
     marked = list(review(bare, tagger))
     assert [document.text for document in marked] == [document.text for document in bare]
-    assert redact(marked, repeats=False) == redact(bare, tagger)
+    assert redact(marked, repeats=False, keep_ids=True) == redact(bare, tagger, keep_ids=True)
     spans = [(note, span) for note in marked for span in note.spans]
     doubtful = [note.text[: span.start].endswith("discussed ") for note, span in spans if span.attributes]
     assert 0 < len(doubtful) < len(spans) / 4 and np.mean(doubtful) > 0.5

@@ -48,10 +48,10 @@ def known_keys(tagger, surname):
     for spelled in (str, str.upper, str.lower):
         text = text.replace(spelled(NAME), spelled(surname))
     for styled in (text, text.upper(), text.lower()):
-        bounds, ends = core.split(styled)
-        table = features.Table(styled, bounds.reshape(-1, 2), ends, (), True)
+        bounds, ends, _, _ = core.read(styled)
+        table = features.Table(styled, bounds, ends, (), True)
         keys |= {key for sentence in core.firings(table, [True] * len(ends)) for *_, key, _ in sentence}
-        keys |= {*table.break_contexts(np.arange(1, len(bounds) // 2)).tolist()}
+        keys |= {*table.break_contexts(np.arange(1, len(bounds))).tolist()}
     keys |= {*stages.word_keys([surname, surname.upper(), surname.lower()]).tolist()}
     return keys & {*stored.tolist()}
 

@@ -30,7 +30,10 @@ def test_ids_and_groups_become_numbers_or_pseudonyms():
     def names(documents, **options):
         return [(document.id, document.group) for document in redact(documents, **options)]
 
-    assert names(documents) == [("1", "1"), ("2", None), ("3", "2"), ("4", "1")]
+    plain = names(documents)
+    run = plain[0][0].removesuffix("1")
+    assert plain == [(f"{run}1", f"{run}1"), (f"{run}2", None), (f"{run}3", f"{run}2"), (f"{run}4", f"{run}1")]
+    assert {*sum(plain, ())} & {*sum(names(documents), ())} == {None}
     assert names(documents, keep_ids=True) == [(document.id, document.group) for document in documents]
     keyed = names(documents, key=KEY)
     assert keyed == names(documents[::-1], key=KEY)[::-1]
@@ -58,11 +61,11 @@ def test_a_document_that_fails_is_left_out_and_named():
 
 
 def test_an_unforeseen_error_quotes_nothing(monkeypatch):
-    def fail(self, value, kind, patient):
+    def fail(self, value, *more):
         raise KeyError(value)
 
     redactor = Redactor(mode="surrogate", key=KEY)
-    monkeypatch.setattr(type(redactor._surrogates), "of", fail)
+    monkeypatch.setattr(type(redactor._surrogates), "in_note", fail)
     assert redactor(list(numbered([telling(1)]))) == [Failure(1, "document 1", "redacting it raised KeyError")]
 
 
@@ -86,7 +89,7 @@ def test_a_key_file_may_be_saved_in_any_way(tmp_path, caplog):
 
 
 def test_text_in_the_wrong_encoding_is_not_passed_on():
-    with pytest.raises(RedactionError, match="name its encoding"):
+    with pytest.raises(RedactionError, match="save its file as UTF-8"):
         redact("Ann Quorvin".encode("utf-16-le").decode(), seqlab.pretrained("en-disease-chemical"), recall=0)
 
 

@@ -119,12 +119,14 @@ def test_a_missing_faker_is_named():
 def test_a_padded_group_is_the_same_patient(note):
     notes = [note("Ann Vole", ("Ann Vole", "NAME"), id="a", group=group) for group in ("4471", " 4471  ")]
     first, second = redact(notes, mode="surrogate", key=KEY)
-    assert first == second and [document.group for document in redact(notes)] == ["1", "1"]
+    assert first == second and len({document.group for document in redact(notes)}) == 1
 
 
 @pytest.mark.parametrize("sign", "^_|‐–")
 def test_a_name_is_parted_at_any_sign(values, sign):
-    assert values((f"VOLE{sign}ANN", "NAME")) == [values(("VOLE ANN", "NAME"))[0].replace(" ", sign)]
+    assert values((f"VOLE{sign}ANN", "NAME")) == [
+        values(("VOLE ANN", "NAME"))[0].replace(" ", sign if sign.isascii() else "-")
+    ]
 
 
 def test_a_surrogate_keeps_no_word_of_its_original(values):
@@ -133,3 +135,15 @@ def test_a_surrogate_keeps_no_word_of_its_original(values):
         city, email, hospital = values(*marked, group=str(patient))
         assert not {"West", "Lake", "North", "Port"} & {*city.split()}
         assert "@example." in email and hospital.endswith(" Hospital")
+
+
+@pytest.mark.parametrize(("locale", "name"), [("zh_CN", "欧阳晓岚"), ("ja_JP", "森川葵"), ("ko_KR", "박서윤")])
+def test_a_name_written_as_one_word_gets_a_whole_name(note, locale, name):
+    notes = [note(name, (name, "NAME"), group=str(patient)) for patient in range(20)]
+    assert all(len(new.text) > 1 for new in redact(notes, mode="surrogate", key=KEY, locale=locale))
+
+
+def test_a_value_has_one_surrogate_however_it_is_stored(values):
+    assert values(("１３８００１３８０００", "PHONE")) == values(("13800138000", "PHONE"))
+    assert values(("Bego&ntilde;a Ponto-\nnes", "NAME")) == values(("Begoña Pontones", "NAME"))
+    assert values(("25\u20139\u20132010", "DATE")) == values(("25-9-2010", "DATE")) != ["*" * 9]

@@ -20,6 +20,7 @@ SUBJECTS = [[("She", "PRP", "PRON", "B-NP")], [("The", "DT", "DET", "B-NP"), ("p
 VERBS = [[(verb, "VBZ", "VERB", "B-VP")] for verb in ("takes", "stops", "needs")]
 OBJECTS = [[(drug, "NN", "NOUN", "B-NP"), (".", ".", "PUNCT", "O")] for drug in ("aspirin", "heparin", "insulin")]
 SENTENCES = [subject + verb + drug for subject, verb, drug in itertools.product(SUBJECTS, VERBS, OBJECTS)]
+DOCUMENT_START = "-DOCSTART- -X- O\n\n"
 
 
 def columns(row):
@@ -39,7 +40,7 @@ def write_texts(folder):
         "chunk.tpl": "U00:%x[0,0]\nU01:%x[0,1]\nB\n",
         "train.conll": chunks,
         "test.conll": chunks,
-        "partial.conll": chunks.replace("insulin NN B-NP", "insulin NN ?"),
+        "partial.conll": chunks.replace("insulin NN B-NP", "insulin NN ?").replace("\n\n", f"\n\n{DOCUMENT_START}"),
         "en_ewt-ud-train.conllu": speech,
         "train.dat": numbered,
         "test.dat": numbered,

@@ -135,7 +135,8 @@ def test_redact_writes_pseudonyms_and_only_the_named_columns(commands, tagger, r
 def test_running_numbers_run_across_chunks(commands, records):
     commands.save("in.csv", [{"id": record["id"], "text": record["text"]} for record in records])
     commands.run(r"redact -m model --recall 0 in.csv -o out.csv --patient-from (\d)- --part-size 0.005")
-    expected = [(str(n + 1), str(n % 10 + 1)) for n in range(len(records))]
+    run = commands.rows("out.csv")[0]["id"].removesuffix("1")
+    expected = [(f"{run}{n + 1}", f"{run}{n % 10 + 1}") for n in range(len(records))]
     assert [(row["id"], row["group"]) for row in commands.rows("out.csv")] == expected
 
 

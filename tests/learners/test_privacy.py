@@ -58,10 +58,48 @@ def test_keeping_rare_words(keep_rare, kept):
     assert bool(traces(documents, "Quorvix", "Zzzzzzz", keep_rare=keep_rare)) == kept
 
 
-def test_a_long_number_counts_only_by_its_shape():
-    documents = others() + [note(day, "4471902") for day in range(20, 30)]
-    assert not traces(documents, "4471902", "8888888")
-    assert traces(documents, "4471902", "8888888", keep_rare=True)
+@pytest.mark.parametrize("learner", ["crf", "ssvm"])
+def test_a_long_number_counts_by_its_length_unless_three_patients_share_it(learner):
+    def scores(tagger, number):
+        return tagger.marginals([number, "was", "seen"]).tolist()
+
+    # Three patients share these numbers' first digits, which would be kept if they were letters.
+    rare = [note(day, f"44719{day}", label="Record") for day in range(20, 30)]
+    tagger = seqlab.train([*others(), *rare, *[note(day, "99213", label="Code") for day in range(3)]], learner=learner)
+    tagger = seqlab.load(tagger.to_bytes())
+    assert scores(tagger, "4471920") == scores(tagger, "8888888")
+    assert scores(tagger, "99213") != scores(tagger, "99214")
+    assert tagger.tag("99213 was seen on day 7.") == [Span(0, 5, "Code")]
+    further = seqlab.train(others(), start=tagger, learner=learner)
+    assert scores(further, "99213") != scores(further, "99214")
+    one_patient = [note(day, "99213", group="p", label="Code") for day in range(9)]
+    private = seqlab.train([*others(), *one_patient], learner=learner)
+    assert scores(private, "99213") == scores(private, "99214")
+
+
+def test_plain_text_keeps_a_long_number_that_three_patients_share():
+    words = seqlab.words.PlainText([f"code 99213 for 44719{day}" for day in range(20, 23)], min_count=1).words
+    assert set(words) == {"code", "99213", "for", "0000000"}
+
+
+@pytest.mark.parametrize(
+    "documents",
+    [
+        [note(day, "Ann", group=f"p{day % 2}") for day in range(9)],
+        [Document(word, [Span(0, 3, "Name")]) for word in ("Ann.", "Bob.", "Cal.")],
+    ],
+)
+def test_training_stops_if_no_word_would_be_kept(documents, caplog):
+    with pytest.raises(DataError, match=r"would know no word.*Add notes of more patients"):
+        seqlab.train(documents)
+    assert seqlab.train(documents, keep_rare=True).types == ("Name",)
+    assert seqlab.train(documents, start=seqlab.train(others())).types == ("Name",) and "learn little" in caplog.text
+
+
+def test_notes_with_identifiers_get_no_advice_to_keep_rare_words(caplog):
+    with caplog.at_level(logging.INFO, "seqlab"):
+        seqlab.train(others(), preset="deid", dial=False)
+    assert "The privacy rule dropped" in caplog.text and "keep-rare" not in caplog.text
 
 
 def test_runs_of_sentences_stand_in_for_the_documents_of_a_column_file(tmp_path, caplog):

@@ -1,6 +1,7 @@
 """`train` on data that is empty, misaligned or huge, and beside other threads."""
 
 import logging
+import pickle
 import signal
 import threading
 import time
@@ -8,7 +9,9 @@ import time
 import pytest
 
 import seqlab
-from seqlab import CRF, SSVM, DataError, Document, Span
+from seqlab import CRF, SSVM, DataError, Document, Features, Span
+from seqlab.learners.describing import settled
+from seqlab.learners.presets import PRESETS
 
 ENDLESS = [
     CRF(tolerance=0, c2=1e-9, max_iterations=10**9),
@@ -68,3 +71,14 @@ def test_other_threads_run_during_training_and_ctrl_c_ends_it(notes, learner):
         thread.start()
         seqlab.train(noisy, learner=learner, threads=2)
     thread.join()
+
+
+def test_an_option_that_is_given_beats_a_preset_even_at_its_default():
+    def settled_as(features, preset="deid"):
+        return settled(pickle.loads(pickle.dumps(features)), PRESETS[preset])
+
+    assert settled_as(Features()).window == 3 and settled_as(Features(sections=None)).sections is False
+    assert settled_as(Features(window=2)).window == settled_as(Features(2)).window == 2
+    assert settled_as(Features()._replace(window=2)).window == 2
+    assert not settled_as(Features(fields=False)).fields and settled_as(Features(fields=False)).one_case
+    assert settled_as(Features(ngrams=(3, 4)), "tang2013").ngrams == (3, 4)

@@ -146,7 +146,9 @@ def test_further_training_spells_labels_as_the_first_model_does(columns):
 
 @pytest.mark.parametrize(("before", "after"), [(True, False), (False, True), (["DRUG"], False)])
 def test_further_training_never_weakens_privacy_in_silence(columns, caplog, before, after):
-    first = seqlab.train(columns(*DRUGS), features=WORDS, keep_rare=before)
+    first = seqlab.train(
+        [doc.replace(group=group) for doc in columns(*DRUGS) for group in "abc"], features=WORDS, keep_rare=before
+    )
     with caplog.at_level(logging.WARNING, "seqlab"):
         further = seqlab.train(columns("Quorvin/B-NAME"), start=first, keep_rare=after)
     assert "rare words" in caplog.text

@@ -36,7 +36,7 @@ def outputs(model):
     }
     if model.curve is not None:
         found["curve"] = model.curve.to_dict()
-        found["redacted"] = seqlab.deid.redact([seqlab.Document(TEXT)], model, recall=model.curve.highest)[0].text
+        found["redacted"] = seqlab.deid.redact(TEXT, model, recall=model.curve.highest, fixed_forms=False)
     return found
 
 

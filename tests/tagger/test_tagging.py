@@ -8,13 +8,16 @@ import sys
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqlab
 from core_scores import flat_scores
-from seqlab import CRF, DataError, Document, Span, schemes
+from seqlab import CRF, DataError, Document, Span, chain, schemes
+from seqlab.models.labels import LabelSet
+from seqlab.tagger.pinned_spans import ScoredSentence
 
 
 def places(spans):
@@ -86,7 +89,9 @@ def test_confidence_is_the_probability_of_the_whole_span(scheme):
 
 
 def test_confidence_is_not_a_product_of_marginals():
-    tagger = seqlab.train([Document("a b", [Span(0, 3, "X")])], learner=CRF(max_iterations=0), scheme="bio")
+    tagger = seqlab.train(
+        [Document("a b", [Span(0, 3, "X")])], learner=CRF(max_iterations=0), scheme="bio", keep_rare=True
+    )
     emissions, transitions = flat_scores(tagger, ["a", "b"])
     spans = [(0, [1, 2]), (0, [1], 2)]
     found = seqlab.chain.span_probability(emissions.reshape(2, 3), transitions.reshape(3, 3), spans)
@@ -185,3 +190,22 @@ def test_the_last_column_of_an_unlabelled_file_is_read(tmp_path):
     tagger = seqlab.train(seqlab.read(tmp_path / "train.conll"), keep_rare=True)
     [tagged] = tagger.annotate(seqlab.read(tmp_path / "new.conll"))
     assert places(tagged.spans) == [(0, 1, "X")] and list(tagged.tokens.columns[0]) == ["N", "V"]
+
+
+@given(st.integers(1, 4), st.sampled_from(["bio", "bioes"]), st.randoms(use_true_random=True), st.data())
+def test_the_rival_of_a_span_is_the_best_path_without_it(size, scheme, chance, data):
+    labels = LabelSet.for_types(["X", "Y"], scheme)
+    steps, first_allowed, last_allowed = labels.core.allowed()
+    count = len(labels.names)
+    emissions, transitions = (
+        np.array([[chance.gauss(0, 1) for _ in range(count)] for _ in range(n)], "f4") for n in (size, count)
+    )
+    transitions[~steps] = emissions[0, ~first_allowed] = emissions[-1, ~last_allowed] = -np.inf
+    first = data.draw(st.integers(0, size - 1))
+    chunk = (first, data.draw(st.integers(first + 1, size)), "X")
+    sentence = ScoredSentence.of(labels, emissions, transitions)
+    paths = [
+        path for path in chain.n_best(emissions, transitions, count**size) if chunk not in sentence.chunks(path.labels)
+    ]
+    rival = sentence.without_span(*chunk)
+    assert chain.viterbi(rival.emissions, rival.transitions).score == pytest.approx(paths[0].score, abs=1e-4)

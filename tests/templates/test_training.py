@@ -37,7 +37,7 @@ def test_every_expansion_gets_weights_and_labels_stay_as_written(documents):
 
 
 def test_a_scheme_converts_the_labels(documents):
-    tagger = seqlab.train(documents, features=Template(TEXT), scheme="bioes")
+    tagger = seqlab.train(documents, features=Template(TEXT), scheme="bioes", keep_rare=True)
     assert tagger.labels == ("B-NP", "E-NP", "O", "S-NP")
 
 
@@ -80,7 +80,7 @@ def test_training_names_the_line_whose_column_is_missing(documents):
 
 
 def test_tagging_never_guesses_a_column(documents):
-    tagger = seqlab.train(documents, features=Template(TEXT))
+    tagger = seqlab.train(documents, features=Template(TEXT), keep_rare=True)
     with pytest.raises(DataError, match="column"):
         tagger.tag("The cat sat")
     with pytest.raises(DataError, match="column"):

@@ -1,21 +1,31 @@
 import random
+import textwrap
 import unicodedata
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from seqlab import Tokenizer
-from seqlab._core.text import unicode_version
+from seqlab._core.text import normalize, unicode_version
 from seqlab.reference import text as reference
-from seqlab.text.tokenizer import JOINS, RULES
+from seqlab.reference.normalizing import normalized
+from seqlab.text.tokenizer import JOINS, RULES, SCRIPTS
 
 WORDS = (
     "The the A I He La of Dr DR ms vs e.g q.d U.S EE.UU approx Fig no mg al C/ E b x pain fever Smith NAME "
     "mRNA p53 Núñez don't n't 's ’LL 1 2 12 2031 1.5 4/16/91 39°C Name: a@b.c http://a.b/c 药 한 ٣ e\u0301"
 )
+PROSE = "The of with and pain Fever HIV un well induced ing dose 12 1. - Plan: x-ray rest. seen, tension"
 SYMBOLS = [*"....,:;?!…。।-–•*/&@'\"()[]»”¿`_：\u2010\u0301\ud800😀🇪🇸", "\u200d", "\u200d⚕\ufe0f", "🏽", "--"]
 BLANKS = [*"     \n\n\n\r\t\f\0\x7f\x85\xa0\ufeff\u2028", "\r\n", "\n  ", " " * 30]
+FORMS = [
+    *("&eacute;", "&amp;", "&amp;amp;", "&#x41;", "&#146;", "&#0;", "&nbsp;", "&shy;", "&no;"),
+    *("&lt;br&gt;", "<br>", "<BR/>", "\\.br\\", "\\X0D\\"),
+    *"\xad\u200b\u200d\u2013\u2019ﬃ１Ａ\ufefbกั\u1112\u1161ال─_=~#",
+    *("-\n", "-\n", "\xad\n", "___", "---", "......", "+--+-", "un", "well", "induced", "ing", "and"),
+]
 PIECES = [
+    *FORMS,
     *WORDS.split(),
     *SYMBOLS,
     *BLANKS,
@@ -30,13 +40,18 @@ PIECES = [
 SAME_DATA = unicodedata.unidata_version == unicode_version
 characters = st.integers(0, 0x10FFFF if SAME_DATA else 0x24F).map(chr)
 texts = st.lists(st.sampled_from(PIECES) | characters, min_size=8, max_size=60).map("".join)
-tokenizers = st.builds(Tokenizer, st.sampled_from(RULES), joins=st.sets(st.sampled_from(JOINS)))
+tokenizers = st.builds(
+    Tokenizer,
+    st.sampled_from(RULES),
+    joins=st.sets(st.sampled_from(JOINS)),
+    by_letter=st.sets(st.sampled_from(SCRIPTS)),
+)
 
 
 def check(tokenizer, text):
     split = tokenizer.split(text)
     found = list(map(tuple, split.bounds.tolist())), split.sentence_ends.tolist()
-    assert found == reference.split(text, tokenizer.rule, tokenizer.joins), (tokenizer, text)
+    assert found == reference.split(text, tokenizer.rule, tokenizer.joins, tokenizer.by_letter), (tokenizer, text)
 
 
 @given(tokenizers, texts, st.integers(0, 64))
@@ -51,17 +66,37 @@ def test_dense_mixtures_of_what_the_rules_look_for():
         pieces = [*generator.sample(PIECES, generator.randrange(4, 40)), " ", ".", ". ", "\n"]
         joins = generator.sample(JOINS, generator.choice([0, 3, len(JOINS)]))
         rule = generator.choices(["clinical", "liu2017", "cautious"], [5, 1, 1])[0]
-        check(Tokenizer(rule, joins=joins), "".join(generator.choices(pieces, k=150)))
+        check(
+            Tokenizer(rule, joins=joins, by_letter=generator.choice([(), SCRIPTS])),
+            "".join(generator.choices(pieces, k=150)),
+        )
+
+
+def test_wrapped_prose_and_lists():
+    generator = random.Random(0)
+    words = PROSE.split()
+    for _ in range(400):
+        prose = " ".join(generator.choices(words, k=generator.randrange(5, 60)))
+        lines = textwrap.wrap(prose, generator.randrange(14, 70))
+        ends = generator.choice([["\n"], ["\n\n"], ["\n", "-\n", " \n  "], ["\n\n"] * 5 + ["-\n\n", "\n", "\n\n\n"]])
+        text = "".join(line + generator.choice(ends) for line in lines)
+        assert normalize(text) == normalized(text).text, text
+        check(Tokenizer(), text)
 
 
 def test_overlong_sentences():
-    check(Tokenizer(), "a-b " * 4000 + "-" * 16_000 + " end\n\nnext")
+    check(Tokenizer(), "a-b " * 4000 + "+" * 16_000 + " end\n\nnext")
+
+
+def words_as_read(tokenizer, text):
+    _, ends, read, bounds = tokenizer.core.read(text)
+    return [read[start:end] for start, end in bounds.tolist()], ends.tolist()
 
 
 @given(tokenizers, texts)
 def test_line_endings_make_no_difference(tokenizer, text):
-    text = text.replace("\r", "")
+    text = text.replace("\r", "").replace("\\X0D\\", "").replace("\\.br\\", "")
     for newline in ("\r\n", "\r"):
         other = text.replace("\n", newline)
-        assert tokenizer.sentences(other) == tokenizer.sentences(text)
+        assert words_as_read(tokenizer, other) == words_as_read(tokenizer, text)
         assert tokenizer.core.break_contexts(other) == tokenizer.core.break_contexts(text)

@@ -16,7 +16,7 @@ def tokens(text, **options):
         ("mRNA McDonald Ibáñez", "mRNA McDonald Ibáñez"),
         ("Iba\u0301n\u0303ez हिन्दी", "Iba\u0301n\u0303ez हिन्दी"),
         ("服用aspirin药", "服 用 aspirin 药"),
-        ("\ufeffa\u200bb\u2005c\xa0d\0e\u200df", "a b c d e f"),
+        ("\ufeffa\u200bb\u2005c\xa0d\0e\u200df", "a\u200bb c d e\u200df"),
         ("a👩🏽\u200d⚕\ufe0f😀🇪🇸🇫🇷1\ufe0f\u20e3", "a 👩🏽\u200d⚕\ufe0f 😀 🇪🇸 🇫🇷 1\ufe0f\u20e3"),
         ("a\udc80\udc80b", "a \udc80 \udc80 b"),
     ],

@@ -1,22 +1,20 @@
-// Decides which characters of a note are hidden: its spans, its doubtful tokens, and other mentions of both.
+// Decides which characters of a note are hidden: its spans, its identifiers of a fixed form, its doubtful tokens, and
+// other mentions of them all.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
-#include "text/table.hpp"
+#include "deid/fixed_forms.hpp"
+#include "deid/mention_context.hpp"
 
 namespace seqlab {
-
-// What of a span is looked for elsewhere in the note. The numbers are those of seqlab.deid.kinds.
-enum class Repeat : uint8_t { nothing, whole, each_word };
 
 struct Stretch {
   uint32_t start, end;  // in characters
   uint32_t label;
   float confidence;       // negative if there is none
-  bool is_doubt = false;  // in the result: it is hidden only because of the doubts
+  bool is_doubt = false;  // in the result: it may well be no identifier, so it must not get a surrogate
 };
 
 struct Evidence {
@@ -24,13 +22,12 @@ struct Evidence {
   std::vector<Stretch> doubts;        // single tokens, in order
   std::vector<std::u32string> known;  // values from outside the text, such as the patient's number
   uint32_t known_label = 0;
-  std::vector<Repeat> repeats;  // for each label
+  std::vector<uint32_t> form_labels;  // for each Form, or none if they are not looked for
+  std::vector<Repeat> repeats;        // for each label
 };
 
-// The words of a name that say nothing of whose it is, unless they end it and are capitalised.
-std::span<const std::u32string_view> name_particles();
-
 // In order and not overlapping. Where spans overlap, the longest has the shared part. More doubts never cover less.
-std::vector<Stretch> cover(std::u32string_view text, Evidence evidence);
+// Throws DataError if the text is RTF or base64.
+std::vector<Stretch> cover(Chars text, Evidence evidence, const Cues& cues);
 
 }  // namespace seqlab

@@ -1,43 +1,74 @@
 #include "deid/spelling.hpp"
 
 #include "text/accents.hpp"
+#include "text/scripts.hpp"
 
 namespace seqlab {
 namespace {
 
-// A soft hyphen, or a space or joiner of no width.
-bool is_invisible(char32_t c) { return c == 0xad || c - 0x200b < 3 || c == 0x2060; }
+constexpr char32_t kDiaeresis = 0x308;
+
+// How a keyboard without this lower-case letter writes it, where that is not by leaving off an accent.
+std::u32string_view on_plain_keys(char32_t c) {
+  constexpr std::pair<char32_t, std::u32string_view> kSpellings[] = {
+      {U'ß', U"ss"}, {U'æ', U"ae"}, {U'œ', U"oe"}, {U'þ', U"th"}, {U'ı', U"i"},
+      {U'ø', U"o"},  {U'ł', U"l"},  {U'đ', U"d"},  {U'ð', U"d"},  {U'ħ', U"h"}};
+  const auto found = std::ranges::find(kSpellings, c, [](const auto& pair) { return pair.first; });
+  return found == std::end(kSpellings) ? U"" : found->second;
+}
+
+// The letter that follows the base where an umlaut or its like is written out, or 0.
+char32_t umlaut_of(char32_t c) {
+  return c == U'ä' || c == U'ö' || c == U'ü' || c == U'ø' || c == kDiaeresis ? U'e' : c == U'å' ? U'a' : 0;
+}
+
+bool stands_alone(char32_t c) {
+  const CharKind kind = char_kind(c);
+  return kind == CharKind::ideograph || (kind == CharKind::letter && script_of(c) & ~kArabic);
+}
 
 }  // namespace
 
-void Spelling::assign(std::u32string_view text, bool at_humps) {
+void Spelling::assign(Chars text, Options options) {
   letters_.resize(2 * text.size());
   words_.clear();
+  has_umlauts_ = false;
   char32_t* const letters = letters_.data();
-  const auto is_hump = [&](size_t at) {
-    return at_humps && at > 0 && char_kind(text[at]) == CharKind::upper && char_kind(text[at - 1]) == CharKind::lower;
-  };
+  const char32_t* const chars = text.data();
+  const uint32_t length = text.size();
+  const auto is_hump = [&](Place at) { return options.at_humps && text.upper(at) && text.lower(at - 1); };
   uint32_t size = 0;
-  for (uint32_t at = 0; at < text.size();) {
-    const CharKind kind = char_kind(text[at]);
+  for (uint32_t at = 0; at < length;) {
+    const CharKind kind = char_kind(chars[at]);
     if (kind < CharKind::upper || kind > CharKind::digit) {
       ++at;
       continue;
     }
-    Word word{at, at, size, size, kind == CharKind::digit, kind == CharKind::lower, is_hump(at)};
-    if (kind == CharKind::ideograph) letters[size++] = text[at++];
-    for (; word.is_number && at < text.size() && char_kind(text[at]) == kind; ++at) letters[size++] = text[at];
-    for (; is_letter(kind) && at < text.size(); ++at) {
-      const char32_t c = text[at];
-      if (c - U'a' < 26) {
-        letters[size++] = c;
-      } else if (!(is_letter(char_kind(c)) || char_kind(c) == CharKind::mark || is_invisible(c)) ||
-                 (at > word.start && is_hump(at))) {
-        break;
-      } else if (const char32_t plain = fold_case(without_accents(c)); plain == U'ß') {
-        letters[size++] = U's', letters[size++] = U's';
-      } else if (!is_accent(c) && !is_invisible(c)) {
-        letters[size++] = plain == U'ı' ? U'i' : plain;
+    Word word{
+        at, at, size, size, kind == CharKind::digit, kind == CharKind::lower, is_hump(at), stands_alone(chars[at])};
+    if (word.is_letter) {
+      do letters[size++] = chars[at++];
+      while (text.kind(at) == CharKind::mark);
+    } else if (word.is_number) {
+      while (text.digit(at)) letters[size++] = chars[at++];
+    } else {
+      for (; at < length; ++at) {
+        const char32_t c = chars[at];
+        if (c - U'a' < 26) {
+          letters[size++] = c;
+          continue;
+        }
+        if (!text.letter(at) || stands_alone(c) || (at > word.start && is_hump(at))) break;
+        if (c < 128) {
+          letters[size++] = fold_case(c);
+          continue;
+        }
+        const char32_t base = fold_case(without_accents(c)), umlaut = umlaut_of(fold_case(c));
+        const std::u32string_view plain = on_plain_keys(base);
+        for (char32_t letter : plain) letters[size++] = letter;
+        if (plain.empty() && !is_accent(c)) letters[size++] = base;
+        if (umlaut && options.writes_out_umlauts) letters[size++] = umlaut;
+        has_umlauts_ |= umlaut != 0;
       }
     }
     word.end = at, word.stop = size;

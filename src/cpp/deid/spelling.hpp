@@ -3,25 +3,32 @@
 
 #include <string>
 
-#include "text/table.hpp"
+#include "text/chars.hpp"
 
 namespace seqlab {
 
-// A word is a run of letters, a run of digits or one ideograph. Letter case and accents do not count.
+// A word is a run of letters or of digits, or one letter of a script in which a name can end inside a run, such as Han,
+// Hangul or Thai. Letter case, accents and strokes do not count. The text must be normalised.
 class Spelling {
  public:
   struct Word {
     uint32_t start, end;   // in the text
     uint32_t first, stop;  // in the spelling
     bool is_number, is_lower;
-    bool is_glued;  // it goes on from the word before
+    bool is_glued;   // it goes on from the word before
+    bool is_letter;  // it is one letter of such a script
   };
 
-  // With `at_humps`, a capital after a small letter begins a glued word, as in "VoleSeen".
-  void assign(std::u32string_view text, bool at_humps = false);
+  struct Options {
+    bool at_humps = false;            // a capital after a small letter begins a glued word, as in "VoleSeen"
+    bool writes_out_umlauts = false;  // "Müller" is "mueller" and not "muller"
+  };
+
+  void assign(Chars text, Options options);
 
   const Buffer<Word>& words() const { return words_; }
   std::u32string_view letters() const { return {letters_.data(), letters_.size()}; }
+  bool has_umlauts() const { return has_umlauts_; }
 
   // That of the words [first, stop).
   std::u32string_view of(size_t first, size_t stop) const {
@@ -31,6 +38,7 @@ class Spelling {
  private:
   Text letters_;
   Buffer<Word> words_;
+  bool has_umlauts_ = false;
 };
 
 }  // namespace seqlab

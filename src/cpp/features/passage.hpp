@@ -66,6 +66,11 @@ enum Mark : uint32_t {
   kPatternBefore,
   kPatternAfter,
   kOneCase,
+  kRun,
+  kRunHead,
+  kRunTail,
+  kRunBefore,
+  kRunAfter,
   kNumMarks,
 };
 

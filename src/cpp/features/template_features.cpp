@@ -6,8 +6,9 @@
 
 namespace seqlab {
 
-TemplateFeatures::TemplateFeatures(std::vector<TemplateLine> of_tokens, std::vector<TemplateLine> of_edges, bool mask)
-    : token_lines(std::move(of_tokens)), edge_lines(std::move(of_edges)), mask_numbers(mask) {
+TemplateFeatures::TemplateFeatures(std::vector<TemplateLine> of_tokens, std::vector<TemplateLine> of_edges,
+                                   const NumberMask& mask)
+    : token_lines(std::move(of_tokens)), edge_lines(std::move(of_edges)), number_mask(mask) {
   std::set<uint32_t> read;
   for (const auto* lines : {&token_lines, &edge_lines}) {
     for (const TemplateLine& line : *lines) {
@@ -47,8 +48,8 @@ void TemplateKeys::read(const Table& table, size_t start, size_t end) {
     hashes = before_;
     for (size_t row = start; row < end; ++row) {
       std::u32string_view cell = table.columns[column][row];
-      if (features_.mask_numbers) {
-        mask_long_numbers(masked_ = cell);
+      if (features_.number_mask.is_on()) {
+        features_.number_mask.apply(masked_ = cell);
         cell = masked_;
       }
       hashes.emplace_back(cell);

@@ -27,7 +27,8 @@ struct TemplateFeatures final : FeatureSet {
   static constexpr size_t kMaxColumns = 1024;
 
   // Throws ModelError if a cell is out of range.
-  TemplateFeatures(std::vector<TemplateLine> token_lines, std::vector<TemplateLine> edge_lines, bool mask_numbers);
+  TemplateFeatures(std::vector<TemplateLine> token_lines, std::vector<TemplateLine> edge_lines,
+                   const NumberMask& number_mask);
 
   Dataset dataset(const Table& corpus, Groups groups, Team& team) const override;
   std::unique_ptr<Scorer> scorer(const Weights& weights) const override;
@@ -39,7 +40,7 @@ struct TemplateFeatures final : FeatureSet {
   void check(const Table& table) const;
 
   std::vector<TemplateLine> token_lines, edge_lines;
-  bool mask_numbers;
+  NumberMask number_mask;
   std::vector<uint32_t> columns;  // those that the lines read, in order
 };
 

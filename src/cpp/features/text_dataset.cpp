@@ -26,7 +26,7 @@ struct Lexicon {
 
 std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words, const Lexicon& lexicon,
                                    Dataset& dataset, Team& team) {
-  WordDescriber describer(set.word_rules, set.tables, set.mask_numbers);
+  WordDescriber describer(set.word_rules, set.tables, set.number_mask);
   std::vector<WordViews> views;
   Witness anywhere;
   anywhere.see(Witness::kPublic);
@@ -50,11 +50,12 @@ std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words,
   return views;
 }
 
-// The group that a conjunction's key counts for: public only if all the text that it reads is. A heading or a field's
-// label counts once for its document, however far it reaches.
+// The group that a conjunction's key counts for: public only if all the text that it reads is. A heading, a field's
+// label or a run of letters counts once for its document, however far it reaches.
 uint32_t group_of(const Conjunction& conjunction, Groups sentence, int64_t t, uint32_t of_document) {
   for (const auto [view, offset] : conjunction) {
-    if (view == view_of(kSection) || view == view_of(kField) || view == view_of(kEcho)) return of_document;
+    if (view == view_of(kSection) || view == view_of(kField) || view == view_of(kEcho) || view >= view_of(kRun))
+      return of_document;
   }
   for (const auto [view, offset] : conjunction) {
     if (view == View::short_shape || view == View::spacing || view > view_of(kSection)) continue;

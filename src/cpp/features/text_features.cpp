@@ -30,12 +30,12 @@ Gap usual_gap(const Column& words, size_t start, size_t end, size_t row) {
 }  // namespace
 
 TextFeatures::TextFeatures(std::vector<WordRule> rules, WordTables given_tables, std::vector<Conjunction> readings,
-                           std::vector<std::shared_ptr<const Stage>> given_stages, bool mask)
+                           std::vector<std::shared_ptr<const Stage>> given_stages, const NumberMask& mask)
     : word_rules(std::move(rules)),
       tables(std::move(given_tables)),
       conjunctions(std::move(readings)),
       stages(std::move(given_stages)),
-      mask_numbers(mask) {
+      number_mask(mask) {
   for (const auto& table : tables) window = std::max<size_t>(window, table->reach), has_values |= table->has_values();
   for (const WordRule& rule : word_rules) window = std::max<size_t>(window, rule.reach);
   for (const Conjunction& conjunction : conjunctions) {
@@ -112,7 +112,7 @@ void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t 
     for (size_t row = from; row < to; ++row) {
       // Raw text has no further columns. Training has seen each sentence with empty cells too.
       cell_ = column + 1 < table.columns.size() ? table.columns[column + 1][row] : U"";
-      if (features_.mask_numbers) mask_long_numbers(cell_);
+      features_.number_mask.apply(cell_);
       cells[place(row)] = hash_text(cell_);
     }
   }

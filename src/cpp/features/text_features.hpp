@@ -39,7 +39,7 @@ struct TextFeatures final : FeatureSet {
 
   // Throws ModelError if a setting is out of range.
   TextFeatures(std::vector<WordRule> word_rules, WordTables tables, std::vector<Conjunction> conjunctions,
-               std::vector<std::shared_ptr<const Stage>> stages, bool mask_numbers);
+               std::vector<std::shared_ptr<const Stage>> stages, const NumberMask& number_mask);
 
   bool reads_documents() const override { return !stages.empty(); }
 
@@ -66,7 +66,7 @@ struct TextFeatures final : FeatureSet {
   WordTables tables;
   std::vector<Conjunction> conjunctions;
   std::vector<std::shared_ptr<const Stage>> stages;
-  bool mask_numbers;
+  NumberMask number_mask;
   std::vector<uint64_t> conjunction_names;
   size_t window = 0;
   size_t num_columns = 0;

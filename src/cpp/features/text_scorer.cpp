@@ -14,7 +14,7 @@ class TextScorer final : public Scorer {
   TextScorer(const TextFeatures& features, const Weights& weights)
       : features_(features),
         weights_(weights),
-        describer_(features.word_rules, features.tables, features.mask_numbers),
+        describer_(features.word_rules, features.tables, features.number_mask),
         conjunction_keys_(features),
         floats_per_word_(features.num_slots() * weights.stride()),
         capacity_(kCacheBytes / (floats_per_word_ * sizeof(float) + 64)) {}
@@ -119,7 +119,7 @@ class TextScorer final : public Scorer {
       out[at] = views_.size();
       const WordViews views = describer_.describe(words[first + at]);
       fold(describer_.features(), views);
-      folded_.push_back(features_.mask_numbers ? hash_folded(words[first + at], scratch_) : views.lower);
+      folded_.push_back(features_.number_mask.is_on() ? hash_folded(words[first + at], scratch_) : views.lower);
       numbers_.insert(hashes_[at], out[at]);
     }
   }

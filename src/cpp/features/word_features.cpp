@@ -63,7 +63,7 @@ std::u32string_view last(std::u32string_view text, size_t size) {
 
 WordViews WordDescriber::describe(std::u32string_view word) {
   compose(word_ = word);
-  if (mask_numbers_) mask_long_numbers(word_);
+  number_mask_.apply(word_);
   fold_case(word_, lower_);
   shape_ = word_;
   std::ranges::transform(word_, shape_.begin(), shape_of);

@@ -47,8 +47,8 @@ using WordTables = std::vector<std::shared_ptr<const WordTable>>;
 // Serves one thread.
 class WordDescriber {
  public:
-  WordDescriber(std::vector<WordRule> rules, WordTables tables, bool mask_numbers)
-      : rules_(std::move(rules)), tables_(std::move(tables)), mask_numbers_(mask_numbers) {}
+  WordDescriber(std::vector<WordRule> rules, WordTables tables, const NumberMask& number_mask)
+      : rules_(std::move(rules)), tables_(std::move(tables)), number_mask_(number_mask) {}
 
   WordViews describe(std::u32string_view word);
 
@@ -60,7 +60,7 @@ class WordDescriber {
 
   std::vector<WordRule> rules_;
   WordTables tables_;
-  bool mask_numbers_;
+  NumberMask number_mask_;
   std::u32string word_, lower_, shape_, short_shape_;
   std::vector<WordFeature> features_;
 };

@@ -17,10 +17,11 @@ std::optional<Weights> read_feature_vectors(const Tensors& tensors) {
 
 }  // namespace
 
-Network::Network(const Tensors& tensors, std::shared_ptr<const FeatureSet> given_features, bool mask_numbers)
+Network::Network(const Tensors& tensors, std::shared_ptr<const FeatureSet> given_features,
+                 const NumberMask& number_mask)
     : features(std::move(given_features)),
       feature_vectors(read_feature_vectors(tensors)),
-      words(tensors, mask_numbers),
+      words(tensors, number_mask),
       lstm(tensors, "sentence", words.size(), feature_vectors ? feature_vectors->num_labels() : 0),
       num_labels(tensors.size("output.bias", 0)) {
   const auto weights = tensors.get("output.weights", {2 * lstm.size(), num_labels});

@@ -9,7 +9,7 @@ namespace seqlab {
 struct Network final : ScorerMaker {
   // `features` are what a linear model would read. Each has a vector here, and a token's input has the tanh of their
   // sum. Throws ModelError unless the tensors fit together.
-  Network(const Tensors& tensors, std::shared_ptr<const FeatureSet> features, bool mask_numbers);
+  Network(const Tensors& tensors, std::shared_ptr<const FeatureSet> features, const NumberMask& number_mask);
 
   bool reads_documents() const override { return feature_vectors && features->reads_documents(); }
   std::unique_ptr<Scorer> scorer(const Weights& weights) const override;

@@ -13,9 +13,9 @@ inline uint64_t character_key(char32_t character) { return hash_text({&character
 struct SpelledWord {
   static constexpr size_t kLongest = 40;  // of a longer word, only the two ends are spelled
 
-  void assign(std::u32string_view word, bool mask_numbers) {
+  void assign(std::u32string_view word, const NumberMask& number_mask) {
     compose(characters = word);
-    if (mask_numbers) mask_long_numbers(characters);
+    number_mask.apply(characters);
     written = hash_text(characters);
     folded = hash_folded(characters, scratch_);
     if (characters.size() > kLongest) characters.erase(kLongest / 2, characters.size() - kLongest);

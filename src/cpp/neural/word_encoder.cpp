@@ -4,8 +4,8 @@
 
 namespace seqlab {
 
-WordEncoder::WordEncoder(const Tensors& tensors, bool mask_numbers)
-    : mask_numbers_(mask_numbers), word_size_(tensors.size("word_vectors", 1)), words_(tensors.index("word_keys")) {
+WordEncoder::WordEncoder(const Tensors& tensors, const NumberMask& number_mask)
+    : number_mask_(number_mask), word_size_(tensors.size("word_vectors", 1)), words_(tensors.index("word_keys")) {
   const auto words = tensors.get("word_vectors", {1 + words_.size(), word_size_});
   word_vectors_.assign(words.begin(), words.end());
   if (!tensors.has("character_vectors")) return;
@@ -28,7 +28,7 @@ void WordEncoder::encode(std::span<const std::u32string_view> words, float* out,
   scratch.characters_.assign(margin_ * character_size_, 0.0f);
   scratch.starts_.assign(1, margin_);
   for (size_t word = 0; word < words.size(); ++word) {
-    scratch.spelling_.assign(words[word], mask_numbers_);
+    scratch.spelling_.assign(words[word], number_mask_);
     uint32_t row = words_.find(scratch.spelling_.written);
     if (row == FlatMap::kMissing) row = words_.find(scratch.spelling_.folded);
     std::copy_n(&word_vectors_[(row == FlatMap::kMissing ? 0 : row + 1) * word_size_], word_size_, out + word * size());

@@ -11,7 +11,7 @@ namespace seqlab {
 
 class WordEncoder {
  public:
-  WordEncoder(const Tensors& tensors, bool mask_numbers);
+  WordEncoder(const Tensors& tensors, const NumberMask& number_mask);
 
   size_t size() const { return word_size_ + num_filters_ + (lstm_ ? 2 * lstm_->size() : 0); }
 
@@ -37,7 +37,7 @@ class WordEncoder {
     return scratch.starts_[word + 1] - scratch.starts_[word] - margin_;
   }
 
-  bool mask_numbers_;
+  NumberMask number_mask_;
   size_t word_size_, character_size_ = 0, num_filters_ = 0;
   size_t margin_ = 0;  // the zero vectors between words, which pad the CNN's window
   FlatMap words_, characters_;

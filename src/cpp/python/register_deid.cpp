@@ -3,6 +3,7 @@
 #include "deid/cover.hpp"
 #include "deid/spelling.hpp"
 #include "python/objects.hpp"
+#include "text/normalizer.hpp"
 
 namespace seqlab {
 namespace {
@@ -15,7 +16,7 @@ Text characters_of(py::handle text) {
 
 // The start, end, label, confidence and is_doubt of each stretch to hide. `repeats` gives a label's Repeat.
 py::list cover_text(py::handle text, const py::iterable& spans, const py::iterable& doubts, const py::iterable& known,
-                    py::handle known_label, py::handle repeats) {
+                    py::handle known_label, py::handle repeats, bool fixed_forms, const Cues& cues) {
   const Text characters = characters_of(text);
   Evidence evidence;
   py::dict numbers;
@@ -43,30 +44,48 @@ py::list cover_text(py::handle text, const py::iterable& spans, const py::iterab
     evidence.known.emplace_back(given.begin(), given.end());
     evidence.known_label = number_of(known_label);
   }
+  for (size_t form = 0; fixed_forms && form < kFormTypes.size(); ++form) {
+    evidence.form_labels.push_back(number_of(py::str(kFormTypes[form])));
+  }
 
   py::list hidden;
-  for (const Stretch part : cover({characters.data(), characters.size()}, std::move(evidence))) {
+  for (const Stretch part : cover(Chars(characters), std::move(evidence), cues)) {
     hidden.append(py::make_tuple(part.start, part.end, labels[part.label],
                                  part.confidence < 0 ? std::nullopt : std::optional(part.confidence), part.is_doubt));
   }
   return hidden;
 }
 
-py::str spelling_of(py::handle text) {
+std::u32string spelled(py::handle text) {
   const Text characters = characters_of(text);
+  Normalizer normalizer;
+  const Text* normalized = normalizer.read(Chars(characters));
   Spelling spelling;
-  spelling.assign({characters.data(), characters.size()});
-  return to_str(spelling.letters());
+  spelling.assign(Chars(normalized ? *normalized : characters), {});
+  return std::u32string(spelling.letters());
+}
+
+// `lists` has the words of each Cue under its name, as they are spelled already.
+Cues make_cues(const py::dict& lists, const std::map<std::u32string, uint32_t>& months) {
+  if (lists.size() != kCueNames.size()) throw py::value_error("each cue needs one list");
+  Cues cues;
+  for (size_t cue = 0; cue < kCueNames.size(); ++cue) {
+    for (py::handle word : lists[kCueNames[cue]]) {
+      const Text letters = characters_of(word);
+      cues.add({letters.data(), letters.size()}, static_cast<Cue>(cue));
+    }
+  }
+  for (const auto& [name, number] : months) cues.add_month(name, number);
+  return cues;
 }
 
 }  // namespace
 
 void register_deid(py::module_ module) {
-  py::list particles;
-  for (const std::u32string_view word : name_particles()) particles.append(to_str(word));
-  module.attr("NAME_PARTICLES") = py::frozenset(particles);
+  module.attr("FORM_TYPES") = py::tuple(py::cast(kFormTypes));
+  py::class_<Cues>(module, "Cues").def(py::init(&make_cues));
   module.def("cover", cover_text);
-  module.def("spelling", spelling_of);
+  module.def("spelling", [](py::handle text) { return to_str(spelled(text)); });
 }
 
 }  // namespace seqlab

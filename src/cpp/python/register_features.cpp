@@ -13,7 +13,7 @@ std::shared_ptr<TextFeatures> make_text_features(
     const std::vector<std::tuple<uint8_t, uint32_t, uint32_t>>& word_rules,
     const std::vector<std::shared_ptr<WordTable>>& tables,
     const std::vector<std::vector<std::pair<uint32_t, int32_t>>>& conjunctions,
-    const std::vector<std::shared_ptr<Stage>>& stages, bool mask_numbers) {
+    const std::vector<std::shared_ptr<Stage>>& stages, const NumberMask& number_mask) {
   std::vector<WordRule> rules;
   for (const auto& [kind, size, reach] : word_rules) rules.push_back({static_cast<WordKind>(kind), size, reach});
   std::vector<Conjunction> readings;
@@ -23,7 +23,7 @@ std::shared_ptr<TextFeatures> make_text_features(
   }
   return std::make_shared<TextFeatures>(std::move(rules), WordTables(tables.begin(), tables.end()), std::move(readings),
                                         std::vector<std::shared_ptr<const Stage>>(stages.begin(), stages.end()),
-                                        mask_numbers);
+                                        number_mask);
 }
 
 using GivenLines = std::vector<std::pair<std::u32string, std::vector<std::tuple<int32_t, uint32_t, std::u32string>>>>;
@@ -38,8 +38,8 @@ std::vector<TemplateLine> template_lines(const GivenLines& given) {
 }
 
 std::shared_ptr<TemplateFeatures> make_template_features(const GivenLines& token_lines, const GivenLines& edge_lines,
-                                                         bool mask_numbers) {
-  return std::make_shared<TemplateFeatures>(template_lines(token_lines), template_lines(edge_lines), mask_numbers);
+                                                         const NumberMask& number_mask) {
+  return std::make_shared<TemplateFeatures>(template_lines(token_lines), template_lines(edge_lines), number_mask);
 }
 
 py::array_t<uint64_t> attribute_keys(const py::iterable& attributes) {
@@ -136,8 +136,13 @@ void register_features(py::module_ module) {
     BorrowedText(text).append_to(characters);
     return hash_text({characters.data(), characters.size()});
   });
+  py::class_<NumberMask>(module, "NumberMask")
+      .def(py::init<bool>())
+      .def(py::init([](bool is_on, const Array<uint64_t>& shared) { return NumberMask(is_on, view(shared)); }));
+  py::implicitly_convertible<py::bool_, NumberMask>();
   py::class_<Table>(module, "Table")
       .def(py::init(&table_of_tokens))
+      .def("normalize_words", [](Table& table) { normalize_words(table.words()); })
       .def("break_contexts", break_contexts)
       .def("mark_documents", mark_documents);
   py::class_<Dataset>(module, "Dataset")

@@ -8,21 +8,22 @@ namespace {
 
 std::shared_ptr<Network> make_network(const std::map<std::string, Array<float>>& floats,
                                       const std::map<std::string, Array<uint64_t>>& keys,
-                                      std::shared_ptr<FeatureSet> features, size_t num_labels, bool mask_numbers) {
+                                      std::shared_ptr<FeatureSet> features, size_t num_labels,
+                                      const NumberMask& number_mask) {
   Tensors tensors;
   for (const auto& [name, array] : floats) {
     tensors.floats[name] = {view(array), std::vector<size_t>(array.shape(), array.shape() + array.ndim())};
   }
   for (const auto& [name, array] : keys) tensors.keys[name] = view(array);
   py::gil_scoped_release released;
-  auto network = std::make_shared<Network>(tensors, std::move(features), mask_numbers);
+  auto network = std::make_shared<Network>(tensors, std::move(features), number_mask);
   Tensors::require(network->num_labels == num_labels, "output.bias");
   return network;
 }
 
 // The number of each token's word. For each word, its keys as written and folded, and the start of its characters.
 // For each of those, its key and its kind.
-py::tuple spell(const Table& table, bool mask_numbers) {
+py::tuple spell(const Table& table, const NumberMask& number_mask) {
   FlatMap numbers;
   SpelledWord spelling;
   Buffer<int64_t> words(table.num_tokens()), starts{0}, kinds;
@@ -31,7 +32,7 @@ py::tuple spell(const Table& table, bool mask_numbers) {
     const auto [number, is_new] = numbers.intern(hash_text(table.words()[row]));
     words[row] = number;
     if (!is_new) continue;
-    spelling.assign(table.words()[row], mask_numbers);
+    spelling.assign(table.words()[row], number_mask);
     written.push_back(spelling.written);
     folded.push_back(spelling.folded);
     for (char32_t character : spelling.characters) {

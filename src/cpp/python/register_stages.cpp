@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "features/fields.hpp"
+#include "features/letter_runs.hpp"
 #include "features/outline.hpp"
 #include "features/patterns.hpp"
 #include "features/terms.hpp"
@@ -28,13 +29,14 @@ py::array_t<uint64_t> word_keys(const py::iterable& words, bool folded) {
 py::tuple term_keys(const Tokenizer& tokenizer, const py::iterable& terms) {
   const FlatMap no_contexts;
   Table table;
+  Normalizer normalizer;
   std::u32string scratch;
   Buffer<uint8_t> sizes;
   Buffer<uint64_t> keys, words;
   for (py::handle term : terms) {
     table.words().text.clear();
     BorrowedText(term).append_to(table.words().text);
-    tokenizer.split(table, no_contexts);
+    tokenizer.split(table, no_contexts, normalizer);
     sizes.push_back(table.num_tokens() > TermStage::kMaxTokens ? 0 : table.num_tokens());
     uint64_t first = 0, second = 0, key = 0;
     for (size_t row = 0; row < sizes.back(); ++row) {
@@ -78,6 +80,7 @@ void register_stages(py::module_ module) {
   module.def("patterns", make_patterns);
   module.def("fields", []() -> std::shared_ptr<Stage> { return std::make_shared<FieldStage>(); });
   module.def("one_case", []() -> std::shared_ptr<Stage> { return std::make_shared<OneCaseStage>(); });
+  module.def("letter_runs", []() -> std::shared_ptr<Stage> { return std::make_shared<LetterRunStage>(); });
   module.def("places", []() -> std::shared_ptr<Stage> { return std::make_shared<PlaceStage>(); });
   module.def(
       "terms",

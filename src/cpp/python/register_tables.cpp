@@ -58,7 +58,7 @@ void tag_run(Tagger::Worker& worker, const StringsView& texts, bool confidence, 
     const Table& table = worker.split_text();
     worker.tag(table, 0, table.sentence_ends.size(), {nullptr, &run.spans, confidence}, polled);
     for (const FoundSpan& span : std::span(run.spans).subspan(run.rows.size())) {
-      for (uint32_t at = span.start; at < span.end; ++at) append_utf8(table.words().text[at], run.texts.bytes);
+      for (uint32_t at = span.start; at < span.end; ++at) append_utf8(table.words_as_given().text[at], run.texts.bytes);
       run.texts.end_string();
     }
     run.rows.resize(run.spans.size(), row);

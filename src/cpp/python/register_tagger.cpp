@@ -35,11 +35,12 @@ class PythonTagger {
  public:
   PythonTagger(std::shared_ptr<ScorerMaker> maker, std::shared_ptr<Weights> weights, const Scheme& scheme,
                const Tokenizer& tokenizer, const Array<uint64_t>& unbroken, py::tuple labels, py::tuple types,
-               bool context)
+               bool context, bool normalizes_words)
       : shared_(std::make_shared<Tagger>(std::move(maker), std::move(weights), scheme, tokenizer, view(unbroken),
                                          characters_of(context ? types : py::tuple()))),
         labels_(std::move(labels)),
-        types_(std::move(types)) {}
+        types_(std::move(types)),
+        normalizes_words_(normalizes_words) {}
 
   // With a threshold, each result is a pair: the spans, and the other tokens that reach it.
   py::list tag_texts(const py::tuple& texts, size_t threads, bool confidence, std::optional<float> threshold) const {
@@ -79,8 +80,7 @@ class PythonTagger {
 
   py::list tag_sentences(const py::iterable& sentences, size_t threads, const py::function& check_width) const {
     std::vector<size_t> sizes;
-    const Table table = table_of_sentences(sentences, sizes);
-    if (table.num_tokens()) check_width(table.columns.size());
+    const Table table = read_sentences(sentences, sizes, check_width);
     const std::vector<Tagged> tagged = tag({&table}, threads, false);
     py::list results;
     for (size_t start = 0; size_t size : sizes) {
@@ -154,22 +154,19 @@ class PythonTagger {
   // The same for sentences that are lists of tokens, and their sizes. Empty ones have no scores.
   py::tuple score_sentences(const py::iterable& sentences, const py::function& check_width) const {
     std::vector<size_t> sizes;
-    const Table table = table_of_sentences(sentences, sizes);
-    if (table.num_tokens()) check_width(table.columns.size());
+    const Table table = read_sentences(sentences, sizes, check_width);
     return py::make_tuple(score_table(table), sizes);
   }
 
-  // The tokens' starts and ends, flat, and the sentence ends, with this model's corrections to the tokeniser.
-  py::tuple split(py::handle text) const {
+  // As describe_split, with this model's corrections to the tokeniser.
+  py::tuple read(py::handle text) const {
     const BorrowedText borrowed(text);
-    std::vector<uint32_t> bounds, sentence_ends;
+    Table table;
     run_on_workers(tagger_, 1, 1, [&](Tagger::Worker& worker, size_t, Team*) {
       borrowed.append_to(worker.new_text());
-      const Table& table = worker.split_text();
-      for (const Token& token : table.words().tokens) bounds.insert(bounds.end(), {token.start, token.end});
-      sentence_ends.assign(table.sentence_ends.begin(), table.sentence_ends.end());
+      table = worker.split_text();
     });
-    return py::make_tuple(to_array(std::move(bounds)), to_array(std::move(sentence_ends)));
+    return describe_split(text, table);
   }
 
  private:
@@ -179,6 +176,14 @@ class PythonTagger {
     std::vector<Label> labels;
     std::vector<float> confidences;
   };
+
+  Table read_sentences(const py::iterable& sentences, std::vector<size_t>& sizes,
+                       const py::function& check_width) const {
+    Table table = table_of_sentences(sentences, sizes);
+    if (table.num_tokens()) check_width(table.columns.size());
+    if (normalizes_words_) normalize_words(table.words());
+    return table;
+  }
 
   // Splits long tables too, since a column file is often one document.
   std::vector<Tagged> tag(const std::vector<const Table*>& tables, size_t threads, bool confidence) const {
@@ -222,6 +227,7 @@ class PythonTagger {
   std::shared_ptr<const Tagger> shared_;
   const Tagger& tagger_ = *shared_;
   py::tuple labels_, types_;
+  bool normalizes_words_;  // those that come already cut
   SpanMaker make_span_;
 };
 
@@ -265,7 +271,7 @@ void register_tagger(py::module_ module) {
       .def(py::init<std::vector<Ensemble::Member>>());
   py::class_<PythonTagger>(module, "Tagger")
       .def(py::init<std::shared_ptr<ScorerMaker>, std::shared_ptr<Weights>, const Scheme&, const Tokenizer&,
-                    const Array<uint64_t>&, py::tuple, py::tuple, bool>())
+                    const Array<uint64_t>&, py::tuple, py::tuple, bool, bool>())
       .def("tag_texts", [](const PythonTagger& tagger, const py::tuple& texts, size_t threads,
                            bool confidence) { return tagger.tag_texts(texts, threads, confidence, {}); })
       .def("tag_doubts", &PythonTagger::tag_texts)
@@ -278,7 +284,7 @@ void register_tagger(py::module_ module) {
       .def("engine", &PythonTagger::engine, py::return_value_policy::reference_internal)
       .def("as_member", &PythonTagger::as_member)
       .def("as_stage", &PythonTagger::as_stage)
-      .def("split", &PythonTagger::split);
+      .def("read", &PythonTagger::read);
 }
 
 }  // namespace seqlab

@@ -1,6 +1,6 @@
 #include <pybind11/stl.h>
 
-#include "python/convert.hpp"
+#include "python/tables.hpp"
 #include "text/lexicon.hpp"
 #include "text/tokenizer.hpp"
 #include "text/unicode.hpp"
@@ -15,15 +15,42 @@ Table split_text(const Tokenizer& tokenizer, py::handle text, const std::vector<
   for (uint64_t context : unbroken) contexts.intern(context);
   Table table;
   borrowed.append_to(table.words().text);
-  tokenizer.split(table, contexts);
+  Normalizer normalizer;
+  tokenizer.split(table, contexts, normalizer);
   return table;
 }
 
 py::tuple split(const Tokenizer& tokenizer, py::handle text, const std::vector<uint64_t>& unbroken) {
   Table table = split_text(tokenizer, text, unbroken);
-  const Array<uint32_t> bounds({table.num_tokens(), size_t{2}},
-                               reinterpret_cast<const uint32_t*>(table.words().tokens.data()));
-  return py::make_tuple(bounds, to_array(std::move(table.sentence_ends)));
+  return py::make_tuple(bounds_of(table.words_as_given()), to_array(std::move(table.sentence_ends)));
+}
+
+py::tuple read(const Tokenizer& tokenizer, py::handle text) {
+  return describe_split(text, split_text(tokenizer, text, {}));
+}
+
+py::object normalize(const py::object& text) {
+  Text characters;
+  BorrowedText(text).append_to(characters);
+  Normalizer normalizer;
+  const Text* normalized = normalizer.read(Chars(characters));
+  return normalized ? to_str({normalized->data(), normalized->size()}) : text;
+}
+
+py::dict count_letters(py::handle text) {
+  std::array<size_t, kScriptNames.size() + 1> counts{};  // the last is for Han and kana
+  BorrowedText(text).visit([&](auto chars) {
+    if constexpr (sizeof(chars[0]) == 1) return;
+    for (char32_t c : chars) {
+      counts.back() += char_kind(c) == CharKind::ideograph;
+      if (script_of(c) && char_kind(c) != CharKind::other) ++counts[std::countr_zero(script_of(c))];
+    }
+  });
+  py::dict found;
+  for (size_t at = 0; at < counts.size(); ++at) {
+    if (counts[at]) found[at < kScriptNames.size() ? kScriptNames[at] : "han"] = counts[at];
+  }
+  return found;
 }
 
 std::vector<uint64_t> contexts_in_text(const Tokenizer& tokenizer, py::handle text) {
@@ -59,10 +86,16 @@ void register_text(py::module_ module) {
   module.attr("unicode_version") = +unicode_table::kUnicodeVersion;
   module.attr("rules") = py::tuple(py::cast(kRuleNames));
   module.attr("joins") = py::tuple(py::cast(kJoinNames));
+  module.attr("scripts") = py::tuple(py::cast(kScriptNames));
+  module.def("count_letters", count_letters);
+  module.def("normalize", normalize);
   module.def("describe_characters", describe_characters);
   module.def("word_lists", word_lists);
   py::class_<Tokenizer>(module, "Tokenizer")
-      .def(py::init([](int rule, uint32_t joins) { return Tokenizer(static_cast<Rule>(rule), {joins}); }))
+      .def(py::init([](int rule, uint32_t joins, Scripts by_letter) {
+        return Tokenizer(static_cast<Rule>(rule), {joins}, by_letter);
+      }))
+      .def("read", read)
       .def("split", split, py::arg("text"), py::arg("unbroken") = py::tuple())
       .def("break_contexts", contexts_in_text);
 }

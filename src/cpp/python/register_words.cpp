@@ -112,7 +112,7 @@ void register_words(py::module_ module) {
       .def_property_readonly("sentence_ends", shown(&WordStream::sentence_ends))
       .def_readonly("num_private", &WordStream::num_private);
   py::class_<WordStreamBuilder>(module, "WordStreamBuilder")
-      .def(py::init<std::optional<Tokenizer>, bool>())
+      .def(py::init<std::optional<Tokenizer>>())
       .def("add", add_pieces)
       .def("finish", finish);
   module.def("neighbour_counts", neighbour_counts);

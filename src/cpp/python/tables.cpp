@@ -85,4 +85,16 @@ Table table_of_sentences(const py::iterable& sentences, std::vector<size_t>& siz
   return table;
 }
 
+Array<uint32_t> bounds_of(const Column& words) {
+  return Array<uint32_t>({words.tokens.size(), size_t{2}}, reinterpret_cast<const uint32_t*>(words.tokens.data()));
+}
+
+py::tuple describe_split(py::handle text, const Table& table) {
+  const Column& words = table.words();
+  const Array<uint32_t> given = bounds_of(table.words_as_given());
+  const auto ends = to_array(table.sentence_ends);
+  if (table.given.text.empty()) return py::make_tuple(given, ends, text, given);
+  return py::make_tuple(given, ends, to_str({words.text.data(), words.text.size()}), bounds_of(words));
+}
+
 }  // namespace seqlab

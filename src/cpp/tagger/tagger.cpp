@@ -55,13 +55,13 @@ Text& Tagger::Worker::new_text() {
 }
 
 const Table& Tagger::Worker::split_text() {
-  tagger_.tokenizer_.split(table_, tagger_.unbroken_);
+  tagger_.tokenizer_.split(table_, tagger_.unbroken_, normalizer_);
   return table_;
 }
 
 void Tagger::Worker::trim() {
   constexpr size_t kUsual = 1 << 20;
-  if (table_.words().text.capacity() > kUsual) table_ = {};
+  if (table_.words().text.capacity() + table_.given.text.capacity() > kUsual) table_ = {}, normalizer_ = {};
   if (passage_.end - passage_.start > kUsual && tagger_.reads_documents()) {
     passage_ = {};
     first_labels_ = Buffer<Label>();
@@ -174,7 +174,7 @@ void Tagger::Worker::tag_document(const Table& table, size_t first, size_t last,
     if (findings.labels) std::ranges::copy(labels_, findings.labels + (start - passage_.start));
     if (!findings.spans) continue;
 
-    const Token* tokens = &table.words().tokens[start];
+    const Token* tokens = &table.words_as_given().tokens[start];
     auto sum_paths = [&, summed = false]() mutable {
       if (!transitions) transitions = &decode(sentence, true);  // decoding again gives the same labels
       if (!std::exchange(summed, true)) chain_.run(emissions_.data(), size, *transitions);

@@ -14,7 +14,7 @@
 namespace seqlab {
 
 struct FoundSpan {
-  uint32_t start, end, type;  // in characters
+  uint32_t start, end, type;  // in characters of the text as it was given
   float confidence;
 };
 
@@ -89,6 +89,7 @@ class Tagger {
     Lookups lookups_;
     std::unique_ptr<Scorer> scorer_;
     Table table_;
+    Normalizer normalizer_;
     Buffer<float> emissions_, lattice_, steps_;
     Buffer<Label> labels_;
     Transitions edges_;

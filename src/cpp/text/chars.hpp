@@ -11,9 +11,13 @@ namespace seqlab {
 
 using Place = std::ptrdiff_t;
 
+inline Token token_of(Place start, Place end) { return {static_cast<uint32_t>(start), static_cast<uint32_t>(end)}; }
+
 class Chars {
  public:
-  explicit Chars(const Text& text) : data_(text.data()), size_(text.size()) {}
+  Chars() = default;
+  Chars(const char32_t* data, size_t size) : data_(data), size_(size) {}
+  explicit Chars(const Text& text) : Chars(text.data(), text.size()) {}
 
   const char32_t* data() const { return data_; }
   Place size() const { return size_; }
@@ -24,6 +28,7 @@ class Chars {
   bool space(Place at) const { return kind(at) == CharKind::space; }
   bool newline(Place at) const { return kind(at) == CharKind::newline; }
   bool blank(Place at) const { return is_blank(kind(at)); }
+  bool visible(Place at) const { return !blank(at); }
   bool upper(Place at) const { return kind(at) == CharKind::upper; }
   bool lower(Place at) const { return kind(at) == CharKind::lower; }
   bool digit(Place at) const { return kind(at) == CharKind::digit; }
@@ -52,8 +57,8 @@ class Chars {
  private:
   static constexpr Place kLongestRun = 24;
 
-  const char32_t* data_;
-  size_t size_;
+  const char32_t* data_ = nullptr;
+  size_t size_ = 0;
 };
 
 }  // namespace seqlab

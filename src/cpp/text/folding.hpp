@@ -5,23 +5,10 @@
 #include <string>
 
 #include "base/hash.hpp"
+#include "text/number_mask.hpp"
 #include "text/unicode.hpp"
 
 namespace seqlab {
-
-constexpr size_t kLongNumber = 5;  // digits; years and doses are shorter
-
-// Writes each long run of digits as zeros, so that it counts only by its shape.
-inline void mask_long_numbers(std::u32string& word) {
-  for (size_t end = 0, run = 0; end <= word.size(); ++end) {
-    if (end < word.size() && char_kind(word[end]) == CharKind::digit) {
-      ++run;
-      continue;
-    }
-    if (run >= kLongNumber) std::fill_n(word.begin() + (end - run), run, U'0');
-    run = 0;
-  }
-}
 
 inline void fold_case(std::u32string_view word, std::u32string& out) {
   compose(out = word);

@@ -9,8 +9,6 @@
 namespace seqlab {
 namespace {
 
-bool is_apostrophe(char32_t c) { return is_one_of(c, U"'’"); }
-
 // Whether the slash at `at` is one of those in "4/16/91".
 bool is_in_date(Chars text, Place at) {
   const Place before = text.number_start(at) - 1, after = text.number_end(at + 1);
@@ -29,15 +27,13 @@ bool ties(Chars text, Place at, Joins joins) {
     case U':':
       return joins.has(Join::numbers) && in_number;
     case U'-':
-    case U'\u2010':
-    case U'\u2011':
       return joins.has(Join::hyphens);
     case U'/':
       return joins.has(Join::slashes) || (joins.has(Join::dates) && in_number && is_in_date(text, at));
     case U'&':
       return joins.has(Join::ampersands);
     default:
-      return joins.has(Join::apostrophes) && is_apostrophe(text[at]);
+      return joins.has(Join::apostrophes) && text[at] == U'\'';
   }
 }
 
@@ -90,7 +86,7 @@ void join_at_symbols(Chars text, Joins joins, TokenMap& map) {
     const char32_t c = text[at];
     if (at < address_end) return;
     if (joins.has(Join::addresses)) address_end = join_address(text, at, map);
-    if (joins.has(Join::clitics) && is_apostrophe(c) && part_clitic(text, at, map)) return;
+    if (joins.has(Join::clitics) && c == U'\'' && part_clitic(text, at, map)) return;
     if (ties(text, at, joins)) return map.glue(at - 1, at + 2);
     if ((joins.has(Join::runs) && continues_run(text, at)) ||
         (joins.has(Join::abbreviations) && c == U'.' && keeps_stop(text, at))) {

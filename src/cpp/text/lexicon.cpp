@@ -9,7 +9,7 @@
 
 namespace seqlab {
 
-constexpr std::array<WordList, 7> kWordLists = {{
+constexpr std::array<WordList, 11> kWordLists = {{
     {"connective", kConnective, U"vs cf viz eg ie e.g i.e ej p.ej "},
     {"title", kTitle,
      U"dr drs mr mrs ms messrs prof profa rev sen gov sgt capt lt mt dra dres dras sr sra sres srta dña lic "
@@ -34,11 +34,25 @@ constexpr std::array<WordList, 7> kWordLists = {{
     {"linking", kLinking,
      U"the an of and or with without to in on at for from by as than that which is are was were be been has "
      U"have had his her their not de del el la los las un una en con sin por para que se su al "},
+    {"prefix", kPrefix,
+     U"un in im dis mis re de con com pro sub inter intra over under hyper hypo micro macro poly trans tachy "
+     U"brady dys "},
+    {"suffix", kSuffix,
+     U"ed er ers est ing ings ly ness ment ments ion ions tion tions al ally ive ity ies es ary age ance able ful "
+     U"less "},
+    {"compound start", kCompoundStart,
+     U"non self well long short high low half double single triple follow cross first second third two three four "
+     U"five twenty thirty forty fifty sixty seventy eighty ninety alpha beta gamma delta kappa dose drug year "
+     U"month week "},
+    {"compound end", kCompoundEnd,
+     U"induced related associated dependent independent based treated like free mediated specific term dose "
+     U"controlled blind blinded resistant sensitive positive negative containing derived binding sided onset grade "
+     U"risk type linked acting threatening old year years month months week weeks day days hour fold and "},
 }};
 
 namespace {
 
-constexpr size_t kLongestWord = 8;
+constexpr size_t kLongestWord = 11;
 
 class Lexicon {
  public:
@@ -60,8 +74,8 @@ class Lexicon {
   }
 
  private:
-  FlatMap index_of_{512};
-  std::vector<uint8_t> roles_;
+  FlatMap index_of_{1024};
+  std::vector<uint16_t> roles_;
 };
 
 // Built when the library loads: a first use could race with a fork.

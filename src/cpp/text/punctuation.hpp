@@ -20,13 +20,11 @@ constexpr bool is_sure_stop(char32_t c) { return c > 127 && is_one_of(c, U"。�
 
 constexpr bool is_stop(char32_t c) { return is_ascii_stop(c) || c == U'…' || is_sure_stop(c); }
 
-constexpr bool is_closing_bracket(char32_t c) {
-  return c < 128 ? is_one_of(c, U")]}") : is_one_of(c, U"»”’）」』】》");
-}
+constexpr bool is_closing_bracket(char32_t c) { return c < 128 ? is_one_of(c, U")]}") : is_one_of(c, U"»”）」』】》"); }
 
 // Quotes that look the same at both ends close a sentence only if they touch its stop.
 constexpr bool is_closer(char32_t c) { return is_one_of(c, U"\"'") || is_closing_bracket(c); }
 
-constexpr bool is_opener(char32_t c) { return c < 128 ? is_one_of(c, U"([\"'`") : is_one_of(c, U"¿¡«“‘„"); }
+constexpr bool is_opener(char32_t c) { return c < 128 ? is_one_of(c, U"([\"'`") : is_one_of(c, U"¿¡«“„"); }
 
 }  // namespace seqlab

@@ -10,22 +10,8 @@ namespace seqlab {
 namespace {
 
 constexpr Place kNowhere = -1;
-// Text is wrapped at a width between these two.
-constexpr Place kNarrowestWrap = 45, kWidestWrap = 140;
-constexpr Place kLongestFieldName = 40, kMaxFieldWords = 5;
 constexpr Place kLongestContext = 24;
 constexpr Place kPlainWord = 5;  // letters
-
-// 0, 1 or, for a blank line, 2.
-int count_line_breaks(Chars text, Gap gap) {
-  int count = 0;
-  for (Place at = gap.start; at < gap.end; ++at) {
-    const char32_t c = text[at];
-    if (c == U'\f' || c == U'\u2029') return 2;
-    count += text.newline(at) && !(c == U'\r' && text[at + 1] == U'\n');
-  }
-  return std::min(count, 2);
-}
 
 // The stop that only quotes and brackets part from `end`.
 Place find_stop(Chars text, Place end) {
@@ -45,14 +31,6 @@ Place line_start(Chars text, Place end) {
   return at;
 }
 
-// Whether the line up to `end` has a word such as "The". If not, a lower-case letter after it means little.
-bool uses_capitals(Chars text, Place end) {
-  for (Place at = end - 1; end - at <= kWidestWrap && !text.newline(at); --at) {
-    if (text.upper(at) && text.lower(at + 1)) return true;
-  }
-  return false;
-}
-
 // "The" or "A", but not "THE", "A." or "An-Li".
 bool is_starter(Chars text, Place start) {
   if (!text.upper(start)) return false;
@@ -60,33 +38,6 @@ bool is_starter(Chars text, Place start) {
   const bool capitalised = end == start + 1 ? text.space(end) && text.lower(end + 1)
                                             : text.lower(start + 1) && (text.blank(end) || text[end] == U',');
   return capitalised && roles_of(text.slice(start, end)) & kStarter;
-}
-
-// "1. ", "12) ", "(3) ", "b. " or "B) ". "B. " is more often an initial.
-bool is_list_number(Chars text, Place start) {
-  start += text[start] == U'(';
-  const Place end = text.letter(start) ? start + 1 : text.number_end(start);
-  if (end == start || end - start > 2 || !text.blank(end + 1)) return false;
-  return text[end] == U')' || (text[end] == U'.' && !text.upper(start));
-}
-
-bool is_list_item(Chars text, Place start) {
-  if (is_one_of(text[start], U"•·‣▪■●○◦")) return true;
-  if (is_one_of(text[start], U"-*#–—")) return !text.digit(start + 1);
-  return is_list_number(text, start);
-}
-
-// "Date of birth:", but not "at 10:30" or "see http://".
-bool is_field(Chars text, Place start) {
-  if (!text.letter(start) && text.kind(start) != CharKind::ideograph) return false;
-  Place words = 1;
-  for (Place at = start + 1; at - start <= kLongestFieldName && words <= kMaxFieldWords; ++at) {
-    const char32_t c = text[at];
-    if (is_one_of(c, U":：")) return text[at + 1] != U'/' && !(text.digit(at - 1) && text.digit(at + 1));
-    if (text.newline(at) || (text.kind(at) == CharKind::other && !is_one_of(c, U"/-()#&'"))) break;
-    words += text.space(at - 1) && !text.space(at);
-  }
-  return false;
 }
 
 // Whether the full stop belongs to the number of a list item, at the start of a line or in running text.
@@ -108,7 +59,7 @@ unsigned roles_before(Chars text, Place stop) {
     return roles_of(text.slice(text.word_start(start - 1), stop)) | kAbbreviation;
   }
   if (stop - start == 1) {
-    const bool in_unit = text.digit(start - 1) || is_one_of(text[start - 1], U"/°'’");
+    const bool in_unit = text.digit(start - 1) || is_one_of(text[start - 1], U"/°'");
     if (in_unit) return 0;
     return text.upper(start) ? kAbbreviation : kTrailing;
   }
@@ -178,7 +129,7 @@ bool is_unwrapped_line(Chars text, Place start) {
 // For a single line break that no stop has settled: does it end a sentence, or only wrap it?
 bool line_ends(Chars text, Place stop, Gap gap) {
   const Place next = gap.end;
-  if (is_list_item(text, next) || (!text.lower(next) && is_field(text, next))) return true;
+  if (starts_item(text, next)) return true;
   const Place start = line_start(text, gap.start);
   const Place width = gap.start - start;
   // A wrapped line had no room for the next word.
@@ -194,8 +145,8 @@ bool line_ends(Chars text, Place stop, Gap gap) {
 
 // All of a break's context but whether a starter follows.
 uint64_t hash_ending(Chars text, Gap gap) {
-  uint64_t hash =
-      mix(2 * count_line_breaks(text, gap) + (gap.start == gap.end), static_cast<uint64_t>(text.kind(gap.end)));
+  uint64_t hash = mix(2 * std::min(count_line_breaks(text, gap), 2) + (gap.start == gap.end),
+                      static_cast<uint64_t>(text.kind(gap.end)));
   Place at = gap.start - 1;
   for (; gap.start - at <= 4 && (text.kind(at) == CharKind::other || text.space(at)); --at) {
     hash = mix(hash, text[at]);
@@ -223,7 +174,7 @@ bool follows_short_form(Chars text, Place stop) { return roles_before(text, stop
 bool ends_sentence(Chars text, Gap gap, Rule rule) {
   const int line_breaks = count_line_breaks(text, gap);
   if (rule == Rule::liu2017) return line_breaks > 0 || is_ascii_stop(text[gap.start - 1]);
-  if (line_breaks == 2) return true;
+  if (line_breaks >= 2) return true;
   const Place stop = find_stop(text, gap.start);
   if (rule == Rule::cautious) return stop != kNowhere && is_plain_end(text, stop) && stop_ends(text, stop, gap);
   if (stop != kNowhere && stop_ends(text, stop, gap)) return true;

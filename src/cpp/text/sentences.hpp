@@ -4,15 +4,10 @@
 #include <cstdint>
 
 #include "base/flat_map.hpp"
-#include "text/chars.hpp"
+#include "text/lines.hpp"
 #include "text/settings.hpp"
 
 namespace seqlab {
-
-// What lies between two tokens: nothing, or blanks.
-struct Gap {
-  Place start, end;
-};
 
 // A sentence ends at a line break, or after a stop and at most this many quotes and brackets.
 inline constexpr int kMaxClosers = 3;

@@ -36,13 +36,15 @@ struct Column {
 };
 
 struct Table {
-  std::vector<Column> columns{1};       // the first holds the document's own text
+  std::vector<Column> columns{1};       // the first holds the words
   std::vector<uint32_t> sentence_ends;  // the row after each sentence's last; no sentence is empty
   std::vector<uint32_t> document_ends;  // the same in sentences; empty if all are one document
   bool spaced = true;                   // whether the white space between the words is the author's own
+  Column given;  // the words before they were normalised; its text is empty if that changed nothing
 
   Column& words() { return columns.front(); }
   const Column& words() const { return columns.front(); }
+  const Column& words_as_given() const { return given.text.empty() ? words() : given; }
   size_t num_tokens() const { return words().tokens.size(); }
   size_t sentence_start(size_t sentence) const { return sentence ? sentence_ends[sentence - 1] : 0; }
 

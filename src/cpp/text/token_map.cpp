@@ -8,13 +8,7 @@
 namespace seqlab {
 namespace {
 
-constexpr char32_t kZeroWidthJoiner = 0x200D;
-
 bool is_flag_half(char32_t c) { return c >= 0x1F1E6 && c <= 0x1F1FF; }
-
-bool is_pictograph(char32_t c) {
-  return ((c >= 0x2190 && c <= 0x2BFF) || (c >= 0x1F300 && c <= 0x1FAFF)) && char_kind(c) == CharKind::other;
-}
 
 // The classes of 64 characters. Marks take the class of their base.
 struct Classes {
@@ -33,7 +27,7 @@ bool extends_emoji(Chars text, Place at, bool follows_attached) {
   return is_flag_half(text[at]) && is_flag_half(text[at - 1]) && !follows_attached;
 }
 
-void classify_by_table(Chars text, Place at, Rule rule, const Classes& earlier, Classes& classes) {
+void classify_by_table(Chars text, Place at, Rule rule, Scripts by_letter, const Classes& earlier, Classes& classes) {
   const uint64_t bit = uint64_t{1} << at % 64;
   const auto inherited = [&](uint64_t Classes::* mask) { return behind(classes.*mask, earlier.*mask) & bit; };
   switch (text.kind(at)) {
@@ -60,23 +54,25 @@ void classify_by_table(Chars text, Place at, Rule rule, const Classes& earlier, 
     case CharKind::ideograph:
       if (rule == Rule::liu2017) classes.letters |= bit;
       break;
+    case CharKind::letter:
+      if (rule != Rule::liu2017 && script_of(text[at]) & by_letter) {
+        if (continues_syllable(text[at]) && script_of(text[at - 1]) == kHangul) {
+          classes.attached |= inherited(&Classes::inside);
+        }
+        break;
+      }
+      [[fallthrough]];
     default:
       classes.letters |= bit;
   }
   classes.inside |= bit;
 }
 
-Classes classify(Chars text, Place first, Rule rule, const Classes& earlier) {
-  char32_t padded[64];
-  const char32_t* chars = text.data() + first;
-  if (text.size() - first < 64) {
-    std::fill(std::copy(chars, text.data() + text.size(), padded), std::end(padded), U' ');
-    chars = padded;
-  }
-  const AsciiMasks ascii(chars);
+Classes classify(Chars text, Place first, Rule rule, Scripts by_letter, const Classes& earlier) {
+  const AsciiMasks ascii(Block64(text, first).chars);
   Classes classes{ascii.visible, ascii.letters, ascii.digits, ascii.stops, ascii.newlines};
   for (uint64_t bits = ascii.unsorted; bits; bits &= bits - 1) {
-    classify_by_table(text, first + std::countr_zero(bits), rule, earlier, classes);
+    classify_by_table(text, first + std::countr_zero(bits), rule, by_letter, earlier, classes);
   }
   return classes;
 }
@@ -107,11 +103,11 @@ void write_edges(uint64_t bits, uint32_t first, Token* tokens) {
 
 }  // namespace
 
-TokenMap::TokenMap(Chars text, Rule rule, Joins joins) {
+TokenMap::TokenMap(Chars text, Rule rule, Joins joins, Scripts by_letter) {
   blocks_.reserve(text.size() / 64 + 1);
   Classes earlier;
   for (Place first = 0; first <= text.size(); first += 64) {
-    const Classes classes = classify(text, first, rule, earlier);
+    const Classes classes = classify(text, first, rule, by_letter, earlier);
     const auto runs = [](uint64_t bits, uint64_t earlier_bits) { return bits & behind(bits, earlier_bits); };
     uint64_t continues =
         classes.attached | runs(classes.letters, earlier.letters) | runs(classes.digits, earlier.digits);

@@ -6,14 +6,15 @@
 #include <vector>
 
 #include "text/chars.hpp"
+#include "text/scripts.hpp"
 #include "text/settings.hpp"
 
 namespace seqlab {
 
 class TokenMap {
  public:
-  // Applies the rule, and Join::alphanumeric if `joins` has it.
-  TokenMap(Chars text, Rule rule, Joins joins);
+  // Applies the rule, and Join::alphanumeric if `joins` has it. Each letter of the scripts `by_letter` is a token.
+  TokenMap(Chars text, Rule rule, Joins joins, Scripts by_letter);
 
   // Makes the characters from `start` up to `end`, none of them blank, part of one token.
   void glue(Place start, Place end) {

@@ -33,12 +33,20 @@ uint64_t break_context(const Column& words, size_t row) {
   return hash_context(Chars(words.text), gap_before(words, row));
 }
 
-void Tokenizer::split(Table& table, const FlatMap& unbroken) const {
+void Tokenizer::split(Table& table, const FlatMap& unbroken, Normalizer& normalizer) const {
   Column& words = table.words();
+  table.given.text.clear();
+  Text* const normalized = normalizer.read(Chars(words.text));
+  if (normalized) {
+    table.given.text.swap(words.text);
+    words.text.swap(*normalized);
+  }
   const Chars text(words.text);
-  TokenMap map(text, rule_, joins_);
+  TokenMap map(text, rule_, joins_, by_letter_);
   join_at_symbols(text, joins_, map);
+  normalizer.for_each_ligature([&](Token letters) { map.glue(letters.start, letters.end); });
   map.write(words.tokens);
+  if (normalized) normalizer.to_given(table.given.tokens = words.tokens);
 
   table.sentence_ends.clear();
   const size_t num_tokens = words.tokens.size();

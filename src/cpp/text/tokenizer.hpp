@@ -4,6 +4,8 @@
 #include <cstdint>
 
 #include "base/flat_map.hpp"
+#include "text/normalizer.hpp"
+#include "text/scripts.hpp"
 #include "text/settings.hpp"
 #include "text/table.hpp"
 
@@ -14,15 +16,17 @@ inline constexpr size_t kMaxSentenceTokens = 10'000;
 
 class Tokenizer {
  public:
-  explicit Tokenizer(Rule rule = Rule::clinical, Joins joins = {}) : rule_(rule), joins_(joins) {}
+  explicit Tokenizer(Rule rule = Rule::clinical, Joins joins = {}, Scripts by_letter = 0)
+      : rule_(rule), joins_(joins), by_letter_(by_letter) {}
 
-  // Fills words().tokens and sentence_ends from words().text, reusing their memory. Breaks whose
-  // break_context is in `unbroken` are not made, except to keep to kMaxSentenceTokens.
-  void split(Table& table, const FlatMap& unbroken) const;
+  // Normalises words().text, and fills words().tokens, `given` and sentence_ends from it, reusing their memory.
+  // Breaks whose break_context is in `unbroken` are not made, except to keep to kMaxSentenceTokens.
+  void split(Table& table, const FlatMap& unbroken, Normalizer& normalizer) const;
 
  private:
   Rule rule_;
   Joins joins_;
+  Scripts by_letter_;
 };
 
 // The hash of what surrounds a sentence break before token `row`, which is 1 or more: the last word

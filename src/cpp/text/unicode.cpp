@@ -13,6 +13,11 @@ struct Composition {
   char32_t first, second, composite;
 };
 
+struct PlainForm {
+  char32_t character;
+  char32_t seen[4];  // a 0 ends it
+};
+
 #include "text/unicode_table.inc"
 
 }  // namespace unicode_table
@@ -43,6 +48,10 @@ char32_t without_accents(char32_t c) {
   }();
   while (c < kBases.size() && kBases[c]) c = kBases[c];
   return c;
+}
+
+std::u32string_view plain_form(char32_t c) {
+  return std::ranges::lower_bound(unicode_table::kPlainForms, c, {}, &unicode_table::PlainForm::character)->seen;
 }
 
 void compose(std::u32string& word) {

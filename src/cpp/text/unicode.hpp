@@ -4,11 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace seqlab {
 
 enum class CharKind : uint8_t {
-  space,  // also control and zero-width characters
+  space,  // also control and format characters
   newline,
   upper,
   lower,
@@ -23,6 +24,7 @@ namespace unicode_table {
 
 struct CharRecord {
   CharKind kind;
+  bool has_plain_form;
   int32_t fold_shift;
 };
 
@@ -57,6 +59,15 @@ inline char32_t fold_case(char32_t c) {
 // Joins each letter with the marks after it, as NFC does, so that it does not matter how accents were stored.
 void compose(std::u32string& word);
 constexpr char32_t kFirstMark = 0x300;
+
+// What a person sees in a character that has a plain form: a look-alike, a ligature's letters, or nothing.
+std::u32string_view plain_form(char32_t c);
+
+constexpr char32_t kZeroWidthSpace = 0x200b, kZeroWidthJoiner = 0x200d;
+
+inline bool is_pictograph(char32_t c) {
+  return ((c >= 0x2190 && c <= 0x2BFF) || (c >= 0x1F300 && c <= 0x1FAFF)) && char_kind(c) == CharKind::other;
+}
 
 inline bool is_blank(CharKind kind) { return kind <= CharKind::newline; }
 inline bool is_letter(CharKind kind) { return kind >= CharKind::upper && kind <= CharKind::letter; }

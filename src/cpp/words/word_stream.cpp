@@ -31,7 +31,7 @@ WordStreamBuilder::Counted WordStreamBuilder::count(const Piece& piece, Scratch&
   const Column& words = table.words();
   table.words().text.clear();
   piece.append_to(table.words().text);
-  tokenizer_ ? tokenizer_->split(table, kNoContexts) : split_at_blanks(table);
+  tokenizer_ ? tokenizer_->split(table, kNoContexts, scratch.normalizer) : split_at_blanks(table);
 
   Counted out{{}, Buffer<uint32_t>(table.num_tokens()), table.sentence_ends, {}};
   FlatMap numbers(table.num_tokens() / 16);
@@ -47,7 +47,6 @@ WordStreamBuilder::Counted WordStreamBuilder::count(const Piece& piece, Scratch&
       if (is_new) {
         std::u32string text(words[row]);
         if (tokenizer_) fold_case(words[row], text);
-        if (mask_numbers_) mask_long_numbers(text);
         const uint64_t key = hash_text(text);
         out.words.push_back({std::move(text), key, 0, {}, {}});
         out.words.back().by_document.see(piece.document);
@@ -78,22 +77,38 @@ void WordStreamBuilder::add(std::span<const Piece> pieces, Team& team) {
       if (is_new) {
         words_.push_back(std::move(word));
       } else {
-        words_[number].count += word.count;
-        words_[number].by_document.see(word.by_document);
-        words_[number].by_run.see(word.by_run);
+        words_[number].add(word);
       }
     }
     piece.words = std::vector<Word>();
   }
 }
 
+std::vector<std::pair<uint32_t, uint32_t>> WordStreamBuilder::mask_rare_numbers(Grouping grouping) {
+  std::vector<std::pair<uint32_t, uint32_t>> masked;
+  const NumberMask mask(true);
+  std::u32string text;
+  for (uint32_t number = 0, size = words_.size(); number < size; ++number) {
+    if (words_[number].is_public(grouping)) continue;
+    mask.apply(text = words_[number].text);
+    if (text == words_[number].text) continue;
+    const auto [stand_in, is_new] = numbers_.intern(hash_text(text));
+    if (is_new) words_.push_back({text, hash_text(text), 0, {}, {}});
+    words_[stand_in].add(words_[number]);
+    words_[number].count = 0;
+    masked.emplace_back(number, stand_in);
+  }
+  return masked;
+}
+
 WordStream WordStreamBuilder::finish(uint32_t min_count, Grouping grouping, Team& team) {
+  const std::vector<std::pair<uint32_t, uint32_t>> masked = mask_rare_numbers(grouping);
   WordStream out;
   std::vector<uint64_t> order;  // a count, turned round, above a word's number
   for (uint32_t number = 0; number < words_.size(); ++number) {
     const Word& word = words_[number];
     if (word.count < min_count) continue;
-    if (grouping == Grouping::none || (grouping == Grouping::runs ? word.by_run : word.by_document).is_public()) {
+    if (word.is_public(grouping)) {
       order.push_back(uint64_t{~word.count} << 32 | number);
     } else {
       ++out.num_private;
@@ -106,6 +121,7 @@ WordStream WordStreamBuilder::finish(uint32_t min_count, Grouping grouping, Team
     out.words.push_back(std::move(words_[number].text));
     out.counts.push_back(words_[number].count);
   }
+  for (const auto& [number, stand_in] : masked) ranks[number] = ranks[stand_in];
 
   std::vector<size_t> starts{0};
   for (const Counted& piece : pieces_) {
@@ -119,7 +135,7 @@ WordStream WordStreamBuilder::finish(uint32_t min_count, Grouping grouping, Team
     std::ranges::transform(piece.tokens, out.tokens.data() + starts[at],
                            [&](uint32_t own) { return piece.numbers[own]; });
   });
-  *this = WordStreamBuilder(tokenizer_, mask_numbers_);
+  *this = WordStreamBuilder(tokenizer_);
   return out;
 }
 

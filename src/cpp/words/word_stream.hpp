@@ -34,8 +34,7 @@ class WordStreamBuilder {
   };
 
   // With no tokeniser, words are parted by ASCII white space and keep their case, and lines are sentences.
-  WordStreamBuilder(std::optional<Tokenizer> tokenizer, bool mask_numbers)
-      : tokenizer_(tokenizer), mask_numbers_(mask_numbers) {}
+  explicit WordStreamBuilder(std::optional<Tokenizer> tokenizer) : tokenizer_(tokenizer) {}
 
   void add(std::span<const Piece> pieces, Team& team);
   WordStream finish(uint32_t min_count, Grouping grouping, Team& team);
@@ -46,6 +45,11 @@ class WordStreamBuilder {
     uint64_t key;
     uint32_t count;
     Witness by_document, by_run;
+
+    void add(const Word& other) { count += other.count, by_document.see(other.by_document), by_run.see(other.by_run); }
+    bool is_public(Grouping grouping) const {
+      return grouping == Grouping::none || (grouping == Grouping::runs ? by_run : by_document).is_public();
+    }
   };
 
   // A piece, with numbers of its own for its words.
@@ -58,13 +62,16 @@ class WordStreamBuilder {
 
   struct alignas(64) Scratch {
     Table table;
+    Normalizer normalizer;
     std::u32string folded;
   };
 
   Counted count(const Piece& piece, Scratch& scratch) const;
 
+  // Counts each long number that the privacy rule would drop as a row of zeros. Returns the numbers of both words.
+  std::vector<std::pair<uint32_t, uint32_t>> mask_rare_numbers(Grouping grouping);
+
   std::optional<Tokenizer> tokenizer_;
-  bool mask_numbers_;
   FlatMap numbers_;
   std::vector<Word> words_;
   std::vector<Counted> pieces_;

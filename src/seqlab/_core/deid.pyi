@@ -2,7 +2,10 @@ from collections.abc import Iterable, Mapping
 
 from seqlab.spans import Span
 
-NAME_PARTICLES: frozenset[str]
+FORM_TYPES: tuple[str, ...]
+
+class Cues:
+    def __init__(self, lists: dict[str, list[str]], months: dict[str, int], /) -> None: ...
 
 def cover(
     text: str,
@@ -11,6 +14,8 @@ def cover(
     known: Iterable[str],
     known_label: str,
     repeats: Mapping[str, int],
+    fixed_forms: bool,
+    cues: Cues,
     /,
 ) -> list[tuple[int, int, str, float | None, bool]]: ...
 def spelling(text: str, /) -> str: ...

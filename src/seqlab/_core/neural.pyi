@@ -4,13 +4,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab._core.features import Dataset, FeatureSet, ScorerMaker, Table
+from seqlab._core.features import Dataset, FeatureSet, NumberMask, ScorerMaker, Table
 
 NUM_CHARACTER_KINDS: int
 MAX_SIZE: int
 
 def spell(
-    table: Table, mask_numbers: bool, /
+    table: Table, number_mask: NumberMask | bool, /
 ) -> tuple[
     NDArray[np.int64],
     NDArray[np.uint64],
@@ -30,6 +30,6 @@ class Network(ScorerMaker):
         keys: Mapping[str, NDArray[np.uint64]],
         features: FeatureSet,
         num_labels: int,
-        mask_numbers: bool,
+        number_mask: NumberMask | bool,
         /,
     ) -> None: ...

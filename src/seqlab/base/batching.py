@@ -20,6 +20,14 @@ def checked_threads(threads: int) -> int:
     return threads
 
 
+def refuse_table(texts: object, taker: str) -> None:
+    """A loop over a data frame gives the names of its columns, and those would pass for texts."""
+    if hasattr(type(texts), "columns"):
+        raise TypeError(
+            f'{taker} takes texts, not a whole {type(texts).__name__}; pass a column, such as notes["text"]'
+        )
+
+
 def batches(
     items: Iterable[Item], size_of: Callable[[Item], int], threads: int, fixed_size: int | None = None
 ) -> Iterator[tuple[Item, ...]]:

@@ -43,7 +43,7 @@ _NOT_COMPARED = {"inputs", "output", "model", "key_file", "threads", "scheduler"
 class Plan:
     """The input and the output's format, from the options above. `default` is the format if the name tells none."""
 
-    def __init__(self, given: dict[str, Any], default: str | None) -> None:
+    def __init__(self, given: dict[str, Any], default: str | None, *, hides: bool = False) -> None:
         from seqlab.formats.reading import reading_options
         from seqlab.formats.registry import WRITTEN, format_for_name, format_named
         from seqlab.formats.tables.columns import Columns
@@ -52,13 +52,12 @@ class Plan:
         self._given, output = given, given["output"]
         if given["to"] is None and names_a_folder(output):
             raise click.UsageError("to write a folder, give its format, such as --to parquet, --to brat or --to text")
-        self._redacts = click.get_current_context().command.name == "redact"
         self._keep = tuple(dict.fromkeys(given["keep_column"]))
         columns = Columns(given["text_column"], given["id_column"], given["group_column"], self._keep)
         reading = reading_options(given["label_column"], None, given.get("offsets"), given.get("label_names"))
-        reading = reading._replace(is_for_hiding=self._redacts)
+        reading = reading._replace(is_for_hiding=hides)
         self.archive = Archive(given["inputs"], columns, given["format"], given["encoding"], reading)
-        if self._redacts:
+        if hides:
             self._warn_of_unread_spans()
         # Token columns are often named .tsv too.
         is_tsv = split_name(output).extension == ".tsv" and any(format.is_table for format in self.archive.formats)
@@ -88,7 +87,7 @@ class Plan:
         if show is not None and is_on_screen and given["to"] is None:
             destination = OfDocuments(output, show, False)
         elif format.is_table or format.name == "jsonl":
-            destination = of_rows(output, format, self.archive, work, self._keep, self._redacts)
+            destination = of_rows(output, format, self.archive, work, self._keep)
         else:
             destination = OfDocuments(output, write, work.is_costly and self._suits_parts())
         context = click.get_current_context()

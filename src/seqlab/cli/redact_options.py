@@ -9,14 +9,13 @@ import click
 
 import seqlab
 from seqlab.cli import options
-from seqlab.cli.messages import logger
 from seqlab.cli.outputs import check_output
 
 if TYPE_CHECKING:
     from seqlab.deid import Redactor
 
 _FOR_SURROGATES = ("locale", "date_order")
-_FOR_THE_REDACTOR = ("mode", "recall", "kinds", "repeats", "keep_ids", "allow_empty", *_FOR_SURROGATES)
+_FOR_THE_REDACTOR = ("mode", "recall", "kinds", "repeats", "fixed_forms", "keep_ids", "allow_empty", *_FOR_SURROGATES)
 
 
 def _parse_kinds(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -44,6 +43,12 @@ finding_options = options.together(
     click.option(
         "--repeats/--no-repeats", default=True, help="Hide other mentions of what is hidden.  [default: repeats]"
     ),
+    click.option(
+        "--fixed-forms/--no-fixed-forms",
+        default=True,
+        help="Always hide e-mail addresses, URLs, IP addresses, phone numbers, social security, Medicare and NHS "
+        "numbers, and ages over 89.  [default: fixed-forms]",
+    ),
 )
 redact_options = options.together(
     options.model("Finds the identifiers. The input's own spans are hidden with or without it.", required=False),
@@ -64,7 +69,7 @@ redact_options = options.together(
     ),
     options.patient_from,
     click.option("--keep-ids", is_flag=True, help="Leave ids, file names and groups as they are."),
-    click.option("--allow-empty", is_flag=True, help="With no model, let notes that have no spans through."),
+    click.option("--allow-empty", is_flag=True, help="With no model, take notes that have no spans for checked ones."),
     click.option("--map", "map_path", metavar="FILE", help="Write the map back to the originals, for your eyes only."),
 )
 
@@ -88,13 +93,7 @@ def take_redactor(given: dict[str, Any], inputs: tuple[str, ...], output: str) -
             raise click.UsageError("--map must name a plain file, so that only its owner can read it")
         check_output(map_path, inputs=inputs, files=[model, key_file])
     tagger = None if model is None else seqlab.Tagger.load(model)
-    redactor = Redactor(tagger, key=key, keep_map=map_path is not None, **settings)
-    if (setting := redactor.setting) is not None:
-        logger.info(
-            "The dial stands at a recall of at least %.2f%% (measured: %.2f%%), where the precision is %.1f%%",
-            *(100 * figure for figure in (setting.bound, setting.recall, setting.precision)),
-        )
-    return redactor
+    return Redactor(tagger, key=key, keep_map=map_path is not None, **settings)
 
 
 def _lies_in(path: str, output: str) -> bool:

@@ -30,13 +30,14 @@ def review(
     recall: float | None = None,
     kinds: Mapping[str, str] | None = None,
     repeats: bool = True,
+    fixed_forms: bool = True,
     threads: int = 1,
 ) -> Iterator[Document]:
     """Copies of the documents, not redacted, whose spans are what `redact` would hide. Lazy and in order.
 
     A span has the attribute `doubtful` unless it was given, or is the model's with a confidence of 0.9 or more.
     """
-    finder = Finder(tagger, recall, Kinds(kinds), repeats, allow_empty=False)
+    finder = Finder(tagger, recall, Kinds(kinds), repeats, fixed_forms, allow_empty=False)
 
     return (
         _reviewed(document, findings, finder)

@@ -8,21 +8,10 @@ import re
 from typing import NamedTuple
 
 from seqlab._core.deid import spelling
+from seqlab.deid.months import NAMES, Name
 
 ORDERS = ("dmy", "mdy", "ymd")
 
-_MONTHS = {
-    "en": "january february march april may june july august september october november december",
-    "es": "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-}
-_WEEKDAYS = {
-    "en": "monday tuesday wednesday thursday friday saturday sunday",
-    "es": "lunes martes miércoles jueves viernes sábado domingo",
-}
-_VARIANTS = {
-    "en": {"sept": "sep", "tues": "tue", "weds": "wed", "thur": "thu", "thurs": "thu"},
-    "es": {"sept": "sep", "set": "sep", "setiembre": "septiembre"},
-}
 _FILLERS = {"en": {"of", "the", "year"}, "es": {"de", "del", "el", "ano", "mes", "dia"}}
 _ORDINALS = {"st", "nd", "rd", "th"}
 _PARTS = re.compile(r"([0-9]+|(?:[^\W\d_]|[\u0300-\u036f])+)")
@@ -36,26 +25,12 @@ _YEARS = range(1800, 2200)
 _LONGEST = 80
 
 
-class _Name(NamedTuple):
-    """A month or a weekday."""
-
-    field: str
-    names: list[str]
-    number: int
-    """From 1."""
-    is_short: bool
-
-
-def _names_in(language: str) -> dict[str, _Name]:
-    months, weekdays = _MONTHS[language].split(), _WEEKDAYS[language].split()
-    found: dict[str, _Name] = {}
-    for field, names in (("w", weekdays), ("m", months)):  # "mar" is a month
-        found |= {spelling(name)[:3]: _Name(field, names, number, True) for number, name in enumerate(names, 1)}
-        found |= {spelling(name): _Name(field, names, number, False) for number, name in enumerate(names, 1)}
-    return found | {variant: found[usual] for variant, usual in _VARIANTS[language].items()}
-
-
-_NAMES = {language: _names_in(language) for language in _MONTHS}
+class Shifted(NamedTuple):
+    text: str
+    year: int | None
+    """That of the date before it was moved, if it has one."""
+    is_short_year: bool
+    """Whether the year has two digits, so that its century is a guess."""
 
 
 def offset_from(number: int) -> int:
@@ -64,13 +39,13 @@ def offset_from(number: int) -> int:
     return -(365 * (years + 1) + 32 + days)
 
 
-def shifted(text: str, days: int, order: str | None, language: str) -> str | None:
+def shift(text: str, days: int, order: str | None, language: str) -> Shifted | None:
     """None if the text is no date, or if it can be read in several ways and `order` does not say which."""
     if len(text) > _LONGEST:
         return None
     if time := _TIME.search(text):  # it is part of what was marked, so it is not passed on
-        date = shifted(text[: time.start()], days, order, language)
-        return date and date + text[time.start() : time.start(1)] + "*" * len(time[1])
+        date = shift(text[: time.start()], days, order, language)
+        return date and date._replace(text=date.text + text[time.start() : time.start(1)] + "*" * len(time[1]))
     parts = _PARTS.split(text)
     if not all(map(_SEPARATORS.fullmatch, parts[::2])):
         return None
@@ -78,20 +53,20 @@ def shifted(text: str, days: int, order: str | None, language: str) -> str | Non
         return _shifted_compact(parts, days, order)
     words = {at: spelling(parts[at]) for at in range(1, len(parts), 2) if not "0" <= parts[at][0] <= "9"}
     ordinals = {at for at, word in words.items() if word in _ORDINALS and at > 1 and not parts[at - 1]}
-    for tongue in sorted(_NAMES, key=lambda tongue: tongue != language):
-        names = {at: _NAMES[tongue][word] for at, word in words.items() if word in _NAMES[tongue]}
+    for tongue in sorted(NAMES, key=lambda tongue: tongue != language):
+        names = {at: NAMES[tongue][word] for at, word in words.items() if word in NAMES[tongue]}
         if all(at in names or at in ordinals or word in _FILLERS[tongue] for at, word in words.items()):
             numbers = [at for at in range(1, len(parts), 2) if at not in words]
             return _Date(parts, numbers, names, ordinals, tongue).shifted(days, order)
     return None
 
 
-def _shifted_compact(parts: list[str], days: int, order: str | None) -> str | None:
+def _shifted_compact(parts: list[str], days: int, order: str | None) -> Shifted | None:
     before, digits, after = parts
     for cuts in ((4, 6), (2, 4)):
-        moved = shifted("-".join((digits[: cuts[0]], digits[slice(*cuts)], digits[cuts[1] :])), days, order, "en")
+        moved = shift("-".join((digits[: cuts[0]], digits[slice(*cuts)], digits[cuts[1] :])), days, order, "en")
         if moved is not None:
-            return before + moved.replace("-", "") + after
+            return moved._replace(text=before + moved.text.replace("-", "") + after)
     return None
 
 
@@ -99,11 +74,11 @@ class _Date(NamedTuple):
     parts: list[str]
     """Separators, with a number or a word between each two."""
     numbers: list[int]
-    names: dict[int, _Name]
+    names: dict[int, Name]
     ordinals: set[int]
     language: str
 
-    def shifted(self, days: int, order: str | None) -> str | None:
+    def shifted(self, days: int, order: str | None) -> Shifted | None:
         fields = [name.field for name in self.names.values()]
         if len(set(fields)) < len(fields) or self._may_be_two_days():
             return None
@@ -116,7 +91,10 @@ class _Date(NamedTuple):
         [(reading, date)] = dates.items()
         if "w" in fields and not {*reading, *fields} >= {*"dmy"}:
             return None
-        return self._written(reading, date + datetime.timedelta(days))
+        year = self.parts[self.numbers[reading.index("y")]] if "y" in reading else ""
+        return Shifted(
+            self._written(reading, date + datetime.timedelta(days)), date.year if year else None, len(year) == 2
+        )
 
     def _may_be_two_days(self) -> bool:
         """As in March 10-12 and 3/10-12. Moved as if it were a year, the second day would hardly change."""

@@ -1,4 +1,4 @@
-"""What to hide in a note: its annotations, what a model finds at the dial's setting, and other mentions of both."""
+"""What to hide in a note: its annotations, what a model finds, the identifiers of a fixed form, and other mentions."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from seqlab._core import deid as _deid
+from seqlab.deid.coverage import log_coverage
+from seqlab.deid.cues import core_cues
 from seqlab.deid.kinds import Kinds, Repeats
 from seqlab.document import Document, Span
 from seqlab.document.groups import patient_of
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from seqlab.tagger import Tagger
 
 Hidden = tuple[int, int, str, float | None, bool]
-"""A stretch of text: its start, its end, its label, the model's confidence, and whether only the dial hides it."""
+"""A stretch of text: its start, its end, its label, the model's confidence, and whether it may be no identifier."""
 Findings = tuple[list[Span], list[Span]]
 """A model's spans, and the tokens outside them that reach the threshold."""
 
@@ -27,11 +29,20 @@ _SHORTEST_ID = 5
 
 class Finder:
     def __init__(
-        self, tagger: Tagger | None, recall: float | None, kinds: Kinds, repeats: bool, allow_empty: bool
+        self,
+        tagger: Tagger | None,
+        recall: float | None,
+        kinds: Kinds,
+        repeats: bool,
+        fixed_forms: bool,
+        allow_empty: bool,
     ) -> None:
         self.setting = _setting(tagger, recall)
         self._tagger, self._kinds, self._allow_empty = tagger, kinds, allow_empty
         self._repeats, self._wants_repeats = Repeats(kinds, repeats), repeats
+        self._fixed_forms = fixed_forms
+        if tagger is not None:
+            log_coverage(tagger, self.setting, kinds, fixed_forms)
 
     def findings(self, documents: Sequence[Document], threads: int, confidence: bool = False) -> list[Findings]:
         """From the whole text, even where a document has tokens of its own: they need not cover it."""
@@ -41,20 +52,21 @@ class Finder:
         return self._tagger._core.tag_doubts(tuple(doc.text for doc in documents), threads, confidence, threshold)
 
     def hidden(self, document: Document, findings: Findings) -> list[Hidden]:
-        """In order and not overlapping. Raises DataError if nothing says where the document's identifiers are."""
+        """In order and not overlapping. Raises DataError if the document's identifiers cannot be found."""
         spans, doubts = findings
         if "\0" in document.text and 4 * document.text.count("\0") > len(document.text):
-            raise DataError("it is full of NULs, as UTF-16 is when read as UTF-8; name its encoding (--encoding)")
+            raise DataError("it is full of NULs, as UTF-16 is when read as UTF-8; save its file as UTF-8")
         if document.spans:
             self._check_labels(document)
             spans = [*_pieces(document.spans), *spans]
         elif self._tagger is None and not self._allow_empty and document.text.strip():
             raise DataError(
-                "it has no annotations and no model was named, so nothing in it would be hidden; name a model, or "
-                "if it was annotated and holds no identifier, give --allow-empty (allow_empty=True)"
+                "it has no annotations and no model was named, so nothing in it would be hidden; name a model"
             )
         known = _telling_names(document) if self._wants_repeats else ()
-        return _deid.cover(document.text, spans, doubts, known, _ID_LABEL, self._repeats)
+        return _deid.cover(
+            document.text, spans, doubts, known, _ID_LABEL, self._repeats, self._fixed_forms, core_cues()
+        )
 
     def _check_labels(self, document: Document) -> None:
         """A column of words that was taken for the labels would be written out in their brackets."""
@@ -64,7 +76,7 @@ class Finder:
         if not all(span.label in ours or self._kinds.of(span.label) for span in document.spans):
             raise DataError(
                 "its column of labels has no B- and I- and holds unknown types, which may be words of the note; "
-                "give each type a kind (--kind, kinds=), or read it with --label-column none"
+                "give each type a kind (--kind, kinds=), or name the right column with --label-column"
             )
 
 
@@ -77,10 +89,10 @@ def _setting(tagger: Tagger | None, recall: float | None) -> Setting | None:
         return None
     if tagger.curve is not None:
         return tagger.curve.setting_for(DEFAULT_RECALL if recall is None else recall)
-    if recall != 0:
+    if recall:
         raise ModelError(
-            "the model has no recall curve, so the highest recall that it supports is 0. Train it with --preset deid, "
-            "measure a curve with seqlab dial, or hide just what it tags with --recall 0 (recall=0)"
+            f"the model has no recall curve, so it cannot promise a recall of {recall}. Train it with --preset deid, "
+            "or measure a curve on annotated notes with: seqlab dial -m MODEL DATA -o NEW"
         )
     return None
 

@@ -6,25 +6,28 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
+_PHONES = "CONTACT PHONE PHONE_NUMBER FAX NUMERO_TELEFONO NUMERO_FAX"
+_AGES = "AGE EDAD_SUJETO_ASISTENCIA"
 _TYPES_OF_KIND = {
     "name": """NAME PATIENT DOCTOR PER PERSON PATIENT_NAME FIRST_NAME LAST_NAME SURNAME
         NOMBRE_SUJETO_ASISTENCIA NOMBRE_PERSONAL_SANITARIO""",
-    "date": "DATE DOB FECHAS",
+    "date": "DATE DATE_TIME DOB FECHAS",
     "street": "STREET ADDRESS CALLE",
-    "city": "CITY LOCATION LOCATION_OTHER LOC PLACE TERRITORIO",
+    "city": "CITY LOCATION LOCATION_OTHER LOC GPE PLACE TERRITORIO",
     "state": "STATE",
     "country": "COUNTRY PAIS",
     "hospital": "HOSPITAL CENTRO_SALUD",
     "organisation": "ORGANIZATION ORGANISATION ORG INSTITUCION",
     "profession": "PROFESSION PROFESION",
-    "email": "EMAIL CORREO_ELECTRONICO",
+    "email": "EMAIL EMAIL_ADDRESS CORREO_ELECTRONICO",
     "url": "URL URL_WEB",
-    "ip": "IPADDR IPADDRESS IP DIREC_PROT_INTERNET",
-    "code": """ID IDNUM SSN MEDICALRECORD MRN HEALTHPLAN ACCOUNT LICENSE VEHICLE DEVICE BIOID USERNAME ROOM
-        CONTACT PHONE FAX ZIP POSTCODE NUMERO_TELEFONO NUMERO_FAX ID_SUJETO_ASISTENCIA ID_CONTACTO_ASISTENCIAL
+    "ip": "IPADDR IPADDRESS IP_ADDRESS IP DIREC_PROT_INTERNET",
+    "code": f"""ID IDNUM SSN MEDICALRECORD MRN HEALTHPLAN ACCOUNT LICENSE VEHICLE DEVICE BIOID USERNAME ROOM
+        {_PHONES} ZIP POSTCODE ID_SUJETO_ASISTENCIA ID_CONTACTO_ASISTENCIAL
         ID_ASEGURAMIENTO ID_TITULACION_PERSONAL_SANITARIO ID_EMPLEO_PERSONAL_SANITARIO NUMERO_BENEF_PLAN_SALUD
-        IDENTIF_VEHICULOS_NRSERIE_PLACAS IDENTIF_DISPOSITIVOS_NRSERIE IDENTIF_BIOMETRICOS OTRO_NUMERO_IDENTIF""",
-    "label": """AGE SEX GENDER DEPARTMENT OTHER EDAD_SUJETO_ASISTENCIA SEXO_SUJETO_ASISTENCIA
+        IDENTIF_VEHICULOS_NRSERIE_PLACAS IDENTIF_DISPOSITIVOS_NRSERIE IDENTIF_BIOMETRICOS OTRO_NUMERO_IDENTIF
+        US_SSN US_ITIN US_PASSPORT US_DRIVER_LICENSE US_BANK_NUMBER UK_NHS MEDICAL_LICENSE CREDIT_CARD IBAN_CODE""",
+    "label": f"""{_AGES} SEX GENDER DEPARTMENT OTHER SEXO_SUJETO_ASISTENCIA
         FAMILIARES_SUJETO_ASISTENCIA OTROS_SUJETO_ASISTENCIA""",
 }
 KINDS = tuple(_TYPES_OF_KIND)
@@ -32,9 +35,14 @@ KINDS = tuple(_TYPES_OF_KIND)
 TYPES: Mapping[str, str] = MappingProxyType(
     {name: kind for kind, names in _TYPES_OF_KIND.items() for name in names.split()}
 )
-"""The kind of each type that seqlab knows: those of i2b2 and MEDDOCAN, and a few usual others."""
+"""The kind of each type that seqlab knows: those of i2b2, MEDDOCAN and Presidio, and a few usual others."""
 
-_NOTHING, _WHOLE, _EACH_WORD = range(3)  # Repeat in src/cpp/deid/cover.hpp
+_FINE_KINDS = dict.fromkeys(_PHONES.split(), "phone") | dict.fromkeys(_AGES.split(), "age")
+
+NOTHING, WHOLE, NAME, PLACE, CODE, DATE = range(6)  # Repeat in src/cpp/deid/mention_context.hpp
+_REPEATS = {None: NAME, "name": NAME, "code": CODE, "date": DATE} | dict.fromkeys(
+    ("street", "city", "state", "country", "hospital", "organisation"), PLACE
+)
 
 
 class Kinds:
@@ -54,6 +62,11 @@ class Kinds:
             self._found[label] = self._known.get(name) or (self._known.get(subtype) if category in TYPES else None)
         return self._found[label]
 
+    def fine_kind(self, label: str) -> str | None:
+        """As `of`, but it tells a "phone" from other codes and an "age" from other labels."""
+        name = _plain(label)
+        return _FINE_KINDS.get(name) or _FINE_KINDS.get(name.partition("_")[2]) or self.of(label)
+
 
 class Repeats(dict[str, int]):
     """For each type, what of a span is looked for elsewhere. A type of no known kind may well be a name."""
@@ -62,8 +75,7 @@ class Repeats(dict[str, int]):
         self._kinds, self._wanted = kinds, wanted
 
     def __missing__(self, label: str) -> int:
-        repeat = _EACH_WORD if self._kinds.of(label) in ("name", None) else _WHOLE
-        return self.setdefault(label, repeat if self._wanted else _NOTHING)
+        return self.setdefault(label, _REPEATS.get(self._kinds.of(label), WHOLE) if self._wanted else NOTHING)
 
 
 def _plain(name: str) -> str:

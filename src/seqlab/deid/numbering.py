@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from seqlab.document import Document, checked_documents
 from seqlab.document.groups import patient_finder, patient_of
+
+RUN_BYTES = 8
 
 
 class Numbered(NamedTuple):
@@ -14,9 +17,11 @@ class Numbered(NamedTuple):
 
     document: Document
     number: int
-    """From 1. With no key, it is the document's new id."""
+    """From 1. With no key, it ends the document's new id."""
     group_number: int | None = None
     """The same for the group. With no key and no number, the group is left out."""
+    run: str = ""
+    """Differs from run to run. It comes before both numbers, so that those of separate runs never collide."""
 
 
 def numbered(documents: Iterable[Document], *, patient_from: str | None = None) -> Iterator[Numbered]:
@@ -29,9 +34,10 @@ def numbered(documents: Iterable[Document], *, patient_from: str | None = None) 
 
     def each() -> Iterator[Numbered]:
         groups: dict[str, int] = {}
+        run = os.urandom(RUN_BYTES).hex()
         for number, given in enumerate(checked_documents(documents), 1):
             document = with_patient(given) if with_patient else given
             group = patient_of(document)
-            yield Numbered(document, number, None if group is None else groups.setdefault(group, len(groups) + 1))
+            yield Numbered(document, number, None if group is None else groups.setdefault(group, len(groups) + 1), run)
 
     return each()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from seqlab.base.batching import refuse_table
 from seqlab.deid.numbering import numbered
 from seqlab.deid.redactor import Failure, Redactor
 from seqlab.document import Document
@@ -46,13 +47,16 @@ def redact(
 
     mode: "label" writes [NAME], "mask" a * for each character, and "surrogate" a realistic value.
     recall: the share of the identifiers' words that the tagger must hide, going by its curve. The default is 0.99.
+        A tagger with no curve hides just its spans.
     key: secret bytes, from which surrogates and the pseudonyms of ids and groups come.
     locale: Faker's, for surrogates.
     date_order: "dmy", "mdy" or "ymd". Without it, a date that can be read in several ways is masked.
     kinds: the kind of surrogate for further types, such as {"RELATIVE": "name"}.
     repeats: also hide each other mention, in the same note, of what is hidden.
+    fixed_forms: also hide e-mail addresses, URLs, IP addresses, phone numbers, social security, Medicare and NHS
+        numbers and ages over 89, whatever the tagger has learned.
     keep_ids: leave ids and groups as they are.
-    allow_empty: with no tagger, let a document that has no spans through as it is.
+    allow_empty: with no tagger, take a document that has no spans for one that was checked and needs none.
     patient_from: a regular expression that finds the patient in the id of a document with no group.
 
     Raises RedactionError if any document fails, and ModelError if the tagger's curve does not reach `recall`.
@@ -61,6 +65,7 @@ def redact(
     >>> seqlab.deid.redact(note).text
     'Seen by Dr. [NAME]. Call [NAME].'
     """
+    refuse_table(notes, "redact")
     redactor = Redactor(tagger, keep_map=False, **options)
     given = [notes] if isinstance(notes, str | Document) else list(notes)
     documents = numbered(

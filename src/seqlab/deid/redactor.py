@@ -16,11 +16,12 @@ from seqlab.deid.keys import Key
 from seqlab.deid.kinds import Kinds
 from seqlab.deid.numbering import Numbered
 from seqlab.document import Document, Span
-from seqlab.document.groups import patient_of
+from seqlab.document.groups import named_group, patient_of
 from seqlab.errors import DataError, SeqlabError
 from seqlab.tagger import Tagger, as_tagger
 
 if TYPE_CHECKING:
+    from seqlab.deid.date_shift import DateShift
     from seqlab.models.recall import Setting
 
 MODES = ("label", "mask", "surrogate")
@@ -64,6 +65,7 @@ class Redactor:
         date_order: str | None = None,
         kinds: Mapping[str, str] | None = None,
         repeats: bool = True,
+        fixed_forms: bool = True,
         keep_ids: bool = False,
         allow_empty: bool = False,
         keep_map: bool = False,
@@ -74,7 +76,7 @@ class Redactor:
         self._mode, self._keep_ids, self._keep_map = mode, keep_ids, keep_map
         self._key = None if key is None else Key(key)
         self._tagger, self._kinds = tagger, Kinds(kinds)
-        self._finder = Finder(tagger, recall, self._kinds, repeats, allow_empty)
+        self._finder = Finder(tagger, recall, self._kinds, repeats, fixed_forms, allow_empty)
         if mode == "surrogate":
             from seqlab.deid.surrogates import Surrogates
 
@@ -91,6 +93,10 @@ class Redactor:
     def numbers_groups(self) -> bool:
         """Whether a group's new name is its running number."""
         return self._key is None and not self._keep_ids
+
+    @property
+    def _date_shift(self) -> DateShift | None:
+        return self._surrogates.dates if self._mode == "surrogate" else None
 
     def fingerprint(self) -> dict[str, bytes]:
         """Tells its model and its key from others, and gives nothing of the key away."""
@@ -127,8 +133,10 @@ class Redactor:
             raise DataError("some of its annotations miss the text that they quote, which would stay; correct them")
         hidden = self._finder.hidden(original, findings)
         text, spans = _replaced(original.text, hidden, self._values(original, hidden))
-        group = original.group if self._keep_ids else self._renamed("group", patient_of(original), item.group_number)
-        document = Document(text, spans, id=self._renamed("id", original.id, item.number), group=group)
+        document = Document(text, spans, id=original.id, group=named_group(original))
+        if not self._keep_ids:
+            document.group = self._renamed("group", patient_of(original), item.run, item.group_number)
+            document.id = self._renamed("id", original.id, item.run, item.number)
         return Redacted(document, _originals(original, hidden, document) if self._keep_map else None)
 
     def _values(self, document: Document, hidden: Sequence[Hidden]) -> list[str]:
@@ -141,19 +149,18 @@ class Redactor:
                 'surrogates need its patient; give it a group, as "group" in JSON Lines, or find the patient in its '
                 "id with --patient-from (patient_from=)"
             )
-        # Most of what only the dial hides is no identifier, and a made-up dose must not pass for a real one.
-        return [
-            self._surrogates.of(document.text[start:end], None if is_doubt else self._kinds.of(label), patient)
-            or f"[{label}]"
-            for start, end, label, _, is_doubt in hidden
-        ]
+        # What is doubtful is mostly no identifier, and a made-up dose must not pass for a real one.
+        kinds = [None if is_doubt else self._kinds.of(label) for _, _, label, _, is_doubt in hidden]
+        places = [(start, end) for start, end, *_ in hidden]
+        ages = [document.text[start:end] for start, end, label, *_ in hidden if self._kinds.fine_kind(label) == "age"]
+        values = self._surrogates.in_note(document.text, places, kinds, ages, patient)
+        return [value or f"[{label}]" for value, (_, _, label, _, _) in zip(values, hidden, strict=True)]
 
-    def _renamed(self, field: str, name: str | None, number: int | None) -> str | None:
-        if self._keep_ids:
-            return name
+    def _renamed(self, field: str, name: str | None, run: str, number: int | None) -> str | None:
         if self._key is not None and name is not None:
             return self._key.pseudonym(field, str(name))
-        return None if number is None else str(number)
+        # With a key nothing is left to chance, so that each run gives the same output.
+        return None if number is None else f"{run}-{number}" if run and self._key is None else str(number)
 
 
 def _replaced(text: str, hidden: Sequence[Hidden], values: Sequence[str]) -> tuple[str, list[Span]]:

@@ -7,12 +7,15 @@ import random
 import re
 import string
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from seqlab._core.deid import NAME_PARTICLES, spelling
+from seqlab._core.deid import spelling
+from seqlab._core.text import count_letters, normalize
 from seqlab.base.extras import require
 from seqlab.deid import dates
+from seqlab.deid.cues import PARTICLES
+from seqlab.deid.date_shift import OLDEST_AGE, DateShift
 from seqlab.deid.keys import Key
 
 if TYPE_CHECKING:
@@ -40,6 +43,7 @@ _MAKERS: dict[str, Callable[[Faker], str]] = {
     "female": lambda fake: fake.first_name_female(),
     "male": lambda fake: fake.first_name_male(),
     "surname": lambda fake: fake.last_name(),
+    "full name": lambda fake: fake.last_name() + fake.first_name(),
     "initial": lambda fake: fake.last_name()[0],
     "street": lambda fake: fake.street_address(),
     "city": lambda fake: fake.city(),
@@ -82,13 +86,28 @@ _locale_named = functools.cache(_Locale)
 
 class Surrogates:
     def __init__(self, key: Key, locale: str, date_order: str | None) -> None:
-        if date_order not in (None, *dates.ORDERS):
-            raise ValueError(f"the date order must be one of {', '.join(dates.ORDERS)}, not {date_order!r}")
-        self._key, self._locale, self._date_order = key, locale.replace("-", "_"), date_order
+        self._key, self._locale = key, locale.replace("-", "_")
+        self.dates = DateShift(key, date_order, self._locale[:2])
         _locale_named(self._locale)
 
-    def of(self, value: str, kind: str | None, patient: str) -> str | None:
-        """None if the value is to get its label."""
+    def in_note(
+        self,
+        text: str,
+        places: Sequence[tuple[int, int]],
+        kinds: Sequence[str | None],
+        ages: Sequence[str],
+        patient: str,
+    ) -> list[str | None]:
+        """One for each place, or None where the value is to get its label. `ages` are those that the note states."""
+        is_old = any(int(years) > OLDEST_AGE for age in ages for years in re.findall(r"\d{2,3}", age))
+        dated = [place for place, kind in zip(places, kinds, strict=True) if kind == "date"]
+        moved = self.dates.in_note(text, dated, patient, is_old=is_old) if dated else {}
+        return [
+            self._of(normalize(text[start:end]), kind, patient, moved.get(start))
+            for (start, end), kind in zip(places, kinds, strict=True)
+        ]
+
+    def _of(self, value: str, kind: str | None, patient: str, moved_date: str | None) -> str | None:
         if kind in (None, "label"):
             return None
         core = value.strip()
@@ -96,8 +115,7 @@ class Surrogates:
             return "*" * len(value)
         new: str | None
         if kind == "date":
-            offset = dates.offset_from(self._key.number("offset", patient))
-            new = dates.shifted(core, offset, self._date_order, self._locale[:2]) or "*" * len(core)
+            new = moved_date or "*" * len(core)
         elif kind == "name":
             new = self._name(core, patient)
         elif kind == "code" or (
@@ -126,7 +144,7 @@ class Surrogates:
         last = max(at for at in range(0, len(parts), 2) if spelling(parts[at]))
         for at in range(0, len(parts), 2):
             word = spelling(parts[at])
-            if at < last and word in NAME_PARTICLES:
+            if at < last and word in PARTICLES:
                 parts[at : at + 2] = "", ""
                 continue
             if at and word == "s" and parts[at - 1] in ("'", "’"):
@@ -135,13 +153,21 @@ class Surrogates:
             if not word or any(map(str.isdigit, word)):
                 new = self._code(parts[at], patient)
             else:
-                kind = "initial" if len(word) == 1 else _locale_named(self._locale).first_names.get(word, "surname")
-                new = self._drawn(parts[at], kind, patient)
+                new = self._drawn(parts[at], self._kind_of_name(word, is_alone=last == 0), patient)
             if new is None:
                 return None
             parts[at] = new
         new = "".join(parts)
         return None if spelling(new) == spelling(value) else new
+
+    def _kind_of_name(self, word: str, *, is_alone: bool) -> str:
+        """Chinese, Japanese and Korean write a whole name as one word. Two letters are a surname only in Japanese."""
+        if len(word) == 1:
+            return "initial"
+        is_one_word = self._locale[:2] in ("zh", "ja", "ko") and count_letters(word).keys() & {"han", "hangul"}
+        if is_one_word and is_alone and len(word) > 1 + self._locale.startswith("ja"):
+            return "full name"
+        return _locale_named(self._locale).first_names.get(word, "surname")
 
     def _code(self, value: str, patient: str) -> str:
         """Other digits and letters in the same places. Each sort is drawn alone, so MRN-4471 and 44 71 agree."""

@@ -19,13 +19,13 @@ class Losses:
 
     def add(self, what: str, document: Document, span: Span | None = None) -> None:
         """`what` is a plural noun phrase that says what became of them."""
+        self.add_place(what, document.place if span is None else f"{document.place} at {span.start}-{span.end}")
+
+    def add_place(self, what: str, place: str) -> None:
         self._counts[what] += 1
-        shown = self._counts[what] <= _PLACES_SHOWN
-        if shown or logger.isEnabledFor(logging.DEBUG):
-            place = document.place if span is None else f"{document.place} at {span.start}-{span.end}"
-            logger.debug("%s: %s", what, place)
-            if shown:
-                self._places.setdefault(what, []).append(place)
+        logger.debug("%s: %s", what, place)
+        if self._counts[what] <= _PLACES_SHOWN:
+            self._places.setdefault(what, []).append(place)
 
     def log(self) -> None:
         for what, count in self._counts.items():

@@ -14,7 +14,7 @@ from seqlab.document import Document
 from seqlab.errors import DataError
 from seqlab.formats import separators
 from seqlab.formats.cells import fitted_column
-from seqlab.formats.flattening import labelled_tokens
+from seqlab.formats.flattening import labelled_tokens, unbroken_words
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.header import WORD_HEADINGS
@@ -239,6 +239,9 @@ def render(document: Document, job: Writing) -> list[str]:
                 "write them to separate files"
             )
     rows = columns.join_rows(document.text, tokens.bounds, tokens.sentence_ends, cells)
+    if rows is None:
+        closed_up = columns.join_words(unbroken_words(document.text, tokens.bounds), tokens.sentence_ends)
+        rows = columns.join_rows(*closed_up, tokens.sentence_ends, cells)
     if rows is None:
         raise DataError(f"{document.place} has a token with a tab or a line break, which columns cannot hold")
     if _MARK in document.text and f"\n{_MARK}\t" in "\n" + rows:

@@ -16,7 +16,7 @@ import numpy as np
 from seqlab import schemes
 from seqlab.document import Document, Tokens
 from seqlab.formats.cells import BREAKS, NOT_IN_A_CELL, fitted, fitted_column
-from seqlab.formats.flattening import labelled_tokens
+from seqlab.formats.flattening import labelled_tokens, unbroken_words
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
 from seqlab.formats.registry import Reading, Writing
@@ -140,7 +140,7 @@ def render(document: Document, job: Writing) -> list[str]:
     if tokens.columns:
         job.losses.add("documents whose further columns conllu cannot hold", document)
     meta = kept_by("conllu", document)
-    words = [document.text[start:end] for start, end in tokens.bounds.tolist()]
+    words = unbroken_words(document.text, tokens.bounds)
     lines = [line.split("\t") for line in meta.get("lines", "").split("\n")]
     rows = [fields for fields in lines if fields[0].isdecimal() and len(fields) == len(_FIELDS)]
     if [fields[1].strip(" ") for fields in rows] != words:

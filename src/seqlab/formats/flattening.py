@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab import schemes
+from seqlab._core.text import normalize
 from seqlab.document import Document, Tokens
 from seqlab.document.alignment import align, count_misfits, pieces_of
+from seqlab.formats.cells import on_one_line
 from seqlab.formats.registry import Writing
 from seqlab.spans import Span
 
@@ -47,6 +49,12 @@ def _split_at_spans(document: Document) -> Tokens:
     new_starts, new_ends = np.union1d(starts, cuts), np.union1d(ends, cuts)
     sentence_ends: NDArray[np.intp] = np.searchsorted(new_ends, ends[tokens.sentence_ends - 1]) + 1
     return Tokens(np.column_stack((new_starts, new_ends)), sentence_ends.astype(np.uint32))
+
+
+def unbroken_words(text: str, bounds: NDArray[np.uint32]) -> list[str]:
+    """The tokens as they are written, but a word that runs over a line's end is closed up."""
+    words = [text[start:end] for start, end in bounds.tolist()]
+    return [word if on_one_line(word) == word else normalize(word).strip() for word in words]
 
 
 def continuous(span: Span, document: Document, job: Writing, *, holds_attributes: bool) -> Iterable[Span]:

@@ -31,7 +31,8 @@ class Archive:
     def __init__(
         self, sources: Sequence[str], columns: Columns, format: str | None, encoding: str, reading: Reading
     ) -> None:
-        self._reading = reading
+        self._reading, self.kept_names = reading, columns.keep
+        self._manner = ascii((columns.text, columns.id, columns.group, encoding)).encode()
         self._files = find_inputs(sources, format, encoding, columns)
         self.formats = {format for _, format in self._files}
         self._tables = {
@@ -46,6 +47,11 @@ class Archive:
     @property
     def paths(self) -> list[str]:
         return [file.path for file, _ in self._files]
+
+    @property
+    def is_of_files(self) -> bool:
+        """Whether each note is a file of its own."""
+        return all(format.files for format in self.formats)
 
     @property
     def has_pipe(self) -> bool:
@@ -107,6 +113,11 @@ class Archive:
                     continue
                 times = status.st_mtime_ns, status.st_ctime_ns
                 yield ascii((status.st_ino, each.name, format.name, status.st_size, times)).encode()
+
+    def identity(self) -> Iterator[bytes]:
+        """Tells these notes from any others, and holds nothing of their content."""
+        yield self._manner
+        yield from self.stamps()
 
     def steps(self, position: Position, size: int) -> Iterator[Step]:
         first, *inner = position or (0,)

@@ -129,15 +129,13 @@ class OfDocuments(Destination):
         self._write(document.replace(source=None) for document in jsonl.read(draft, Reading(None, {})))
 
 
-def of_rows(
-    path: str, format: Format, archive: Archive, work: Work, keep: tuple[str, ...], redacts: bool
-) -> Destination:
-    """For JSON Lines and the tables. A job that `redacts` writes a pseudonym even for a patient that was found."""
+def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple[str, ...]) -> Destination:
+    """For JSON Lines and the tables."""
     compression = "" if names_a_folder(path) else split_name(path).compression
     if format.is_table:
         from seqlab.formats.tables.table_encoders import Shape, table_encoder
 
-        has_groups = work.makes_groups or archive.may_have_groups(found_too=redacts)
+        has_groups = work.makes_groups or archive.may_have_groups(found_too=work.renames_groups)
         shape = Shape(work.of_spans, has_groups, work.confidence)
         taken = ["group", *shape.no_rows().schema.names]
         encoder = table_encoder(format.name, shape._replace(kept=archive.kept_types()), compression)

@@ -15,6 +15,7 @@ from seqlab.base.batching import checked_threads
 from seqlab.base.file_writing import replacing
 from seqlab.base.paths import STANDARD_STREAM
 from seqlab.base.progress import progress_bar
+from seqlab.document.losses import Losses
 from seqlab.errors import DataError
 from seqlab.formats.tables.chunks import CHUNK_BYTES, Step
 from seqlab.formats.tables.encoders import Encoder, log_losses
@@ -48,7 +49,7 @@ class Job:
         checked_threads(self.threads)
         tally = self._in_parts() if self._wants_parts() else self._at_one_go()
         log_losses(tally.losses)
-        if tally.skipped:
+        if tally.skipped and not self.archive.is_of_files:
             _log.warning("broken rows that were skipped: %s", f"{tally.skipped:,}")
         return tally
 
@@ -135,21 +136,29 @@ class Job:
     def _results(self, tally: Tally, encoder: Encoder) -> Generator[Result, None, None]:
         """From where the tally stands. Each is tallied by the time that it is given."""
         total, warned = self.archive.size, set[tuple[str, str]]()
+        failures = Losses()
         with (
+            contextlib.ExitStack() as at_the_end,
             self._worked(Task(self.work, encoder, self.skip_bad), tally) as worked,
             progress_bar(
                 self.work.verb, unit="bytes", total=total, enabled=self.has_bar, done=tally.stored, logs=True
             ) as bar,
         ):
+            at_the_end.callback(failures.log)
             for (size, position, stored), result in worked:
                 for source, message in result.warnings:
                     if (source.path, message) not in warned:
                         warned.add((source.path, message))
                         _log.warning("%s: %s", source, message)
                 for message in result.bad if self.skip_bad else ():
-                    _log.warning("skipped %s", message)
-                for message in result.failures:
-                    _log.warning("%s", message)
+                    place, _, reason = message.partition(": ")
+                    # A folder's files mostly fail for one cause. Each broken row has to be found and repaired.
+                    if self.archive.is_of_files:
+                        failures.add_place(f"{reason}. Files that were skipped for this", place)
+                    else:
+                        _log.warning("skipped %s", message)
+                for reason, place in result.failures:
+                    failures.add_place(f"{reason}. Notes that were left out for this", place)
                 tally.notes += result.notes
                 bar.update(size if total is None else stored - tally.stored, f"{tally.notes:,} notes")
                 tally.position, tally.stored, tally.size = position, stored, tally.size + size
@@ -160,7 +169,9 @@ class Job:
                 if result.bad and not self.skip_bad:
                     if self.destination.path == STANDARD_STREAM:  # a pipe still gets the rows before it
                         yield result
-                    raise DataError(f"{result.bad[0]}. --skip-bad leaves such rows out")
+                    # A line of a broken note can pass for a row, and its kept cells would be written as they are.
+                    may_leak = self.work.hides and self.archive.kept_names
+                    raise DataError(result.bad[0] + ("" if may_leak else ". --skip-bad leaves such rows out"))
                 yield result
 
     @contextlib.contextmanager
@@ -181,7 +192,7 @@ class Job:
 
     def _steps(self, start: Tally, chunk_bytes: int) -> Iterator[Step]:
         replays = self.work.replays
-        stage = self.work.ordered_stage(0 if replays else start.notes)
+        stage = self.work.ordered_stage(0 if replays else start.notes, self.archive.identity())
         for step in self.archive.steps(() if replays else start.position, chunk_bytes):
             if stage is not None:
                 step = step._replace(chunk=stage(step.chunk.load()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from seqlab.formats.relabelling import checked_mapping, each_relabelled, warn_of_unused
@@ -32,8 +32,8 @@ class Tally:
 
 class Done(NamedTuple):
     batch: Batch
-    failures: Sequence[str] = ()
-    """A message for each note that was left out."""
+    failures: Sequence[tuple[str, str]] = ()
+    """The reason and the place of each note that was left out."""
     types: Sequence[str] = ()
     """Those that the input had, if the work wants them tallied."""
     aside: bytes = b""
@@ -47,6 +47,10 @@ class Work:
     """Whether a table gets a row for each span, and not one for each note."""
     confidence = False
     makes_groups = False
+    renames_groups = False
+    """Whether it writes a pseudonym for each patient, even for one that was only found."""
+    hides = False
+    """Whether its output is meant to hold no identifier."""
     is_costly = True
     """Whether it takes longer than reading and writing do."""
     aside: str | None = None
@@ -57,8 +61,11 @@ class Work:
     def __call__(self, batch: Batch, threads: int) -> Done:
         raise NotImplementedError
 
-    def ordered_stage(self, notes_before: int) -> Callable[[Batch], Batch] | None:
-        """What must be done to the batches one after another, as they are read."""
+    def ordered_stage(self, notes_before: int, identity: Iterable[bytes]) -> Callable[[Batch], Batch] | None:
+        """What must be done to the batches one after another, as they are read.
+
+        identity: the same for two runs only if they read the same notes in the same way.
+        """
         return None
 
     def fingerprint(self) -> dict[str, bytes]:

@@ -25,7 +25,7 @@ class Result(NamedTuple):
     content: Any
     notes: int
     bad: list[str]
-    failures: Sequence[str]
+    failures: Sequence[tuple[str, str]]
     types: Sequence[str]
     losses: Counter[str]
     aside: bytes

@@ -22,9 +22,11 @@ Numbers = NDArray[np.uint32]
 
 class Corpus(NamedTuple):
     text: str
-    """The documents' texts, joined by line breaks."""
+    """The documents' texts, joined by line breaks. Those that the tokeniser split are normalised."""
     tokens: Tokens
     """Its labels are those that the documents were written with, if they all have some."""
+    given_bounds: Numbers
+    """Where the tokens lie in the documents' own texts, joined in the same way."""
     chunks: Chunks
     spaced: bool
     """Whether the white space between tokens is the authors' own, which in column files it is not."""
@@ -64,13 +66,15 @@ class Corpus(NamedTuple):
         return table
 
     def table_of(self, documents: NDArray[np.bool_]) -> _features.Table:
-        """All the columns of some documents."""
+        """All the columns of some documents, for the built-in features."""
         sizes = self.document_sizes
         rows = np.flatnonzero(documents.repeat(sizes))
         ends = self.sentence_sizes[self.for_sentences(documents)].cumsum()
         further = [_columns.take(column, rows) for column in self.tokens.columns]
         table = _features.Table(self.text, self.tokens.bounds[rows], ends, further, self.spaced)
         table.mark_documents(sizes[documents].cumsum())
+        if not self.spaced:
+            table.normalize_words()
         return table
 
     def twice(self) -> _features.Table:
@@ -89,15 +93,17 @@ class Corpus(NamedTuple):
 
 def gather(documents: Sequence[Document], tokenizer: Tokenizer) -> Corpus:
     """Splits the documents that have no tokens of their own, and reports the spans that do not fit."""
-    split = [tokenizer.split(document.text) if document.tokens is None else document.tokens for document in documents]
+    read = [_read(document, tokenizer) for document in documents]
+    split, texts = [tokens for tokens, _, _ in read], [text for _, text, _ in read]
     aligned = [align(document, tokens.bounds) for document, tokens in zip(documents, split, strict=True)]
     log_misfits(zip(documents, aligned, strict=True))
     sizes = [len(tokens.bounds) for tokens in split]
     if not any(sizes):
         raise DataError("there is nothing to train on: the data holds no text")
 
-    lengths = [len(document.text) + 1 for document in documents]
-    bounds = _joined([tokens.bounds.ravel() for tokens in split], lengths).reshape(-1, 2)
+    given_bounds = bounds = _joined_bounds([tokens.bounds for tokens in split], [doc.text for doc in documents])
+    if any(places is not tokens.bounds for tokens, _, places in read):
+        bounds = _joined_bounds([places for _, _, places in read], texts)
     ends = _joined([tokens.sentence_ends for tokens in split], sizes)
     chunks = Chunks(
         _joined([alignment.first for alignment in aligned], sizes),
@@ -113,14 +119,27 @@ def gather(documents: Sequence[Document], tokenizer: Tokenizer) -> Corpus:
     written = [document.labels for document, size in zip(documents, sizes, strict=True) if size]
     labels = None if None in written else chained(part or () for part in written)
     return Corpus(
-        "\n".join(document.text for document in documents),
+        "\n".join(texts),
         Tokens(bounds, ends[~cuts], _further_columns(documents, split), labels),
+        given_bounds,
         chunks,
         all(document.tokens is None for document in documents),
         document_ends,
         ends[ours],
         cuts[ours],
     )
+
+
+def _read(document: Document, tokenizer: Tokenizer) -> tuple[Tokens, str, Numbers]:
+    """The document's tokens, the text that features read, and the tokens' bounds in that text."""
+    if document.tokens is not None:
+        return document.tokens, document.text, document.tokens.bounds
+    bounds, ends, normalized, places = tokenizer.core.read(document.text)
+    return Tokens(bounds, ends), normalized, places
+
+
+def _joined_bounds(parts: Sequence[Numbers], texts: Sequence[str]) -> Numbers:
+    return _joined([bounds.ravel() for bounds in parts], [len(text) + 1 for text in texts]).reshape(-1, 2)
 
 
 def _sizes(ends: Numbers) -> NDArray[np.intp]:

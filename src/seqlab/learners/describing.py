@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from seqlab.document import Document
 from seqlab.document.groups import FEW_FILES
 from seqlab.errors import DataError
 from seqlab.features import Features
 from seqlab.learners.corpus import Corpus
 from seqlab.learners.gathering import FirstVectors, Gathering
+from seqlab.learners.letters import letter_conjunctions
 from seqlab.learners.lstm import NETWORK_FEATURES
 from seqlab.learners.presets import Preset
 from seqlab.learners.start import Start
-from seqlab.models.file import Arrays
+from seqlab.models.feature_sets import SHARED_NUMBERS
+from seqlab.models.file import Arrays, Model
 from seqlab.models.network import Layers
 from seqlab.template import Template
 
@@ -35,6 +40,15 @@ class Prepared(NamedTuple):
     def is_template(self) -> bool:
         return bool(self.described["kind"] == "template")
 
+    def as_model(self) -> Model:
+        """A model that has only these features."""
+        return Model({"features": self.described}, self.tables)
+
+    def with_shared_numbers(self, keys: NDArray[np.uint64]) -> Prepared:
+        """These long numbers are not masked, nor are those that the model to start from kept."""
+        keys = np.union1d(keys, self.tables.get(SHARED_NUMBERS, keys))
+        return self._replace(tables=self.tables | {SHARED_NUMBERS: keys}) if len(keys) else self
+
 
 def prepared(
     source: Start | Features | Template, preset: Preset, unlabelled: Texts | None, corpus: Corpus, gathering: Gathering
@@ -44,11 +58,12 @@ def prepared(
     if isinstance(source, Start):
         return Prepared(None, _inherited(source, documents, corpus, mask_numbers), source.tensors)
     if isinstance(source, Template):
-        source.check_columns(documents)
         return Prepared(None, source.settings(mask_numbers=mask_numbers), {})
     features = settled(source, preset, unlabelled is not None, documents, gathering.layers)
     num_columns = len(corpus.tokens.columns)
     described = features.settings(num_columns=num_columns, spaced=corpus.spaced, mask_numbers=mask_numbers)
+    if features.pairs and features.window:
+        described["conjunctions"] += letter_conjunctions(gathering.tokenizer, documents)
     if gathering.layers:  # it has the word's vector
         described["words"] = [rule for rule in described["words"] if rule[0] not in ("word", "lower")]
     if not features.has_knowledge and unlabelled is None:

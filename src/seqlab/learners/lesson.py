@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import features as _features
+from seqlab.base.muffling import silenced
 from seqlab.document import Document
+from seqlab.document.groups import group_numbers
 from seqlab.learners import privacy, targets
 from seqlab.learners.corpus import Corpus, Numbers
 from seqlab.learners.describing import Prepared
@@ -62,6 +64,24 @@ class Lesson:
             self, documents=documents, corpus=corpus, labels=labels, codes=codes, groups=groups, weights=weights
         )
 
+    def with_copies(self, copies: Mapping[int, Document], weights: NDArray[np.float64]) -> Lesson:
+        """Adds changed copies of the documents with these numbers. No change may move a character.
+
+        Under the privacy rule, each token of a copy counts for the group of the token that it was made from.
+        """
+        sources = [*range(len(self.documents)), *copies]
+        groups = group_numbers(self.documents)
+        documents = [
+            document.replace(group=str(groups[source]))
+            for source, document in zip(sources, [*self.documents, *copies.values()], strict=True)
+        ]
+        with silenced():
+            wider = self.on(documents, weights)
+        starts = np.cumsum([0, *(len(document.text) + 1 for document in documents)])
+        shifts = np.repeat(starts[sources] - starts[:-1], wider.corpus.document_sizes)
+        made_from = np.searchsorted(self.corpus.given_bounds[:, 0], wider.corpus.given_bounds[:, 0] + shifts, "right")
+        return dataclasses.replace(wider, groups=self.groups[made_from - 1])
+
     @property
     def copies(self) -> int:
         """Raw text has no further columns, so the built-in features also learn each sentence without them."""
@@ -70,11 +90,14 @@ class Lesson:
 
     def table(self) -> _features.Table:
         """Not kept, since its copy of the text is large."""
-        return self.corpus.twice() if self.copies == 2 else self.corpus.table(self.features.described["columns"])
+        table = self.corpus.twice() if self.copies == 2 else self.corpus.table(self.features.described["columns"])
+        if not self.corpus.spaced and not self.features.is_template:
+            table.normalize_words()
+        return table
 
     def task(self) -> Task:
         template = Template(self.features.described["template"]) if self.features.is_template else None
-        features = feature_set(Model({"features": self.features.described}, self.features.tables), core_of)
+        features = feature_set(self.features.as_model(), core_of)
         return Task(
             features.dataset(self.table(), np.tile(self.groups, self.copies), self.threads),
             self.labels,

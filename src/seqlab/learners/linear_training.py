@@ -22,7 +22,9 @@ _log = logging.getLogger("seqlab")
 def train_linear(estimator: Estimator, lesson: Lesson) -> Tagger:
     task = lesson.task()
     if lesson.keep_rare is not True:
-        privacy.log_dropped_keys(task.dataset.num_private_keys, task.dataset.num_keys)
+        privacy.log_dropped_keys(
+            task.dataset.num_private_keys, task.dataset.num_keys, has_identifiers=lesson.preset == "deid"
+        )
     if lesson.dev is not None:
         task = task._replace(dev_score=lambda arrays: lesson.dev_score(_tagger(estimator, lesson, arrays)))
     arrays = _solve(estimator, lesson, task)

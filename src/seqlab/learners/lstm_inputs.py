@@ -13,6 +13,7 @@ from seqlab._core import learn as _learn
 from seqlab._core import neural as _neural
 from seqlab.document import Document
 from seqlab.learners.lesson import Lesson
+from seqlab.models.feature_sets import number_mask
 from seqlab.models.file import Arrays
 from seqlab.models.linear import Floats, Keys, runs
 from seqlab.models.network import Layers
@@ -93,7 +94,7 @@ class Inputs:
 
     def _read_words(self, lesson: Lesson, layers: Layers) -> None:
         self._words, written, folded, self._character_starts, characters, kinds = _neural.spell(
-            lesson.table(), lesson.features.described["mask_numbers"]
+            lesson.table(), number_mask(lesson.features.as_model())
         )
         # Each word with each group that it stands in.
         pairs = np.unique(self._words << 32 | np.tile(lesson.groups, lesson.copies))
@@ -184,7 +185,8 @@ def word_keys(documents: Iterable[Document], lesson: Lesson) -> Keys:
     for document in documents:
         bounds, ends, _, _ = document.tokens or lesson.tokenizer.split(document.text)
         table = _features.Table(document.text, bounds, ends, (), True)
-        keys += _neural.spell(table, lesson.features.described["mask_numbers"])[1:3]
+        table.normalize_words()
+        keys += _neural.spell(table, number_mask(lesson.features.as_model()))[1:3]
     return np.concatenate(keys)
 
 

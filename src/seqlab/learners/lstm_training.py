@@ -58,7 +58,7 @@ class _Run:
         self._layers = layers._replace(word_size=known["word_vectors"].shape[1]) if known else layers
         self._inputs = inputs = Inputs(lesson, self._layers, known)
         if lesson.keep_rare is not True:
-            privacy.log_dropped_keys(inputs.num_private_keys, inputs.num_keys)
+            privacy.log_dropped_keys(inputs.num_private_keys, inputs.num_keys, has_identifiers=lesson.preset == "deid")
         dev = [[document.text, [span.to_dict() for span in document.spans]] for document in lesson.dev or ()]
         checkpoint.expect(
             "data", [lesson.labels.names, dev], [*inputs.content(), *map(known.__getitem__, sorted(known))]

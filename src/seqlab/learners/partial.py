@@ -36,7 +36,7 @@ def gather_partly_labelled(documents: Sequence[Document], tokenizer: Tokenizer, 
         start += len(document.text) + 1
     corpus = gather(known, tokenizer)
 
-    (starts, ends), bounds = np.concatenate(ranges).T, corpus.tokens.bounds
+    (starts, ends), bounds = np.concatenate(ranges).T, corpus.given_bounds
     first, stop = np.searchsorted(bounds[:, 1], starts, side="right"), np.searchsorted(bounds[:, 0], ends)
     size = corpus.num_tokens
     unknown = _covered(first, stop, size) & ~_covered(corpus.chunks.first, corpus.chunks.stop, size)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from seqlab.features import Features
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.lesson import Lesson
+from seqlab.learners.letters import with_letter_copies
 from seqlab.learners.linear_training import train_linear
 from seqlab.learners.lstm import LSTM, Schedule
 from seqlab.learners.presets import Preset, preset_for
@@ -58,6 +59,7 @@ class Plan(NamedTuple):
     def learn(self, lesson: Lesson) -> Tagger:
         if self.preset.redacts:
             lesson = with_restyled_copies(lesson)
+        lesson = with_letter_copies(lesson)
         if not isinstance(self.learner, LSTM):
             return train_linear(self.learner, lesson)
         from seqlab.learners.lstm_training import train_network

@@ -32,13 +32,10 @@ class Preset(NamedTuple):
         return Tokenizer((self.tokenizer or Tokenizer()).rule, joins=Tokenizer.matching(documents).joins)
 
     def applied_to(self, features: Features) -> Features:
-        """Options that were changed from their defaults stay as they are, but patterns add to the preset's."""
-        usual = Features._field_defaults
+        """Options that the caller chose stay as they are, but patterns add to the preset's."""
         if features.patterns and "patterns" in self.features:
             features = features._replace(patterns=joined(self.features["patterns"], features.patterns))
-        return features._replace(
-            **{name: value for name, value in self.features.items() if getattr(features, name) == usual[name]}
-        )
+        return features._replace(**{name: value for name, value in self.features.items() if not features._is_set(name)})
 
 
 USUAL = Preset("crf", {})

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import features as _features
+from seqlab._core import stages as _stages
+from seqlab._core.text import normalize
 from seqlab.document import Document
 from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_numbers, may_hold_many, say_runs_stand_in
 from seqlab.errors import DataError
 from seqlab.learners.corpus import Corpus, Numbers
+
+_TOKENS_AT_A_TIME = 500
+_LONG_NUMBER = re.compile(r"\d\d{4,}")  # kLongNumber digits in the core
 
 _log = logging.getLogger("seqlab")
 
@@ -34,12 +40,7 @@ def token_groups(documents: Sequence[Document], corpus: Corpus, keep_rare: bool 
     of_document = group_numbers(documents)
     groups = np.repeat(np.array(of_document, np.uint32), corpus.document_sizes)
 
-    num_groups = max(of_document) + 1 + _split_into_runs(documents, of_document, corpus, groups)
-    if num_groups < MIN_GROUPS:
-        _log.warning(
-            "The data has only %d patients or documents, so the privacy rule keeps no word and the model will be poor",
-            num_groups,
-        )
+    _split_into_runs(documents, of_document, corpus, groups)
     if keep_rare:
         first, stop, labels = corpus.chunks
         for start, end, label in zip(first.tolist(), stop.tolist(), labels, strict=True):
@@ -48,15 +49,48 @@ def token_groups(documents: Sequence[Document], corpus: Corpus, keep_rare: bool 
     return groups
 
 
-def _split_into_runs(documents: Sequence[Document], of_document: list[int], corpus: Corpus, groups: Numbers) -> int:
-    """Lets runs of sentences stand in for the documents of a few long files. Returns how many groups that adds."""
+def check_words_are_kept(corpus: Corpus, groups: Numbers, *, has_words_already: bool) -> None:
+    """Raises DataError if the rule would leave the model with no word at all, and so with nothing but shapes."""
+    if _has_shared_word(corpus, groups):
+        return
+    count = len(np.unique(groups[groups != _features.PUBLIC]))
+    fault = (
+        f"the privacy rule keeps only the words that {MIN_GROUPS} or more patients or documents have, and the data, "
+        f"which has {count:,} of those, has no such word"
+    )
+    if has_words_already or np.any(groups == _features.PUBLIC):
+        _log.warning("The model will learn little: %s", fault)
+        return
+    raise DataError(
+        f"the model would know no word: {fault}. Add notes of more patients. Only if the text is public, "
+        "--keep-rare (keep_rare=True) keeps every word"
+    )
+
+
+def _has_shared_word(corpus: Corpus, groups: Numbers) -> bool:
+    seen: dict[str, set[int]] = {}
+    # Taking every so-manyth token first meets all the groups early, however long their documents are.
+    step = 1 + corpus.num_tokens // _TOKENS_AT_A_TIME
+    for offset in range(step):
+        for (start, end), group in zip(
+            corpus.tokens.bounds[offset::step].tolist(), groups[offset::step].tolist(), strict=True
+        ):
+            if group != _features.PUBLIC and corpus.text[start : start + 1].isalnum():
+                (found := seen.setdefault(corpus.text[start:end].lower(), set())).add(group)
+                if len(found) == MIN_GROUPS:
+                    return True
+    return False
+
+
+def _split_into_runs(documents: Sequence[Document], of_document: list[int], corpus: Corpus, groups: Numbers) -> None:
+    """Lets runs of sentences stand in for the documents of a few long files."""
     unmarked = {
         group: index
         for index, (group, document) in enumerate(zip(of_document, documents, strict=True))
         if may_hold_many(document)
     }
     if len(unmarked) >= FEW_FILES:
-        return 0
+        return
     ends, document_starts = corpus.tokens.sentence_ends, [0, *corpus.document_ends.tolist()]
     first_free = free = max(of_document) + 1
     for index in unmarked.values():
@@ -68,7 +102,13 @@ def _split_into_runs(documents: Sequence[Document], of_document: list[int], corp
             free += len(starts)
     if free > first_free:
         say_runs_stand_in()
-    return free - first_free
+
+
+def shared_numbers(corpus: Corpus, groups: Numbers) -> NDArray[np.uint64]:
+    """The keys of the long numbers that pass the rule, and so are kept like any word. Others count by their length."""
+    found = list(_LONG_NUMBER.finditer(corpus.text))
+    rows = np.searchsorted(corpus.tokens.bounds[:, 0], [number.start() for number in found], side="right") - 1
+    return _features.public_keys(_stages.word_keys(normalize(number[0]) for number in found), groups[rows])
 
 
 def unbroken_contexts(corpus: Corpus, groups: Numbers) -> NDArray[np.uint64]:
@@ -81,11 +121,16 @@ def unbroken_contexts(corpus: Corpus, groups: Numbers) -> NDArray[np.uint64]:
     return np.intersect1d(contexts[corpus.mended], _features.public_keys(contexts, seen_in))
 
 
-def log_dropped_keys(num_dropped: int, num_keys: int) -> None:
+def log_dropped_keys(num_dropped: int, num_keys: int, *, has_identifiers: bool) -> None:
+    """Notes that are annotated for their identifiers are not public, so they get no advice to keep rare words."""
+    advice = (
+        ". For public text, keep them with --keep-rare (keep_rare=True), or inside some spans with "
+        "--keep-rare-in TYPE (keep_rare=[TYPE])"
+    )
     _log.info(
-        "The privacy rule dropped %s of %s keys, those seen in fewer than %d patients or documents. For public text, "
-        "keep them with --keep-rare (keep_rare=True), or inside some spans with --keep-rare-in TYPE (keep_rare=[TYPE])",
+        "The privacy rule dropped %s of %s keys, those seen in fewer than %d patients or documents%s",
         f"{num_dropped:,}",
         f"{num_keys:,}",
         MIN_GROUPS,
+        "" if has_identifiers else advice,
     )

@@ -5,20 +5,17 @@ No change moves a character, so the spans stay as they are.
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Callable
 
 import numpy as np
 
-from seqlab.base.muffling import silenced
 from seqlab.document import Document
-from seqlab.document.groups import group_numbers
 from seqlab.learners.lesson import Lesson
 
 # More copies, or heavier ones, cost precision on notes that are in their usual style.
 _EVERY, _WEIGHT = 3, 0.25
-_WIDTHS = range(30, 80, 8)
+_WIDTHS = range(46, 96, 8)  # the tokeniser undoes any narrower wrapping
 
 
 def _cased(change: Callable[[str], str]) -> Callable[[str], str]:
@@ -49,17 +46,6 @@ def restyled(document: Document, turn: int) -> Document:
 
 
 def with_restyled_copies(lesson: Lesson) -> Lesson:
-    """Under the privacy rule, each token of a copy counts for the group of the token that it was made from."""
-    groups = group_numbers(lesson.documents)
-    documents = [document.replace(group=str(group)) for document, group in zip(lesson.documents, groups, strict=True)]
-    sources = [*range(len(documents)), *range(0, len(documents), _EVERY)]
-    weights = np.ones(len(sources)) if lesson.weights is None else lesson.weights[sources]
-    weights[len(documents) :] *= _WEIGHT
-    documents += [restyled(document, turn) for turn, document in enumerate(documents[::_EVERY])]
-    with silenced():
-        wider = lesson.on(documents, weights)
-
-    starts = np.cumsum([0, *(len(document.text) + 1 for document in documents)])
-    shifts = np.repeat(starts[sources] - starts[:-1], wider.corpus.document_sizes)
-    made_from = np.searchsorted(lesson.corpus.tokens.bounds[:, 0], wider.corpus.tokens.bounds[:, 0] + shifts, "right")
-    return dataclasses.replace(wider, groups=lesson.groups[made_from - 1])
+    copies = {turn * _EVERY: restyled(document, turn) for turn, document in enumerate(lesson.documents[::_EVERY])}
+    weights = np.ones(len(lesson.documents)) if lesson.weights is None else lesson.weights
+    return lesson.with_copies(copies, np.concatenate([weights, weights[::_EVERY] * _WEIGHT]))

@@ -19,6 +19,7 @@ from seqlab.learners.describing import prepared
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.gathering import Gathering
 from seqlab.learners.lesson import Lesson
+from seqlab.learners.letters import with_scripts_of
 from seqlab.learners.lstm import LSTM
 from seqlab.learners.partial import gather_partly_labelled
 from seqlab.learners.plan import Plan
@@ -64,6 +65,7 @@ def train(
     scheme: "bioes" (the default) or "bio". Labels with no scheme, such as parts of speech, stay as they are,
         and so do all labels under a template unless a scheme is given.
     tokenizer: by default the clinical one, adjusted to match any tokens that the documents came with.
+        Any gets a token for each letter of those scripts in the documents that need it, such as Thai.
     dev: held-out documents. Training stops when their F1 stops rising, and keeps the best weights.
     weights: how much each document counts. The default is 1.
     unknown_label: tokens and spans with this label may have any label; the loss sums over them all.
@@ -74,7 +76,8 @@ def train(
     dial: whether to measure the curve that `seqlab.deid.redact` needs, on `dev` or else on five more models. By
         default the preset "deid" does, and so does further training of a model that has one.
 
-    Raises DataError if there is nothing to learn from, and ValueError for a setting that is wrong.
+    Raises DataError if there is nothing to learn from or the privacy rule would keep no word, and ValueError for a
+    setting that is wrong.
 
     >>> tagger = seqlab.train(seqlab.read("notes/"), learner="ssvm")
     >>> tagger.types
@@ -84,7 +87,9 @@ def train(
     _check_options(features, unlabelled, preset, scheme, tokenizer, start)
     plan = Plan.of(learner, features, unlabelled is not None, preset, None if start is None else as_tagger(start))
     earlier, documents = plan.earlier, list(checked_documents(documents))
-    tokenizer = earlier.tokenizer if earlier else tokenizer or plan.preset.tokenizer_for(documents)
+    tokenizer = (
+        earlier.tokenizer if earlier else with_scripts_of(tokenizer or plan.preset.tokenizer_for(documents), documents)
+    )
     corpus = gather_partly_labelled(documents, tokenizer, unknown_label)
     if not corpus.chunks.labels and earlier is None:
         raise DataError("there is nothing to learn: the data has no spans; check its format and label column")
@@ -92,13 +97,21 @@ def train(
     slips.check_columns(corpus, private=not is_public)
 
     # Before the plain text is read, which can take minutes.
+    if isinstance(features, Template):
+        features.check_columns(documents)
     checked = None if weights is None else checked_weights(list(weights), corpus.document_sizes, "document")
     held_out = None if dev is None else _checked_dev(dev, unknown_label)
     is_template = earlier.is_template if earlier else isinstance(features, Template)
     labels, codes = targets.for_features(is_template, corpus, scheme, earlier.labels if earlier else None)
     keep_rare = privacy.checked_keep_rare(keep_rare, labels.types)
+    groups = privacy.token_groups(documents, corpus, keep_rare)
+    if not is_public:
+        privacy.check_words_are_kept(corpus, groups, has_words_already=earlier is not None)
 
     gathering = Gathering(documents, tokenizer, is_public, threads, seed, progress, plan.layers)
+    ready = prepared(earlier or features or Features(), plan.preset, unlabelled, corpus, gathering)
+    if ready.described["mask_numbers"]:
+        ready = ready.with_shared_numbers(privacy.shared_numbers(corpus, groups))
     lesson = Lesson(
         documents=documents,
         corpus=corpus,
@@ -110,8 +123,8 @@ def train(
         unknown_label=unknown_label,
         preset="deid" if plan.preset.redacts else None,
         dev=held_out,
-        features=prepared(earlier or features or Features(), plan.preset, unlabelled, corpus, gathering),
-        groups=privacy.token_groups(documents, corpus, keep_rare),
+        features=ready,
+        groups=groups,
         earlier=earlier,
         threads=threads,
         seed=seed,

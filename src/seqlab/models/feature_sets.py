@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import numpy as np
+
 from seqlab._core import features as _features
 from seqlab._core import stages as _stages
 from seqlab._core import tagger as _tagger
@@ -14,15 +16,22 @@ from seqlab.models.nesting import stacked_models
 WORD_KINDS = ("word", "lower", "prefix", "suffix", "ngram", "shape", "short_shape", "length", "orthography")
 PLACES = ("sentence_length", "sentence_place", "token_place")
 FIELDS = ("field", "field_place", "echo")
+RUNS = ("run", "run_head", "run_tail", "run_before", "run_after")
 VIEWS = (
     *("lower", "suffix", "short_shape", "spacing", "first_word"),
     *(f"column{number}" for number in range(1, 65)),
     *("term", "concept", "section", *PLACES),
     *(f"model{number}" for number in range(1, _stages.MAX_STACKED_MODELS + 1)),
-    *("pattern", *FIELDS, "pattern_before", "pattern_after", "one_case"),
+    *("pattern", *FIELDS, "pattern_before", "pattern_after", "one_case", *RUNS),
 )
 TABLE_ARRAYS = ("keys", "entries", "starts", "codes", "values")
+SHARED_NUMBERS = "numbers.shared"
 TERM_ARRAYS = ("keys", "types", "concepts", "longest")
+
+
+def number_mask(model: Model) -> _features.NumberMask:
+    shared = model.tensors.get(SHARED_NUMBERS, np.zeros(0, np.uint64))
+    return _features.NumberMask(model.settings["features"]["mask_numbers"], shared)
 
 
 def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) -> _features.FeatureSet:
@@ -31,7 +40,7 @@ def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) ->
     if settings["kind"] == "template":
         from seqlab.template import Template
 
-        return Template(settings["template"]).core(mask_numbers=settings["mask_numbers"])
+        return Template(settings["template"]).core(mask_numbers=number_mask(model))
     if settings["kind"] != "text":
         raise ValueError("its features are of an unknown kind")
 
@@ -47,6 +56,8 @@ def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) ->
         stages.append(_stages.fields())
     if "one_case" in read:
         stages.append(_stages.one_case())
+    if read.intersection(RUNS):
+        stages.append(_stages.letter_runs())
     if settings.get("patterns"):
         from seqlab.patterns import parse_all
 
@@ -60,5 +71,5 @@ def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) ->
         ],
         [[(VIEWS.index(view), offset) for view, offset in parts] for parts in settings["conjunctions"]],
         stages,
-        settings["mask_numbers"],
+        number_mask(model),
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from seqlab._core import features as _features
 from seqlab._core import neural as _neural
+from seqlab.models.feature_sets import number_mask
 
 if TYPE_CHECKING:
     from seqlab.models.file import Arrays, Model
@@ -79,6 +80,4 @@ def scorer_maker(model: Model, features: _features.FeatureSet) -> _features.Scor
     if precision not in PRECISIONS or any(is_said != (name in arrays) for name, is_said in optional.items()):
         raise ValueError("its network is not the one that it describes")
     keys = {name: arrays.pop(name) for name in list(arrays) if name.endswith("_keys")}
-    return _neural.Network(
-        arrays, keys, features, len(model.settings["labels"]), model.settings["features"]["mask_numbers"]
-    )
+    return _neural.Network(arrays, keys, features, len(model.settings["labels"]), number_mask(model))

@@ -9,6 +9,7 @@ from seqlab.errors import ModelError
 
 DEFAULT_RECALL = 0.99
 CONFIDENCE = 0.95
+_WORTH_ADVISING = 0.5
 NO_THRESHOLD = 2.0
 """No probability reaches it, so only the spans of the best labelling are hidden."""
 
@@ -44,10 +45,14 @@ class Curve(NamedTuple):
         for setting in self.settings:
             if setting.bound >= recall:
                 return setting
+        lower = (
+            f", or accept with --recall {self.highest:g} (recall={self.highest:g}) that up to "
+            f"{100 * (1 - self.highest):.3g}% of the identifiers' words stay"
+        )
         raise ModelError(
             f"the model's curve cannot support a recall of {recall}: it was measured on {self.spans:,} spans in "
             f"{self.documents:,} documents, and the highest that it supports is {self.highest:g}. Annotate more "
-            f"documents, or accept that figure with --recall {self.highest:g} (recall={self.highest:g})"
+            f"documents{lower if self.highest >= _WORTH_ADVISING else ''}"
         )
 
     def to_dict(self) -> dict[str, Any]:

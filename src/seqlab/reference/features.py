@@ -14,9 +14,11 @@ from seqlab.reference.unicode import char_kind, composed, fold_case
 _SHAPES = {"upper": "A", "lower": "a", "digit": "0", "letter": "x", "mark": "x", "ideograph": "X"}
 
 
-def masked(word: str) -> str:
+def masked(word: str, shared: Collection[str] = ()) -> str:
     runs = ("".join(run) for _, run in itertools.groupby(word, lambda char: char_kind(char) == "digit"))
-    return "".join("0" * len(run) if len(run) >= 5 and char_kind(run[0]) == "digit" else run for run in runs)
+    return "".join(
+        "0" * len(run) if len(run) >= 5 and char_kind(run[0]) == "digit" and run not in shared else run for run in runs
+    )
 
 
 def shape(word: str) -> str:
@@ -64,15 +66,19 @@ def usual_gap(before: str, after: str) -> int:
 
 
 def token_keys(
-    settings: dict[str, Any], sentence: Sequence[Sequence[str]], gaps: Sequence[int] | None = None
+    settings: dict[str, Any],
+    sentence: Sequence[Sequence[str]],
+    gaps: Sequence[int] | None = None,
+    shared: Collection[str] = (),
 ) -> list[list[int]]:
     """Each token's keys. A token is its word and further columns.
 
     gaps: before each token and after the last, 0 for nothing, 1 for blanks and 2 for a line break or no text.
         By default they are what is usual in print.
+    shared: the long numbers that are not masked.
     """
     rows = [[composed(word), *columns] for word, *columns in sentence]
-    rows = [list(map(masked, row)) for row in rows] if settings["mask_numbers"] else rows
+    rows = [[masked(cell, shared) for cell in row] for row in rows] if settings["mask_numbers"] else rows
     if gaps is None:
         gaps = [1, *(usual_gap(a[0], b[0]) for a, b in itertools.pairwise(sentence)), 1]
     reaches = [reach for _, _, reach in settings["words"]]

@@ -19,12 +19,13 @@ _SHAPES = {
     "digit": "0",
 }
 _SURE_STOPS = "。｡！？।॥\u061f\u06d4։።፧။។"
-_STOP = f"[.?!…{_SURE_STOPS}]"
-_BRACKET = r"[)\]}»”’）」』】》]"
+STOP = f"[.?!…{_SURE_STOPS}]"
+_BRACKET = r"[)\]}»”）」』】》]"
 _LIST_NUMBER = r"\(?(0{1,2}[.)]|[aLM]\.|[AaLM]\))([ \n]|\Z)"
-_LIST_ITEM = rf"[•·‣▪■●○◦]|[-*#–—](?!0)|{_LIST_NUMBER}"
-_NARROWEST_WRAP = 45
-_WIDEST_WRAP = 140
+LIST_ITEM = rf"[•·‣▪■●○◦]|[-*#—](?!0)|{_LIST_NUMBER}"
+NARROWEST_WRAP = 45
+WIDEST_WRAP = 140
+_SHORT_FORMS = {"connective", "title", "abbreviation", "numbered", "trailing"}
 _WORD_LISTS = {role: set(words) for role, words in word_lists().items()}
 
 
@@ -61,7 +62,7 @@ class Text:
             return line_breaks > 0 or self.shape[start - 1] in ".?!"
         if line_breaks > 1 or "\f" in gap or "\u2029" in gap:
             return True
-        ending = re.search(rf"{_STOP}(?:[\"']| ?{_BRACKET}){{0,3}}\Z", self.shape[max(0, start - 7) : start])
+        ending = re.search(rf"{STOP}(?:[\"']| ?{_BRACKET}){{0,3}}\Z", self.shape[max(0, start - 7) : start])
         stop = start - len(ending[0]) if ending else None
         if rule == "cautious":
             return stop is not None and self._is_plain_end(stop) and self._stop_ends(stop, start, end)
@@ -81,24 +82,27 @@ class Text:
         if start > 0 and self.is_inner_stop(start - 1):
             return self.roles(self.word_start(start - 1), stop) | {"abbreviation"}
         if stop - start == 1:
-            if self.ends("[0/°'’]", start):
+            if self.ends("[0/°']", start):
                 return set()
             return {"abbreviation" if self.shape[start] == "A" else "trailing"}
-        roles = self.roles(start, stop) - {"starter", "linking"}
+        roles = self.roles(start, stop) & _SHORT_FORMS
         if "title" in roles:
             return {"connective" if self.starts("A[^A]", start) else "abbreviation"}
         return roles
 
-    def _uses_capitals(self, end: int) -> bool:
-        return "Aa" in self.shape[max(self.line_start(end), end - _WIDEST_WRAP) : end + 1]
+    def uses_capitals(self, end: int) -> bool:
+        return "Aa" in self.shape[max(self.line_start(end), end - WIDEST_WRAP) : end + 1]
 
     def _is_starter(self, at: int) -> bool:
         capitalised = self.starts(r"A a|Aa[AaLM]*([ \n,]|\Z)", at)
         return bool(capitalised) and "starter" in self.roles(at, self.word_end(at))
 
-    def _is_field(self, at: int) -> bool:
+    def is_field(self, at: int) -> bool:
         found = self.starts(r"([AaLMI][AaLMI0 /\-()#&']{0,39})(?!(?<=0)[:：]0)[:：](?!/)", at)
         return found is not None and len(found[1].split()) <= 5
+
+    def starts_item(self, at: int) -> bool:
+        return bool(self.starts(LIST_ITEM, at)) or (self.is_field(at) and not self.starts("a", at))
 
     def _leads_on(self, stop: int) -> bool:
         """Whether the stop is that of "Dr." or of a list's number."""
@@ -123,15 +127,15 @@ class Text:
         if start == end and not sure:
             glued = start == stop + 1 and self.ends("a", stop) and self._is_starter(end)
             return bool(glued) and not self.roles_before(stop)
-        if self.starts(f"{_STOP}|[,;:]|{_BRACKET}", end) or (start == end and self.starts("[\"']", end)):
+        if self.starts(f"{STOP}|[,;:]|{_BRACKET}", end) or (start == end and self.starts("[\"']", end)):
             return False
         if sure:
             return True
         opening = self.shape[end : end + 2]
-        first = end + len(opening) - len(opening.lstrip("([\"'`¿¡«“‘„"))
+        first = end + len(opening) - len(opening.lstrip("([\"'`¿¡«“„"))
         if self.shape[stop] == "." and not self.ends(r"\.", stop):
             return self._full_stop_ends(stop, end, first)
-        return not (self.starts("a", first) and self._uses_capitals(stop))
+        return not (self.starts("a", first) and self.uses_capitals(stop))
 
     def _is_plain_end(self, stop: int) -> bool:
         word = self.shape[self.word_start(stop) : stop][-24:]
@@ -148,24 +152,24 @@ class Text:
         if "trailing" in roles:
             return bool(self.starts("A", first))
         plainly_lower = self.starts("a", first) and not self.starts("a{1,24}[A0]", first)
-        return not (plainly_lower and 1 <= stop - self.word_start(stop) <= 4 and self._uses_capitals(stop))
+        return not (plainly_lower and 1 <= stop - self.word_start(stop) <= 4 and self.uses_capitals(stop))
 
     def _line_ends(self, stop: int | None, start: int, end: int) -> bool:
         lower = self.shape[end] == "a"
-        if self.starts(_LIST_ITEM, end) or (self._is_field(end) and not lower):
+        if self.starts_item(end):
             return True
         line = self.shape[self.line_start(start) : start]
-        has_room = len(line) + 1 + min(self.word_end(end) - end, 24) < _NARROWEST_WRAP
-        if lower and self._uses_capitals(start):
+        has_room = len(line) + 1 + min(self.word_end(end) - end, 24) < NARROWEST_WRAP
+        if lower and self.uses_capitals(start):
             return has_room and line.endswith(":")
         if stop is None:
             if self.ends("[,(/&]|[AaLM]-", start) or "linking" in self.roles(self.word_start(start), start):
                 return False
         elif self._leads_on(stop):
             return False
-        if has_room or len(line) > _WIDEST_WRAP or self.starts(f".{{{_WIDEST_WRAP + 1}}}", end):
+        if has_room or len(line) > WIDEST_WRAP or self.starts(f".{{{WIDEST_WRAP + 1}}}", end):
             return True
-        if self.shape[end - 1] == " " or not (self.starts("Aa", end) or self._is_field(end)):
+        if self.shape[end - 1] == " " or not (self.starts("Aa", end) or self.is_field(end)):
             return False
         first = start - len(line) + min(len(line) - len(line.lstrip(" ")), 24)
-        return bool(self.starts(_LIST_ITEM, first)) or self._is_field(first)
+        return bool(self.starts(LIST_ITEM, first)) or self.is_field(first)

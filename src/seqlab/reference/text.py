@@ -6,29 +6,33 @@ import re
 from collections.abc import Collection
 from itertools import pairwise
 
+from seqlab.reference.normalizing import normalized
 from seqlab.reference.sentences import Text
-from seqlab.reference.unicode import char_kind
+from seqlab.reference.unicode import char_kind, is_pictograph, script_of
 
 MAX_SENTENCE_TOKENS = 10_000
 
 Bounds = list[tuple[int, int]]
 
-_PICTOGRAPH = re.compile("[\u2190-\u2bff\U0001f300-\U0001faff]")
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 _TIES = {
     "numbers": r"(?<=0)[.,:](?=0)",
-    "hyphens": r"(?<=[AaLM0])[-\u2010\u2011](?=[AaLM0])",
+    "hyphens": r"(?<=[AaLM0])-(?=[AaLM0])",
     "slashes": r"(?<=[AaLM0])/(?=[AaLM0])",
     "ampersands": r"(?<=[AaLM0])&(?=[AaLM0])",
-    "apostrophes": r"(?<=[AaLM0])['’](?=[AaLM0])",
+    "apostrophes": r"(?<=[AaLM0])'(?=[AaLM0])",
 }
 
 
-def split(text: str, rule: str = "clinical", joins: Collection[str] = ()) -> tuple[Bounds, list[int]]:
+def split(
+    text: str, rule: str = "clinical", joins: Collection[str] = (), by_letter: Collection[str] = ()
+) -> tuple[Bounds, list[int]]:
     """Each token's start and end, and the number of tokens up to the end of each sentence."""
+    text, origins = normalized(text)
     reader = Text(text)
-    classes, continuing = _apply_rule(text, rule, "alphanumeric" in joins)
+    classes, continuing = _apply_rule(text, rule, "alphanumeric" in joins, () if rule == "liu2017" else by_letter)
     _apply_joins(reader, joins, continuing)
+    continuing |= {at for at in range(1, len(text)) if origins[at] == origins[at - 1] and text[at].isalpha()}
     bounds: Bounds = []
     for at, char_class in enumerate(classes):
         if char_class != "blank":
@@ -42,10 +46,10 @@ def split(text: str, rule: str = "clinical", joins: Collection[str] = ()) -> tup
                 later_half = range(limit, limit - MAX_SENTENCE_TOKENS // 2, -1)
                 ends.append(next((cut for cut in later_half if gaps[cut][0] < gaps[cut][1]), limit))
             ends.append(row)
-    return bounds, ends[1:]
+    return [(origins[start][0], origins[end - 1][1]) for start, end in bounds], ends[1:]
 
 
-def _apply_rule(text: str, rule: str, alphanumeric: bool) -> tuple[list[str], set[int]]:
+def _apply_rule(text: str, rule: str, alphanumeric: bool, by_letter: Collection[str]) -> tuple[list[str], set[int]]:
     """Each character's class, and the places of those that continue a token."""
     classes: list[str] = []
     attached, continuing = set(), set()
@@ -57,12 +61,16 @@ def _apply_rule(text: str, rule: str, alphanumeric: bool) -> tuple[list[str], se
             char_class = before
             attached.add(at)
         elif (
-            (char == "\u200d" and before == "symbol" and _is_pictograph(following))
+            (char == "\u200d" and before == "symbol" and is_pictograph(following))
             or (at - 1 in attached and text[at - 1] == "\u200d")
             or (at > 0 and at - 1 not in attached and _FLAG.match(text, at - 1))
         ):
             char_class = "symbol"
             attached.add(at)
+        elif kind == "letter" and script_of(char) in by_letter:
+            char_class = "symbol"
+            if "\u1160" <= char <= "\u11ff" and at > 0 and script_of(text[at - 1]) == "hangul":
+                attached.add(at)
         elif kind in ("upper", "lower", "letter") or (kind == "ideograph" and rule == "liu2017"):
             char_class = "letter"
         else:
@@ -77,10 +85,6 @@ def _apply_rule(text: str, rule: str, alphanumeric: bool) -> tuple[list[str], se
             continuing.add(at)
         classes.append(char_class)
     return classes, continuing | attached
-
-
-def _is_pictograph(char: str) -> bool:
-    return bool(_PICTOGRAPH.match(char)) and char_kind(char) == "other"
 
 
 def _apply_joins(text: Text, joins: Collection[str], continuing: set[int]) -> None:
@@ -112,7 +116,7 @@ def _ties(text: Text, at: int, joins: Collection[str]) -> bool:
 
 
 def _find_clitic(text: Text, at: int) -> tuple[int, int] | None:
-    found = text.starts(r"['’][AaLM0]*", at)
+    found = text.starts(r"'[AaLM0]*", at)
     if not found:
         return None
     ending = text.folded[at + 1 : found.end()]

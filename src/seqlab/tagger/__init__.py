@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from seqlab._core import tagger as _tagger
-from seqlab.base.batching import batches, checked_threads
+from seqlab.base.batching import batches, checked_threads, refuse_table
 from seqlab.base.paths import StrPath
 from seqlab.document import Document, Span
 from seqlab.document.batches import document_batches
@@ -54,7 +54,9 @@ class Tagger:
         self._labels = LabelSet.from_settings(settings)
         self._tokenizer = Tokenizer.from_dict(settings["tokenizer"])
         self._columns = ReadColumns(
-            int(settings["features"]["columns"]), bool(settings["features"].get("needs_columns"))
+            int(settings["features"]["columns"]),
+            bool(settings["features"].get("needs_columns")),
+            settings["features"]["kind"] != "template",
         )
         self._curve = Curve.from_dict(settings["recall"]) if "recall" in settings else None
         self._core = _tagger.Tagger(
@@ -68,6 +70,7 @@ class Tagger:
             self.labels,
             self.types,
             bool(settings["features"].get("context")),
+            self._columns.normalizes_words,
         )
 
     @classmethod
@@ -135,6 +138,7 @@ class Tagger:
         """The spans of each text, lazily and in order."""
         if isinstance(texts, str):
             raise TypeError("tag_many takes many texts; use tag for one")
+        refuse_table(texts, "tag_many")
         numbers = itertools.count()
 
         def size_of(text: str) -> int:

@@ -15,6 +15,8 @@ class ReadColumns(NamedTuple):
     """How many the model reads after the word."""
     are_needed: bool
     """The built-in features are also trained on words alone. A template's are not."""
+    normalizes_words: bool
+    """A template takes the words as they are, as CRF++ does."""
 
     def check_width(self, width: int) -> None:
         if width < 1 + self.further and (width > 1 or self.are_needed):
@@ -38,6 +40,9 @@ class ReadColumns(NamedTuple):
         bounds, ends, columns, _ = document.tokens
         try:
             self.check_width(1 + len(columns))
-            return _features.Table(document.text, bounds, ends, columns[: self.further], False)
+            table = _features.Table(document.text, bounds, ends, columns[: self.further], False)
         except DataError as error:
             raise DataError(f"{document.place}: {error}") from None
+        if self.normalizes_words:
+            table.normalize_words()
+        return table

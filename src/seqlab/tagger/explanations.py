@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,7 +13,6 @@ from seqlab import chain
 from seqlab._core import features as _features
 from seqlab.chain.lattices import Scores, shaped
 from seqlab.document import Span
-from seqlab.errors import DataError
 from seqlab.models import ensemble, linear
 from seqlab.models.labels import LabelSet
 from seqlab.tagger.pinned_spans import ScoredSentence
@@ -61,9 +59,9 @@ class Explanation(NamedTuple):
 
 def explain(tagger: Tagger, text: str) -> list[Explanation]:
     spans, core, size = tagger.tag(text, confidence=True), tagger._core, len(tagger.labels)
-    flat_bounds, ends = core.split(text)
-    bounds, starts = flat_bounds.reshape(-1, 2), [0, *ends.tolist()]
-    table = _features.Table(text, bounds, ends, (), True)
+    bounds, ends, normalized, places = core.read(text)
+    starts = [0, *ends.tolist()]
+    table = _features.Table(normalized, places, ends, (), True)
     firsts = np.searchsorted(bounds[:, 0], [span.start for span in spans]).tolist()
     stops = np.searchsorted(bounds[:, 0], [span.end for span in spans]).tolist()
     sentences = np.searchsorted(ends, firsts, side="right").tolist()
@@ -102,11 +100,9 @@ def _part(labels: LabelSet, scores: Sequence[Scores], path: Any, first: int, sto
 
 def _best_with_and_without(sentence: ScoredSentence, chunk: tuple[int, int, str]) -> list[chain.Path]:
     """The best path, and then the best that lacks the chunk, if any does."""
-    rivals = []
-    for variant in sentence.without_span(*chunk):
-        with contextlib.suppress(DataError):  # it leaves no path
-            rivals.append(chain.viterbi(variant.emissions, variant.transitions))
-    return [chain.viterbi(sentence.emissions, sentence.transitions), *sorted(rivals, key=lambda path: -path.score)[:1]]
+    return [
+        chain.viterbi(each.emissions, each.transitions) for each in (sentence, sentence.without_span(*chunk)) if each
+    ]
 
 
 class _Features:

@@ -28,13 +28,12 @@ Chunk = tuple[int, int, str]
 def tag_around(
     core: _tagger.Tagger, labels: LabelSet, text: str, pinned: Iterable[Span], confidence: bool
 ) -> list[Span]:
-    flat_bounds, ends = core.split(text)
-    bounds = flat_bounds.reshape(-1, 2)
+    bounds, ends, normalized, places = core.read(text)
     first, stop, types = _placed(list(pinned), bounds, labels, len(text))
     # No sentence may end inside a span.
     spans = np.array([kind != OUTSIDE for kind in types], bool)
     ends = ends[np.searchsorted(first[spans], ends) == np.searchsorted(stop[spans], ends, side="right")]
-    scores = shaped(core.score_table(_features.Table(text, bounds, ends, (), True)), len(labels.names))
+    scores = shaped(core.score_table(_features.Table(normalized, places, ends, (), True)), len(labels.names))
 
     found = []
     for start, end, (emissions, transitions) in zip([0, *ends.tolist()], ends.tolist(), scores, strict=False):
@@ -97,16 +96,35 @@ class ScoredSentence(NamedTuple):
         """Step t leads from token t to token t + 1."""
         return np.broadcast_to(self.transitions, (len(self.emissions) - 1, *self.meaning.joins.shape)).copy()
 
-    def without_span(self, first: int, stop: int, kind: str) -> Iterator[ScoredSentence]:
-        """Each way to lack this span: its first token has another type, it breaks inside, or it runs on."""
+    def without_span(self, first: int, stop: int, kind: str) -> ScoredSentence | None:
+        """Narrows the paths to some that lack this span, the best such path among them. None if there is none.
+
+        A path lacks the span if its first token has another type, if it breaks inside, or if it runs on.
+        """
         types, joins = self.meaning
+        size = len(self.emissions)
+        steps = np.broadcast_to(self.transitions, (size - 1, *joins.shape))
+        # The best score up to each token and label, and from each on. Both count the token's own emission.
+        before, after = self.emissions.astype(np.float64), self.emissions.astype(np.float64)
+        for t in range(min(stop, size) - 1):
+            before[t + 1] += (before[t, :, None] + steps[t]).max(axis=0)
+        for t in reversed(range(first, size - 1)):
+            after[t] += (steps[t] + after[t + 1]).max(axis=1)
+
+        opening = before[first] + ((steps[first] + after[first + 1]).max(axis=1) if first + 1 < size else 0)
+        opening[types == kind] = -np.inf
+        best, pins = opening.max(), {first: int(opening.argmax())}
+        for t in range(max(first - 1, 0), min(stop, size - 1)):
+            scores = before[t, :, None] + steps[t] + after[t + 1]
+            scores[joins if first <= t < stop - 1 else ~joins] = -np.inf
+            if (score := scores.max()) > best:
+                best, pins = score, dict(enumerate(divmod(int(scores.argmax()), len(types)), t))
+        if best == -np.inf:
+            return None
         emissions = self.emissions.copy()
-        emissions[first, types == kind] = -np.inf
-        yield self._replace(emissions=emissions)
-        for step in range(max(first - 1, 0), min(stop, len(emissions) - 1)):
-            steps = self._steps()
-            steps[step, joins if first <= step < stop - 1 else ~joins] = -np.inf
-            yield self._replace(transitions=steps)
+        for t, label in pins.items():
+            emissions[t, np.arange(len(types)) != label] = -np.inf
+        return self._replace(emissions=emissions)
 
     def with_span(self, first: int, stop: int, kind: str) -> ScoredSentence:
         """Keeps the paths that spell exactly this span. Labels taken as given may have many spellings."""

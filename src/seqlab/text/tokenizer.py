@@ -11,6 +11,8 @@ from seqlab.document import Document, Tokens
 RULES = _text.rules
 JOINS = _text.joins
 """The names that `joins=` takes."""
+SCRIPTS = _text.scripts
+"""The names that `by_letter=` takes."""
 
 
 class Tokenizer:
@@ -19,27 +21,26 @@ class Tokenizer:
     The rule "clinical" makes small tokens (a run of letters, a run of digits, or one other character) and
     knows abbreviations, lists and wrapped lines. "liu2017" is the plain rule of Liu et al. (2017). "cautious"
     is "clinical" with only the sentence breaks that cannot well be inside a name or an address. `joins`
-    names what to keep together all the same, such as "hyphens"; `JOINS` lists the choices.
+    names what to keep together all the same, such as "hyphens"; `JOINS` lists the choices. `by_letter` names
+    the scripts in which each letter is a token, such as "thai"; `SCRIPTS` lists them, and training chooses them.
 
-    Raises ValueError for a rule or a join that does not exist.
+    It reads text as a person sees it, so a token may hold a soft hyphen, an HTML entity or a hyphenated line end.
+
+    Raises ValueError for a rule, a join or a script that does not exist.
 
     >>> seqlab.Tokenizer(joins=["numbers"]).sentences("Take 2.5mg daily.")
     [['Take', '2.5', 'mg', 'daily', '.']]
     """
 
-    __slots__ = ("_core", "_joins", "_rule")
+    __slots__ = ("_by_letter", "_core", "_joins", "_rule")
 
-    def __init__(self, rule: str = "clinical", *, joins: Iterable[str] = ()) -> None:
+    def __init__(self, rule: str = "clinical", *, joins: Iterable[str] = (), by_letter: Iterable[str] = ()) -> None:
         if rule not in RULES:
             raise ValueError(f"there is no tokeniser rule {rule!r}; choose from {', '.join(RULES)}")
-        wanted = [joins] if isinstance(joins, str) else list(joins)
-        for join in wanted:
-            if join not in JOINS:
-                raise ValueError(f"there is no join {join!r}; choose from {', '.join(JOINS)}")
         self._rule = rule
-        self._joins = tuple(join for join in JOINS if join in wanted)
-        bits = sum(1 << JOINS.index(join) for join in self._joins)
-        self._core = _text.Tokenizer(RULES.index(rule), bits)
+        self._joins, join_bits = _chosen(joins, JOINS, "join")
+        self._by_letter, script_bits = _chosen(by_letter, SCRIPTS, "script")
+        self._core = _text.Tokenizer(RULES.index(rule), join_bits, script_bits)
 
     @classmethod
     def matching(cls, documents: Iterable[Document]) -> Tokenizer:
@@ -62,6 +63,11 @@ class Tokenizer:
         return self._joins
 
     @property
+    def by_letter(self) -> tuple[str, ...]:
+        """The scripts in which each letter is a token."""
+        return self._by_letter
+
+    @property
     def core(self) -> _text.Tokenizer:
         """The C++ object, for the other parts of the core."""
         return self._core
@@ -71,7 +77,7 @@ class Tokenizer:
         return Tokens(*self._core.split(text))
 
     def sentences(self, text: str) -> list[list[str]]:
-        """The tokens of each sentence, as strings."""
+        """The tokens of each sentence, as the text writes them."""
         tokens = self.split(text)
         words = [text[start:end] for start, end in tokens.bounds.tolist()]
         ends = tokens.sentence_ends.tolist()
@@ -79,7 +85,8 @@ class Tokenizer:
 
     def to_dict(self) -> dict[str, Any]:
         """The settings, as a model file holds them."""
-        return {"rule": self._rule, "joins": list(self._joins), "unicode": _text.unicode_version}
+        settings = {"rule": self._rule, "joins": list(self._joins), "unicode": _text.unicode_version}
+        return settings | ({"by_letter": list(self._by_letter)} if self._by_letter else {})
 
     @classmethod
     def from_dict(cls, settings: object) -> Tokenizer:
@@ -87,26 +94,37 @@ class Tokenizer:
 
         Any Unicode version is accepted: versions differ in little but the characters that they add.
         """
-        types = {"rule": str, "joins": list, "unicode": str}
+        types = {"rule": str, "joins": list, "unicode": str, "by_letter": list}
         if (
             not isinstance(settings, dict)
-            or settings.keys() != types.keys()
+            or (settings := {"by_letter": []} | settings).keys() != types.keys()
             or not all(isinstance(settings[name], kind) for name, kind in types.items())
         ):
-            raise ValueError("a tokeniser's settings must be a rule, a list of joins and a Unicode version")
-        return cls(settings["rule"], joins=settings["joins"])
+            raise ValueError("a tokeniser's settings must be a rule, lists of joins and scripts, and a Unicode version")
+        return cls(settings["rule"], joins=settings["joins"], by_letter=settings["by_letter"])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tokenizer):
             return NotImplemented
-        return (self._rule, self._joins) == (other._rule, other._joins)
+        return self.to_dict() == other.to_dict()
 
     def __hash__(self) -> int:
-        return hash((self._rule, self._joins))
+        return hash((self._rule, self._joins, self._by_letter))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_dict, (self.to_dict(),)
 
     def __repr__(self) -> str:
         joins = f", joins={list(self._joins)}" if self._joins else ""
-        return f"Tokenizer({self._rule!r}{joins})"
+        by_letter = f", by_letter={list(self._by_letter)}" if self._by_letter else ""
+        return f"Tokenizer({self._rule!r}{joins}{by_letter})"
+
+
+def _chosen(given: Iterable[str], choices: tuple[str, ...], what: str) -> tuple[tuple[str, ...], int]:
+    """The given names in the order of the choices, and a bit for each."""
+    wanted = [given] if isinstance(given, str) else list(given)
+    for name in wanted:
+        if name not in choices:
+            raise ValueError(f"there is no {what} {name!r}; choose from {', '.join(choices)}")
+    names = tuple(name for name in choices if name in wanted)
+    return names, sum(1 << choices.index(name) for name in names)

@@ -8,17 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab.document import Span
-from seqlab.text.tokenizer import Tokenizer
+from seqlab.text.tokenizer import SCRIPTS, Tokenizer
 
-_TOKENIZER = Tokenizer("cautious")
+_TOKENIZER = Tokenizer("cautious", by_letter=SCRIPTS)
 
 
 class Words:
-    """Runs of letters and runs of digits, whatever tokeniser a model has. Punctuation gives nobody away."""
+    """Runs of letters and runs of digits, whatever tokeniser a model has. Punctuation gives nobody away.
+
+    In a script where a name can end inside a run, each letter counts as a word.
+    """
 
     def __init__(self, text: str) -> None:
-        bounds = _TOKENIZER.split(text).bounds
-        self._starts, self._ends = bounds[[text[start].isalnum() for start in bounds[:, 0].tolist()]].T
+        bounds, _, normalized, places = _TOKENIZER.core.read(text)
+        self._starts, self._ends = bounds[[normalized[start].isalnum() for start in places[:, 0].tolist()]].T
 
     def __len__(self) -> int:
         return len(self._starts)

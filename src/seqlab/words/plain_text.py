@@ -80,7 +80,7 @@ class PlainText:
         if isinstance(texts, PlainText):
             raise TypeError("this text has been read already")
         self.private = not keep_rare and not (whitespace and min_count == 1)
-        builder = _words.WordStreamBuilder(None if whitespace else (tokenizer or Tokenizer()).core, self.private)
+        builder = _words.WordStreamBuilder(None if whitespace else (tokenizer or Tokenizer()).core)
         groups, all_unmarked = set[int](), True
         columns = Columns(text_column, id_column, group_column)
         format = format or ("text" if whitespace and not columns.are_named else None)

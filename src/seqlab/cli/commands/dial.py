@@ -34,6 +34,7 @@ def command(
     recall: float | None,
     kinds: dict[str, str],
     repeats: bool,
+    fixed_forms: bool,
     threads: int,
     **reading: Any,
 ) -> None:
@@ -50,7 +51,15 @@ def command(
         check_model_output(output, inputs=data, files=[model])
     tagger = seqlab.Tagger.load(model)
     if data and output is None:
-        found = measure(read_all(data, reading), tagger, recall=recall, kinds=kinds, repeats=repeats, threads=threads)
+        found = measure(
+            read_all(data, reading),
+            tagger,
+            recall=recall,
+            kinds=kinds,
+            repeats=repeats,
+            fixed_forms=fixed_forms,
+            threads=threads,
+        )
         return click.echo(found)
     if output is not None:
         tagger = calibrate(read_all(data, reading), tagger, threads=threads)

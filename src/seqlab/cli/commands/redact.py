@@ -20,15 +20,15 @@ def command(**given: Any) -> None:
     """Hide the identifiers in notes.
 
     INPUT is files or folders, or - for standard input. The output has the new text, its spans, and a new id
-    and group. A note that fails is left out and named, and the exit status is then 1.
+    and group. Notes that fail are left out and counted by cause, -v names them all, and the exit status is then 1.
     """
     from seqlab.deid.job import Redacting
 
     redactor = take_redactor(given, given["inputs"], given["output"])
-    plan = Plan(given, "jsonl")
+    plan = Plan(given, "jsonl", hides=True)
     work = Redacting(redactor, given["patient_from"], given["map_path"], "spans" in plan.format.holds)
     # A file that cannot be read is one note that fails. A broken row may have taken its neighbours with it.
-    given["skip_bad"] |= all(format.files for format in plan.archive.formats)
+    given["skip_bad"] |= plan.archive.is_of_files
     tally = plan.run(work)
     if failed := tally.failed + tally.skipped:
         raise seqlab.DataError(f"documents that failed and were left out: {failed:,}")

@@ -30,6 +30,7 @@ def command(
     recall: float | None,
     kinds: dict[str, str],
     repeats: bool,
+    fixed_forms: bool,
     doubtful_only: bool,
     output: str,
     to: str | None,
@@ -62,7 +63,9 @@ def command(
         how = reading_options(reading["label_column"], None, None, None)._replace(is_for_hiding=True)
         given = documents_in(inputs, reading["format"], reading["encoding"], columns_of(reading), how)
         notes = bar.counting(with_patients(given, patient_from))
-        marked = review(notes, tagger, recall=recall, kinds=kinds, repeats=repeats, threads=threads)
+        marked = review(
+            notes, tagger, recall=recall, kinds=kinds, repeats=repeats, fixed_forms=fixed_forms, threads=threads
+        )
         if doubtful_only:
             marked = (note for note in marked if any(span.attributes for span in note.spans))
         if "confidence" not in format.holds:

@@ -149,7 +149,8 @@ class Batch(NamedTuple):
     bad: Sequence[BadRow] = ()
     notes_before: int = 0
     group_numbers: Sequence[int | None] = ()
-    """These two are set only where the work needs running numbers."""
+    run: str = ""
+    """These three are set only where the work needs running numbers."""
     warnings: Sequence[tuple[Source, str]] = ()
     """The reader's. They travel with the notes, since it may run on a worker whose log the user never sees."""
 

@@ -1,0 +1,65 @@
+"""Moves all of a patient's dates by one secret offset, and holds back those that would tell an age past 89."""
+
+from __future__ import annotations
+
+import datetime
+import re
+from collections.abc import Iterable
+
+from seqlab._core.text import normalize
+from seqlab.deid import dates
+from seqlab.deid.keys import Key
+
+OLDEST_AGE = 89
+
+_BIRTH = re.compile(r"(?:born|birth|dob|d\.o\.b|nacid[oa]|nacimiento)\W{0,4}(?:(?:on|date|el|en|in)\W{1,4})?\Z", re.I)
+_BIRTH_REACH = 24  # characters before the date
+_PLANNED_YEARS = 2  # how far ahead an appointment may lie
+
+
+class DateShift:
+    def __init__(self, key: Key, order: str | None, language: str) -> None:
+        if order not in (None, *dates.ORDERS):
+            raise ValueError(f"the date order must be one of {', '.join(dates.ORDERS)}, not {order!r}")
+        self._key, self.order, self.language = key, order, language
+
+    def days(self, patient: str) -> int:
+        return dates.offset_from(self._key.number("offset", patient))
+
+    def in_note(self, text: str, places: Iterable[tuple[int, int]], patient: str, *, is_old: bool) -> dict[int, str]:
+        """The moved date for the start of each place, but not of those that cannot be read or tell an age past 89.
+
+        is_old: whether the note states such an age.
+        """
+        days = self.days(patient)
+        moved = {
+            start: date
+            for start, end in places
+            if (date := dates.shift(normalize(text[start:end]).strip(), days, self.order, self.language))
+        }
+        years = [date.year for date in moved.values() if date.year]
+        latest = max((date.year or 0 for date in moved.values() if not date.is_short_year), default=0)
+
+        def was_last_century(start: int, date: dates.Shifted) -> bool:
+            is_birth = date.is_short_year and _BIRTH.search(text, max(start - _BIRTH_REACH, 0), start)
+            return bool(is_birth) and (is_old or date.year != min(years))
+
+        return {
+            start: date.text
+            for start, date in moved.items()
+            if not tells_old_age(date, latest=latest, is_last_century=was_last_century(start, date))
+        }
+
+
+def tells_old_age(date: dates.Shifted, *, latest: int = 0, is_last_century: bool = False) -> bool:
+    """Whether someone born on the date could be 90 this year, or in the `latest` year if that is later.
+
+    The patient's other notes are not at hand, and any of them may have been written today.
+    is_last_century: a year of two digits is known to be of the 1900s.
+    """
+    if date.year is None:
+        return False
+    now, year = max(datetime.date.today().year, latest), date.year
+    if date.is_short_year and (is_last_century or year > now + _PLANNED_YEARS):
+        year = 1900 + year % 100
+    return now - year > OLDEST_AGE
