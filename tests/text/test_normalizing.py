@@ -58,6 +58,9 @@ def test_what_only_looks_like_such_a_form_stays(text):
     [
         ("She has hyper-\ntension.", "She has hypertension."),
         ("Su hija Aurelia Ponto- \r\n  nes llama", "Su hija Aurelia Pontones llama"),
+        ("HYPER-\nTENSION", "HYPERTENSION"),
+        ("HIV-\nRPR NR", "HIV-RPR NR"),
+        ("IM-\nGIVEN", "IM-GIVEN"),
         ("She has fibril\xad\nlation", "She has fibrillation"),
         ("SHE WAS ADMITTED LAST NIGHT WITH PNEU-\nMONIA", "SHE WAS ADMITTED LAST NIGHT WITH PNEUMONIA"),
         ("Dr Smith-\nJones came", "Dr Smith-Jones came"),

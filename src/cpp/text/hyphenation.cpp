@@ -19,10 +19,12 @@ bool Hyphenation::divides_word(Place hyphen, Place next, Place width) {
   if (in_capitals && (!text_.upper(hyphen - 1) || text_.lower(next + 1))) return false;
   if (has(std::u32string(first) += second)) return true;
   if (has(first, second) || first.size() == 1 || second.size() == 1) return false;
-  // In "NMDA-induced" the letter case changes. In a short line of capitals the hyphen may be a minus, as in "HIV-".
-  if (in_capitals ? width < kProseWidth : text_.upper(hyphen - 1)) return false;
+  if (!in_capitals && text_.upper(hyphen - 1)) return false;  // In "NMDA-induced" the letter case changes.
 
   const unsigned before = roles_of(first), after = roles_of(second);
+  // In a short line of capitals the hyphen may be a minus or a dash, as in "HIV-" and "IM-". Only a longer prefix
+  // tells.
+  if (in_capitals && width < kProseWidth) return before & kPrefix && first.size() > 2 && !(after & kCompoundEnd);
   if (before & kPrefix) return true;
   if (after & kCompoundEnd || (before & kCompoundStart && !(after & kSuffix))) return false;
   return !(first.size() >= kShortestWord && second.size() >= kShortestWord && has(second));

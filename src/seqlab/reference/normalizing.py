@@ -137,9 +137,11 @@ class _LineEnd:
             return True
         if f"{_folded(first)}-{_folded(second)}" in words or 1 in (len(first), len(second)):
             return False
-        if self.width < 30 if in_capitals else ends_in_capital:
+        if ends_in_capital and not in_capitals:
             return False
         before, after = (text.roles(*half) for half in halves)
+        if in_capitals and self.width < 30:
+            return "prefix" in before and len(first) > 2 and "compound end" not in after
         if "prefix" in before:
             return True
         if "compound end" in after or ("compound start" in before and "suffix" not in after):
