@@ -22,11 +22,12 @@ NAMES = """Ann ANN ann Li li de De DE José JOSE Jose\u0301 Weiß WEISS Quor vin
     O Neil No no Do Don Will will White white Foley catheter Mrs MR a with daughter said be s t Good man Goodman İl ıl
     Mueller Søren 王 明 さん 박 서 윤 กั น علي وعلي 😀"""
 AMOUNTS = """5 10 12 345 12345 0012345 67 1234567 1986 86 02 14 19860214 Feb may th of on pain is mg % 617 555 0134 1 +1
-    (617) 6175550134 020 7946 0958 523 44 9187 x A tel SSN NHS no 943 476 5919 1EG4 TE5 MK73 523449187"""
+    (617) 6175550134 020 7946 0958 523 44 9187 x A tel SSN NHS no 943 476 5919 1EG4 TE5 MK73 523449187
+    5550134 198602140830 2 soc </b> <b>"""
 ADDRESSES = "a B é vole @ @ org com Net www https :// / ? 203 0 113 7 300 EC 2001 db8 :: fe80 ) ก 95 100"
 AGES = """95 89 100 5 ninety one hundred and five year years old ago yo y o M F with Temp age aged of at died she is her
-    late s th birthday days mg in 岁"""
-GAPS = [" "] * 5 + ["", "", "-", "-", ".", ".", ". ", ", ", "/", ":", "'", "\r\n"]
+    late s th birthday days mg in 岁 m f a frail p c / male Sex now mother Ann Vole Mrs <b> </td> < > |"""
+GAPS = [" "] * 5 + ["", "", "-", "-", ".", ".", ". ", ", ", "/", ":", "'", "\r\n", "^", "    "]
 
 
 def note_from(chance):

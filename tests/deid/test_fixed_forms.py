@@ -39,6 +39,10 @@ def hidden(text, **options):
         ("92M with falls. 98F with cough", "[AGE]M with falls. [AGE]F with cough"),
         ("ninety-four years old; her 100th birthday", "[AGE] years old; her [AGE]th birthday"),
         ("Rang (617) 555-0134, then 555-0134.", "Rang [PHONE], then [PHONE]."),
+        ("^PRN^PH^^1^617^5550134, (212) 5550135, 415-5550136", "^PRN^PH^^1^[PHONE], [PHONE], [PHONE]"),
+        ("Soc Sec 523449187", "Soc Sec [SSN]"),
+        ("<td>Tel</td> <td>91 555 01 34</td>", "<td>Tel</td> <td>[PHONE]</td>"),
+        ("NHS no.      :   943 476 5918", "NHS no.      :   [IDNUM]"),
     ],
 )
 def test_a_fixed_form_is_hidden(text, expected):
@@ -56,10 +60,51 @@ def test_a_fixed_form_is_hidden(text, expected):
         "Results 884 (537) 1037 and 227.51 (2847.64), at 0600 1400 2200, on 01-02-2023 10:30.",
         "EC 1.1.1.1, version 2.4.1.7, 1.2.3.4.5, 300.1.2.3, BCR::ABL1, 12:30:45, q4h@10.30, pain.Net loss",
         "Call on 12-03-2024 or dial 555-0134. Platelets 150000, code 386661006, pi 3.1415926535.",
+        "Pt was turned 90 degrees. Sats 95%@RA.Denies pain. Pt called 03-02-2024 1430. ABG PH 7.41 38 102 24",
+        "Looks her stated age, pulse: 100. Age 45 weight: 100. Vitals: 98F P 72. Pt walked 100m with a frame.",
+        "Has a fever of 101F with chills. Sodium, 120, low. Dose 100/m2. Range 100-1000000. Age >90 is a risk.",
     ],
 )
 def test_what_only_looks_like_one_stays(text):
     assert hidden(text) == text
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("Age:   {}", "Age          : {}", "Age | {}", '"age": {}', "**Age:** {}", "Age    {} M"),
+        *("<b>Age:</b> {}", '<td>Age</td>\n  <td class="value">{}</td>'),
+        *("Age/Sex: {}/F", "Age/Sex: {} F", "Age/Gender: {} / Female", "Sex/Age: F/{}", "Vole {}/F"),
+        *("Age at admission: {}", "Age at death was {}", "Age (years) {}", '"age_in_years": {}'),
+        *("HPI: {}F s/p fall", "HPI: {}F p/w SOB", "HPI: {}F c/o SOB", "This is a frail {}F with CHF"),
+        *("{}m with chf", "{} y male", "She is {} and lives alone.", "Her mother is now {}."),
+        *("Ann Vole, {}, was seen.", "Mrs. Vole, {}, fell."),
+    ],
+)
+def test_an_age_is_hidden_only_past_89(form):
+    assert hidden(form.format(92)) == hidden(form.format(97)) == form.format("[AGE]")
+    assert hidden(form.format(89)) == form.format(89)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ALT 212 340 1105, then 212 340 1105 900", "ALT [PHONE], then [PHONE] 900"),
+        ("Platelets\t250\t300\t1200", "Platelets\t[PHONE]"),
+        ("Troponin\n245\n560\n1200", "Troponin\n[PHONE]"),
+        ("Glucose 210 245 1100. Output 350 40 1250", "Glucose [IDNUM]. Output [SSN]"),
+        ("Home 617 555 0134", "Home [PHONE]"),
+        ("No pain@rest.Denies cough", "No [EMAIL] cough"),
+    ],
+)
+def test_what_may_be_something_else_gets_no_surrogate(text, expected):
+    assert hidden(seqlab.Document(text, group="p"), mode="surrogate", key=b"0123456789abcdef").text == expected
+
+
+@pytest.mark.parametrize("text", ["Tel 617 555 0134", "+1 617 555 0134", "617-555-0134", "ann@Example.Org"])
+def test_what_is_named_or_punctuated_gets_a_surrogate(text):
+    new = hidden(seqlab.Document(text, group="p"), mode="surrogate", key=b"0123456789abcdef").text
+    assert new != text and "[" not in new
 
 
 def test_a_model_that_never_saw_them_hides_them_too(tagger):

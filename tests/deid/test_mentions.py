@@ -31,6 +31,8 @@ OTHER_SPELLINGS = [
         "Born [[02/14/1986]]: {2/14/1986}, {2-14-86}, {1986-02-14}, {14th of February 1986}, <Feb 14>; 2/14/1987.",
     ),
     ("DATE", "Born [[14 de febrero de 1986]]: {14/02/1986}."),
+    ("DATE", "In [[03/20/2023]]. On <3/20> L hip, <03/20>-3/22, last dose <3/20>, on <3-20>; 3-20 mg, K 3.20, 3/21."),
+    ("DATE", "In [[03/20/2023]]. OBR|1|{202303200830}|{20230320083000}|202303210830|"),
 ]
 LOOK_ALIKES = [
     ("DOCTOR", "Dr. [[No]] saw her. No fever, no cough. Mild MR. No stenosis. Ask Dr {No}. <No> said so."),
@@ -40,6 +42,13 @@ LOOK_ALIKES = [
     ("PATIENT", "[[Ann Goodman]] is a good man's wife."),
     ("DOCTOR", "Dr. [[Foley]] placed a <Foley> catheter. <Foley> will return. Dr {Foley} agrees."),
     ("DOCTOR", "Dr. [[Quorvin]] did a <Quorvin> and saw <Quorvin>'s sign. {Quorvin} will return."),
+    ("PATIENT", "[[Ed Vole]] seen in <ED>. <ED> course: {Ed} said so. {VOLE, ED} left."),
+    ("PATIENT", "[[ANA MAE VOLE]]. <ANA> positive. <MAE> x4. {Ana} left."),
+    ("PATIENT", "[[Na Li]]. <Na> 140, <Li> level 0.8 mmol/L. Dr {Li} came."),
+    ("DOCTOR", "[[John Vole III, MD]]. Notify <MD>. NYHA <III>."),
+    ("DOCTOR", "[[Tanner Beck]]. <Tanner> stage 3. <Beck> Depression Inventory. {Beck} has a cyst."),
+    ("PATIENT", "[[Allegra Vole]] takes <Allegra> 180 mg. {Vole} 03/20/2023"),
+    ("DATE", "Seen [[03/10/2023]] for pain 3/10, on 3-10 mg, 26.3/10.2. Fell <3/10>."),
     ("CITY", "She lives in [[Reading]] and enjoys reading books."),
     ("DATE", "Seen in [[May]]. She may drive."),
     ("DATE", "Seen on [[5/10]] for pain 5/10, 5/10 strength, rated at 5/10, 5-10 mg, K 5.10. Back on {5/10}; <5/10>."),

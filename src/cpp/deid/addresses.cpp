@@ -22,10 +22,12 @@ Place path_end(Chars text, Place start) {
   return end;
 }
 
-// `word` is the first after the "@". Returns the end of the address, or 0. "q4h@10.30" and "Dr@bedside" are none.
+// `word` is the first after the "@". Returns the end of the address, or 0. "q4h@10.30", "Dr@bedside" and
+// "95%@RA.Denies" are none.
 Place find_email(const Note& note, Place word, Place& start) {
   const Chars text = note.text;
   const Place sign = note[word].start - 1, end = host_end(text, sign + 1);
+  if (text[sign - 1] == U'%') return 0;
   for (start = sign; is_name_character(text, start - 1) || is_one_of(text[start - 1], U"._%+-'");) --start;
   while (start < sign && !is_name_character(text, start)) ++start;
   for (Place at = sign + 1; start < sign && at < end; ++at) {
@@ -92,6 +94,10 @@ void find_addresses(const Note& note, FixedForms& found) {
     Place first = 0;
     if (const Place stop = before == U'@' ? find_email(note, word, first) : 0) {
       add(first, stop, Form::email);
+      Place last = word;
+      while (note.has(last + 1) && note[last + 1].start < stop) ++last;
+      // In "pain@rest.Denies" a blank may have been lost.
+      found.back().is_doubt = note.gap(last) == U"." && note.is_capitalised(last) && !note.is(last, Cue::domain);
     } else if (text[end] == U':' && text[end + 1] == U'/' && text[end + 2] == U'/') {
       add(start, path_end(text, end), Form::url);
     } else if (note.letters(word) == U"www" && note.gap(word + 1) == U".") {

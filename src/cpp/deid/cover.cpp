@@ -90,9 +90,9 @@ std::vector<Stretch> fixed_forms_in(const Note& note, const ReadText& text, cons
   FixedForms found;
   for (const auto find : {find_addresses, find_numbers, find_ages}) find(note, found);
   std::vector<Stretch> stretches;
-  for (const auto [place, form] : found) {
+  for (const auto [place, form, is_doubt] : found) {
     const auto [start, end] = text.to_given(place);
-    stretches.push_back({start, end, labels[static_cast<size_t>(form)], -1});
+    stretches.push_back({start, end, labels[static_cast<size_t>(form)], -1, is_doubt});
   }
   return stretches;
 }
@@ -147,7 +147,7 @@ std::vector<Stretch> cover(Chars given, Evidence evidence, const Cues& cues) {
   longest_first(evidence.spans);
   for (const auto& stretches : {evidence.spans, forms}) {
     for (const Stretch span : stretches)
-      sure.add(text.part(span.start, span.end), span.label, evidence.repeats[span.label]);
+      sure.add(text.part(span.start, span.end), span.label, evidence.repeats[span.label], span.is_doubt);
   }
   for (const std::u32string& value : evidence.known) {
     sure.add(ReadText({value.data(), value.size()}).whole(), evidence.known_label, Repeat::code);

@@ -28,6 +28,7 @@ enum class Cue {
   honorific,
   unit,
   measure,
+  top_score,
   link,
   before_date,
   in_date,
@@ -50,13 +51,12 @@ enum class Cue {
 };
 
 inline constexpr std::array kCueNames = {
-    "ordinary",        "grammar",     "pronoun",        "modal",         "base_verb",
-    "verb_of_person",  "particle",    "title",          "relation",      "before_person",
-    "article",         "eponym",      "named_thing",    "honorific",     "unit",
-    "measure",         "link",        "before_date",    "in_date",       "phone",
-    "social_security", "health_plan", "health_service", "before_number", "version",
-    "domain",          "years",       "years_old",      "sex",           "age",
-    "after_age",       "opens_age",   "ninety",         "hundred",       "small_number"};
+    "ordinary",      "grammar",   "pronoun",   "modal",           "base_verb",   "verb_of_person",
+    "particle",      "title",     "relation",  "before_person",   "article",     "eponym",
+    "named_thing",   "honorific", "unit",      "measure",         "top_score",   "link",
+    "before_date",   "in_date",   "phone",     "social_security", "health_plan", "health_service",
+    "before_number", "version",   "domain",    "years",           "years_old",   "sex",
+    "age",           "after_age", "opens_age", "ninety",          "hundred",     "small_number"};
 
 // Words are given and asked for as Spelling writes them.
 class Cues {

@@ -13,8 +13,8 @@ struct DateKey {
   bool has_year;
 };
 
-// The keys of a date that starts with this word: with its year, and of its day and month alone. Two bare numbers are
-// more often a score, so they have no key unless the text `is_date` for certain.
+// The keys of a date that starts with this word: with its year, and of its day and month alone. Unless the text
+// `is_date` for certain, two bare numbers have no key where they look like a score, a dose or a range.
 std::vector<DateKey> date_keys(const Note& note, Place first, bool is_date);
 
 }  // namespace seqlab

@@ -12,6 +12,7 @@ using enum Verdict;
 
 constexpr size_t kLongestAmount = 6;  // digits
 constexpr Place kLongestClause = 40;  // words
+constexpr Place kLongestTerm = 3;     // words after a name
 
 bool has_any(std::u32string_view gap, std::u32string_view signs) { return gap.find_first_of(signs) != gap.npos; }
 
@@ -31,11 +32,7 @@ Verdict judge_number(const Note& note, Place first, Place stop, const Phrase& ph
   if (stop - first > 1 && note.gap(first + 1)[0] != phrase.separator) return other_word;
   if (phrase.repeat == Repeat::date && note.is(first - 1, Cue::before_date) && note.follows(first)) return sure;
   if (is_joined(first) || is_joined(stop)) return other_word;
-  Place before = first - 1;
-  while (before > first - 3 && note.is(before, Cue::link) && note.follows(before)) --before;
-  const bool is_measured = (note.is(before, Cue::measure) && note.follows(first, U":=(")) ||
-                           (stop - first > 1 && note.is(stop, Cue::measure) && note.gap(stop) == U" ");
-  return is_measured ? other_word : unclear;
+  return is_measured(note, first, stop) ? other_word : unclear;
 }
 
 // After a stop, a colon, a comma or a bullet, a capital says nothing of a word.
@@ -82,6 +79,31 @@ Verdict judge_grammar_word(const Note& note, Place word) {
   return acts(note, word + 1) && !note.is(word, Cue::pronoun) ? unclear : other_word;
 }
 
+// Whether a noun such as "scale" ends the term that goes on with this word, as in "Beck Depression Inventory".
+bool leads_to_thing(const Note& note, Place next) {
+  for (Place word = next; word < next + kLongestTerm && note.follows(word, U"'-"); ++word) {
+    if (word > next && has_any(note.gap(next), U"\n\r")) break;
+    if (note.is(word, Cue::named_thing)) return true;
+    const auto is = [&](Cue cue) { return note.is(word, cue); };
+    if (note.is_number(word) || is(Cue::grammar) || is(Cue::modal) || is(Cue::verb_of_person)) break;
+  }
+  return false;
+}
+
+// Whether a result or a dose starts with this word, as in "Na 140" and "Allegra 180 mg". A date is neither.
+bool is_amount(const Note& note, Place word) {
+  const bool is_date = note.is_number(word + 2) && note.gap(word + 1) == note.gap(word + 2) && !note.follows(word + 1);
+  return note.is_number(word) && note.letters(word).size() < kLongNumber && note.follows(word, U":=") &&
+         !has_any(note.gap(word), U"\n\r") && !is_date;
+}
+
+// A very short name may be an abbreviation or an element, as "ED", "ANA", "III" and "Li" are.
+bool may_be_abbreviation(const Note& note, Place word, Place stop) {
+  const size_t size = note.spelling.of(word, stop).size();
+  const bool is_short = size == 2 || (size == 3 && note.text.upper(note[stop - 1].end - 1));
+  return is_short && note.text.upper(note[word].start) && !acts(note, stop);
+}
+
 Verdict judge_word(const Note& note, Place word, Place stop, const Phrase& phrase) {
   const std::u32string_view letters = note.spelling.of(word, stop);
   const auto is = [&](Cue cue) { return note.cues.has(letters, cue); };
@@ -99,9 +121,10 @@ Verdict judge_word(const Note& note, Place word, Place stop, const Phrase& phras
     return has_lost_capital && follows_capitals(note, word) && !is_person ? other_word : unclear;
   }
   const Place next = stop + is_possessive(note, stop);
-  const bool names_thing = is(Cue::eponym) || (note.follows(next, U"'-") && note.is(next, Cue::named_thing)) ||
+  const bool names_thing = is(Cue::eponym) || leads_to_thing(note, next) ||
                            (phrase.repeat == Repeat::name && note.gap(word) == U" " && note.is(word - 1, Cue::article));
-  return names_thing || has_lost_capital ? unclear : sure;
+  return names_thing || has_lost_capital || may_be_abbreviation(note, word, stop) || is_amount(note, stop) ? unclear
+                                                                                                           : sure;
 }
 
 // Any two letters of Han, Hangul or Thai may also be part of another word.
@@ -126,6 +149,13 @@ Verdict judge_phrase(const Note& note, Place first, Place stop, size_t num_words
 }
 
 }  // namespace
+
+bool is_measured(const Note& note, Place first, Place stop) {
+  Place before = first - 1;
+  while (before > first - 3 && note.is(before, Cue::link) && note.follows(before)) --before;
+  return (note.is(before, Cue::measure) && note.follows(first, U":=(")) ||
+         (stop - first > 1 && note.is(stop, Cue::measure) && note.gap(stop) == U" ");
+}
 
 Verdict judge(const Note& note, Place first, Place stop, size_t num_words, const Phrase& phrase) {
   return std::min(judge_phrase(note, first, stop, num_words, phrase), phrase.is_guess ? unclear : sure);

@@ -25,6 +25,9 @@ struct Phrase {
   bool operator==(const Phrase&) const = default;
 };
 
+// Whether the words beside the numbers [first, stop) name what they measure, as in "pain of 5/10".
+bool is_measured(const Note& note, Place first, Place stop);
+
 // For the words [first, stop), which count as `num_words` when those that are glued together count once.
 Verdict judge(const Note& note, Place first, Place stop, size_t num_words, const Phrase& phrase);
 

@@ -29,21 +29,22 @@ bool tells_name(const Note& value, Place word) {
 
 }  // namespace
 
-void Values::add(Chars text, uint32_t label, Repeat repeat) {
+void Values::add(Chars text, uint32_t label, Repeat repeat, bool is_guess) {
   if (repeat == Repeat::nothing) return;
   const Note value(text, cues_, {});
   if (!value.size()) return;
-  const Phrase like{label, repeat};
+  const Phrase like{.label = label, .repeat = repeat, .is_guess = is_guess};
   add_spelling(value, like);
   if (value.spelling.has_umlauts()) add_spelling(Note(text, cues_, {.writes_out_umlauts = true}), like);
   for (Place first = 0, stop = 1; first < value.size(); first = stop++) {
     if (repeat == Repeat::date) {
-      for (const DateKey& date : date_keys(value, first, true)) add_keyed(date.key, {label, {}});
+      for (const DateKey& date : date_keys(value, first, true)) add_keyed(date.key, {label, {}, is_guess});
     } else if (repeat == Repeat::code && value.is_number(first)) {
       while (value.continues_chain(stop)) ++stop;
       const std::u32string_view digits = without_zeros(value.spelling.of(first, stop));
       const bool is_telling = digits.size() >= kShortestNumber && value.spelling.of(first, stop).size() >= kLongNumber;
-      if (is_telling && digits.size() <= kLongestNumber) add_keyed(number_key(digits), {label, std::u32string(digits)});
+      if (is_telling && digits.size() <= kLongestNumber)
+        add_keyed(number_key(digits), {label, std::u32string(digits), is_guess});
     }
   }
 }
@@ -172,10 +173,11 @@ void Values::find_number(const Note& note, Place last, std::vector<Mention>& fou
     const bool may_be = is_long || (first == last && digits.size() >= kShortestNumber);
     if (const uint32_t number = may_be ? key_numbers_.find(number_key(digits)) : FlatMap::kMissing;
         number != FlatMap::kMissing) {
-      for (const auto& [label, value] : keyed_[number]) {
+      for (const auto& [label, value, is_guess] : keyed_[number]) {
         const bool has_prefix = digits.ends_with(value) && digits.size() <= value.size() + kLongestPrefix;
         if (!value.ends_with(digits) && !has_prefix) continue;
-        found.push_back({first, last + 1, label, judge(note, first, last + 1, 1, {label, Repeat::code})});
+        const Phrase phrase{.label = label, .repeat = Repeat::code, .is_guess = is_guess};
+        found.push_back({first, last + 1, label, judge(note, first, last + 1, 1, phrase)});
       }
     }
     if (!note.continues_chain(first)) break;
@@ -186,7 +188,9 @@ void Values::find_date(const Note& note, Place first, std::vector<Mention>& foun
   for (const DateKey& date : date_keys(note, first, false)) {
     const uint32_t number = key_numbers_.find(date.key);
     if (number == FlatMap::kMissing) continue;
-    found.push_back({first, date.stop, keyed_[number][0].label, date.has_year ? Verdict::sure : Verdict::unclear});
+    const Keyed& value = keyed_[number][0];
+    found.push_back(
+        {first, date.stop, value.label, date.has_year && !value.is_guess ? Verdict::sure : Verdict::unclear});
   }
 }
 

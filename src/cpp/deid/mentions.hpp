@@ -20,8 +20,8 @@ class Values {
 
   bool empty() const { return phrases_.empty() && keyed_.empty(); }
 
-  // `value` is normalised.
-  void add(Chars value, uint32_t label, Repeat repeat);
+  // `value` is normalised. If it `is_guess`, none of its mentions is sure.
+  void add(Chars value, uint32_t label, Repeat repeat, bool is_guess = false);
 
   // Those that are to be hidden, in no order. They may overlap.
   std::vector<Mention> mentions_in(const Note& note) const;
@@ -34,6 +34,7 @@ class Values {
   struct Keyed {
     uint32_t label;
     std::u32string digits;
+    bool is_guess = false;
   };
 
   static size_t slot_of(const char32_t* letters) { return (letters[0] * 37 + letters[1]) % 512; }

@@ -43,6 +43,27 @@ class Note {
     return gap(word).size() <= 3 && std::ranges::all_of(gap(word), fits);
   }
 
+  // The word that may be this one's label in a form, or -1. Only blanks, HTML tags, the signs that lay out a field and
+  // `signs` part the two.
+  Place label_of(Place word, std::u32string_view signs = U"") const {
+    constexpr Place kWidestPadding = 160;
+    const Place limit = std::max<Place>((*this)[word].start - kWidestPadding, 0);
+    Place at = (*this)[word].start;
+    for (; at > limit; --at) {
+      const char32_t c = text[at - 1];
+      if (c == U'>') {
+        const size_t open = text.slice(limit, at - 1).find_last_of(U"<>");
+        if (open == signs.npos || text[limit + open] != U'<') return -1;
+        at = limit + open + 1;
+        if (!text.letter(at) && text[at] != U'/') return -1;
+      } else if (!text.blank(at - 1) && !is_one_of(c, U":：=()-|*\"'") && signs.find(c) == signs.npos) {
+        break;
+      }
+    }
+    while (word >= 0 && (*this)[word].end > at) --word;
+    return word >= 0 && (*this)[word].end == at ? word : -1;
+  }
+
   // Whether the number that ends with this word is an amount, as in "100 mg" and "95%".
   bool has_unit(Place word) const {
     const Place end = (*this)[word].end, sign = end + text.space(end);

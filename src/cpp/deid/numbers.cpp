@@ -1,6 +1,7 @@
 // Phone numbers, and those of social security, Medicare and the NHS.
 #include <optional>
 
+#include "deid/date_keys.hpp"
 #include "deid/fixed_forms.hpp"
 
 namespace seqlab {
@@ -39,11 +40,31 @@ struct Chain {
     return true;
   }
 
-  // Whether only blanks part its groups and further numbers stand beside them, as in a row of results.
-  bool is_in_row(Place groups) const {
+  // Whether only blanks part its groups, as they do a few results.
+  bool may_be_row(Place groups) const {
     for (Place group = 1; group < groups; ++group) {
       if (!note.follows(first + group)) return false;
     }
+    return groups > 1;
+  }
+
+  // Whether it opens with a decimal or a date that other numbers follow, as "7.41 38 102" and "03-02-2024 1430" do.
+  bool opens_with_other_value() const {
+    if (size(0) == 1 && gap(1) == U"." && gap(2) != U".") return true;
+    const auto is_whole = [&](const DateKey& date) { return date.has_year && date.stop == first + 3; };
+    return gap(3) != gap(1) && std::ranges::any_of(date_keys(note, first, false), is_whole);
+  }
+
+  // Whether it is a North American number in two groups, as "(617) 5550134" and HL7's "617^5550134" are.
+  bool is_phone_in_two() const {
+    if ((size(0) != 3 && size(0) != 6) || size(0) + size(1) != 10 || !note.is_number(first + 1)) return false;
+    const std::u32string_view digits = note.spelling.of(first, first + 2);
+    return digits[0] >= U'2' && digits[3] >= U'2' && note.follows(first + 1, U"-)^/");
+  }
+
+  // Whether further numbers stand beside such groups, as in a longer row of results.
+  bool is_in_row(Place groups) const {
+    if (!may_be_row(groups)) return false;
     const auto goes_on = [&](Place word) { return note.continues_chain(word) && note.gap(word) == U" "; };
     return goes_on(first) || goes_on(first + groups);
   }
@@ -72,11 +93,12 @@ struct Chain {
 struct Match {
   Place groups;
   Form form;
+  bool is_doubt = false;
 };
 
 // What the words before a number call it, as in "NHS no. 943...".
 std::optional<Form> named_form(const Note& note, Place word) {
-  for (Place cue = word - 1; cue >= word - 4 && note.follows(cue + 1, U".:：#()+-=/"); --cue) {
+  for (Place cue = word, steps = 0; steps < 4 && (cue = note.label_of(cue, U".#+/_")) >= 0; ++steps) {
     if (note.is(cue, Cue::phone)) return Form::phone;
     if (note.is(cue, Cue::social_security)) return Form::social_security;
     if (note.is(cue, Cue::health_plan)) return Form::health_plan;
@@ -112,6 +134,7 @@ std::optional<Match> match_by_form(const Chain& chain) {
   if (chain.size(0) == 11 && note.text[start] == U'1') return Match{1, Form::phone};
   const bool has_slash = chain.size(0) == 3 && chain.gap(1) == U"/" && note.is_number(chain.first + 1);
   if (has_slash && Chain{note, chain.first + 1}.has_sizes({3, 4}) && chain.gap(2) == U"-") return Match{3, Form::phone};
+  if (chain.is_phone_in_two()) return Match{2, Form::phone};
   return {};
 }
 
@@ -119,14 +142,16 @@ std::optional<Match> match(const Note& note, Place word) {
   const Chain chain{note, word};
   const std::optional<Match> by_form = match_by_form(chain);
   const Place long_enough = Chain{note, word, true}.groups_within(9, kMostDigits);
-  if (!by_form && !long_enough) return {};
+  if (!by_form && (!long_enough || chain.opens_with_other_value())) return {};
   if (const std::optional<Form> named = named_form(note, word))
     return Match{by_form ? by_form->groups : long_enough, *named};
   if (!by_form) return {};
   // Decimals, and rising doses such as "250-500-1000 mg", are none.
   const Place last = word + by_form->groups - 1;
   const bool is_fraction = note.gap(word) == U"." && note.is_number(word - 1) && by_form->groups == 1;
-  return is_fraction || (note.letters(last).back() == U'0' && note.has_unit(last)) ? std::nullopt : by_form;
+  if (is_fraction || (note.letters(last).back() == U'0' && note.has_unit(last))) return {};
+  const bool has_plus = note.text[note[word].start - 1] == U'+';
+  return Match{by_form->groups, by_form->form, !has_plus && chain.may_be_row(by_form->groups)};
 }
 
 // The end of a Medicare number such as "1EG4-TE5-MK73" that starts here, or 0.
@@ -165,7 +190,7 @@ void find_numbers(const Note& note, FixedForms& found) {
     } else if (next.size() == 1 && note.gap(word + 1).empty() && text.upper(note[word + 1].start)) {
       ++word;  // Medicare's older numbers are a social security number and a letter
     }
-    found.push_back({token_of(start, note[word].end), matched->form});
+    found.push_back({token_of(start, note[word].end), matched->form, matched->is_doubt});
   }
 }
 

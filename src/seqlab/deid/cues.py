@@ -40,28 +40,34 @@ _AROUND_NAMES = {
         paciente hijo hija madre padre esposa esposo marido hermano hermana""",
     "before_person": "to with by from per for and saw see met told ask asked call",
     "article": "a an the",
-    # Notes use these names for a device, a disease or a scale, often with no noun after them.
+    # Notes use these names for a device, a disease, a scale or a profession, often with no noun after them.
     "eponym": """
         foley hickman broviac groshong dobhoff penrose yankauer hoyer holter doppler swan ganz jackson pratt hartmann
         whipple nissen parkinson alzheimer crohn hodgkin huntington cushing addison graves hashimoto raynaud barrett
         paget meniere sjogren wernicke gilbert marfan tourette asperger kaposi wilms burkitt ewing babinski romberg
-        murphy homan apgar braden morse glasgow gleason ringer coombs gram pap fowler trendelenburg valsalva epley""",
+        murphy homan apgar braden morse glasgow gleason ringer coombs gram pap fowler trendelenburg valsalva epley
+        gerd phd pharmd mbbs aprn crna lcsw""",
     "named_thing": """
         catheter cath tube drain line bag pump valve mask collar boot splint stent filter monitor lift frame forceps
         clamp disease syndrome palsy lymphoma sarcoma tumor tumour cyst ulcer fracture hernia sign reflex test score
         scale criteria coma index class classification maneuver manoeuvre procedure operation repair pouch position
-        stain solution virus phenomenon triad node nodes cell cells body bodies""",
+        stain solution virus phenomenon triad node nodes cell cells body bodies stage staging grade level levels
+        inventory questionnaire rule formula equation method technique incision positive negative titer titre""",
     "honorific": "さん 様 氏 君 ちゃん 先生 女士 小姐 医生 씨 님",
 }
 _AROUND_AMOUNTS = {
     "unit": """
         mg mcg ug μg g gm kg lb lbs oz ml mls cc dl l mmol meq mol iu u ui unit units unidades mm cm m mmhg bpm kcal
         cal calories gy tab tabs tablet tablets puffs drops steps feet ft meters metres percent min mins minutes hours
-        hrs days weeks months times horas dias semanas meses""",
+        hrs days weeks months times horas dias semanas meses
+        degree degrees deg grados""",
     "measure": """
         pain strength power score scored scores scale grade rated rates rating severity murmur vision acuity motor
         nausea apgar apgars gcs mmse moca bp hr rr pulse t temp tmax temperature fever sat sats glucose weight wt
-        dose cpap bipap peep psv ps dolor fuerza soplo escala eva""",
+        dose cpap bipap peep psv ps dolor fuerza soplo escala eva
+        distance gait ambulation walked""",
+    # These are the highest marks of the usual scales, as in "pain 3/10".
+    "top_score": "4 5 6 10 15 30",
     "link": "of is was at now a as de",
     "before_date": "on since from until till in dated el desde hasta en ano year",
     "in_date": "of de del st nd rd th",
@@ -70,10 +76,10 @@ _AROUND_FIXED_FORMS = {
     "phone": """
         phone telephone tel ph mobile mob fax pager call called calling ring rang contact telefono telefonos telf tlf
         tfno tlfno movil 话 話 机 화""",
-    "social_security": "ssn ss security",
+    "social_security": "ssn ss soc security",
     "health_plan": "medicare hicn mbi",
     "health_service": "nhs chi",
-    "before_number": "number no num nr id is was at on her him them back de numero al 号 码",
+    "before_number": "number sec no num nr id is was at on her him them back de numero al 号 码",
     "version": "ec v ver version section",
     "domain": "com org net edu gov info io uk",
     "years": "year years yr yrs anos 岁 歲 歳 才 세",
@@ -81,8 +87,10 @@ _AROUND_FIXED_FORMS = {
     "sex": "male female man woman lady gentleman",
     "age": "age aged ages turned turns turning edad",
     # "92F with" has an age, where "98F" alone may be a temperature.
-    "after_age": "with w who h hx pmh pmhx presents presenting presented admitted here from brought biba lives",
-    "opens_age": "a this pt patient",
+    # Shorthand such as s/p is listed without its slash.
+    "after_age": """
+        with w who h hx pmh pmhx presents presenting presented admitted here from brought biba lives sp pw co ro""",
+    "opens_age": "a an this pt patient",
     "ninety": "ninety nineties noventa",
     "hundred": "hundred cien ciento",
     "small_number": """

@@ -6,7 +6,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from seqlab.reference.note import Note
+from seqlab.reference.mentions import date_keys
+from seqlab.reference.note import Note, cue_lists
 
 Found = tuple[int, int, str]
 
@@ -40,7 +41,7 @@ def _addresses(note: Note) -> Iterator[Found]:
 def _address(note: Note, word: int, done: int) -> Found | None:
     start, end, letters, _, _ = note[word]
     host_end = _end(_HOST, note, start)
-    local = re.search(rf"{_NAME}(?:{_NAME}|[._%+'-])*@\Z", note.shape[:start])
+    local = re.search(rf"{_NAME}(?:{_NAME}|[._%+'-])*(?<!%)@\Z", note.shape[:start])
     if local and re.compile(r"\.[AaLM]{2}").search(note.shape, start, host_end + 1):
         return local.start(), host_end, "EMAIL"
     if note.text.startswith("://", end) or (letters == "www" and note.gap(word + 1) == "."):
@@ -107,10 +108,19 @@ def _groups_within(note: Note, word: int, least: int, most: int, smallest: int =
     return taken if digits >= least else 0
 
 
+def _opens_with_other_value(note: Note, word: int) -> bool:
+    is_decimal = len(note[word].letters) == 1 and note.gap(word + 1) == "." != note.gap(word + 2)
+    is_date = any(key[2] is not None and stop == word + 3 for key, stop in date_keys(note, word, is_date=False))
+    return is_decimal or (is_date and note.gap(word + 3) != note.gap(word + 1))
+
+
 def _long_number(note: Note, word: int) -> tuple[int, str]:
     groups, kind = _by_form(note, word)
-    for cue in range(word - 1, word - 5, -1):
-        if not note.follows(cue + 1, ".:：#()+-=/"):
+    if not groups and _opens_with_other_value(note, word):
+        return 0, kind
+    cue = word
+    for _ in range(4):
+        if (cue := note.label_of(cue, ".#+/_")) < 0:
             break
         for name in (name for name in _CUED if note.has(cue, name)):
             return groups or _groups_within(note, word, 9, 15, is_named=True), _CUED[name]
@@ -147,6 +157,9 @@ def _by_form(note: Note, word: int) -> tuple[int, str]:
         return groups or 1, "PHONE"
     if sizes[0] == 9 and any(note.has(near, "social_security") for near in range(word - 8, word + 9)):
         return 1, "SSN"
+    is_whole = re.fullmatch("[2-9][0-9]{2}[2-9][0-9]{6}", note.letters(word, word + 2))
+    if is_whole and sizes[0] in (3, 6) and note.follows(word + 1, "-)^/"):
+        return 2, "PHONE"
     return 3 * bool(re.match("[0-9]{3}/[0-9]{3}-[0-9]{4}(?![0-9])", note.text[note[word].start :])), "PHONE"
 
 
@@ -169,33 +182,81 @@ def _ages(note: Note) -> Iterator[Found]:
             yield note[first].start, note[last].end, "AGE"
 
 
+def _is_sex(note: Note, word: int) -> bool:
+    return note[word].letters in ("m", "f") or note.has(word, "sex")
+
+
+def _goes_on_with_story(note: Note, word: int) -> bool:
+    is_shorthand = note.gap(word + 1) == "/" and note.letters(word, word + 2) in cue_lists()["after_age"]
+    return is_shorthand or note.has(word, "after_age")
+
+
+def _ends_description(note: Note, first: int) -> bool:
+    for word in range(first - 1, first - 6, -1):
+        if not note.gap(word + 1) or not note.follows(word + 1, ",-"):
+            break
+        if note.looks(word, "0") or note.has(word, "opens_age", "grammar", "measure"):
+            return note.has(word, "opens_age")
+    return False
+
+
 def _has_cue_after(note: Note, first: int, cue: int) -> bool:
     letters, following = note[cue].letters, note[cue + 1].letters
     if not note.follows(cue, "-"):
-        return False
+        is_rate = letters == "m" and (note.looks(cue, "a") or note.looks(cue + 1, "0"))
+        return note.follows(cue, "/") and _is_sex(note, cue) and not is_rate
     if letters == "y":
-        return not note.gap(cue) or following in ("o", "old")
+        return not note.gap(cue) or following in ("o", "old") or _is_sex(note, cue + 1)
     if note.has(cue, "years"):
         return following != "ago"
-    if note.text[note[cue].start : note[cue].end] in ("M", "F"):
-        opens = re.search("[\n\r.:,]", note.gap(first)) or note.has(first - 1, "opens_age")
+    if letters in ("m", "f"):
+        opens = bool(re.search("[\n\r.:,]", note.gap(first))) or note.has(first - 1, "opens_age")
         may_be_fever = letters == "f" and not (note.looks(first, "0") and int(note[first].letters) < 95)
+        may_be_amount = may_be_fever or note.looks(cue, "a") or (not opens and note.gap(cue))
         return (
-            bool(opens) and not note.has(first - 1, "measure") and (not may_be_fever or note.has(cue + 1, "after_age"))
+            (opens or _ends_description(note, first))
+            and not note.has(first - 1, "measure")
+            and (not may_be_amount or _goes_on_with_story(note, cue + 1))
         )
     return note.has(cue, "years_old", "sex") or "birthday" in (letters, following * note.has(cue, "in_date"))
 
 
+def _has_label(note: Note, value: int) -> bool:
+    last = note.label_of(value)
+    if last < 0 or note.has(last, "measure"):
+        return False
+    is_field = re.search("[:：=|<\t]", note.text[note[last].end : note[value].start]) or note.has(last, "years")
+    for word in range(last, last - 5, -1):
+        is_linked = word == last or note[word + 1].letters == "at" or (word + 1 == last and note.has(last, "link"))
+        if note.has(word, "age") and (is_field or is_linked):
+            return True
+        if note.looks(word, "0") or not note.follows(word, "/_(&") or re.search("[\n\r]", note.gap(word)):
+            break
+    return False
+
+
+def _stands_by_person(note: Note, first: int, after: int) -> bool:
+    signs = ".'" if note.has(first - 2, "title") or len(note[first - 2].letters) == 1 else "-"
+    is_name = all(note.looks(at, "A") and not note.has(at, "measure") for at in (first - 2, first - 1))
+    is_person = note.has(first - 1, "relation") or (is_name and note.follows(first - 1, signs))
+    return is_person and note.gap(first) == note.gap(after) == ", " and not note.looks(after, "0")
+
+
 def _has_cue_before(note: Note, first: int, last: int) -> bool:
     rest, before, earlier = note.shape[note[last].end :], note[first - 1].letters, note[first - 2].letters
-    if not note.follows(first, ":：=()-") or note.has_unit(last) or rest.startswith("/0"):
+    is_male = note[last + 1].letters == "m" and not note.looks(last + 1, "a")
+    if (note.has_unit(last) and not is_male) or rest.startswith("/0"):
         return False
-    if note.has(first - 1, "age") or (note.has(first - 1, "link") and note.has(first - 2, "age")):
+    follows_sex = _is_sex(note, first - 1) and note.follows(first, "/,")
+    if _has_label(note, first) or _has_label(note, first - follows_sex) or _stands_by_person(note, first, last + 1):
         return True
-    if note.has(first - 1, "years"):
-        return note.has(first - 2 - (earlier == "in"), "age")
-    if before in ("is", "was"):
-        return earlier in ("she", "he") and rest[:1] in ".,;\n"
+    if not note.follows(first, ":：=()-"):
+        return False
+    if note[verb := first - 1 - (before == "now")].letters in ("is", "was"):
+        is_complete = (
+            rest[:1] in ".,;\n" or note[last + 1].letters in ("and", "but") or _goes_on_with_story(note, last + 1)
+        )
+        return is_complete and (note[verb - 1].letters in ("she", "he", "who") or note.has(verb - 1, "relation"))
     is_decade = note[last + 1].letters == "s" or note[last].letters == "nineties"
     whose = earlier if before in ("early", "mid", "late") else before
     return (earlier, before) == ("died", "at") or (is_decade and whose in ("her", "his", "their"))

@@ -61,12 +61,16 @@ def _of_number(note: Note, first: int, stop: int, phrase: Phrase) -> int:
     signs = [".", "/"] if size == 1 and phrase.repeat != DATE else ["."]
     if any(note.looks(at - 1, "0") and note.looks(at, "0") and note.gap(at) in signs for at in (first, stop)):
         return OTHER_WORD
+    return OTHER_WORD if is_measured(note, first, stop) else UNCLEAR
+
+
+def is_measured(note: Note, first: int, stop: int) -> bool:
     before = first - 1
     while before > first - 3 and note.has(before, "link") and note.follows(before):
         before -= 1
     if note.has(before, "measure") and note.follows(first, ":=("):
-        return OTHER_WORD
-    return OTHER_WORD if size > 1 and note.has(stop, "measure") and note.gap(stop) == " " else UNCLEAR
+        return True
+    return stop - first > 1 and note.has(stop, "measure") and note.gap(stop) == " "
 
 
 def _follows_capitals(note: Note, word: int) -> bool:
@@ -128,5 +132,22 @@ def _of_word(note: Note, word: int, stop: int, phrase: Phrase) -> int:
         return OTHER_WORD if has_lost_capital and _follows_capitals(note, word) and not is_person else UNCLEAR
     noun = stop + _is_clitic(note, stop, "s")
     has_article = phrase.repeat == NAME and note.gap(word) == " " and note.has(word - 1, "article")
-    names_thing = "eponym" in cues or has_article or (note.follows(noun, "'-") and note.has(noun, "named_thing"))
-    return UNCLEAR if names_thing or has_lost_capital else SURE
+    names_thing = "eponym" in cues or has_article or _leads_to_thing(note, noun)
+    is_short = len(letters) == 2 or (len(letters) == 3 and note[stop - 1].shape.endswith("A"))
+    may_be_abbreviation = is_short and note.looks(word, "A") and not _acts(note, stop)
+    return UNCLEAR if names_thing or has_lost_capital or may_be_abbreviation or _is_amount(note, stop) else SURE
+
+
+def _leads_to_thing(note: Note, first: int) -> bool:
+    for word in range(first, first + (1 if re.search("[\n\r]", note.gap(first)) else 3)):
+        if not note.follows(word, "'-") or note.looks(word, "0"):
+            break
+        if note.has(word, "named_thing", "grammar", "modal", "verb_of_person"):
+            return note.has(word, "named_thing")
+    return False
+
+
+def _is_amount(note: Note, word: int) -> bool:
+    is_date = note.looks(word + 2, "0") and note.gap(word + 1) == note.gap(word + 2) and not note.follows(word + 1)
+    is_beside = note.follows(word, ":=") and not re.search("[\n\r]", note.gap(word))
+    return note.looks(word, "0") and len(note[word].letters) < 5 and is_beside and not is_date

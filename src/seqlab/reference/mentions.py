@@ -8,11 +8,13 @@ from collections.abc import Iterator
 
 from seqlab.deid.kinds import CODE, DATE, NAME, NOTHING, WHOLE
 from seqlab.deid.months import MONTH_NUMBERS
-from seqlab.reference.mention_context import OTHER_WORD, SURE, UNCLEAR, Phrase, judge
+from seqlab.reference.mention_context import OTHER_WORD, SURE, UNCLEAR, Phrase, is_measured, judge
 from seqlab.reference.note import Note, cue_lists
 from seqlab.reference.unicode import script_of
 
 Mention = tuple[int, int, int]
+
+_COMPACT_DATE = re.compile("([0-9]{8})(?:[0-9]{2}){0,3}")
 
 
 def mentions(text: str, value: str, repeat: int) -> list[Mention]:
@@ -25,10 +27,10 @@ def mentions(text: str, value: str, repeat: int) -> list[Mention]:
     if repeat == CODE:
         found += _of_numbers(note, own)
     if repeat == DATE:
-        keys = {key for first in range(len(own.words)) for key, _ in _dates(own, first, is_date=True)}
+        keys = {key for first in range(len(own.words)) for key, _ in date_keys(own, first, is_date=True)}
         for first in range(len(note.words)):
             if note.looks(first, "0") or note.looks(first + 1, "0"):
-                dates = _dates(note, first, is_date=False)
+                dates = date_keys(note, first, is_date=False)
                 found += [(first, stop, UNCLEAR if key[2] is None else SURE) for key, stop in dates if key in keys]
     return [mention for mention in found if mention[2] != OTHER_WORD]
 
@@ -102,12 +104,12 @@ def _of_numbers(note: Note, value: Note) -> Iterator[Mention]:
                     yield first, first + size, judge(note, first, first + size, 1, Phrase("", 1, CODE))
 
 
-def _dates(note: Note, first: int, *, is_date: bool) -> Iterator[tuple[tuple[int, int, int | None], int]]:
+def date_keys(note: Note, first: int, *, is_date: bool) -> Iterator[tuple[tuple[int, int, int | None], int]]:
     """The lower and the higher of the day and the month, with the year's last two digits or None; and the stop."""
     for a, b, year, last in _readings(note, first, is_date):
         if 1 <= min(a, b) <= 12 and max(a, b) <= 31:
             yield (min(a, b), max(a, b), None if year is None else year % 100), last + 1
-            if re.fullmatch("[0-9]{8}", note[first].letters):
+            if _COMPACT_DATE.fullmatch(note[first].letters):
                 return
 
 
@@ -115,7 +117,8 @@ def _readings(note: Note, first: int, is_date: bool) -> Iterator[tuple[int, int,
     def is_year(letters: str) -> bool:
         return bool(re.fullmatch("(1[89]|2[01])[0-9]{2}", letters))
 
-    if re.fullmatch("[0-9]{8}", digits := note[first].letters):
+    if compact := _COMPACT_DATE.fullmatch(note[first].letters):
+        digits = compact[1]
         for year, rest in ((digits[:4], digits[4:]), (digits[4:], digits[:4])):
             if is_year(year):
                 yield int(rest[:2]), int(rest[2:]), int(year), first
@@ -132,6 +135,7 @@ def _readings(note: Note, first: int, is_date: bool) -> Iterator[tuple[int, int,
     if len(fields) < 2:
         return
     starts_with_year = len(fields) == 3 and is_year(fields[0]) and not note.gap(first + 1).startswith(",")
+    starts_with_year = starts_with_year and (is_date or not _closes_something(note, first))
     year, pair = (fields[0], places[1:]) if starts_with_year else ("".join(fields[2:]), places[:2])
     if any(note.looks(at, "000") for at in pair):
         return
@@ -145,5 +149,23 @@ def _readings(note: Note, first: int, is_date: bool) -> Iterator[tuple[int, int,
         and not note.has_unit(pair[1])
         and not (note.looks(names[0], "a") and len(note[names[0]].letters) == 3)
     )
-    if is_date or is_plain:
+    if is_date or is_plain or (pair == [first, first + 1] and not names and _may_be_bare_date(note, first)):
         yield a, b, None, pair[1]
+
+
+def _closes_something(note: Note, year: int) -> bool:
+    ends_date = note.looks(year - 1, "0") and note.gap(year) in list("/-.")
+    return bool(re.search(r"[\n\r]|\A\..", note.gap(year + 1))) or (ends_date and note.follows(year + 1))
+
+
+def _may_be_bare_date(note: Note, first: int) -> bool:
+    sign = note.gap(first + 1)
+    is_joined = any(
+        note.looks(at - 1, "0") and note.looks(at, "0") and note.gap(at) in (sign, ".") for at in (first, first + 2)
+    )
+    if sign not in list("/-.") or is_joined:
+        return False
+    if note.has(first - 1, "before_date") and note.follows(first):
+        return sign == "/" or not note.has_unit(first + 1)
+    may_be_score = note.has(first + 1, "top_score") and int(note[first].letters) <= int(note[first + 1].letters)
+    return sign == "/" and not note.has_unit(first + 1) and not (may_be_score and is_measured(note, first, first + 2))

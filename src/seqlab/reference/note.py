@@ -71,6 +71,12 @@ class Note:
         gap = self.gap(word)
         return len(gap) <= 3 and all(char in signs or char_kind(char) in ("space", "newline") for char in gap)
 
+    def label_of(self, word: int, signs: str = "") -> int:
+        start = self[word].start
+        padding = re.compile(rf"""(?:[ \n:：=()|*"'{re.escape(signs)}-]|<[AaLMI/][^<>]*>)*""")
+        labels = (at for at in range(word) if start - self[at].end <= 160)
+        return next((at for at in labels if padding.fullmatch(self.shape, self[at].end, start)), -1)
+
     def has_unit(self, word: int) -> bool:
         sign = self[word].end + self.shape.startswith(" ", self[word].end)
         return self.text.startswith(("%", "°"), sign) or (self[word + 1].start == sign and self.has(word + 1, "unit"))
