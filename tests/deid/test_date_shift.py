@@ -45,6 +45,28 @@ def test_a_year_of_birth_in_two_digits(masked):
 
 
 @pytest.mark.parametrize(
+    "label",
+    ["Date of birth is ", "DOB:" + " " * 30, "<b>DOB:</b>&nbsp;", "DOB (mm/dd/yy): ", '"birth_date": "', "D.O.B. "],
+)
+def test_a_birth_is_known_however_its_label_is_laid_out(masked, label):
+    assert masked(f"Admitted 03/20/2023. {label}02/14/26", "03/20/2023", "02/14/26") == [False, True]
+
+
+def test_a_date_that_gives_the_stated_age_needs_no_label(masked):
+    dates = "02/14/26", "03/20/23", "04/21/24"
+    assert masked("97 yo. Vole | {} | {} | {}".format(*dates), *dates) == [True, False, False]
+    assert masked("Seen 03/20/23. Birth weight regained 04/21/24", *dates[1:]) == [False, False]
+
+
+def test_one_day_has_one_surrogate(note):
+    text = "In 07/17/2024.\nJuly 17, 2024: CT. 07/17/2024 July 17, 2024 OBR|202407170830|20240717083000-0500|"
+    day, named = f"{MOVED:%m/%d/%Y}", f"{MOVED:%B} {MOVED.day}, {MOVED.year}"
+    assert redact(note(text, ("07/17/2024", "DATE"), group="p"), mode="surrogate", key=KEY).text == (
+        f"In {day}.\n{named}: CT. {day} {named} OBR|{MOVED:%Y%m%d}****|{MOVED:%Y%m%d}******-0500|"
+    )
+
+
+@pytest.mark.parametrize(
     ("column", "cell", "moved"),
     [
         ("a", "2024-07-17", str(MOVED)),
@@ -64,6 +86,27 @@ def test_a_year_of_birth_in_two_digits(masked):
         ("year", "2024", str((datetime.date(2024, 7, 2) + DAYS).year)),
         ("month", "07", "**"),
         ("month", "July", "****"),
+        ("hl7_time", "20240717083000-0500", f"{MOVED:%Y%m%d}083000-0500"),
+        ("admit", "20240717", f"{MOVED:%Y%m%d}"),
+        ("discharged", 20240717, int(f"{MOVED:%Y%m%d}")),
+        ("file", "scan_20240717.pdf", f"scan_{MOVED:%Y%m%d}.pdf"),
+        ("ADMITDT", "07172024", f"{MOVED:%m%d%Y}"),
+        ("svc6_date", "071724", f"{MOVED:%m%d%y}"),
+        ("svc6_date", 71724, int(f"{MOVED:%m%d%y}")),
+        ("svc6_date", "070824", "******"),
+        ("dose_month", "202407", f"{datetime.date(2024, 7, 15) + DAYS:%Y%m}"),
+        ("a", "Wed Jul 17 08:30:00 2024", f"{MOVED:%a %b} {MOVED.day} 08:30:00 {MOVED.year}"),
+        ("a", "Wed Jul 17 08:30:00 UTC 2024", f"{MOVED:%a %b} {MOVED.day} 08:30:00 UTC {MOVED.year}"),
+        ("a", "Wed, 17 Jul 2024 08:30:00 GMT", f"{MOVED:%a}, {MOVED.day} {MOVED:%b %Y} 08:30:00 GMT"),
+        ("a", "17-JUL-2024 08.30.00.000000 AM", f"{MOVED:%d-%b-%Y} 08.30.00.000000 AM".upper()),
+        ("a", "17.07.2024 08.30.00.000", f"{MOVED:%d.%m.%Y} 08.30.00.000"),
+        ("a", "17.07.2024-08.07.24", f"{MOVED:%d.%m.%Y}-********"),
+        ("admitted", 45490, 45490 + DAYS.days),
+        ("dose", "5/20/40", "*******"),
+        ("age", "97", "**"),
+        ("PatientAge", 97.5, None),
+        ("age_at_admission", "097Y", "****"),
+        ("age_days", 35_000, None),
     ],
 )
 def test_a_kept_date_moves_with_the_patients(column, cell, moved):
@@ -74,7 +117,19 @@ def test_a_kept_date_moves_with_the_patients(column, cell, moved):
     ("column", "cell"),
     [
         ("ward", "2024"),
-        ("visit", 20240717),
+        ("visit_id", 20240717),
+        ("visit", 20241317),
+        ("ratio", 0.20240717),
+        ("birthweight_g", 2010),
+        ("runtime", 12000),
+        ("response_time", "12000"),
+        ("start_time", "1930"),
+        ("start_time", "083012"),
+        ("units_per_day", "2"),
+        ("age", 89),
+        ("age", "120 days"),
+        ("age_months", 97),
+        ("dosage", 100),
         ("ward", "May"),
         ("time_waited", 120),
         ("score", "5/10"),

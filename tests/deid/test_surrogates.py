@@ -147,3 +147,9 @@ def test_a_value_has_one_surrogate_however_it_is_stored(values):
     assert values(("１３８００１３８０００", "PHONE")) == values(("13800138000", "PHONE"))
     assert values(("Bego&ntilde;a Ponto-\nnes", "NAME")) == values(("Begoña Pontones", "NAME"))
     assert values(("25\u20139\u20132010", "DATE")) == values(("25-9-2010", "DATE")) != ["*" * 9]
+
+
+def test_a_name_that_a_line_divides_keeps_its_surrogate(note):
+    document = note("Kowalczyk seen. KOWAL-\nCZYK left.", ("Kowalczyk", "NAME"), group="p")
+    whole, divided = redact(document, mode="surrogate", key=KEY).spans
+    assert divided.text == whole.text.upper()

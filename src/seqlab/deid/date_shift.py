@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from seqlab._core.text import normalize
 from seqlab.deid import dates
@@ -12,8 +12,14 @@ from seqlab.deid.keys import Key
 
 OLDEST_AGE = 89
 
-_BIRTH = re.compile(r"(?:born|birth|dob|d\.o\.b|nacid[oa]|nacimiento)\W{0,4}(?:(?:on|date|el|en|in)\W{1,4})?\Z", re.I)
-_BIRTH_REACH = 24  # characters before the date
+_TAG = re.compile(r"</?[a-z][^<>]*>", re.I)
+# Padding, a few linking words, and a hint at the format may stand between the word and its date.
+_BIRTH = re.compile(
+    r"""(?:born|birth|dob|d\.o\.b|nacid[oa]|naci[oó]|nacimiento)(?:date|day)?
+    (?:[\W_]+(?:on|date|day|is|was|of|as|in|el|en|es|fue|age|sex|[dmya]{1,8})){0,6}[\W_]*\Z""",
+    re.I | re.VERBOSE,
+)
+_BIRTH_REACH = 160  # characters before the date
 _PLANNED_YEARS = 2  # how far ahead an appointment may lie
 
 
@@ -26,10 +32,12 @@ class DateShift:
     def days(self, patient: str) -> int:
         return dates.offset_from(self._key.number("offset", patient))
 
-    def in_note(self, text: str, places: Iterable[tuple[int, int]], patient: str, *, is_old: bool) -> dict[int, str]:
+    def in_note(
+        self, text: str, places: Iterable[tuple[int, int]], patient: str, *, old_ages: Collection[int]
+    ) -> dict[int, str]:
         """The moved date for the start of each place, but not of those that cannot be read or tell an age past 89.
 
-        is_old: whether the note states such an age.
+        old_ages: the ages past 89 that the note states.
         """
         days = self.days(patient)
         moved = {
@@ -37,12 +45,18 @@ class DateShift:
             for start, end in places
             if (date := dates.shift(normalize(text[start:end]).strip(), days, self.order, self.language))
         }
-        years = [date.year for date in moved.values() if date.year]
+        years = {date.year for date in moved.values() if date.year}
         latest = max((date.year or 0 for date in moved.values() if not date.is_short_year), default=0)
 
         def was_last_century(start: int, date: dates.Shifted) -> bool:
-            is_birth = date.is_short_year and _BIRTH.search(text, max(start - _BIRTH_REACH, 0), start)
-            return bool(is_birth) and (is_old or date.year != min(years))
+            if not (date.is_short_year and date.year):
+                return False
+            # With no word of birth before it, a date may still be the one that gives a stated age.
+            born = 1900 + date.year % 100
+            if any(year - born in old_ages or year - born - 1 in old_ages for year in years - {date.year}):
+                return True
+            before = _TAG.sub(" ", normalize(text[max(start - _BIRTH_REACH, 0) : start]))
+            return (bool(old_ages) or date.year != min(years)) and bool(_BIRTH.search(before))
 
         return {
             start: date.text

@@ -49,7 +49,7 @@ def shift(text: str, days: int, order: str | None, language: str) -> Shifted | N
     parts = _PARTS.split(text)
     if not all(map(_SEPARATORS.fullmatch, parts[::2])):
         return None
-    if len(parts) == 3 and parts[1].isdigit() and len(parts[1]) == 8 and parts[1].isascii():
+    if len(parts) == 3 and parts[1].isdigit() and len(parts[1]) in (8, 12, 14) and parts[1].isascii():
         return _shifted_compact(parts, days, order)
     words = {at: spelling(parts[at]) for at in range(1, len(parts), 2) if not "0" <= parts[at][0] <= "9"}
     ordinals = {at for at, word in words.items() if word in _ORDINALS and at > 1 and not parts[at - 1]}
@@ -62,7 +62,8 @@ def shift(text: str, days: int, order: str | None, language: str) -> Shifted | N
 
 
 def _shifted_compact(parts: list[str], days: int, order: str | None) -> Shifted | None:
-    before, digits, after = parts
+    """Digits past the eighth are a time, as HL7 writes it."""
+    before, digits, after = parts[0], parts[1][:8], "*" * len(parts[1][8:]) + parts[2]
     for cuts in ((4, 6), (2, 4)):
         moved = shift("-".join((digits[: cuts[0]], digits[slice(*cuts)], digits[cuts[1] :])), days, order, "en")
         if moved is not None:

@@ -25,6 +25,7 @@ _TRIES = 50
 # All else counts as part of a word, so that it is replaced too.
 _NAME_PARTS = re.compile(r"([\s,.;:/()'’\"\-‐‑–—^_|]+)")
 _WORD = re.compile(r"[^\W_]+")
+_HALVES = re.compile(r"\b([^\W\d_]+)-\s*([^\W\d_]+)")
 # Every surrogate of some kind has one of these, or nearly so.
 _STOCK_WORDS = frozenset({"hospital", "https", "example", "com", "net", "org", "192", "198", "100", "203", "113"})
 _CODE_SIGNS = frozenset(" \t\r\n-./()+#:,_")
@@ -99,12 +100,12 @@ class Surrogates:
         patient: str,
     ) -> list[str | None]:
         """One for each place, or None where the value is to get its label. `ages` are those that the note states."""
-        is_old = any(int(years) > OLDEST_AGE for age in ages for years in re.findall(r"\d{2,3}", age))
+        old_ages = {int(years) for age in ages for years in re.findall(r"\d{2,3}", age) if int(years) > OLDEST_AGE}
         dated = [place for place, kind in zip(places, kinds, strict=True) if kind == "date"]
-        moved = self.dates.in_note(text, dated, patient, is_old=is_old) if dated else {}
+        moved = self.dates.in_note(text, dated, patient, old_ages=old_ages) if dated else {}
         return [
-            self._of(normalize(text[start:end]), kind, patient, moved.get(start))
-            for (start, end), kind in zip(places, kinds, strict=True)
+            self._of(value, kind, patient, moved.get(start))
+            for value, (start, _), kind in zip(_as_read(text, places), places, kinds, strict=True)
         ]
 
     def _of(self, value: str, kind: str | None, patient: str, moved_date: str | None) -> str | None:
@@ -189,6 +190,16 @@ class Surrogates:
             new = "".join(alphabet[int(chance.random() * len(alphabet))] for _ in signs)
             if not new or new.lower() != old:
                 return iter(new)
+
+
+def _as_read(text: str, places: Sequence[tuple[int, int]]) -> Iterator[str]:
+    """The value at each place. Only the whole note tells whether a hyphen at a line's end divides a word."""
+    words = functools.cache(lambda: set(_WORD.findall(normalize(text))))
+    for start, end in places:
+        value = normalize(text[start:end])
+        if "-" in value and value != text[start:end]:
+            value = _HALVES.sub(lambda found: whole if (whole := found[1] + found[2]) in words() else found[0], value)
+        yield value
 
 
 def _telling_words(value: str) -> set[str]:
