@@ -25,7 +25,8 @@ from seqlab.cli.feature_options import terms_named
 from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import logger, show_messages
 from seqlab.formats import input_files
-from seqlab.learners.knowledge import SharedTerms
+from seqlab.training_set.recipe import Recipe
+from seqlab.training_set.resources import SharedTerms
 
 LEARNERS = {"SSVM": "ssvm", "CRF": "crf"}
 SCHEMES = {"BIO": "bio", "BIESO": "bioes"}
@@ -102,7 +103,7 @@ class Study:
                 started = time.process_time()
                 tagger = train(training, path.with_suffix(".checkpoint"))
                 spans = [[[s.start, s.end, s.label] for s in document.spans] for document in tagger.annotate(test)]
-                run = {"title": title, "training": tagger._model.settings["training"], "spans": spans}
+                run = {"title": title, "training": tagger.model.layer.training, "spans": spans}
                 with replacing(path) as stream:
                     stream.write(json.dumps(run | {"processor_seconds": time.process_time() - started}).encode())
                 path.with_suffix(".checkpoint").unlink(missing_ok=True)
@@ -254,7 +255,7 @@ def main(corpus, test, folds, paper, **given):
         if not given["unlabelled"] and not (paper == "liu2017" and given["vectors"]):
             logger.warning("With no --unlabelled text there are no clusters, thesaurus or word vectors to learn")
         if paper != "tang2013":
-            seqlab.LSTM()._check()  # so that PyTorch is missed now, not after the first table
+            seqlab.LSTM().needs(Recipe())  # so that PyTorch is missed now, not after the first table
         if paper != "liu2017":
             first_paper(study)
         if paper != "tang2013":

@@ -10,23 +10,20 @@ import pytest
 
 import seqlab
 from invented_notes import notes
+from model_parts import FEATURES, LAYER, SCORER, changed, damaged
 from saved_models.outputs import FOLDER
 from seqlab import DataError, Features, ModelError, Template, words
 from seqlab._core import svm_hmm as svm_hmm_core
 from seqlab.base import file_reading
 from seqlab.compat import svm_hmm
 from seqlab.formats import inputs
-from seqlab.models.file import Model, named
+from seqlab.models.file import to_bytes
 from seqlab.patterns import listed
 from seqlab.words import tables
 
 
 def saved(kind):
-    return seqlab.load(FOLDER / f"{kind}.seqlab")._model
-
-
-def with_features(model, tensors=None, **changes):
-    return Model(model.settings | {"features": model.settings["features"] | changes}, model.tensors | (tensors or {}))
+    return seqlab.load(FOLDER / f"{kind}.seqlab").model
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
@@ -51,7 +48,7 @@ def test_a_file_that_unpacks_to_too_much(tmp_path, monkeypatch):
         lambda path: list(words.Terms(path)),
         words.Clusters.read,
         words.Thesaurus.read,
-        lambda path: svm_hmm.read_training_set(path, transitions=True, edges=False),
+        lambda path: svm_hmm.read_problem(path, transitions=True, transition_features=False),
     ],
 )
 def test_a_huge_line(read, tmp_path, monkeypatch):
@@ -147,17 +144,18 @@ def test_a_few_vectors_of_the_highest_dimension_keep_their_angles():
 
 
 def stacked(depth):
-    model = plain = saved("arow")
+    plain = saved("arow")
+    tree = plain.to_tree()
     for _ in range(depth):
-        model = with_features(plain, named("model1", model.tensors), models=[model.settings])
-    return model
+        tree = changed(plain, f"{FEATURES}/models", lambda _, inner=tree: [inner])
+    return to_bytes(tree)
 
 
 def test_models_may_be_nested_eight_deep():
-    deepest = seqlab.load(stacked(8).to_bytes())
+    deepest = seqlab.load(stacked(8))
     assert deepest.tag("Name: Ann Vole")
     for make in (
-        lambda: seqlab.load(stacked(9).to_bytes()),
+        lambda: seqlab.load(stacked(9)),
         lambda: seqlab.ensemble([deepest, FOLDER / "arow.seqlab"]),
     ):
         with pytest.raises(ModelError, match="at most 8 deep"):
@@ -167,23 +165,23 @@ def test_models_may_be_nested_eight_deep():
 
 
 @pytest.mark.parametrize(
-    ("kind", "changes", "message"),
+    ("kind", "path", "change", "message"),
     [
-        ("ensemble", {"members": [{}] * 1001}, "at most 1,000 others"),
-        ("arow", {"patterns": [["a", "a"]] * 1001}, "limit of 1,000"),
-        ("template", {"template": "U\n" * 10_001}, "at most 10,000"),
+        ("ensemble", f"{SCORER}/members", lambda _: [saved("template").to_tree()] * 1001, "at most 1,000 others"),
+        ("arow", f"{FEATURES}/patterns", lambda _: [["a", "a"]] * 1001, "limit of 1,000"),
+        ("template", f"{FEATURES}/template", lambda _: "U\n" * 10_001, "at most 10,000"),
     ],
 )
-def test_a_model_file_is_held_to_the_same_limits(kind, changes, message):
+def test_a_model_file_is_held_to_the_same_limits(kind, path, change, message):
+    content = damaged(saved(kind), path, change)
     with pytest.raises(ModelError, match=message):
-        seqlab.load(with_features(saved(kind), **changes).to_bytes())
+        seqlab.load(content)
 
 
 def test_sizes_of_names_whose_sum_would_overflow(recwarn):
-    settings, tensors = seqlab.load(FOLDER / "estimator-crf.seqlab")._fitted.model
-    sizes = np.full(len(tensors["names.sizes"]), 60_000, np.float16)
+    model = seqlab.load(FOLDER / "estimator-crf.seqlab")._fitted
     with pytest.raises(ModelError, match="names do not fit"):
-        seqlab.load(Model(settings, tensors | {"names.sizes": sizes}).to_bytes())
+        seqlab.load(damaged(model, "names/sizes", lambda sizes: np.full(len(sizes), 60_000, np.float16)))
     assert not recwarn.list
 
 
@@ -199,11 +197,16 @@ def test_a_huge_header():
         seqlab.load(struct.pack("<Q", 1 << 40) + b'{"__metadata__"')
 
 
-@pytest.mark.parametrize("name", ["linear.dense", "linear.sparse", "linear.transitions"])
-def test_weights_whose_sums_would_overflow(name):
-    model = saved("crf")
+@pytest.mark.parametrize(
+    ("kind", "path"),
+    [
+        *(("crf", path) for path in (f"{SCORER}/weights/dense", f"{SCORER}/weights/sparse", f"{LAYER}/transitions")),
+        ("context", f"{LAYER}/context/dense"),
+    ],
+)
+def test_weights_whose_sums_would_overflow(kind, path):
     with pytest.raises(ModelError, match="1e20"):
-        seqlab.load(with_features(model, {name: np.full_like(model.tensors[name], -1e30)}).to_bytes())
+        seqlab.load(damaged(saved(kind), path, lambda weights: np.full_like(weights, -1e30)))
 
 
 @pytest.mark.parametrize(
@@ -225,4 +228,4 @@ def test_a_model_of_svm_hmm_with_huge_counts(shape, message, tmp_path):
 def test_svm_hmm_trains_no_model_that_it_would_refuse(tmp_path):
     (tmp_path / "a").write_text("513 qid:1 1:1\n")
     with pytest.raises(DataError, match="at most 512 labels"):
-        svm_hmm.read_training_set(str(tmp_path / "a"), transitions=True, edges=True)
+        svm_hmm.read_problem(str(tmp_path / "a"), transitions=True, transition_features=True)

@@ -49,21 +49,31 @@ RESULTS = [
 INTERNAL = {
     "Curve": {"to_dict", "from_dict"},
     "Document": {"spans_made"},
-    "Features": {"has_knowledge", "settings"},
+    "Features": {"has_knowledge", "spelled_out"},
     "Macro": {"of"},
     "Measurement": {"add"},
     "PlainText": {"checked"},
     "Redactor": {"numbers_groups", "fingerprint"},
     "Source": {"unmarked", "misplaced"},
     "Template": {
-        *("verbatim", "error", "token_lines", "edge_lines", "transition_lines", "has_transitions", "num_columns"),
-        *("width", "check_columns", "settings"),
+        *("verbatim", "error", "token_lines", "transition_feature_lines", "transition_lines", "has_transitions"),
+        *("num_columns", "width", "check_columns"),
     },
     "Terms": {"files"},
 }
 ALWAYS_INTERNAL = {"core", "layout", "extra_repr"}
+# The interface between training and its learners, which docs/architecture.md describes.
+LEARNER_INTERNAL = {
+    *("kind", "scorer_kind", "is_thread_safe", "penalty", "grid", "fit_layer", "needs", "for_recipe", "clone"),
+    *("usual_penalty", "has_path", "fit_path", "options", "settings", "settled", "solve", "quick_options"),
+    *("solve_path", "chosen", "cheap_clone", "problem_of", "solve_layer", "from_tree"),
+}
+OPTION_MAKERS = ("option", "number", "count", "choice", "switch")
 # Classes that seqlab makes, whose constructors are not for users.
-NOT_CONSTRUCTED = {"Tagger", "Evaluation", "Comparison", "Tuning", "Report", "Measurement", "RedactionError"}
+NOT_CONSTRUCTED = {
+    *("Tagger", "Evaluation", "Comparison", "Tuning", "Report", "Measurement", "RedactionError"),
+    *("Estimator", "OnlineLearner"),
+}
 
 INTRODUCTION = """\
 <!-- Made by `python tools/make_api_reference.py` from the docstrings. Edit those, not this page. -->
@@ -102,9 +112,21 @@ def defined_in(module: str, body: list[ast.stmt]) -> dict[str, Definition]:
                 found[node.name] = Definition(module, node.name, node, ast.get_docstring(node) or "")
         elif isinstance(node, ast.Assign | ast.AnnAssign):
             is_described = isinstance(following, ast.Expr) and isinstance(following.value, ast.Constant)
+            doc = following.value.value if is_described else ""
+            if isinstance(node.value, ast.Call) and ast.unparse(node.value.func) in OPTION_MAKERS:
+                maker, (default, text, *more) = ast.unparse(node.value.func), node.value.args
+                node, doc = ast.AnnAssign(node.target, node.annotation, default, 1), text.value
+                if maker == "choice":
+                    doc += f" The choices are {listed_values(module, more[0])}."
             for target in map(ast.unparse, getattr(node, "targets", None) or [node.target]):
-                found[target] = Definition(module, target, node, following.value.value if is_described else "")
+                found[target] = Definition(module, target, node, doc)
     return found
+
+
+def listed_values(module: str, node: ast.expr) -> str:
+    """The strings of a literal, or of the module's constant of that name."""
+    values = getattr(importlib.import_module(module), node.id) if isinstance(node, ast.Name) else ast.literal_eval(node)
+    return ", ".join(f'`"{item}"`' for item in ([values] if isinstance(values, str) else values))
 
 
 def find(module: str, name: str) -> Definition | None:
@@ -143,11 +165,25 @@ def members(owner: Definition, public: list[Definition]) -> dict[str, Definition
         if base not in public:
             found |= {name: member for name, member in members(base, public).items() if name not in found}
     hidden = ALWAYS_INTERNAL | INTERNAL.get(owner.name, set())
+    if any(one.name == "Learner" for one in lineage(owner)):
+        hidden |= LEARNER_INTERNAL
     return {name: member for name, member in found.items() if name not in hidden}
 
 
 def bases(owner: Definition) -> list[Definition]:
     return [base for node in owner.node.bases if (base := find(owner.module, ast.unparse(node)))]
+
+
+def lineage(owner: Definition) -> list[Definition]:
+    """The class and all its bases in seqlab, the nearest first."""
+    return [owner, *(one for base in bases(owner) for one in lineage(base))]
+
+
+def is_argument(member: Definition) -> bool:
+    """Whether it is a field that the class's constructor takes."""
+    node = member.node
+    is_field = isinstance(node, ast.AnnAssign) and member.name[0] != "_" and "ClassVar" not in code(node.annotation)
+    return is_field and not (node.value and "init=False" in code(node.value))
 
 
 def code(node: ast.AST) -> str:
@@ -219,13 +255,14 @@ def member_item(member: Definition) -> str:
 
 def class_entry(owner: Definition, public: list[Definition]) -> Iterator[str]:
     found = members(owner, public)
-    fields = [one for name, one in found.items() if isinstance(one.node, ast.AnnAssign) and name[0] != "_"]
-    lineage = [owner, *(base for base in bases(owner) if base not in public)]
-    heritage = " ".join(ast.unparse(node) for one in lineage for node in (*one.node.bases, *one.node.decorator_list))
-    if re.search("NamedTuple|dataclass", heritage):
+    heritage = " ".join(
+        ast.unparse(node) for one in lineage(owner) for node in (*one.node.bases, *one.node.decorator_list)
+    )
+    if re.search("NamedTuple|dataclass", heritage) and owner.name not in NOT_CONSTRUCTED:
+        fields = [one for one in members(owner, []).values() if is_argument(one)]
         listed = [parameter(field.name, field.node.annotation, field.node.value) for field in fields]
         yield signature(f"class {owner.name}", ["*"] * ("kw_only" in heritage) + listed)
-        found = {name: member for name, member in found.items() if member.doc or member not in fields}
+        found = {name: member for name, member in found.items() if member.doc or not is_argument(member)}
     elif "__init__" in found and owner.name not in NOT_CONSTRUCTED:
         yield signature(f"class {owner.name}", parameters(found["__init__"].node))
     yield from paragraphs(owner.doc)
@@ -252,7 +289,7 @@ def entry(definition: Definition, public: list[Definition]) -> Iterator[str]:
         if isinstance(value, Mapping):
             yield f"`{parameter(definition.name, getattr(node, 'annotation', None), None)}`"
         else:
-            yield ", ".join(f'`"{item}"`' for item in ([value] if isinstance(value, str) else value))
+            yield listed_values(definition.module, ast.Name(definition.name))
 
 
 def aliases(public: list[Definition]) -> dict[str, str]:

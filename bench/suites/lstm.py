@@ -128,14 +128,14 @@ def onnx_runtime(model, path, quantised):
 
     logging.disable(logging.WARNING)
     tagger, sentences = seqlab.load(model), sentences_of(path)
-    arrays = tagger._model.component("lstm")
+    arrays = tagger.model.layer.scorer.weights
     session = onnx_network.session(arrays, model.parent, quantised)
     batches = list(onnx_network.batches(arrays, sentences))
     session.run(None, batches[-1][1])
     seconds, scores = timed(lambda: [session.run(None, inputs)[0] for _, inputs in batches])
-    ours = tagger._core.score_sentences(sentences, lambda width: None)[0]
+    ours = tagger.model.layer.scores(tagger.pipeline.table_of_sentences(sentences)[0])
     gaps = [
-        np.abs(ours[number][0] - theirs[: len(sentences[number])].ravel())
+        np.abs(ours[number][0] - theirs[: len(sentences[number])])
         for (chosen, _), batch in zip(batches, scores, strict=True)
         for number, theirs in zip(chosen, batch, strict=True)
     ]

@@ -1,16 +1,19 @@
-"""seqlab's model files. Most changes are to a setting or a tensor, under a new checksum."""
+"""seqlab's model files, of both formats. Most changes are to a setting or a tensor, under a new checksum."""
 
 import copy
 import json
+import re
 import zlib
 
 import numpy as np
+from safetensors import SafetensorError
 
 import seqlab
+from model_parts import file_of, file_parts
 from saved_models.outputs import FOLDER, SEQUENCES
 from seqlab import ModelError
+from seqlab.models import file
 from seqlab.models.feature_sets import VIEWS, WORD_KINDS
-from seqlab.models.file import Model, opening
 from targets import check_spans
 
 LONGEST = 200_000
@@ -23,19 +26,20 @@ _VALUES = [
 _NAMES = [
     *(*VIEWS[:7], *VIEWS[68:], *WORD_KINDS, "text", "template", "ensemble", "tagger", "estimator", "checkpoint"),
     *("bio", "bioes", "plain", "given", "int8", "float32", "cnn", "lstm", "both", "none", "softmax", "ssvm", "arow"),
+    "linear",
 ]
 _TYPES = ["u1", "u2", "u4", "u8", "i1", "i4", "i8", "f2", "f4", "f8"]
 
 
 def seeds():
-    return [path.read_bytes() for path in sorted(FOLDER.glob("*.seqlab"))]
+    return [path.read_bytes() for path in sorted(FOLDER.rglob("*.seqlab"))]
 
 
 def mutate(data, chance, mutate_bytes):
     try:
-        with opening(data) as (settings, tensors):
-            tensors = dict(tensors)
-    except ModelError:
+        file.from_bytes(memoryview(data))
+        version, settings, tensors = file_parts(data)
+    except (ModelError, SafetensorError):  # the library is stricter about the header
         return mutate_bytes(data[:2000]) + data[2000:]
     if chance.random() < 0.03:  # the header of safetensors, which the checksum does not guard
         end = 8 + int.from_bytes(data[:8], "little")
@@ -48,16 +52,20 @@ def mutate(data, chance, mutate_bytes):
             _change_tensor(tensors, chance, mutate_bytes)
     else:
         _change_setting(settings, chance, mutate_bytes)
-    return Model(settings, {name: np.array(array, order="C") for name, array in tensors.items()}).to_bytes()
+    return file_of(version, settings, tensors)
 
 
 def _change_setting(parent, chance, mutate_bytes):
     def keys(value):
         return list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else []
 
-    key = chance.choice(keys(parent) + ["features", "network"] * 3 if "features" in parent else keys(parent))
-    parent.setdefault(key, None)
-    while keys(parent[key]) and chance.random() < 0.85:
+    def dicts(value):
+        inner = [found for key in keys(value) for found in dicts(value[key])]
+        return [value, *inner] if isinstance(value, dict) and value and "$tensor" not in value else inner
+
+    parent = chance.choice(dicts(parent))  # so that a deep component is changed as often as the root
+    key = chance.choice(keys(parent))
+    while keys(parent[key]) and chance.random() < 0.7:
         parent, key = parent[key], chance.choice(keys(parent[key]))
     old, way = parent[key], chance.random()
     if way < 0.1:
@@ -89,7 +97,7 @@ def _change_tensor(tensors, chance, mutate_bytes):
     elif way == 6:
         tensors[name] = chance.choice([flat, old.T, old[None], old[..., None], flat[:0], np.zeros((), old.dtype)])
     elif way == 7 and old.ndim:  # along one axis, alone or with every tensor of the component that has that size
-        size, part = chance.choice(old.shape), name.partition(".")[0]
+        size, part = chance.choice(old.shape), re.sub(r"(/[^/]*|\.[^/]*)$", "", name)
         places = np.arange(chance.choice([0, 1, size + 1, 2 * size, max(size - 1, 0)]) * bool(size)) % max(size, 1)
         tensors[name] = old
         for other in [key for key in tensors if key.startswith(part)] if chance.random() < 0.6 else [name]:

@@ -1,11 +1,14 @@
 """Templates and patterns. An input is one of either, a form feed, and a text that the core then applies it to."""
 
+import dataclasses
+
 import numpy as np
 
-from seqlab import Features, Tagger, Template, Tokenizer
+from model_parts import linear_tagger, sentence_scores
+from seqlab import Features, Template
 from seqlab._core import features as core
-from seqlab.models import linear
-from seqlab.models.file import Model, named
+from seqlab.models.feature_sets import TemplateFeatures
+from seqlab.models.labels import LabelSet
 from seqlab.patterns import IDENTIFIERS
 from seqlab.reference.template import attributes
 from targets import check_spans
@@ -16,6 +19,7 @@ WORDS = [
     *("digits", "letters", "space", "{1,2}", "{63}", "{6,}", "|", "\\|", "? ", "* ", "+ ", "é", "\u0301"),
 ]
 _TEXT = "MRN-447112 was seen 4/16/91, at a.b@example.org"
+_LABELS = LabelSet(["A"], "plain")
 
 
 def seeds():
@@ -32,12 +36,6 @@ def check(data, folder):
     (_check_template if written[:1] in "UB#\ufeff" else _check_pattern)(written, text)
 
 
-def _tagger(features, arrays):
-    settings = {"kind": "tagger", "labels": ["A"], "scheme": "plain", "tokenizer": Tokenizer().to_dict()}
-    tensors = named("linear", linear.empty(1) | arrays) | {"tokenizer.unbroken": np.zeros(0, np.uint64)}
-    return Tagger(Model(settings | {"features": features}, tensors))
-
-
 def _check_template(written, text):
     """It comes back from a model as it was, and a token's score counts the attributes that the reference expands."""
     template = Template(written)
@@ -47,12 +45,13 @@ def _check_template(written, text):
         return
     expanded = attributes(str(template), sentence, "U")
     keys = np.unique(core.attribute_keys([name for token in expanded for name in token]))
-    tagger = _tagger(template.settings(mask_numbers=False), {"dense_keys": keys, "dense": np.ones(len(keys), "f4")})
-    [(emissions, _)], _ = tagger._core.score_sentences([sentence], lambda width: None)
-    assert emissions.tolist() == list(map(len, expanded))
+    features = TemplateFeatures(template=str(template), mask_numbers=False)
+    tagger = linear_tagger(features, _LABELS, dense_keys=keys, dense=np.ones(len(keys), "f4"))
+    [(emissions, _)] = sentence_scores(tagger, [sentence])
+    assert emissions.ravel().tolist() == list(map(len, expanded))
 
 
 def _check_pattern(written, text):
     features = Features(window=0, affixes=0, ngrams=(), patterns={"mine": written})
-    described = features.settings(num_columns=0, spaced=False, mask_numbers=False) | {"words": []}
-    check_spans(_tagger(described, {}).tag(text), text)
+    described = dataclasses.replace(features.spelled_out(num_columns=0, spaced=False, mask_numbers=False), words=[])
+    check_spans(linear_tagger(described, _LABELS).tag(text), text)

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from seqlab.learners.lstm import LSTM
     from seqlab.learners.online import AROW, PassiveAggressive, Perceptron
     from seqlab.learners.ssvm import SSVM
-    from seqlab.learners.training import train
     from seqlab.loading import load, pretrained
     from seqlab.reports import report
     from seqlab.scoring import compare, evaluate
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from seqlab.tagger import Tagger
     from seqlab.template import Template
     from seqlab.text.tokenizer import Tokenizer
+    from seqlab.training import train
 
 __version__ = "0.1.0"
 __all__ = [
@@ -90,7 +90,7 @@ _HOMES = {
     "read": "formats",
     "report": "reports",
     "split": "splitting",
-    "train": "learners.training",
+    "train": "training",
     "tune": "experiments",
     "words": "words",
     "write": "formats",

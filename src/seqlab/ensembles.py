@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
-import json
 import logging
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -15,10 +14,11 @@ from seqlab.base.paths import StrPath
 from seqlab.document import Document, checked_documents
 from seqlab.document.groups import weakest_keep_rare
 from seqlab.errors import DataError, ModelError
-from seqlab.models import linear
-from seqlab.models.ensemble import KIND, is_one, own_labels
-from seqlab.models.file import Arrays, Model, named
+from seqlab.models import file, linear
+from seqlab.models.ensemble_scorer import EnsembleScorer, own_labels
 from seqlab.models.labels import GIVEN
+from seqlab.models.linear_scorer import LinearScorer, linear_layer, solver_weights
+from seqlab.models.tagger_model import Layer, TaggerModel
 from seqlab.tagger import Tagger, as_tagger
 
 MAX_MEMBERS = 32
@@ -35,7 +35,7 @@ def ensemble(
     dev: Iterable[Document] | None = None,
     threads: int = 1,
 ) -> Tagger:
-    """One tagger, and one file, made of any CRFs, SSVMs and LSTMs that have the same types and tokeniser.
+    """One tagger, and one file, made of any taggers that have the same types and tokeniser.
 
     weights: how much each counts. Only their ratios matter, and by default they are equal.
     dev: held-out documents, on whose F1 the weights are chosen.
@@ -55,11 +55,11 @@ def ensemble(
     leader = max(members, key=lambda member: (len(member.labels), member.scheme != GIVEN))
     for number, member in enumerate(members, 1):
         _check_fit(member, leader, f"model {number}", f"model {members.index(leader) + 1}")
-    models = [member._model for member in members]
+    models = [member.model for member in members]
     if dev is not None:
-        shares = _searched(models, leader._model, list(checked_documents(dev)), threads)
-    joined = _joined(models, leader._model, shares)
-    if kept := joined.settings["training"]["keep_rare"]:
+        shares = _searched(models, leader.model, list(checked_documents(dev)), threads)
+    joined = _joined(models, leader.model, shares)
+    if kept := joined.keep_rare:
         _log.warning("A member kept rare words (keep_rare=%r), and the ensemble holds them too", kept)
     return Tagger(joined)
 
@@ -69,17 +69,17 @@ def _check_fit(member: Tagger, leader: Tagger, name: str, leaders_name: str) -> 
         raise ModelError(f"{name} and {leaders_name} must find the same types, but only one has {min(odd)!r}")
     if member.tokenizer != leader.tokenizer:
         raise ModelError(f"{name} and {leaders_name} split text differently; train them with the same tokeniser")
-    if len(member._model.tensors["linear.edge_keys"]):
+    if member.model.layer.factory.has_transition_features:
         raise ModelError(f"{name} has a template whose B lines have macros, which an ensemble cannot take")
     try:
-        is_spelled = len(set(own_labels(member._model, leader.labels))) == len(member.labels)
-    except KeyError:
+        is_spelled = len(set(own_labels(member.model.layer.labels, leader.model.layer.labels))) == len(member.labels)
+    except ValueError:
         is_spelled = False
     if not is_spelled:
         raise ModelError(f"{name} and {leaders_name} have labels that do not match; train both with --scheme")
 
 
-def _searched(models: Sequence[Model], leader: Model, dev: list[Document], threads: int) -> list[float]:
+def _searched(models: Sequence[TaggerModel], leader: TaggerModel, dev: list[Document], threads: int) -> list[float]:
     """A coarse search, a weight at a time: a dev set is too small to tell finer steps apart."""
     from seqlab.scoring import evaluate
 
@@ -99,66 +99,48 @@ def _searched(models: Sequence[Model], leader: Model, dev: list[Document], threa
     return list(best)
 
 
-def _joined(models: Sequence[Model], leader: Model, weights: Sequence[float]) -> Model:
-    """`leader` gives the labels."""
-    shares = [weight / math.fsum(weights) for weight in weights]
-    trainings = [model.settings["training"] for model in models]
-    settings: dict[str, Any] = {name: leader.settings[name] for name in ("kind", "labels", "scheme", "tokenizer")}
-    settings["training"] = {
-        "learner": KIND,
-        "members": [training["learner"] for training in trainings],
-        "weights": shares,
-        "keep_rare": weakest_keep_rare(training["keep_rare"] for training in trainings),
-    }
-    unbroken = {"tokenizer.unbroken": np.unique(np.concatenate([m.tensors["tokenizer.unbroken"] for m in models]))}
-
+def _joined(models: Sequence[TaggerModel], leader: TaggerModel, weights: Sequence[float]) -> TaggerModel:
+    """The ensemble has the labels of `leader`, and the annotators of the first member that has any."""
+    shares, labels = [weight / math.fsum(weights) for weight in weights], leader.layer.labels
+    learners = [model.layer.training.get("learner") for model in models]
+    training = {"learner": EnsembleScorer.kind, "members": learners, "weights": shares}
     parts = _summed_where_alike(models, shares)
     if len(parts) == 1:
-        return Model(settings | {"features": parts[0][0].settings["features"]}, parts[0][0].tensors | unbroken)
-    described = [model.settings["features"] for model, _ in parts]
-    settings["features"] = {
-        "kind": KIND,
-        "members": [model.settings for model, _ in parts],
-        "weights": [min(share, 1) for _, share in parts],
-        "columns": max(features["columns"] for features in described),
-        "needs_columns": any(features.get("needs_columns") and features["columns"] for features in described),
-    }
-    own = linear.empty(len(settings["labels"]))
-    tensors: Arrays = dict(unbroken)
-    for number, (model, share) in enumerate(parts, 1):
-        labels = own_labels(model, settings["labels"])
-        transitions = model.tensors["linear.transitions"].reshape(len(model.settings["labels"]), -1)
-        own["transitions"] += np.float32(share) * transitions[np.ix_(labels, labels)].ravel()
-        tensors |= named(f"member{number}", model.tensors)
-    return Model(settings, tensors | named("linear", own))
-
-
-def _summed_where_alike(models: Sequence[Model], shares: Sequence[float]) -> list[tuple[Model, float]]:
-    """Linear models with the same features and labels become one, so that they cost no more than one to run."""
-    parts: list[tuple[Model, float]] = []
-    for model, share in zip(models, shares, strict=True):
-        at = next((at for at, (other, _) in enumerate(parts) if _are_alike(model, other)), None)
-        if at is None:
-            parts.append((model, share))
-            continue
-        other, earlier = parts[at]
-        total = earlier + share
-        halves = (linear.scaled(m.component("linear"), s / total) for m, s in ((other, earlier), (model, share)))
-        summed = linear.added(next(halves), next(halves), len(model.settings["labels"]))
-        parts[at] = Model(other.settings, other.tensors | named("linear", summed)), total
-    return parts
-
-
-def _are_alike(a: Model, b: Model) -> bool:
-    # Document context follows a model's own first decoding, so such scores are not linear in the weights.
-    if any("network" in m.settings or is_one(m) or m.settings["features"].get("context") for m in (a, b)):
-        return False
-    tables = [name for name in a.tensors if not name.startswith(("linear.", "tokenizer."))]
-    return all(_as_saved(a, name) == _as_saved(b, name) for name in ("labels", "scheme", "features")) and all(
-        np.array_equal(a.tensors[name], b.tensors.get(name, ())) for name in tables
+        layer = dataclasses.replace(parts[0][0].layer, training=training)
+    else:
+        transitions = np.zeros((len(labels.names),) * 2, np.float32)
+        for model, share in parts:
+            own = own_labels(model.layer.labels, labels)
+            transitions += np.float32(share) * model.layer.transitions[np.ix_(own, own)]
+        scorer = EnsembleScorer([model for model, _ in parts], [min(share, 1) for _, share in parts])
+        layer = Layer(labels, scorer, transitions, training=training)
+    return TaggerModel(
+        leader.tokenizer,
+        [layer],
+        next((model.annotators for model in models if model.annotators), []),
+        np.unique(np.concatenate([model.no_break_contexts for model in models])),
+        weakest_keep_rare(model.keep_rare for model in models),
     )
 
 
-def _as_saved(model: Model, setting: str) -> str:
-    """A model that was loaded has lists where a new one has tuples."""
-    return json.dumps(model.settings[setting], sort_keys=True)
+def _summed_where_alike(models: Sequence[TaggerModel], shares: Sequence[float]) -> list[tuple[TaggerModel, float]]:
+    """Linear models with the same features and labels become one, so that they cost no more than one to run."""
+    parts: dict[object, tuple[TaggerModel, float]] = {}
+    for number, (model, share) in enumerate(zip(models, shares, strict=True)):
+        layer, scorer = model.layer, model.layer.scorer
+        # Document context follows a model's own first decoding, so such scores are not linear in the weights.
+        if not isinstance(scorer, LinearScorer) or layer.context is not None:
+            parts[number] = model, share
+            continue
+        key = layer.labels.names, layer.labels.scheme, file.digest(scorer.features.to_tree())
+        if key in parts:
+            other, others_share = parts[key]
+            total = others_share + share
+            a, b = (
+                linear.scaled(solver_weights(m.layer), s / total) for m, s in ((other, others_share), (model, share))
+            )
+            summed = linear.added(a, b, len(layer.labels.names))
+            layer = linear_layer(layer.labels, scorer.features, summed, other.layer.training)
+            model, share = dataclasses.replace(other, layers=[layer]), total
+        parts[key] = model, share
+    return list(parts.values())

@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from seqlab.base.paths import StrPath
+    from seqlab.models.feature_sets import Conjunction, TextFeatures
     from seqlab.patterns import Patterns
     from seqlab.tagger import Tagger
     from seqlab.words import Clusters, Terms, Thesaurus, Vectors
@@ -16,14 +17,12 @@ if TYPE_CHECKING:
 _MAX_WINDOW = 8
 _PATTERN_VIEWS = ("pattern", "pattern_before", "pattern_after")
 
-Conjunction = list[tuple[str, int]]
-
 
 class _Options(NamedTuple):
     window: int = 2
     """A token sees the word and shape of this many tokens on each side."""
     detail_window: int = 0
-    """It sees all the features, affixes and n-grams too, of this many on each side."""
+    """A token sees all the features, affixes and n-grams too, of this many on each side."""
     affixes: int = 5
     """The longest prefix and suffix."""
     ngrams: tuple[int, ...] = (3, 4)
@@ -98,27 +97,20 @@ class Features(_Options):
             self.terms or self.taggers
         )
 
-    def settings(self, *, num_columns: int, spaced: bool, mask_numbers: bool) -> dict[str, Any]:
-        """Spells out each feature, so that a saved model does not depend on what these options mean today."""
-        self._check()
-        num_columns = num_columns if self.columns else 0
-        return {
-            "kind": "text",
-            "words": self._word_rules(),
-            "conjunctions": self._conjunctions(num_columns, spaced),
-            "columns": num_columns,
-            "mask_numbers": mask_numbers,
-            "context": bool(self.context),
-            "tables": [],
-            "terms": None,
-            "models": [],
-            **self._patterns(),
-        }
-
-    def _patterns(self) -> dict[str, Any]:
+    def spelled_out(self, *, num_columns: int, spaced: bool, mask_numbers: bool) -> TextFeatures:
+        """The features that these options stand for, without those that come from outside the training data."""
+        from seqlab.models.feature_sets import TextFeatures
         from seqlab.patterns import listed
 
-        return {"patterns": listed(self.patterns)} if self.patterns else {}
+        self._check()
+        num_columns = num_columns if self.columns else 0
+        return TextFeatures(
+            words=self._word_rules(),
+            conjunctions=self._conjunctions(num_columns, spaced),
+            columns=num_columns,
+            patterns=listed(self.patterns or {}),
+            mask_numbers=mask_numbers,
+        )
 
     def _check(self) -> None:
         if not 0 <= self.detail_window <= _MAX_WINDOW or not 0 <= self.window <= _MAX_WINDOW:

@@ -6,7 +6,8 @@ import os
 from typing import Any
 
 from seqlab.errors import ModelError
-from seqlab.models.file import ModelSource, opening
+from seqlab.models.opening import ModelSource, opening
+from seqlab.models.tagger_model import TaggerModel
 from seqlab.tagger import Tagger
 
 _BUNDLED = os.path.join(os.path.dirname(__file__), "pretrained_models")
@@ -46,13 +47,10 @@ def load(source: ModelSource) -> Any:
     >>> seqlab.load("notes.seqlab")
     <Tagger for ['problem', 'test', 'treatment']>
     """
-    with opening(source) as model:
-        if model.settings["kind"] == "tagger":
-            return Tagger(model)
+    with opening(source, "tagger", "estimator") as tree:
+        if tree["kind"] == "tagger":
+            return Tagger(TaggerModel.from_tree(tree))
         # Imported here, so that a program which only tags does not pay for training.
-        from seqlab.learners.registry import LEARNERS
+        from seqlab.learners.estimator import Estimator
 
-        learner = model.settings["training"]["learner"]
-        if learner not in LEARNERS:
-            raise ModelError("the model comes from a learner that this seqlab lacks; upgrade seqlab")
-        return LEARNERS[learner]._from_model(model)
+        return Estimator.from_tree(tree)

@@ -99,7 +99,7 @@ class Tokens(NamedTuple):
     """The tokens that a document came with. Such a document is never split again."""
 
     bounds: NDArray[np.uint32]
-    """[token, 2]: where each token starts and ends in the text."""
+    """Where each token starts and ends in the text, as [token, 2]."""
     sentence_ends: NDArray[np.uint32]
     """The number of tokens up to the end of each sentence."""
     columns: tuple[Sequence[str], ...] = ()

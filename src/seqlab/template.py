@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from seqlab._core import features as _features
 from seqlab.base.paths import StrPath
@@ -22,7 +22,7 @@ _CODE = r"%c\[([0-9]{1,5})\]"
 
 
 def _escaped(row: str) -> str:
-    """With codes for the characters that reading would drop."""
+    """The row with codes for the characters that reading would drop."""
     return re.sub(r"[\r\n]|\s\Z", lambda found: f"%c[{ord(found[0])}]", row)
 
 
@@ -79,7 +79,7 @@ class Template:
 
     @classmethod
     def verbatim(cls, rows: Iterable[str], *, name: str = "the template") -> Template:
-        """As CRF++ takes them: white space at the end of a line is part of its attributes."""
+        """The template of rows as CRF++ takes them: white space at the end of a line is part of its attributes."""
         # CRF++ has no codes, and a doubled % is an error.
         return cls("\n".join(_escaped(row.replace("%c", "%%")) for row in rows), name=name)
 
@@ -110,7 +110,7 @@ class Template:
         return [line for line in self.lines if line.head[0] == "U"]
 
     @property
-    def edge_lines(self) -> list[Line]:
+    def transition_feature_lines(self) -> list[Line]:
         """The B lines with cells, whose attributes have a weight for each pair of labels."""
         return [line for line in self.lines if line.head[0] == "B" and line.cells]
 
@@ -147,22 +147,16 @@ class Template:
                 f"there is no column {column}; apart from the label, {document.place} has only {has}",
             )
 
-    def settings(self, *, mask_numbers: bool) -> dict[str, Any]:
-        """What a model file holds of it. Comments are left out."""
-        return {
-            "kind": "template",
-            "template": str(self),
-            "columns": self.num_columns,
-            "needs_columns": True,
-            "mask_numbers": mask_numbers,
-        }
-
     def core(
-        self, *, mask_numbers: _features.NumberMask | bool, transitions_as_edges: bool = False
+        self, *, mask_numbers: _features.NumberMask | bool, transitions_as_transition_features: bool = False
     ) -> _features.TemplateFeatures:
-        edges = [line for line in self.lines if line.head[0] == "B" and (line.cells or transitions_as_edges)]
-        token_lines, edge_lines = ([(line.head, line.cells) for line in lines] for lines in (self.token_lines, edges))
-        return _features.TemplateFeatures(token_lines, edge_lines, mask_numbers)
+        transition_features = [
+            line for line in self.lines if line.head[0] == "B" and (line.cells or transitions_as_transition_features)
+        ]
+        token_lines, transition_feature_lines = (
+            [(line.head, line.cells) for line in lines] for lines in (self.token_lines, transition_features)
+        )
+        return _features.TemplateFeatures(token_lines, transition_feature_lines, mask_numbers)
 
     def __str__(self) -> str:
         return "".join(f"{_escaped(str(line))}\n" for line in self.lines)

@@ -179,6 +179,6 @@ def test_online_learners_on_the_command_line(flags):
         "--learner",
         *flags,
     )
-    training = seqlab.load("model")._model.settings["training"]
+    training = seqlab.load("model").model.layer.training
     assert training["learner"] == flags[0] and (len(flags) == 1 or str(training[flags[1][2:]]).startswith(flags[2]))
     ours("train", "train", "-o", "model", "--learner", flags[0], "--c2", "1", error="--c2 goes with --learner crf")

@@ -10,7 +10,7 @@ def test_from_annotated_notes_to_redacted_ones(shell):
     shell.write("raw/a.txt", "Name: Kela Quorvin\nWe discussed Zalomi today. ")
     shell.write("raw/b.txt", "She takes Vitamo 5 mg daily and feels better. ")
     shell.succeeds("train", "train.jsonl", "--preset", "deid", "--pattern", "bed=bed space digits", "-o", "m")
-    assert "bed space digits" in str(seqlab.load(shell.folder / "m")._model.settings["features"]["patterns"])
+    assert "bed space digits" in str(seqlab.load(shell.folder / "m").model.layer.scorer.features.patterns)
     assert "\n0.99 " in shell.succeeds("dial", "-m", "m").stdout
     measured = seqlab.deid.measure(seqlab.read(shell.folder / "test.jsonl"), seqlab.load(shell.folder / "m"))
     assert shell.succeeds("dial", "-m", "m", "test.jsonl").stdout == f"{measured}\n"

@@ -12,8 +12,8 @@ def test_tune_saves_the_best_model(shell, notes):
     grid = ["--grid", "c=10:1000:3", "--grid", "scheme=bio,bioes", "--grid", "all-pairs=no"]
     [result] = shell.records("tune", notes, "-o", "m", "--learner", "ssvm", "--folds", "2", "--json", *grid)
     assert [trial["settings"]["c"] for trial in result["trials"]] == [10, 10, 100, 100, 1000, 1000]
-    settings, best = seqlab.load(shell.folder / "m")._model.settings, result["best"]["settings"]
-    assert {"c": settings["training"]["c"], "scheme": settings["scheme"], "all_pairs": False} == best
+    layer, best = seqlab.load(shell.folder / "m").model.layer, result["best"]["settings"]
+    assert {"c": layer.training["c"], "scheme": layer.labels.scheme, "all_pairs": False} == best
 
 
 @pytest.mark.parametrize(("grid", "message"), [("c2", "NAME=A,B"), ("c2=a:b", "LOW:HIGH"), ("speed=1", "choose from")])

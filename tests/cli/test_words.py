@@ -5,6 +5,7 @@ import json
 import pytest
 
 import seqlab
+from model_parts import settings_of
 
 
 def test_files_from_the_commands_give_the_librarys_model(shell, notes, model):
@@ -36,7 +37,7 @@ def test_files_from_the_commands_give_the_librarys_model(shell, notes, model):
         combinations=["term model1"],
     )
     ours, theirs = seqlab.load(shell.folder / "model"), seqlab.train(documents, features=features)
-    assert ours._model.settings["features"] == json.loads(json.dumps(theirs._model.settings["features"]))
+    assert settings_of(ours.model.layer.scorer.features) == settings_of(theirs.model.layer.scorer.features)
     assert seqlab.evaluate(theirs.annotate(documents), ours.annotate(documents)).f1 > 0.97
     assert "Warning" not in result.stderr
 

@@ -8,27 +8,25 @@ from scipy import stats
 
 import invented_notes
 import seqlab
+from model_parts import damaged
 from seqlab import Document, ModelError, Span, chain
-from seqlab._core import features
-from seqlab.chain.lattices import shaped
 from seqlab.deid import Redactor, calibrate, measure, redact, review
-from seqlab.learners.dial import lower_bounds
-from seqlab.learners.restyling import in_capitals, in_lower_case, on_one_line, wrapped
-from seqlab.models.file import Model
+from seqlab.deid.preset import in_capitals, in_lower_case, on_one_line, wrapped
+from seqlab.deid.recall_curve import lower_bounds
 
 
 def test_doubts_are_the_tokens_whose_marginals_reach_the_threshold(tagger, unseen):
     count = 0
     for text in (document.text for document in unseen[:30]):
-        bounds, ends, _, _ = tagger._core.read(text)
-        scores = shaped(tagger._core.score_table(features.Table(text, bounds, ends, (), True)), len(tagger.labels))
+        [table] = tagger.pipeline.split((text,))
+        bounds, scores = table.given_bounds, tagger.model.layer.scores(table)
         marginals = np.concatenate([chain.marginals(*pair) for pair in scores])
         outside = np.concatenate([chain.viterbi(*pair).labels for pair in scores]) == 0
         by_type = np.array(
             [[row[[name[2:] == kind for name in tagger.labels]].sum() for kind in tagger.types] for row in marginals]
         )
         rows = np.flatnonzero(outside & (by_type.sum(axis=1) >= 1e-4))
-        [(spans, doubts)] = tagger._core.tag_doubts((text,), 1, False, 1e-4)
+        [(spans, doubts)] = tagger.pipeline.tag_with_uncertain((text,), 1, False, 1e-4)
         assert spans == tagger.tag(text)
         assert doubts == [Span(*bounds[row].tolist(), tagger.types[by_type[row].argmax()]) for row in rows]
         assert [doubt.confidence for doubt in doubts] == pytest.approx(by_type[rows].sum(axis=1), rel=1e-3)
@@ -93,7 +91,7 @@ def test_only_some_models_get_a_curve(unseen, caplog):
 def test_a_changed_model_never_keeps_the_old_curve(tagger, unseen):
     further = seqlab.train(unseen[:20], start=tagger)
     assert further.curve.documents == 20
-    assert further._model.settings["training"]["label_weights"] == tagger._model.settings["training"]["label_weights"]
+    assert further.model.layer.training["label_weights"] == tagger.model.layer.training["label_weights"]
     assert seqlab.train(unseen[:20], start=tagger, dial=False).curve is None
     both = seqlab.ensemble([tagger, further])
     assert both.curve is None and calibrate(unseen[20:], both).curve.documents == 130
@@ -111,10 +109,8 @@ def test_unknown_tokens_and_documents_of_no_weight_are_not_counted(unseen):
 def test_the_curve_is_saved_checked_and_the_same_on_any_threads(tagger, unseen):
     assert seqlab.load(tagger.to_bytes()).curve == tagger.curve
     assert len({seqlab.train(unseen[:30], preset="deid", threads=threads).to_bytes() for threads in (1, 2)}) == 1
-    settings, tensors = tagger._model
-    damaged = settings | {"recall": settings["recall"] | {"settings": settings["recall"]["settings"][::-1]}}
     with pytest.raises(ModelError, match="damaged"):
-        seqlab.load(Model(damaged, tensors).to_bytes())
+        seqlab.load(damaged(tagger.model, "curve/settings", lambda settings: settings[::-1]))
 
 
 def test_the_bound_is_clopper_pearsons_for_independent_words():
@@ -147,7 +143,7 @@ def test_the_preset_suits_the_other_learners(unseen, learner):
     if learner != "ssvm":
         pytest.importorskip("torch")
     tagger = seqlab.train(invented_notes.notes(40, seed=2), preset="deid", learner=learner, dev=unseen[:60])
-    assert "pattern" in str(tagger._model.settings["features"]["conjunctions"])
+    assert "pattern" in str(tagger.model.layer.scorer.features.conjunctions)
     assert measure(unseen[60:], tagger, recall=0.95).recall >= 0.95
 
 

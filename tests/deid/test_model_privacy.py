@@ -9,8 +9,8 @@ import pytest
 
 import invented_notes
 import seqlab
-from seqlab._core import features, stages
-from seqlab.models.file import Model
+from model_parts import feature_hits, settings_of, tensors_of
+from seqlab._core import stages
 from seqlab.words import Terms
 
 # Its letters are in no other word, so every n-gram and affix of it is its own.
@@ -35,23 +35,17 @@ def trained(learner, training, plain):
 
 def known_keys(tagger, surname):
     """The keys that notes about this surname have, in every style and place, and that any tensor holds."""
-    model = seqlab.load(tagger.to_bytes())._model
-    stored = np.concatenate([array.ravel() for array in model.tensors.values() if array.dtype == np.uint64])
-    # A linear model with the same features and no weights spells out the keys, those of a network too.
-    size = len(tagger.labels)
-    blank = {f"linear.{name}": array for name, array in seqlab.models.linear.empty(size).items()}
-    settings = {name: value for name, value in model.settings.items() if name != "network"}
-    core = seqlab.Tagger(Model(settings, model.tensors | blank))._core
+    tagger = seqlab.load(tagger.to_bytes())
+    stored = np.concatenate([array.ravel() for array in tensors_of(tagger.model).values() if array.dtype == np.uint64])
 
     keys = set()
     text = invented_notes.note(random.Random(6), FORMS, NAME).text
     for spelled in (str, str.upper, str.lower):
         text = text.replace(spelled(NAME), spelled(surname))
     for styled in (text, text.upper(), text.lower()):
-        bounds, ends, _, _ = core.read(styled)
-        table = features.Table(styled, bounds, ends, (), True)
-        keys |= {key for sentence in core.firings(table, [True] * len(ends)) for *_, key, _ in sentence}
-        keys |= {*table.break_contexts(np.arange(1, len(bounds))).tolist()}
+        [table] = tagger.pipeline.split((styled,))
+        keys |= {key for *_, key, _ in feature_hits(tagger.model.layer.scorer.features, table)}
+        keys |= {*table.break_contexts(np.arange(1, table.num_tokens)).tolist()}
     keys |= {*stages.word_keys([surname, surname.upper(), surname.lower()]).tolist()}
     return keys & {*stored.tolist()}
 
@@ -65,7 +59,7 @@ def test_a_name_in_two_training_notes_and_two_plain_ones_leaves_no_key(learner, 
         tagger = trained(learner, training=2, plain=2)
     for stranger in STRANGERS:
         assert known_keys(tagger, NAME) == known_keys(tagger, stranger)
-    written = tagger.to_bytes() + caplog.text.encode() + json.dumps(tagger._model.settings).encode()
+    written = tagger.to_bytes() + caplog.text.encode() + json.dumps(settings_of(tagger.model)).encode()
     assert not any(NAME.lower().encode(encoding) in written.lower() for encoding in ("utf-8", "utf-32-le"))
 
 

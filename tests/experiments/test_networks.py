@@ -2,7 +2,7 @@ import pytest
 
 import demo_corpus
 import seqlab
-from seqlab.learners import knowledge
+from seqlab.training_set import resources
 
 pytest.importorskip("torch")
 
@@ -31,14 +31,14 @@ def test_an_ensemble_of_all_three_learners(notes):
 
 def test_tuning_a_network(notes):
     result = seqlab.tune(notes, {"characters": ["none", "cnn"]}, learner=small(), folds=2, threads=2)
-    assert result.tagger._model.settings["network"]["characters"] == result.best.settings["characters"]
+    assert result.tagger.model.layer.scorer.network.characters == result.best.settings["characters"]
     with pytest.raises(seqlab.DataError, match="no usual grid"):
         seqlab.tune(notes, learner=small(), folds=2)
 
 
 def test_the_dials_networks_share_one_run_of_word2vec(notes, monkeypatch):
-    runs, word2vec = [], knowledge.word2vec
-    monkeypatch.setattr(knowledge, "word2vec", lambda *given, **named: runs.append(1) or word2vec(*given, **named))
+    runs, word2vec = [], resources.word2vec
+    monkeypatch.setattr(resources, "word2vec", lambda *given, **named: runs.append(1) or word2vec(*given, **named))
     learner = seqlab.LSTM(epochs=0, word_size=8, hidden_size=4, feature_size=0)
     tagger = seqlab.train(notes, learner=learner, unlabelled=notes, features=seqlab.Features(context=False), dial=True)
     assert tagger.curve.source == "cross-validation" and len(runs) == 1

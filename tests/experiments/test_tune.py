@@ -8,6 +8,8 @@ import demo_corpus
 import seqlab
 from seqlab import DataError, Document, Span, splitting
 from seqlab.experiments import Range, jobs, tune
+from seqlab.learners.fitting import fit_path
+from seqlab.training_set.preparing import prepare
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +89,13 @@ def test_nothing_held_out_reaches_a_folds_models(notes, learner, monkeypatch):
     tune(notes, learner=learner, folds=2, executor=executor)
     job = executor.jobs[0]
     assert not {d.text for d in job.training} & {d.text for d in job.held_out}
-    monkeypatch.setattr(jobs, "Tagger", lambda model: models.append(model.to_bytes()) or seqlab.Tagger(model))
+
+    def recorded(*arguments):
+        for value, tagger in fit_path(*arguments):
+            models.append(tagger.to_bytes())
+            yield value, tagger
+
+    monkeypatch.setattr(jobs, "fit_path", recorded)
     jobs.run_job(job)
     poisoned = [Document(d.text + "!" * n, [Span(0, 4, "new")]) for d in job.training for n in (1, 2, 3)]
     jobs.run_job(job._replace(held_out=poisoned))
@@ -97,7 +105,7 @@ def test_nothing_held_out_reaches_a_folds_models(notes, learner, monkeypatch):
 def test_feature_sets_and_cluster_counts(notes):
     executor, grid = Elsewhere(), {"features": ["base", "clusters", "clusters+thesaurus"], "clusters": [4, 8]}
     result = tune(notes, grid | {"context": False}, unlabelled=notes, keep_rare=True, folds=2, executor=executor)
-    used = [job.options["features"] for job in executor.jobs[::2]]
+    used = [job.recipe.features for job in executor.jobs[::2]]
     assert [(f.clusters and len(set(f.clusters.values())), f.thesaurus is not None) for f in used] == [
         (None, False),
         *((count, thesaurus) for thesaurus in (False, True) for count in (4, 8)),
@@ -161,6 +169,6 @@ def test_no_job_reads_a_term_list(notes, tmp_path):
 def test_a_path_of_penalties_heeds_the_weights_of_sentences(notes):
     """The preset deid gives its restyled copies less weight."""
     learner, weights = seqlab.SSVM(c=2, tolerance=0.001), [1, 0] * 6
-    path = jobs._PathLearner(learner, [2])
-    warm, cold = (seqlab.train(notes[:12], learner=one, weights=weights).transitions for one in (path, learner))
+    [(_, on_path)] = fit_path(learner, prepare(notes[:12], weights=weights), [2])
+    warm, cold = on_path.transitions, seqlab.train(notes[:12], learner=learner, weights=weights).transitions
     assert warm / abs(warm).max() == pytest.approx(cold / abs(cold).max(), abs=0.05)

@@ -1,24 +1,26 @@
 """The CRF's gradient against finite differences, and its solvers against the reference."""
 
 import logging
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import invented_notes
 import seqlab
 from dense_data import PROBLEMS, all_weights, dense_problem
 from seqlab import CRF, Document, Span, Template
+from seqlab.learners.linear_problem import SolverOptions
 from seqlab.reference import crf as reference
+from seqlab.training_set.preparing import prepare
 
 
 class Probe(CRF):
-    """Checks the gradient of whatever task it is given, along random directions from a random point."""
+    """Checks the gradient of whatever problem it is given, along random directions from a random point."""
 
-    def _solve(self, task, **options):
-        trainer, random = self._trainer(task, 1, 0), np.random.default_rng(0)
+    def solve(self, problem, options, run):
+        trainer, random = self._trainer(problem, SolverOptions(), run), np.random.default_rng(0)
         weights = trainer.weights
         centre = random.normal(0, 0.2, len(weights))
 
@@ -27,14 +29,14 @@ class Probe(CRF):
             return trainer.loss_and_gradient()
 
         _, gradient = loss_at(centre)
-        assert np.abs(gradient).max() > 0.01 or len(task.labels.names) == 1
+        assert np.abs(gradient).max() > 0.01 or len(problem.labels.names) == 1
         for direction in [gradient / (np.linalg.norm(gradient) or 1), *random.normal(0, 0.3, (4, len(weights)))]:
             if self.all_pairs is False:
                 direction *= gradient != 0  # a row has places for the pairs that were not seen
             slope = (loss_at(centre + 0.01 * direction)[0] - loss_at(centre - 0.01 * direction)[0]) / 0.02
             assert slope == pytest.approx(gradient @ direction, rel=0.01, abs=0.01)
         self.probed = True
-        return super()._solve(task, **options)
+        return super().solve(problem, options, run)
 
 
 @pytest.mark.parametrize("all_pairs", [None, True, False])
@@ -123,18 +125,26 @@ def test_l1_on_features_that_are_far_from_centred():
     assert CRF(c1=1, c2=0).fit(X, y).objective_ == pytest.approx(exact.objective_, rel=0.005)
 
 
-@pytest.mark.parametrize(
-    ("settings", "num_tokens", "passes"),
-    [
-        ({}, 10**6, 5),
-        ({}, 30_000, 10),
-        ({}, 5000, 1000),
-        ({"c1": 0.1}, 10**6, 1000),
-        ({"solver": "lbfgs"}, 10**6, 1000),
-    ],
-)
-def test_only_averaged_passes_over_much_data_are_cut_short_for_a_stand_in(settings, num_tokens, passes):
-    crf = CRF(**settings)
-    crf.history_ = [{"solver": settings.get("solver", "saga")}] * 20
-    task = SimpleNamespace(dataset=SimpleNamespace(num_tokens=num_tokens))
-    assert (crf._stand_in(task).max_iterations, crf.max_iterations) == (passes, 1000)
+def with_cheap_clone(crf, documents):
+    """The taggers that the learner and then its cheap clone fit, and that clone."""
+    data = prepare(documents)
+    problem, before = crf.problem_of(data), crf.get_params()
+    full, history = data.tagger(crf.solve_layer(data, problem)), list(crf.history_)
+    clone = crf.cheap_clone(problem)
+    rough = data.tagger(clone.solve_layer(data, problem))
+    assert (crf.get_params(), crf.history_) == (before, history)
+    return full, rough, clone
+
+
+def test_on_much_data_a_cheap_clone_takes_fewer_passes_and_tags_as_well():
+    crf, unseen = CRF(), invented_notes.notes(100, seed=1)
+    *taggers, clone = with_cheap_clone(crf, invented_notes.notes(1500, seed=0))
+    assert len(clone.history_) <= len(crf.history_) / 2
+    full, rough = (seqlab.evaluate(unseen, tagger.annotate(unseen)).f1 for tagger in taggers)
+    assert full > 0.9 and rough == pytest.approx(full, abs=0.01)
+
+
+@pytest.mark.parametrize(("options", "count"), [({}, 20), ({"c1": 0.1}, 1500), ({"solver": "lbfgs"}, 1500)])
+def test_on_little_data_or_with_no_mean_of_passes_a_cheap_clone_gives_the_same_model(options, count):
+    full, rough, _ = with_cheap_clone(CRF(**options), invented_notes.notes(count, seed=0))
+    assert rough.to_bytes() == full.to_bytes()

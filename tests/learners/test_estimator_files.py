@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import seqlab
+from model_parts import damaged
 from seqlab import CRF, Document, ModelError, Span, Tagger
-from seqlab.models.file import Model, opening
 
 NAMES = ["a\nb", "x --> y", "a\0b", "a\0c", "é", "😀", "\ud83d\ude00", ""]
 X = [[[name] for name in NAMES]]
@@ -69,13 +69,13 @@ def test_each_class_loads_only_its_own(crf):
 
 def test_a_file_that_is_cut_or_altered(crf):
     content = crf.to_bytes()
-    for damaged in (b"", content[:100], content[: len(content) // 2], content[:-1] + b"\xfe"):
+    for altered in (b"", content[:100], content[: len(content) // 2], content[:-1] + b"\xfe"):
         with pytest.raises(ModelError):
-            seqlab.load(damaged)
+            seqlab.load(altered)
 
 
 @pytest.mark.parametrize(
-    ("name", "change"),
+    ("path", "change"),
     [
         ("labels", lambda labels: labels[1:]),
         ("labels", lambda labels: [1, *labels[1:]]),
@@ -84,23 +84,21 @@ def test_a_file_that_is_cut_or_altered(crf):
         ("kind", lambda _: "other"),
         ("training", lambda training: {**training, "learner": "other"}),
         ("training", lambda training: {**training, "c2": "high"}),
-        ("outcome", lambda _: None),
-        ("names.sizes", lambda sizes: sizes[1:]),
-        ("names.sizes", lambda sizes: sizes + 1),
+        ("converged", lambda _: None),
+        ("objective", lambda _: "low"),
+        ("names/sizes", lambda sizes: sizes[1:]),
+        ("names/sizes", lambda sizes: sizes + 1),
         (
-            "names.text",
+            "names/text",
             lambda text: np.frombuffer(("é" * (len(text) // 2)).encode().ljust(len(text)), np.uint8),
         ),
-        ("names.text", lambda text: text | 0x80),
-        ("linear.dense", lambda dense: dense * np.nan),
-        ("linear.dense_keys", lambda keys: keys[::-1].copy()),
+        ("names/text", lambda text: text | 0x80),
+        ("weights/dense", lambda dense: dense * np.nan),
+        ("weights/dense_keys", lambda keys: keys[::-1].copy()),
     ],
 )
-def test_parts_that_do_not_fit_under_a_good_checksum(crf, name, change):
-    with opening(crf.to_bytes()) as model:
-        settings, tensors = model
-    part = settings if name in settings else tensors
-    part[name] = change(part[name])
+def test_parts_that_do_not_fit_under_a_good_checksum(crf, path, change):
+    content = damaged(crf._fitted, path, change)
     for load in (seqlab.load, CRF.load):
         with pytest.raises(ModelError):
-            load(Model(settings, tensors).to_bytes())
+            load(content)

@@ -6,10 +6,10 @@ import random
 import pytest
 
 import seqlab
+from model_parts import feature_hits
 from seqlab import Document, Span, Tokenizer
-from seqlab._core import features
-from seqlab.learners.letters import with_scripts_of
 from seqlab.models.linear import feature_keys
+from seqlab.training_set.letters import with_scripts_of
 
 NOTES = {
     "hangul": ("환자 {}님이 입원했다.", ["박서윤", "김도하", "이채온", "최라온", "정하람", "한새봄"]),
@@ -58,12 +58,13 @@ def test_the_privacy_rule_covers_runs_of_letters():
     def traces(patients):
         documents = [*notes(form, names[1:]), *(notes(form, names)[0].replace(group=f"p{n}") for n in range(patients))]
         tagger = seqlab.train(documents, learner=seqlab.CRF(c2=0.01))
+        scorer = tagger.model.layer.scorer
 
         def keys(name):
-            _, ends, text, bounds = tagger._core.read(form.format(name))
-            return {key for *_, key, _ in tagger._core.firings(features.Table(text, bounds, ends, (), True), [True])[0]}
+            [table] = tagger.pipeline.split((form.format(name),))
+            return {key for *_, key, _ in feature_hits(scorer.features, table)}
 
-        return (keys(names[0]) - keys("쿼뷘쯔")) & set(feature_keys(tagger._model.component("linear")).tolist())
+        return (keys(names[0]) - keys("쿼뷘쯔")) & set(feature_keys(scorer.weights).tolist())
 
     assert not traces(2) and traces(3)
 

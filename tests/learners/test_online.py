@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import seqlab
 from dense_data import all_weights, dense_problem
 from seqlab import AROW, DataError, PassiveAggressive, Perceptron
-from seqlab.learners.registry import by_name
 from seqlab.reference import online as reference
+from seqlab.training import learner_class, recipe_of
 from toy_sequences import toy_sequences
 
 LEARNERS = [Perceptron, PassiveAggressive, AROW]
@@ -87,9 +87,9 @@ def test_a_tagger_by_name_is_as_sure_as_it_is_right(name, tmp_path):
     scores = seqlab.evaluate(held_out, found)
     assert scores.f1 > 0.7
     assert np.mean([s.confidence for doc in found for s in doc.spans]) == pytest.approx(scores.precision, abs=0.1)
-    unchanged = seqlab.train(
-        training, learner=by_name(name, None, False, max_iterations=0), start=tagger, keep_rare=True
-    )
+    recipe = recipe_of(start=tagger)
+    idle = learner_class(name, recipe).for_recipe(recipe, max_iterations=0)
+    unchanged = seqlab.train(training, learner=idle, start=tagger, keep_rare=True)
     assert [doc.spans for doc in unchanged.annotate(held_out)] == [doc.spans for doc in found]
 
 

@@ -25,10 +25,10 @@ def traces(documents, name, stranger, learner="crf", **options):
 
     def keys(word):
         sentence = [(word,), ("was",), ("seen",), ("on",)]
-        return {key for token in token_keys(tagger._model.settings["features"], sentence) for key in token}
+        return {key for token in token_keys(tagger.model.layer.scorer.features, sentence) for key in token}
 
     assert name.encode() not in tagger.to_bytes()
-    return (keys(name) - keys(stranger)) & set(feature_keys(tagger._model.component("linear")).tolist())
+    return (keys(name) - keys(stranger)) & set(feature_keys(tagger.model.layer.scorer.weights).tolist())
 
 
 @pytest.mark.parametrize("learner", ["crf", "ssvm"])

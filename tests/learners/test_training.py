@@ -10,8 +10,9 @@ import pytest
 
 import seqlab
 from seqlab import CRF, SSVM, DataError, Document, Features, Span
-from seqlab.learners.describing import settled
-from seqlab.learners.presets import PRESETS
+from seqlab.presets import PRESETS
+from seqlab.training_set.featurize import settled_options
+from seqlab.training_set.recipe import Needs, Recipe
 
 ENDLESS = [
     CRF(tolerance=0, c2=1e-9, max_iterations=10**9),
@@ -75,7 +76,7 @@ def test_other_threads_run_during_training_and_ctrl_c_ends_it(notes, learner):
 
 def test_an_option_that_is_given_beats_a_preset_even_at_its_default():
     def settled_as(features, preset="deid"):
-        return settled(pickle.loads(pickle.dumps(features)), PRESETS[preset])
+        return settled_options(Recipe(pickle.loads(pickle.dumps(features)), preset=PRESETS[preset]), Needs())
 
     assert settled_as(Features()).window == 3 and settled_as(Features(sections=None)).sections is False
     assert settled_as(Features(window=2)).window == settled_as(Features(2)).window == 2

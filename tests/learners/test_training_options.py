@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import seqlab
-from core_scores import flat_scores
+from model_parts import sentence_scores, tensors_of
 from seqlab import CRF, DataError, Document, Span, Template
-from seqlab.learners import targets
-from seqlab.learners.partial import gather_partly_labelled
+from seqlab.training_set import targets
+from seqlab.training_set.partial import gather_partly_labelled
 
 WORDS = Template("U0:%x[0,0]\nU1:%x[-1,0]\nB2:%x[0,0]\nB")
 DRUGS = ["take/O aspirin/B-DRUG now/O", "folic/B-DRUG acid/I-DRUG helps/O"]
@@ -31,10 +31,10 @@ def columns(tmp_path):
 
 def scores(tagger, words):
     """The emissions [token, label] and transitions [step, from, to] of a sentence."""
-    emissions, transitions = flat_scores(tagger, words)
+    [(emissions, transitions)] = sentence_scores(tagger, [words])
     size = len(tagger.labels)
-    steps = np.broadcast_to(transitions.reshape(-1, size, size), (len(words) - 1, size, size))
-    return emissions.reshape(-1, size), steps
+    steps = np.broadcast_to(transitions, (len(words) - 1, size, size))
+    return emissions, steps
 
 
 def fitted(documents, *, c2=0.1, **options):
@@ -65,7 +65,7 @@ def test_the_loss_sums_over_unknown_labels(columns):
     sentences = [*DRUGS, "take/O folic/? acid/I-DRUG", "a/? b/?"]
     tagger, objective = fitted(columns(*sentences), features=WORDS, unknown_label="?")
     assert tagger.labels == ("B-DRUG", "I-DRUG", "O")
-    weights = [array for array in tagger._model.component("linear").values() if array.dtype == np.float32]
+    weights = [array for array in tensors_of(tagger.model.layer).values() if array.dtype == np.float32]
     expected = 0.1 * sum(np.square(array).sum() for array in weights)
     for sentence in sentences:
         words, labels = zip(*(token.split("/") for token in sentence.split()), strict=True)
@@ -117,7 +117,7 @@ def test_an_unknown_span_teaches_no_label_and_no_sentence_break():
     unsure = Document("Take aspirin now. Then rest.", [Span(0, 28, "?")])
     tagger = seqlab.train([sure] * 3 + [unsure] * 9, unknown_label="?", keep_rare=True)
     assert tagger.types == ("DRUG",) and tagger.tag(sure.text) == sure.spans
-    assert len(tagger._model.tensors["tokenizer.unbroken"]) == 0
+    assert len(tagger.model.no_break_contexts) == 0
     with pytest.raises(DataError, match="fully labelled"):
         seqlab.train([sure], dev=[unsure], unknown_label="?")
 
@@ -152,10 +152,10 @@ def test_further_training_never_weakens_privacy_in_silence(columns, caplog, befo
     with caplog.at_level(logging.WARNING, "seqlab"):
         further = seqlab.train(columns("Quorvin/B-NAME"), start=first, keep_rare=after)
     assert "rare words" in caplog.text
-    assert further._model.settings["training"]["keep_rare"] == (before or after)
-    assert further._model.settings["features"]["mask_numbers"]
+    assert further.model.keep_rare == (before or after)
+    assert further.model.layer.scorer.features.mask_numbers
     [key] = seqlab._core.features.attribute_keys(["U0:Quorvin"])
-    assert (key in further._model.tensors["linear.dense_keys"]) == after
+    assert (key in further.model.layer.scorer.weights["dense_keys"]) == after
 
 
 def test_what_further_training_refuses(columns):

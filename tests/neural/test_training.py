@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,13 +9,16 @@ import torch
 
 import demo_corpus
 import seqlab
+from model_parts import tensors_of
 from seqlab import LSTM, DataError, Document, Features, ModelError, Span
 from seqlab._core.stages import word_keys
-from seqlab.learners import lstm_inputs, lstm_training
-from seqlab.models.file import opening
+from seqlab.learners import lstm_inputs
+from seqlab.learners.checkpoints import Checkpoint
+from seqlab.learners.network_loop import NetworkLoop
 from seqlab.reference.features import token_keys
 from seqlab.torch import recurrent
 from seqlab.torch.trainer import Trainer
+from seqlab.training_set.data import TrainingSet
 from seqlab.words import Clusters, Terms, Vectors
 
 NOTES = demo_corpus.read()
@@ -34,12 +38,17 @@ def named_notes(*names):
     return [Document(f"{name} was seen on day {day}.", [Span(0, len(name), "Name")]) for day, name in enumerate(names)]
 
 
+def whole_batches(inputs, size):
+    """The batches of an epoch, with no word or feature dropped."""
+    inputs._chance_unknown[:] = inputs._word_dropout = inputs._feature_dropout = 0
+    inputs._batch_size = size
+    return inputs.batches(np.random.default_rng(0))
+
+
 def assert_same_scores(tagger, run):
-    inputs, network = run._inputs, run._trainer.network
-    inputs._chance_unknown[:] = 0
-    native = [flat.reshape(-1, len(tagger.labels)) for flat, _ in tagger._core.score_table(run._lesson.table())]
-    buckets = inputs.buckets(16, np.random.default_rng(0))
-    for sentences, batch in zip(buckets, inputs.batches(16, np.random.default_rng(0)), strict=True):
+    inputs, network = run.inputs, run.network
+    native = [emissions for emissions, _ in tagger.model.layer.scores(run.data.examples().table)]
+    for sentences, batch in zip(inputs.buckets(np.random.default_rng(0)), whole_batches(inputs, 16), strict=True):
         found = np.concatenate([native[number] for number in sentences])
         wanted = network(batch)[0].numpy(force=True)
         assert wanted.std() > 0.1
@@ -48,9 +57,19 @@ def assert_same_scores(tagger, run):
 
 @pytest.fixture
 def runs(monkeypatch):
-    """The runs that the test makes, with their networks and inputs."""
-    made, train = [], lstm_training._Run.train
-    monkeypatch.setattr(lstm_training._Run, "train", lambda run: made.append(run) or train(run))
+    """The runs that the test makes, with their training sets, networks and inputs."""
+    made, fit_layer, run = [], LSTM.fit_layer, NetworkLoop.run
+
+    def fit_and_record(learner, data):
+        made.append(SimpleNamespace(data=data))
+        return fit_layer(learner, data)
+
+    def run_and_record(loop, dev_score):
+        made[-1].inputs, made[-1].network = loop._inputs, loop._trainer.network
+        return run(loop, dev_score)
+
+    monkeypatch.setattr(LSTM, "fit_layer", fit_and_record)
+    monkeypatch.setattr(NetworkLoop, "run", run_and_record)
     return made
 
 
@@ -79,7 +98,7 @@ def test_the_cores_scores_are_pytorchs(runs, characters, peepholes, output):
     tagger = seqlab.train(NOTES[:12], learner=learner, features=features)
     (run,) = runs
     assert_same_scores(tagger, run)
-    np.testing.assert_array_equal(tagger.transitions, run._trainer.network.crf.transitions.detach())
+    np.testing.assert_array_equal(tagger.transitions, run.network.crf.transitions.detach())
     assert tagger.transitions.any() == (output == "crf")
 
 
@@ -87,9 +106,8 @@ def test_the_cores_scores_are_pytorchs(runs, characters, peepholes, output):
 def test_padding_changes_no_loss(runs, peepholes):
     documents = [Document("Ann left", [Span(0, 3, "Name")]), Document("so " * 48 + "did Bo", [Span(148, 150, "Name")])]
     seqlab.train(documents, learner=tiny(characters="both", peepholes=peepholes), keep_rare=True)
-    inputs, network = runs[0]._inputs, runs[0]._trainer.network
-    inputs._chance_unknown[:] = 0
-    (together,), apart = ([network.loss(b).item() for b in inputs.batches(n, np.random.default_rng(0))] for n in (2, 1))
+    inputs, network = runs[0].inputs, runs[0].network
+    (together,), apart = ([network.loss(batch, None).item() for batch in whole_batches(inputs, n)] for n in (2, 1))
     assert together == pytest.approx(sum(apart), rel=1e-5) and min(apart) > 0
 
 
@@ -127,11 +145,11 @@ def test_it_tags_where_pytorch_is_missing(trained, tmp_path):
 def test_the_papers_preset(device):
     learner = LSTM(epochs=2, characters="both", device=device)
     tagger = seqlab.train(NOTES[:6], learner=learner, preset="liu2017")
-    arrays, settings = tagger._model.component("lstm"), tagger._model.settings
+    arrays, training = tagger.model.layer.scorer.weights, tagger.model.layer.training
     assert arrays["sentence.input"].shape == (2, 50 + 25 + 2 * 25, 400) and arrays["sentence.peepholes"].any()
-    assert arrays["sentence.recurrent"].shape == (2, 100, 400) and settings["tokenizer"] == tagger.tokenizer.to_dict()
-    assert tagger.tokenizer == seqlab.Tokenizer("liu2017")
-    assert settings["training"].items() >= {"optimizer": "sgd", "learning_rate": 0.005, "clip": 5}.items()
+    assert arrays["sentence.recurrent"].shape == (2, 100, 400)
+    assert seqlab.load(tagger.to_bytes()).tokenizer == tagger.tokenizer == seqlab.Tokenizer("liu2017")
+    assert training.items() >= {"optimizer": "sgd", "learning_rate": 0.005, "clip": 5}.items()
     assert learner.history_[1]["objective"] < learner.history_[0]["objective"]
 
 
@@ -159,7 +177,7 @@ def test_the_seed_decides_the_file_and_pytorchs_own_state_is_left_alone():
 
 def test_training_stops_early_and_keeps_the_best_epoch(monkeypatch):
     scores, seen = iter([0.1, 0.5, 0.4, 0.3]), []
-    monkeypatch.setattr(lstm_training.Lesson, "dev_score", lambda _, tagger: seen.append(tagger) or next(scores))
+    monkeypatch.setattr(TrainingSet, "dev_score", lambda data, layer: seen.append(data.tagger(layer)) or next(scores))
     learner = tiny(50, patience=2)
     tagger = seqlab.train(NOTES[:5], learner=learner, dev=NOTES[5:9])
     assert len(learner.history_) == 4 and tagger.to_bytes() == seen[1].to_bytes()
@@ -183,7 +201,7 @@ def test_an_interrupted_run_resumes_to_the_same_file(tmp_path, monkeypatch, opti
     steps, stop = len(calls), 2 * len(calls)
     with pytest.raises(KeyboardInterrupt):
         train(checkpoint=path)
-    monkeypatch.setattr("seqlab.learners.knowledge.word2vec", None)
+    monkeypatch.setattr("seqlab.training_set.resources.word2vec", None)
     assert train(checkpoint=path) == unbroken and len(calls) == stop + steps // 3
 
     with pytest.raises(ModelError, match="other settings"):
@@ -202,10 +220,9 @@ def test_a_checkpoint_lists_no_rare_word(tmp_path):
         return seqlab.train(notes, learner=tiny(epochs, checkpoint=checkpoint), features=features, dev=notes).to_bytes()
 
     train(1, tmp_path / "state")
-    with opening(tmp_path / "state", checkpoint=True) as saved:
-        given = saved.component("vectors")
-        rare = given["word_vectors"][1:][given["word_keys"] == word_keys(["quorvix"])].tobytes()
-        assert [name for name, array in saved.tensors.items() if rare in array.tobytes()] == ["vectors.word_vectors"]
+    saved = Checkpoint(tmp_path / "state").saved
+    rare = saved.constants["word_vectors"][1:][saved.constants["word_keys"] == word_keys(["quorvix"])].tobytes()
+    assert [name for name, array in tensors_of(saved).items() if rare in array.tobytes()] == ["constants/word_vectors"]
     assert train(1, tmp_path / "state") == train(1)
     assert train(3, tmp_path / "state") == train(3)
     with pytest.raises(ModelError, match="has done 3 epochs, more than 2"):
@@ -221,8 +238,8 @@ def test_further_training_resumes_from_the_saved_copy_of_its_start(tmp_path, tra
 
 def test_a_checkpoint_with_no_epoch_stands_in_no_runs_way(tmp_path):
     for documents in (NOTES[:4], NOTES[:5]):
-        with pytest.raises(DataError, match=r"lower the learning rate from 1e\+30$"):
-            seqlab.train(documents, learner=tiny(learning_rate=1e30, checkpoint=tmp_path / "state"))
+        with pytest.raises(DataError, match=r"lower the learning rate from 1e\+29$"):
+            seqlab.train(documents, learner=tiny(learning_rate=1e29, checkpoint=tmp_path / "state"))
     mended = seqlab.train(NOTES[:5], learner=tiny(checkpoint=tmp_path / "state"))
     assert mended.to_bytes() == seqlab.train(NOTES[:5], learner=tiny()).to_bytes()
 
@@ -239,10 +256,10 @@ def test_a_checkpoint_that_is_a_pickle_or_a_model_is_refused_and_left(tmp_path, 
 
 @pytest.mark.parametrize("output", ["crf", "softmax"])
 def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(tmp_path, monkeypatch, output):
-    learner, epoch = tiny(3, checkpoint=tmp_path / "state", output=output), lstm_training._Run._epoch
+    learner, epoch = tiny(3, checkpoint=tmp_path / "state", output=output), NetworkLoop._epoch
 
     def spoiled(run, bar):
-        if run.history:
+        if run._history:
             run._trainer.network.output.bias.data[0] = torch.nan
         return epoch(run, bar)
 
@@ -250,12 +267,12 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(tmp_path, monk
         monkeypatch.context() as patch,
         pytest.raises(DataError, match=r"in epoch 2.*state still holds.*epochs=1"),
     ):
-        patch.setattr(lstm_training._Run, "_epoch", spoiled)
+        patch.setattr(NetworkLoop, "_epoch", spoiled)
         seqlab.train(NOTES[:5], learner=learner)
     resumed = seqlab.train(NOTES[:5], learner=learner)
     assert resumed.to_bytes() == seqlab.train(NOTES[:5], learner=tiny(3, output=output)).to_bytes()
     with pytest.raises(DataError, match="lower the learning rate"):
-        seqlab.train(NOTES[:5], learner=tiny(learning_rate=1e30, output=output))
+        seqlab.train(NOTES[:5], learner=tiny(learning_rate=1e29, output=output))
 
 
 def test_the_privacy_rule_covers_words_characters_and_the_moves_of_known_vectors():
@@ -263,7 +280,7 @@ def test_the_privacy_rule_covers_words_characters_and_the_moves_of_known_vectors
 
     def arrays(times, features=None, epochs=2):
         documents = named_notes(*["Ann", "Bob", "Cy"] * 3, *["Quorvix"] * times, *["Žed"] * times)
-        return seqlab.train(documents, learner=tiny(epochs), features=features)._model.component("lstm")
+        return seqlab.train(documents, learner=tiny(epochs), features=features).model.layer.scorer.weights
 
     def vector(found, word):
         return found["word_vectors"][1:][found["word_keys"] == word_keys([word])].tolist()
@@ -271,7 +288,7 @@ def test_the_privacy_rule_covers_words_characters_and_the_moves_of_known_vectors
     for times in (2, 3):
         found = arrays(times, Features(affixes=3))
         assert bool(vector(found, "quorvix")) == (word_keys(["Ž"]) in found["character_keys"]) == (times == 3)
-        described = Features(window=0, affixes=3).settings(num_columns=0, spaced=False, mask_numbers=True)
+        described = Features(window=0, affixes=3).spelled_out(num_columns=0, spaced=False, mask_numbers=True)
         own, strangers = (set(*token_keys(described, [(word,)])) for word in ("Quorvix", "Zzzzzzz"))
         assert bool((own - strangers) & set(found["feature_keys"].tolist())) == (times == 3)
         public = Features(vectors=vectors, public_words=True, context=False)
@@ -328,7 +345,7 @@ def test_further_training_keeps_the_network_and_adds_labels(trained):
     assert f1(seqlab.train(more, learner=LSTM(epochs=30, learning_rate=0.01), start=trained, keep_rare=True), more) == 1
     with pytest.raises(ValueError, match="hidden_size=32"):
         seqlab.train(more, learner=LSTM(hidden_size=5), start=trained)
-    with pytest.raises(ValueError, match="only by the learner lstm"):
+    with pytest.raises(ValueError, match="the learner crf cannot train further a model of the kind lstm"):
         seqlab.train(more, learner="crf", start=trained)
 
 
@@ -339,7 +356,7 @@ def test_further_training_reads_the_rare_keys_that_it_knows_and_leaves_their_vec
 
     def moved(documents, kind):
         further = seqlab.train(documents, learner=learner, start=trained)
-        before, after = (tagger._model.component("lstm") for tagger in (trained, further))
+        before, after = (tagger.model.layer.scorer.weights for tagger in (trained, further))
         keys = before[f"{kind}_keys"]
         known = after[f"{kind}_vectors"][-len(after[f"{kind}_keys"]) :][np.isin(after[f"{kind}_keys"], keys)]
         return set(keys[(known != before[f"{kind}_vectors"][-len(keys) :]).any(axis=1)].tolist())
@@ -362,13 +379,13 @@ def test_a_long_sentence_is_cut_between_spans(runs, monkeypatch):
     words = ["a"] * 33 + ["b" * 10_000]
     text = " ".join(words)
     seqlab.train([Document(text, [Span(16, 25, "X")])], learner=tiny(characters="both"), keep_rare=True)
-    assert runs[0]._inputs._lengths.tolist() == [13, 7, 10, 4]
+    assert runs[0].inputs._lengths.tolist() == [13, 7, 10, 4]
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"characters": "gru"}, "characters must be one of"),
+        ({"characters": "gru"}, "no characters 'gru'; choose from cnn, lstm, both, none"),
         ({"hidden_size": 0}, "hidden_size must be from 1"),
         ({"dropout": 1}, "dropout"),
         ({"peepholes": "no"}, "True or False"),
@@ -386,8 +403,12 @@ def test_the_dev_set_is_scored_with_only_the_vectors_that_it_reads(monkeypatch):
     words = sorted({word for note in NOTES for word in note.text.lower().split()}) + [f"w{n}x" for n in range(5000)]
     vectors = Vectors(words, np.random.default_rng(0).normal(size=(len(words), 8)).astype(np.float32))
     dev, scored = NOTES[40:], []
-    monkeypatch.setattr(lstm_training.Lesson, "dev_score", lambda lesson, tagger: scored.append(tagger) or 0)
+    monkeypatch.setattr(TrainingSet, "dev_score", lambda data, layer: scored.append(data.tagger(layer)) or 0)
     whole = seqlab.train(NOTES[:8], learner=tiny(1), features=Features(vectors=vectors), keep_rare=True, dev=dev)
-    assert len(scored[0]._model.tensors["lstm.word_keys"]) < 2000 < len(whole._model.tensors["lstm.word_keys"])
+    assert (
+        len(scored[0].model.layer.scorer.weights["word_keys"])
+        < 2000
+        < len(whole.model.layer.scorer.weights["word_keys"])
+    )
     for sentence in (sentence for note in dev for sentence in whole.tokenizer.sentences(note.text)):
         np.testing.assert_array_equal(scored[0].marginals(sentence), whole.marginals(sentence))

@@ -1,20 +1,23 @@
 """Adds the saved models that are missing, each with its expected output: `python tests/saved_models/make.py`.
 
 A file that is there stays as it is. It stands for the files that users hold, so it is never made again.
-For a new kind of model, or a new format, add a line to KINDS.
+For a new kind of model, add a line to KINDS and its name to the latest format in FORMATS. For a new format, add a row
+to FORMATS.
 """
 
 import json
 import random
+import re
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import seqlab
-from invented_notes import FORMS, note
+from invented_notes import FORMS, note, word
 from saved_models.outputs import FOLDER, outputs
 from seqlab import CRF, LSTM, SSVM, Features, Template, Tokenizer, words
+from seqlab.models.file import FORMAT_VERSION
 from toy_sequences import toy_sequences
 
 # Each model has few types and features, so that it is small.
@@ -68,6 +71,19 @@ def with_knowledge():
     )
 
 
+def with_context():
+    """Only the rest of its note tells a later mention of a name from one of a drug, so context gets weights."""
+    chance, made = random.Random(0), []
+    for _ in range(45):
+        name, drug = word(chance), word(chance)
+        short = {one: one[::2].upper() for one in sorted([name, drug])}
+        text = f"Her cousin {name} ({short[name]}) takes {drug} ({short[drug]}). "
+        text += "".join(f"We discussed {one} today. " for one in [*short, *short.values()])
+        found = re.finditer(rf"\b({name}|{short[name]})\b", text)
+        made.append(seqlab.Document(text, [seqlab.Span(*at.span(), "NAME") for at in found]))
+    return seqlab.train(made + documents(), features=SMALL._replace(context=True), scheme="bio")
+
+
 def estimator(learner):
     return learner.fit(*toy_sequences(20))
 
@@ -86,12 +102,27 @@ KINDS = {
     "ensemble": lambda: seqlab.ensemble([tagger(scheme="bio"), network(characters="none")], weights=[2, 1]),
     "deid": lambda: tagger(SMALL, preset="deid", scheme="bio", dev=documents(30, 3)),
     "knowledge": with_knowledge,
+    "context": with_context,
 }
 
+FORMATS = {
+    1: (
+        FOLDER,
+        [
+            *("crf", "ssvm", "perceptron", "passive-aggressive", "arow", "template", "estimator-crf", "estimator-ssvm"),
+            *("lstm-int8", "lstm-float32", "ensemble", "deid", "knowledge", "context"),
+        ],
+    ),
+    2: (FOLDER / "format2", ["knowledge", "context", "template", "lstm-int8", "ensemble", "deid", "estimator-crf"]),
+}
+"""The folder of each format's files, and their kinds."""
+
 if __name__ == "__main__":
-    for name, make in KINDS.items():
-        if not (path := FOLDER / f"{name}.seqlab").exists():
-            model = make()
+    folder, names = FORMATS[FORMAT_VERSION]
+    folder.mkdir(exist_ok=True)
+    for name in names:
+        if not (path := folder / f"{name}.seqlab").exists():
+            model = KINDS[name]()
             lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in outputs(model).items()]
             path.with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
             model.save(path)

@@ -4,32 +4,80 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import seqlab
-from saved_models.make import KINDS
-from saved_models.outputs import FOLDER, outputs
+from model_parts import file_of, file_parts
+from saved_models.make import FORMATS, KINDS
+from saved_models.outputs import FOLDER, TEXT, outputs
 from seqlab import ModelError
+from seqlab._core.features import attribute_keys
+from seqlab.learners.checkpoints import Checkpoint
+from seqlab.models import linear
 from seqlab.models.file import FORMAT_VERSION
 
-
-def test_every_file_has_its_kind():
-    assert {path.stem for path in FOLDER.glob("*.seqlab")} == set(KINDS)
+FILES = {folder / f"{kind}.seqlab": version for version, (folder, kinds) in FORMATS.items() for kind in kinds}
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_the_output_is_the_same(kind):
-    found = outputs(seqlab.load(FOLDER / f"{kind}.seqlab"))
-    expected = json.loads((FOLDER / f"{kind}.json").read_text())
+def test_every_file_has_its_kind_and_its_format():
+    assert {path: file_parts(path.read_bytes())[0] for path in FOLDER.rglob("*.seqlab")} == FILES
+    assert {path.stem for path in FILES} == set(KINDS) and FORMAT_VERSION in FORMATS
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{FILES[path]}-{path.stem}")
+def test_the_output_is_the_same(path, saved_again):
+    model = seqlab.load(path)
+    if saved_again:
+        content = model.to_bytes()
+        model = seqlab.load(content)
+        assert file_parts(content)[0] == FORMAT_VERSION and model.to_bytes() == content
+    found, expected = outputs(model), json.loads(path.with_suffix(".json").read_text())
     # Instruction sets add in different orders, which can round a network's 8-bit state the other way.
-    tolerance = 2e-3 if kind in ("lstm-int8", "ensemble") else 1e-4
+    tolerance = 2e-3 if path.stem in ("lstm-int8", "ensemble") else 1e-4
     assert found.pop("probabilities") == pytest.approx(expected.pop("probabilities"), abs=tolerance)
     assert found == expected and expected.get("spans") != []
 
 
+def cells(arrays, num_labels):
+    return set(zip(*(column.tolist() for column in linear.nonzero_cells(arrays, num_labels)), strict=True))
+
+
+def test_the_migration_moves_exactly_the_weights_of_context():
+    """Format 1 kept them among the scorer's. The same training now keeps them apart from the start."""
+    _, _, tensors = file_parts((FOLDER / "context.seqlab").read_bytes())
+    mixed = {name.removeprefix("linear."): array for name, array in tensors.items() if name.startswith("linear.")}
+    tagger = seqlab.load(FOLDER / "context.seqlab")
+    layer, apart = tagger.model.layer, seqlab.load(FOLDER / "format2" / "context.seqlab").model.layer
+    own, context = (cells(arrays, len(tagger.labels)) for arrays in (layer.scorer.weights, layer.context))
+    assert own | context == cells(mixed, len(tagger.labels)) and not own & context
+    moved, left = (set(linear.feature_keys(arrays).tolist()) for arrays in (layer.context, layer.scorer.weights))
+    assert moved == set(linear.feature_keys(apart.context).tolist())
+    assert left == set(linear.feature_keys(apart.scorer.weights).tolist())
+
+    [table] = tagger.pipeline.split((TEXT,))
+    read = set(attribute_keys([name for _, name in layer.core.context_features(table)]).tolist())
+    assert read & moved and not read & left
+
+
+def test_the_migration_makes_up_no_context():
+    assert seqlab.load(FOLDER / "crf.seqlab").model.layer.context is None
+
+
+@pytest.mark.parametrize("load", [seqlab.load, Checkpoint])
+def test_a_checkpoint_of_format_1_is_refused_and_left(load, tmp_path):
+    settings = {"kind": "checkpoint", "digests": {"settings": "00", "data": "00"}, "history": [{"iteration": 1}]}
+    (tmp_path / "state").write_bytes(content := file_of(1, settings, {"trainer.steps": np.ones(1, np.float32)}))
+    with pytest.raises(ModelError, match=r"state: this is a checkpoint of an earlier seqlab; finish .* or delete"):
+        load(tmp_path / "state")
+    assert (tmp_path / "state").read_bytes() == content
+
+
 def test_none_needs_pytorch():
     code = "import seqlab, sys; sys.modules['torch'] = None; [seqlab.load(p).tag('Dr. Vole') for p in sys.argv[1:]]"
-    subprocess.run([sys.executable, "-c", code, *FOLDER.glob("lstm-*.seqlab"), FOLDER / "ensemble.seqlab"], check=True)
+    networks = [*FOLDER.rglob("lstm-*.seqlab"), *FOLDER.rglob("ensemble.seqlab")]
+    subprocess.run([sys.executable, "-c", code, *networks], check=True)
 
 
 def later_file(settings, header=None, data=b""):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import seqlab
+from model_parts import SCORER, damaged
 from seqlab import Features, ModelError, ensemble
-from seqlab.models.file import Model
 
 TEXT = "She denies chest pain (CP) and takes aspirin daily. An ECG was normal.\nCP again today."
 TOKENS = ["Takes", "aspirin", "for", "pain"]
@@ -46,7 +46,7 @@ def test_a_member_applies_its_document_context(trained, notes):
 
 def test_members_with_the_same_features_are_summed_into_one(trained):
     joined = ensemble([seqlab.load(trained["crf"].to_bytes()), trained["ssvm"]])
-    assert not any(name.startswith("member") for name in joined._model.tensors)
+    assert joined.model.layer.scorer.kind == "linear" and not joined.model.layer.scorer.inner_models
     assert joined.to_bytes() == ensemble([trained["crf"], trained["ssvm"]]).to_bytes()
 
 
@@ -61,9 +61,20 @@ def test_it_is_an_ordinary_tagger_in_one_file(trained, notes, tmp_path):
     assert np.allclose(joined.marginals(TOKENS).sum(axis=1), 1)
     assert seqlab.Span(0, 3, "test") in joined.tag(TEXT, pinned=[seqlab.Span(0, 3, "test")])
     assert all(sum(r.weight for r in one.reasons) == pytest.approx(one.margin) for one in joined.explain(TEXT))
-    assert seqlab.train(notes[:9], features=Features(taggers=[joined], context=False)).tag(TEXT) is not None
     with pytest.raises(ValueError, match="not trained further"):
         seqlab.train(notes, start=joined)
+
+
+def test_its_labels_are_features_of_another_model(trained, notes):
+    """The outer model sees so few notes that it owes most of what it finds to the ensemble."""
+    joined = ensemble([ensemble([trained["ssvm"], trained["bio"]]), trained["context"]])
+    alone, stacked = (
+        seqlab.load(seqlab.train(notes[25:29], features=Features(taggers=inner, context=False)).to_bytes())
+        for inner in ([], [joined])
+    )
+    before, after = (seqlab.evaluate(notes[29:], tagger.annotate(notes[29:])).f1 for tagger in (alone, stacked))
+    assert after > before + 0.1
+    assert any(reason.feature == "model1" for one in stacked.explain(TEXT) for reason in one.reasons)
 
 
 def test_a_dev_set_turns_a_bad_member_down(trained, notes):
@@ -71,13 +82,13 @@ def test_a_dev_set_turns_a_bad_member_down(trained, notes):
     wrong = [note.replace(spans=[span.replace(label=shifted[span.label]) for span in note.spans]) for note in notes]
     members, dev = [seqlab.train(wrong), trained["bio"]], notes[25:]
     equal, chosen = ensemble(members), ensemble(members, dev=dev)
-    assert chosen._model.settings["training"]["weights"][0] <= 0.2
+    assert chosen.model.layer.training["weights"][0] <= 0.2
     assert seqlab.evaluate(dev, chosen.annotate(dev)).f1 > seqlab.evaluate(dev, equal.annotate(dev)).f1 + 0.1
 
 
 def test_it_has_the_weakest_privacy_setting(trained, notes, caplog):
     joined = ensemble([trained["crf"], seqlab.train(notes[:5], keep_rare=["test"])])
-    assert joined._model.settings["training"]["keep_rare"] == ["test"] and "kept rare words" in caplog.text
+    assert joined.model.keep_rare == ["test"] and "kept rare words" in caplog.text
 
 
 def test_members_that_do_not_fit_are_refused(trained, notes):
@@ -94,8 +105,10 @@ def test_members_that_do_not_fit_are_refused(trained, notes):
             ensemble([trained["crf"]] * 2, **options)
 
 
-@pytest.mark.parametrize("damage", [{"weights": [0.5]}, {"weights": [0.5, float("nan")]}, {"members": [{}, {}]}])
+@pytest.mark.parametrize(
+    "damage", [{"weights": [0.5]}, {"weights": [0.5, 10**400]}, {"weights": [0.5, float("nan")]}, {"members": [{}, {}]}]
+)
 def test_a_damaged_ensemble_is_refused(trained, damage):
-    settings, tensors = ensemble([trained["crf"], trained["bio"]])._model
+    joined = ensemble([trained["crf"], trained["bio"]])
     with pytest.raises(ModelError, match="damaged"):
-        seqlab.load(Model(settings | {"features": settings["features"] | damage}, tensors).to_bytes())
+        seqlab.load(damaged(joined.model, SCORER, lambda scorer: scorer | damage))

@@ -1,5 +1,6 @@
 """The folded, cached scores of the built-in features against the reference's keys."""
 
+import dataclasses
 import itertools
 
 import numpy as np
@@ -7,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqlab
-from seqlab import CRF, Document, Features, Span, Tagger, Tokenizer
+from model_parts import linear_tagger
+from seqlab import CRF, Document, Features, Span
 from seqlab._core import features as core
-from seqlab.models.file import Model, named
 from seqlab.models.linear import feature_keys
 from seqlab.reference.features import token_keys
 from seqlab.reference.hashing import hash_text
@@ -57,20 +58,10 @@ def tagger_over(described, keys, num_labels):
         "sparse_sizes": np.ones(len(sparse_keys), np.uint16),
         "sparse_labels": labels.astype(np.uint16),
         "sparse": cells.astype(np.float32),
-        "edge_keys": np.zeros(0, np.uint64),
-        "edges": np.zeros(0, np.float32),
-        "transitions": np.zeros(num_labels**2, np.float32),
     }
     rows = dict(zip(dense_keys, dense, strict=True))
     rows |= zip(sparse_keys, np.eye(num_labels, dtype=np.float32)[labels] * cells[:, None], strict=True)
-    described = {
-        "kind": "tagger",
-        "labels": [f"label{number}" for number in range(num_labels)],
-        "scheme": "given",
-        "tokenizer": Tokenizer().to_dict(),
-        "features": described,
-    }
-    return Tagger(Model(described, named("linear", arrays) | {"tokenizer.unbroken": np.zeros(0, np.uint64)})), rows
+    return linear_tagger(described, num_labels, **arrays), rows
 
 
 def check_scores(described, sentence, gaps, num_labels):
@@ -84,8 +75,8 @@ def check_scores(described, sentence, gaps, num_labels):
     table = core.Table(text, np.array(bounds), np.array([len(sentence)]), columns, True)
     expected = [sum((rows.get(key, 0) for key in token), np.zeros(num_labels)) for token in keys]
     for _ in ("cold", "cached"):
-        [(emissions, _)] = tagger._core.score_table(table)
-        assert np.array_equal(emissions, np.ravel(expected))
+        [(emissions, _)] = tagger.model.layer.scores(table)
+        assert np.array_equal(emissions, expected)
 
 
 @given(st.text(st.characters(), max_size=20))
@@ -110,13 +101,15 @@ def test_the_hash_has_no_collision_among_a_million_near_neighbours():
 @given(FEATURES, SENTENCES, st.booleans(), st.sampled_from([1, 5, 9, 40, 101]), st.data())
 def test_scores(features, sentence, mask_numbers, num_labels, data):
     gaps = [data.draw(st.integers(0, 2)) for _ in sentence[1:]]
-    check_scores(features.settings(num_columns=1, spaced=True, mask_numbers=mask_numbers), sentence, gaps, num_labels)
+    check_scores(
+        features.spelled_out(num_columns=1, spaced=True, mask_numbers=mask_numbers), sentence, gaps, num_labels
+    )
 
 
 def test_a_sentence_that_outgrows_the_cache():
-    described = Features(window=8, affixes=0, ngrams=()).settings(num_columns=0, spaced=True, mask_numbers=False)
-    described["words"] = [("length", 0, 8), ("lower", 0, 0)]
-    described["conjunctions"] = [[("first_word", 0)]]
+    described = Features(window=8, affixes=0, ngrams=()).spelled_out(num_columns=0, spaced=True, mask_numbers=False)
+    rules = {"words": [("length", 0, 8), ("lower", 0, 0)], "conjunctions": [[("first_word", 0)]]}
+    described = dataclasses.replace(described, **rules)
     check_scores(described, [(str(number % 550),) for number in range(1100)], [1] * 1099, 3000)
 
 
@@ -124,5 +117,6 @@ def test_training_weights_the_keys_that_tagging_reads():
     words = ["Ann", "has", "12345", "rashes"]
     documents = [Document(" ".join(words), [Span(0, 3, "Name")])]
     tagger = seqlab.train(documents, learner=CRF(c2=0.001, all_pairs=True), keep_rare=True)
-    expected = token_keys(tagger._model.settings["features"], [(word,) for word in words], [2, 1, 1, 1, 2])
-    assert set(feature_keys(tagger._model.component("linear")).tolist()) == set(itertools.chain(*expected))
+    scorer = tagger.model.layer.scorer
+    expected = token_keys(scorer.features, [(word,) for word in words], [2, 1, 1, 1, 2])
+    assert set(feature_keys(scorer.weights).tolist()) == set(itertools.chain(*expected))

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqlab
+from model_parts import FEATURES, damaged, feature_hits, tensors_of
 from seqlab import CRF, Document, Features, ModelError, Span, Template
 from seqlab._core import stages
 from seqlab._core.features import Table
-from seqlab.models.file import Model
 from seqlab.reference.features import longest_matches
 from seqlab.words import Clusters, Terms, Vectors, brown, thesaurus
 
@@ -79,7 +79,7 @@ def test_each_kind_of_knowledge_reaches_unseen_words(learner, options):
 
 
 def test_presets_choose_the_learner_and_the_tokeniser():
-    assert seqlab.train(TRAIN, preset="tang2013")._model.settings["training"]["learner"] == "ssvm"
+    assert seqlab.train(TRAIN, preset="tang2013").model.layer.training["learner"] == "ssvm"
     assert seqlab.train(TRAIN, preset="liu2017", learner="crf").tokenizer.rule == "liu2017"
 
 
@@ -98,11 +98,11 @@ def test_further_training_keeps_the_knowledge():
 def test_terms_match_longest_first(terms, words):
     features = Features(window=0, terms=[Terms(map(" ".join, terms))], sections=False, context=False)
     tagger = seqlab.train(TRAIN[:1], learner=CRF(max_iterations=0), features=features, keep_rare=True)
-    described = tagger._model.settings["features"]
-    source = len(described["words"]) + len(described["tables"]) + described["conjunctions"].index([("term", 0)])
+    described = tagger.model.layer.scorer.features
+    source = described.rule_names().index("term")
     bounds = np.array([[2 * at, 2 * at + 1] for at in range(len(words))])
-    [firings] = tagger._core.firings(Table(" ".join(words), bounds, np.array([len(words)]), (), True), [True])
-    found = {token: key for token, own, _, key, _ in firings if own == source}
+    hits = feature_hits(described, Table(" ".join(words), bounds, np.array([len(words)]), (), True))
+    found = {token: key for token, own, _, key, _ in hits if own == source}
     expected = {
         at: (at == start, at == stop - 1) for start, stop in longest_matches(words, terms) for at in range(start, stop)
     }
@@ -119,7 +119,7 @@ def test_umls_gives_types_and_concepts(tmp_path):
     tagger = seqlab.train(
         TRAIN, learner=CRF(c2=0.01), features=Features(terms=sorted(tmp_path.iterdir())), keep_rare=True
     )
-    assert f1(tagger) > 0.95 and tagger._model.settings["features"]["terms"] == [400]
+    assert f1(tagger) > 0.95 and tagger.model.layer.scorer.features.term_counts == [400]
     assert "concept" in {reason.feature for reason in tagger.explain(TRAIN[0].text)[0].reasons}
 
 
@@ -193,7 +193,9 @@ def test_every_way_to_tag_agrees(rich, notes):
         for note, other in itertools.pairwise(notes[35:])
     ]
     expected = [rich.tag(text) for text in texts]
-    assert any(rich._core.context_features(Table(text, *rich.tokenizer.split(text)[:2], (), True)) for text in texts)
+    assert any(
+        rich.model.layer.core.context_features(Table(text, *rich.tokenizer.split(text)[:2], (), True)) for text in texts
+    )
     assert list(pickle.loads(pickle.dumps(rich)).tag_many(texts, threads=2, confidence=True)) == expected
     split = [Document(text, tokens=rich.tokenizer.split(text)) for text in texts]
     assert [len(doc.spans) for doc in rich.annotate(split, threads=2)] == pytest.approx(list(map(len, expected)), abs=4)
@@ -219,12 +221,22 @@ def test_threads_change_no_byte(notes):
 
 
 @pytest.mark.parametrize(
-    "name", ["clusters.entries", "clusters.starts", "thesaurus.codes", "terms.types", "model1.linear.dense"]
+    "path",
+    [
+        *("tables/clusters/entries", "tables/clusters/starts", "tables/thesaurus/codes", "terms/types"),
+        "models/0/layers/0/scorer/weights/dense",
+    ],
 )
-def test_damaged_tables(rich, name):
-    settings, tensors = rich._model
+def test_damaged_tables(rich, path):
+    content = damaged(rich.model, f"{FEATURES}/{path}", lambda array: array[1:])
     with pytest.raises(ModelError):
-        seqlab.load(Model(settings, tensors | {name: tensors[name][1:]}).to_bytes())
+        seqlab.load(content)
+
+
+@pytest.mark.parametrize("part", ["tables/clusters", "terms"])
+def test_keys_that_are_not_whole_numbers(rich, part):
+    with pytest.raises(ModelError, match=r"damaged: .*keys"):
+        seqlab.load(damaged(rich.model, f"{FEATURES}/{part}/keys", lambda keys: keys.astype(np.float64)))
 
 
 def holds(tagger, word):
@@ -262,7 +274,7 @@ def test_a_heading_counts_once_for_its_document():
             f"{name}: seen.\n" + "She had aspirin today. " * 400, [Span(len(name) + 16, len(name) + 23, "Drug")]
         )
         tagger = seqlab.train([*TRAIN, long_note], features=Features(sections=True), keep_rare=["Drug"])
-        return {array.tobytes() for name, array in tagger._model.tensors.items() if name.endswith("keys")}
+        return {array.tobytes() for name, array in tensors_of(tagger.model).items() if name.endswith("keys")}
 
     assert keys("Ждщфыюя") == keys("Гблийчк")
 

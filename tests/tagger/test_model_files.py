@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqlab
+from model_parts import FEATURES, LAYER, SCORER, damaged
 from seqlab import Document, ModelError, Span
-from seqlab.models.file import Model
 
 TEXT = "She denies chest pain."
 
@@ -22,8 +22,8 @@ TEXT = "She denies chest pain."
 def test_the_library_reads_the_file(trained, tmp_path):
     trained.save(tmp_path / "model")
     with safetensors.safe_open(tmp_path / "model", "np") as file:
-        assert json.loads(file.metadata()["seqlab"])["labels"] == list(trained.labels)
-        assert np.array_equal(file.get_tensor("linear.transitions"), trained.transitions.ravel())
+        assert json.loads(file.metadata()["seqlab"])["layers"][0]["labels"]["names"] == list(trained.labels)
+        assert np.array_equal(file.get_tensor("layers/0/transitions"), trained.transitions)
 
 
 def test_odd_names_come_back_unchanged(tmp_path):
@@ -65,26 +65,27 @@ def test_a_changed_byte_is_noticed_or_harmless(trained, data):
 
 
 @pytest.mark.parametrize(
-    ("name", "change"),
+    ("path", "change"),
     [
-        ("linear.dense", lambda array: array[:-1]),
-        ("linear.dense", lambda array: array * np.nan),
-        ("linear.sparse", lambda array: array[None]),
-        ("linear.dense_keys", np.zeros_like),
-        ("linear.sparse_labels", lambda array: array + 999),
-        ("linear.sparse_sizes", lambda array: array + 1),
-        ("linear.transitions", lambda array: array.astype(np.float64)),
-        ("labels", lambda labels: labels[1:]),
-        ("scheme", lambda _: "other"),
-        ("features", lambda features: features | {"words": [["lower", 0, 99]]}),
-        ("features", lambda features: features | {"conjunctions": [[["lower", -(2**31)]]]}),
+        (f"{SCORER}/weights/dense", lambda array: array[:-1]),
+        (f"{SCORER}/weights/dense", lambda array: array * np.nan),
+        (f"{SCORER}/weights/sparse", lambda array: array[None]),
+        (f"{SCORER}/weights/dense_keys", np.zeros_like),
+        (f"{SCORER}/weights/sparse_labels", lambda array: array + 999),
+        (f"{SCORER}/weights/sparse_sizes", lambda array: array + 1),
+        (f"{LAYER}/transitions", lambda array: array.astype(np.float64)),
+        (f"{LAYER}/transitions", lambda array: array.astype(np.float16)),
+        (f"{LAYER}/labels/names", lambda labels: labels[1:]),
+        (f"{LAYER}/labels/scheme", lambda _: "other"),
+        (FEATURES, lambda features: features | {"words": [["lower", 0, 99]]}),
+        (FEATURES, lambda features: features | {"conjunctions": [[["lower", -(2**31)]]]}),
         ("tokenizer", lambda _: 7),
     ],
 )
-def test_parts_that_do_not_fit_under_a_good_checksum(trained, name, change):
-    parts = [{key: change(value) if key == name else value for key, value in part.items()} for part in trained._model]
+def test_parts_that_do_not_fit_under_a_good_checksum(trained, path, change):
+    content = damaged(trained.model, path, change)
     with pytest.raises(ModelError):
-        seqlab.load(Model(*parts).to_bytes())
+        seqlab.load(content)
 
 
 def test_a_missing_folder(trained, tmp_path):

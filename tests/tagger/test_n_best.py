@@ -124,9 +124,9 @@ def test_a_span_that_plain_labels_cannot_spell(tmp_path):
         tagger.tag("a rash", pinned=[Span(0, 6, "NOUN")])
 
 
-@pytest.mark.parametrize("edges", ["", "B01:%x[0,0]\n"])
-def test_a_template_model(tmp_path, edges):
-    (tmp_path / "template").write_text("U00:%x[0,0]\nB\n" + edges)
+@pytest.mark.parametrize("transition_line", ["", "B01:%x[0,0]\n"])
+def test_a_template_model(tmp_path, transition_line):
+    (tmp_path / "template").write_text("U00:%x[0,0]\nB\n" + transition_line)
     documents = columns(tmp_path, "a O\nred I-X\nrash I-X\nfever B-X\n")
     tagger = seqlab.train(documents, features=Template.read(tmp_path / "template"), keep_rare=True)
     words = ["a", "red", "rash", "unseen"]
@@ -137,7 +137,7 @@ def test_a_template_model(tmp_path, edges):
     weights = tagger.weights(f"U00:{word}" for word in words)
     assert not weights[3].any()
     plain_score = weights[range(4), path].sum() + tagger.transitions[path[:-1], path[1:]].sum()
-    assert (best.score == pytest.approx(plain_score)) == (not edges)
+    assert (best.score == pytest.approx(plain_score)) == (not transition_line)
 
     held = tagger.tag("a red rash fever", pinned=[Span(2, 5, "X")])
     assert Span(2, 5, "X") in held

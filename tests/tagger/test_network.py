@@ -2,6 +2,7 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqlab
-from seqlab import Document, Features, ModelError, Tagger, Tokenizer
+from model_parts import LAYER, SCORER, damaged, model_of, sentence_scores
+from seqlab import Document, Features, ModelError, Tagger
 from seqlab.ensembles import ensemble
-from seqlab.models import linear, network
-from seqlab.models.file import Model, named
-from seqlab.models.network import Layers
+from seqlab.models.labels import LabelSet
+from seqlab.models.lstm_scorer import PRECISIONS, LstmScorer, NetworkShape, stored
 from seqlab.reference import lstm as reference
 from seqlab.reference.features import token_keys
 from seqlab.reference.hashing import hash_text
@@ -24,7 +25,8 @@ WORDS = st.sampled_from([*KNOWN, "NO", "e\u0301", "12345", "药物", "😀", "x"
 )
 SENTENCES = st.lists(st.lists(WORDS, min_size=1, max_size=9), min_size=1, max_size=8)
 LAYERS = st.builds(
-    Layers,
+    NetworkShape,
+    output=st.just("crf"),
     characters=st.sampled_from(["none", "cnn", "lstm", "both"]),
     word_size=st.integers(1, 20),
     character_size=st.integers(1, 9),
@@ -34,7 +36,17 @@ LAYERS = st.builds(
     hidden_size=st.sampled_from([1, 2, 3, 16, 21, 44, 52, 100]),
     peepholes=st.booleans(),
 )
-SMALL = Layers("both", word_size=6, character_size=4, filters=5, spelling_size=3, feature_size=6, hidden_size=9)
+SMALL = NetworkShape(
+    characters="both",
+    output="crf",
+    peepholes=False,
+    word_size=6,
+    character_size=4,
+    filters=5,
+    spelling_size=3,
+    feature_size=6,
+    hidden_size=9,
+)
 
 
 def random_model(layers=SMALL, precision="float32", num_labels=5, seed=0, **features):
@@ -50,9 +62,10 @@ def random_model(layers=SMALL, precision="float32", num_labels=5, seed=0, **feat
     def lstm(name, inputs, extras, size):
         arrays = {"input": weights(2, inputs, 4 * size, inputs=inputs), "bias": weights(2, 4 * size)}
         arrays["recurrent"] = weights(2, extras + size, 4 * size, inputs=extras + size)
-        return named(name, arrays | ({"peepholes": weights(2, 3, size, inputs=4)} if layers.peepholes else {}))
+        arrays |= {"peepholes": weights(2, 3, size, inputs=4)} if layers.peepholes else {}
+        return {f"{name}.{part}": array for part, array in arrays.items()}
 
-    described = Features(window=0, **features).settings(num_columns=0, spaced=False, mask_numbers=True)
+    described = Features(window=0, **features).spelled_out(num_columns=0, spaced=False, mask_numbers=True)
     arrays = table("word", list(map(hash_text, KNOWN)), 1, layers.word_size)
     if layers.characters != "none":
         arrays |= table("character", list(map(hash_text, "abnpN0é")), 9, layers.character_size)
@@ -67,22 +80,12 @@ def random_model(layers=SMALL, precision="float32", num_labels=5, seed=0, **feat
     arrays |= lstm("sentence", layers.encoded_size, layers.feature_size, layers.hidden_size)
     arrays["output.weights"] = weights(2 * layers.hidden_size, num_labels, inputs=layers.hidden_size)
     arrays["output.bias"] = weights(num_labels, inputs=100)
-    described = {
-        "kind": "tagger",
-        "labels": [f"L{number}" for number in range(num_labels)],
-        "scheme": "plain",
-        "tokenizer": Tokenizer().to_dict(),
-        "features": described,
-        "training": {"learner": "lstm", "keep_rare": False},
-        "network": {**layers._asdict(), "precision": precision},
-    }
-    tensors = named("lstm", network.stored(arrays, precision)) | named("linear", linear.empty(num_labels))
-    return Model(described, tensors | {"tokenizer.unbroken": np.zeros(0, np.uint64)})
+    labels = LabelSet([f"L{number}" for number in range(num_labels)], "plain")
+    return model_of(LstmScorer(described, stored(arrays, precision), layers, precision), labels)
 
 
 def emissions(tagger, sentences):
-    scored, _ = tagger._core.score_sentences(sentences, lambda width: None)
-    return [flat.reshape(-1, len(tagger.labels)) for flat, _ in scored]
+    return [found for found, _ in sentence_scores(tagger, sentences)]
 
 
 @settings(max_examples=40)
@@ -90,7 +93,7 @@ def emissions(tagger, sentences):
 def test_scores_are_the_references(layers, sentences, num_labels):
     model = random_model(layers, "float32", num_labels)
     for sentence, found in zip(sentences, emissions(Tagger(model), sentences), strict=True):
-        np.testing.assert_allclose(found, reference.scores(model, sentence), atol=2e-5)
+        np.testing.assert_allclose(found, reference.scores(model.layer.scorer, sentence), atol=2e-5)
 
 
 @settings(max_examples=40)
@@ -98,11 +101,11 @@ def test_scores_are_the_references(layers, sentences, num_labels):
 def test_scores_with_bytes_are_the_references_but_for_a_few_roundings(layers, sentences):
     model = random_model(layers, "int8")
     for sentence, found in zip(sentences, emissions(Tagger(model), sentences), strict=True):
-        np.testing.assert_allclose(found, reference.scores(model, sentence), atol=0.01)
+        np.testing.assert_allclose(found, reference.scores(model.layer.scorer, sentence), atol=0.01)
 
 
 @settings(max_examples=30)
-@given(LAYERS, SENTENCES, st.sampled_from(network.PRECISIONS), st.booleans())
+@given(LAYERS, SENTENCES, st.sampled_from(PRECISIONS), st.booleans())
 def test_neither_the_batch_nor_the_cache_changes_a_score(layers, sentences, precision, sections):
     model = random_model(layers, precision, sections=sections)
     warm = Tagger(model)
@@ -144,17 +147,19 @@ def test_working_ahead_into_later_documents_changes_no_score():
 
 
 def test_a_sentence_longer_than_a_block_carries_its_state_over():
-    model = random_model(SMALL._replace(characters="none", feature_size=2), affixes=0, ngrams=())
+    model = random_model(replace(SMALL, characters="none", feature_size=2), affixes=0, ngrams=())
     sentence = np.random.default_rng(2).choice(KNOWN, 4200).tolist()
-    np.testing.assert_allclose(emissions(Tagger(model), [sentence])[0], reference.scores(model, sentence), atol=2e-5)
+    np.testing.assert_allclose(
+        emissions(Tagger(model), [sentence])[0], reference.scores(model.layer.scorer, sentence), atol=2e-5
+    )
 
 
 def test_more_distinct_words_than_the_cache_holds():
-    layers = Layers("cnn", word_size=1, character_size=2, filters=2, feature_size=0, hidden_size=200)
+    layers = replace(SMALL, characters="cnn", word_size=1, character_size=2, filters=2, feature_size=0, hidden_size=200)
     tagger = Tagger(random_model(layers, "int8"))
     words = [f"{number:b}".replace("0", "a").replace("1", "b") for number in range(9000)]
     sentences = [words[start : start + 30] for start in range(0, len(words), 30)]
-    assert tagger.tag_tokens(sentences)[-20:] == Tagger(tagger._model).tag_tokens(sentences[-20:])
+    assert tagger.tag_tokens(sentences)[-20:] == Tagger(tagger.model).tag_tokens(sentences[-20:])
 
 
 def test_huge_sentences_and_words_and_no_text_at_all():
@@ -162,7 +167,7 @@ def test_huge_sentences_and_words_and_no_text_at_all():
     assert tagger.tag("") == [] and tagger.tag_tokens([[], [""]])[0] == []
     assert len(tagger.tag_tokens([[f"w{number}" for number in range(100_000)]])[0]) == 100_000
     long, short = "ab" * 5000, "ab" * 20
-    model = random_model(SMALL._replace(feature_size=0))
+    model = random_model(replace(SMALL, feature_size=0))
     np.testing.assert_array_equal(*emissions(Tagger(model), [[long], [short]]))
 
 
@@ -180,19 +185,21 @@ def test_a_network_can_give_another_model_its_labels():
     assert [span.text for span in seqlab.load(outer.to_bytes()).tag("no pain")] == ["pain"]
 
 
-@pytest.mark.parametrize("precision", network.PRECISIONS)
+@pytest.mark.parametrize("precision", PRECISIONS)
 def test_a_network_that_does_not_fit_together_is_refused(precision):
-    model = random_model(SMALL._replace(peepholes=True), precision)
-    for name, array in model.tensors.items():
-        if not name.startswith("lstm."):
-            continue
+    model = random_model(replace(SMALL, peepholes=True), precision)
+    for name, array in model.layer.scorer.weights.items():
         changes = [array[..., :-1], np.concatenate([array, array])]
         changes += [np.full(array.shape, np.nan, np.float32)] * (array.dtype.kind == "f")
-        changes += [np.zeros_like(array)] * name.endswith("_keys")
+        changes += [np.zeros_like(array), array.astype(np.float64), array.astype(np.int64)] * name.endswith("_keys")
         for changed in changes:
             with pytest.raises(ModelError, match="damaged"):
-                seqlab.load(Model(model.settings, model.tensors | {name: np.ascontiguousarray(changed)}).to_bytes())
-    other = [{"precision": "int8" if precision == "float32" else "float32"}, {"peepholes": False}]
-    for change in ({"labels": ["A"]}, *({"network": model.settings["network"] | one} for one in other)):
+                seqlab.load(damaged(model, f"{SCORER}/weights/{name}", lambda _, changed=changed: changed))
+    one_label = {"labels": {"names": ["A"], "scheme": "plain"}, "transitions": np.zeros((1, 1), np.float32)}
+    for path, change in [
+        (LAYER, lambda layer: layer | one_label),
+        (f"{SCORER}/precision", lambda _: "int8" if precision == "float32" else "float32"),
+        (f"{SCORER}/network/peepholes", lambda _: False),
+    ]:
         with pytest.raises(ModelError, match="damaged"):
-            seqlab.load(Model(model.settings | change, model.tensors).to_bytes())
+            seqlab.load(damaged(model, path, change))

@@ -1,37 +1,28 @@
-import functools
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqlab
+from model_parts import feature_hits
 from seqlab import DataError, Document, Features, Span, Tokenizer
 from seqlab._core import features as core
-from seqlab.learners.presets import PRESETS
-from seqlab.models.feature_sets import VIEWS
-from seqlab.models.file import Model
+from seqlab.models.feature_sets import VIEWS, TextFeatures
 from seqlab.patterns import IDENTIFIERS, listed, parse
+from seqlab.presets import PRESETS
 from seqlab.reference import patterns as reference
 from seqlab.reference.hashing import WORD, hash_text, mix
-
-
-@functools.cache
-def base():
-    return seqlab.train([Document("Ann is", [Span(0, 3, "X")])], keep_rare=True)._model
+from seqlab.training_set.featurize import settled_options
+from seqlab.training_set.recipe import Needs, Recipe
 
 
 def column(view, text, patterns=None, tokenizer=None):
     """What a stage gives each token, and the tokens."""
-    tokenizer, (given, tensors) = tokenizer or Tokenizer(), base()
-    described = given["features"] | {"words": [], "conjunctions": [[(view, 0)]], "patterns": listed(patterns or {})}
-    tagger = seqlab.Tagger(Model(given | {"features": described}, tensors))
-    bounds, ends = tokenizer.split(text)[:2]
+    features = TextFeatures(words=[], conjunctions=[[(view, 0)]], patterns=listed(patterns or {}), mask_numbers=False)
+    bounds, ends = (tokenizer or Tokenizer()).split(text)[:2]
     name = mix(mix(1, VIEWS.index(view)), 0)
     values = [0] * len(bounds)
-    firings = tagger._core.firings(core.Table(text, bounds, ends, (), True), [True] * len(ends))
-    for start, sentence in zip([0, *ends.tolist()], firings, strict=False):
-        for token, _, _, key, _ in sentence:
-            values[start + token] = key ^ (name << 23 | name >> 41) % WORD
+    for row, _, _, key, _ in feature_hits(features, core.Table(text, bounds, ends, (), True)):
+        values[row] = key ^ (name << 23 | name >> 41) % WORD
     return values, bounds.tolist()
 
 
@@ -127,7 +118,8 @@ def test_a_pattern_of_your_own_finds_what_words_cannot():
 
 
 def test_your_patterns_add_to_the_presets():
-    patterns = PRESETS["deid"].applied_to(Features(patterns={"record": "digits{5}", "bed": "bed digits"})).patterns
+    recipe = Recipe(Features(patterns={"record": "digits{5}", "bed": "bed digits"}), preset=PRESETS["deid"])
+    patterns = settled_options(recipe, Needs()).patterns
     assert matched("12345 bed7 4471123 1/2/2031", patterns) == [
         ("record", "12345"),
         ("bed", "bed7"),

@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqlab
-from core_scores import flat_scores
+from model_parts import sentence_scores
 from seqlab import CRF, DataError, Document, Span, chain, schemes
 from seqlab.models.labels import LabelSet
-from seqlab.tagger.pinned_spans import ScoredSentence
+from seqlab.tagger.explanations import rival_pins
 
 
 def places(spans):
@@ -92,9 +92,9 @@ def test_confidence_is_not_a_product_of_marginals():
     tagger = seqlab.train(
         [Document("a b", [Span(0, 3, "X")])], learner=CRF(max_iterations=0), scheme="bio", keep_rare=True
     )
-    emissions, transitions = flat_scores(tagger, ["a", "b"])
+    [(emissions, transitions)] = sentence_scores(tagger, [["a", "b"]])
     spans = [(0, [1, 2]), (0, [1], 2)]
-    found = seqlab.chain.span_probability(emissions.reshape(2, 3), transitions.reshape(3, 3), spans)
+    found = seqlab.chain.span_probability(emissions, transitions, spans)
     assert tagger.labels == ("O", "B-X", "I-X") and found == pytest.approx([0.2, 0.4])
 
 
@@ -202,10 +202,14 @@ def test_the_rival_of_a_span_is_the_best_path_without_it(size, scheme, chance, d
     )
     transitions[~steps] = emissions[0, ~first_allowed] = emissions[-1, ~last_allowed] = -np.inf
     first = data.draw(st.integers(0, size - 1))
-    chunk = (first, data.draw(st.integers(first + 1, size)), "X")
-    sentence = ScoredSentence.of(labels, emissions, transitions)
-    paths = [
-        path for path in chain.n_best(emissions, transitions, count**size) if chunk not in sentence.chunks(path.labels)
-    ]
-    rival = sentence.without_span(*chunk)
-    assert chain.viterbi(rival.emissions, rival.transitions).score == pytest.approx(paths[0].score, abs=1e-4)
+    stop = data.draw(st.integers(first + 1, size))
+    best_without = next(
+        path
+        for path in chain.n_best(emissions, transitions, count**size)
+        if (first, stop, labels.types.index("X")) not in labels.core.chunks(path.labels.tolist())
+    )
+    pins = rival_pins(emissions, transitions, first, stop, np.array(labels.type_of_label) == "X", labels.core.joins())
+    assert pins
+    for row, label in pins.items():
+        emissions[row, np.arange(count) != label] = -np.inf
+    assert chain.viterbi(emissions, transitions).score == pytest.approx(best_without.score, abs=1e-4)

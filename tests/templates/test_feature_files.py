@@ -2,8 +2,8 @@ import pytest
 
 import seqlab
 from seqlab import DataError, Template
-from seqlab.learners.feature_files import crfsuite_file, svmhmm_file
 from seqlab.reference.template import attributes
+from seqlab.training_set.feature_files import crfsuite_file, svmhmm_file
 
 TEMPLATE = Template("U:%x[0,0]\nU:%x[1,0]\nB")
 

@@ -4,12 +4,11 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core_scores import flat_scores
-from seqlab import Template, Tokenizer
+from model_parts import linear_tagger, sentence_scores
+from seqlab import Template
 from seqlab._core.features import attribute_keys
-from seqlab.models.file import Model, named
+from seqlab.models.feature_sets import TemplateFeatures
 from seqlab.reference.template import attribute_key, attributes
-from seqlab.tagger import Tagger
 
 # Few pieces, so that different lines and cells often expand to the same string.
 TEXTS = st.lists(st.sampled_from(["a", "b", "/", "\0", "😀", "_B-1", "_B+1"]), max_size=2).map("".join)
@@ -25,38 +24,23 @@ def check_scores(text, sentences, num_labels=3):
     expanded = {kind: [attributes(text, sentence, kind) for sentence in sentences] for kind in "UB"}
     for kind, keys, values, size in [
         ("U", "dense_keys", "dense", num_labels),
-        ("B", "edge_keys", "edges", 9),
+        ("B", "transition_feature_keys", "transition_features", 9),
     ]:
         names = sorted({name for sentence in expanded[kind] for token in sentence for name in token})
         names = sorted((name for at, name in enumerate(names) if at % 3 < 2), key=attribute_key)
         rows = random.integers(1, 1000, (len(names), size)).astype(np.float32)
         arrays |= {keys: attribute_keys(names), values: rows.ravel()}
         weights |= zip(names, rows, strict=True)
-    empty = {
-        "sparse_keys": np.uint64,
-        "sparse_sizes": np.uint16,
-        "sparse_labels": np.uint16,
-        "sparse": np.float32,
-    }
-    arrays |= {name: np.zeros(0, dtype) for name, dtype in empty.items()}
-    arrays["transitions"] = np.zeros(num_labels**2, np.float32)
-    described = {
-        "kind": "tagger",
-        "labels": [f"label{number}" for number in range(num_labels)],
-        "scheme": "given",
-        "tokenizer": Tokenizer().to_dict(),
-        "features": Template(text).settings(mask_numbers=False),
-    }
-    tagger = Tagger(Model(described, named("linear", arrays) | {"tokenizer.unbroken": np.zeros(0, np.uint64)}))
+    tagger = linear_tagger(TemplateFeatures(template=str(Template(text)), mask_numbers=False), num_labels, **arrays)
 
     def summed(tokens, size):
         return np.array([sum((weights.get(name, 0) for name in token), np.zeros(size)) for token in tokens])
 
-    for sentence, of_tokens, of_edges in zip(sentences, expanded["U"], expanded["B"], strict=True):
-        emissions, steps = flat_scores(tagger, sentence)
-        assert np.array_equal(emissions, summed(of_tokens, num_labels).ravel())
-        if len(arrays["edge_keys"]) and len(sentence) > 1:
-            assert np.array_equal(steps, summed(of_edges[1:], 9).ravel())
+    for sentence, of_tokens, of_steps in zip(sentences, expanded["U"], expanded["B"], strict=True):
+        [(emissions, steps)] = sentence_scores(tagger, [sentence])
+        assert np.array_equal(emissions, summed(of_tokens, num_labels))
+        if len(arrays["transition_feature_keys"]) and len(sentence) > 1:
+            assert np.array_equal(steps, summed(of_steps[1:], 9).reshape(-1, 3, 3))
 
 
 @given(st.lists(st.text(st.characters(), max_size=40)))

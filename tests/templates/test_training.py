@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import seqlab
-from core_scores import flat_scores
+from model_parts import sentence_scores
 from seqlab import CRF, DataError, Document, Span, Template
 from seqlab._core.features import attribute_keys
 from seqlab.reference.template import attributes
@@ -18,7 +18,7 @@ def documents(tmp_path):
 
 
 def stored(tagger, name="dense_keys"):
-    return set(tagger._model.component("linear")[name].tolist())
+    return set(tagger.model.layer.scorer.weights[name].tolist())
 
 
 def keys(*strings):
@@ -28,7 +28,7 @@ def keys(*strings):
 def test_every_expansion_gets_weights_and_labels_stay_as_written(documents):
     tagger = seqlab.train(documents, features=Template(TEXT), keep_rare=True, learner=CRF(c2=0.01))
     sentences = [[tuple(row.split()) for row in block.splitlines()] for block in ROWS.split("\n\n")]
-    for kind, name in [("U", "dense_keys"), ("B", "edge_keys")]:
+    for kind, name in [("U", "dense_keys"), ("B", "transition_feature_keys")]:
         expanded = (name for sentence in sentences for token in attributes(TEXT, sentence, kind) for name in token)
         assert stored(tagger, name) == keys(*expanded)
     loaded = seqlab.load(tagger.to_bytes())
@@ -44,10 +44,10 @@ def test_a_scheme_converts_the_labels(documents):
 @pytest.mark.parametrize(("line", "learned"), [("", False), ("B", True), ("B01:", True), ("B:%x[0,0]", False)])
 def test_only_a_b_line_without_cells_gives_transitions(documents, line, learned):
     tagger = seqlab.train(documents, features=Template(f"U:%x[0,0]\n{line}"), keep_rare=True)
-    assert tagger._model.tensors["linear.transitions"].any() == learned
+    assert tagger.transitions.any() == learned
 
 
-def test_edge_features_learn_what_token_features_cannot(tmp_path):
+def test_transition_features_learn_what_token_features_cannot(tmp_path):
     """The second label repeats or flips the first, as the second word says."""
     sentences = [("p", "same", "XX"), ("q", "same", "YY"), ("p", "flip", "XY"), ("q", "flip", "YX")]
     (tmp_path / "d.conll").write_text("".join(f"{a} {y[0]}\n{b} {y[1]}\n\n" for a, b, y in sentences))
@@ -64,10 +64,10 @@ def test_the_privacy_rule():
     rare = keys("U0:Quorvin", "U0:pyrexia", "U1:Quorvin/pyrexia", "U0:12345")
 
     private = seqlab.train(notes, features=template)
-    assert not stored(private) & rare and stored(private, "edge_keys") == keys("B2:fever", "B2:00000")
+    assert not stored(private) & rare and stored(private, "transition_feature_keys") == keys("B2:fever", "B2:00000")
     assert not any(word in private.to_bytes() for word in (b"Quorvin", b"fever", b"Vole"))
     assert private.tag("saw fever 99999") == [Span(4, 9, "SIGN")]
-    assert np.array_equal(*(flat_scores(private, [word])[0] for word in ("99999", "00000")))
+    assert np.array_equal(*(sentence_scores(private, [[word]])[0][0] for word in ("99999", "00000")))
     assert stored(seqlab.train(notes, features=template, keep_rare=["SIGN"])) & rare == keys("U0:pyrexia")
     assert stored(seqlab.train(notes, features=template, keep_rare=True)) >= rare
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/team.hpp"
+#include "base/thread_pool.hpp"
 #include "chain/forward_backward.hpp"
 #include "chain/viterbi.hpp"
 
@@ -62,7 +62,7 @@ void for_each_sequence(const Batch& batch, const std::function<void(size_t, Work
   std::exception_ptr interruption;
   std::atomic<bool> interrupted = false;
   const std::vector<size_t> bounds = cut_into_tasks(batch);
-  Team team(std::min(batch.threads, bounds.size() - 1), [&] {
+  ThreadPool pool(std::min(batch.threads, bounds.size() - 1), [&] {
     try {
       if (batch.poll) batch.poll();
     } catch (...) {
@@ -72,15 +72,15 @@ void for_each_sequence(const Batch& batch, const std::function<void(size_t, Work
     }
   });
   std::vector<Worker> workers;
-  workers.reserve(team.size());
-  for (size_t thread = 0; thread < team.size(); ++thread) {
+  workers.reserve(pool.size());
+  for (size_t thread = 0; thread < pool.size(); ++thread) {
     workers.emplace_back(batch, [&, thread] {
       if (interrupted) std::rethrow_exception(interruption);
-      if (thread == 0) team.poll();
+      if (thread == 0) pool.poll();
     });
   }
 
-  team.run(bounds.size() - 1, [&](size_t task, size_t thread) {
+  pool.run(bounds.size() - 1, [&](size_t task, size_t thread) {
     Worker& worker = workers[thread];
     for (size_t index = bounds[task]; index < bounds[task + 1]; ++index) {
       try {

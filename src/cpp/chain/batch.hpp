@@ -22,7 +22,7 @@ struct Batch {
   size_t num_labels = 0;
   const float* cost = nullptr;  // see SequenceReader
   size_t threads = 1;
-  std::function<void()> poll;  // see Team
+  std::function<void()> poll;  // see ThreadPool
 
   void viterbi(int64_t* labels, double* scores) const;
   std::vector<std::vector<ScoredPath>> n_best(size_t count) const;

@@ -31,17 +31,16 @@ std::vector<Found> find_attributes(const TemplateFeatures& features, const Table
   for (size_t sentence = 0; sentence < table.sentence_ends.size(); ++sentence) {
     const size_t start = table.sentence_start(sentence), size = table.sentence_ends[sentence] - start;
     maker.read(table, start, start + size);
-    const auto for_each_firing = [&](auto visit) {
-      for (size_t first = 0; const auto* lines : {&features.token_lines, &features.edge_lines}) {
+    const auto for_each_hit = [&](auto visit) {
+      for (size_t first = 0; const auto* lines : {&features.token_lines, &features.transition_feature_lines}) {
         for (size_t t = first++; t < size; ++t) {
           for (const TemplateLine& line : *lines) visit(line, t);
         }
       }
     };
     keys.clear();
-    for_each_firing(
-        [&](const TemplateLine& line, size_t t) { numbers.prefetch(keys.emplace_back(maker.key(line, t))); });
-    for_each_firing([&, key = keys.begin()](const TemplateLine& line, size_t t) mutable {
+    for_each_hit([&](const TemplateLine& line, size_t t) { numbers.prefetch(keys.emplace_back(maker.key(line, t))); });
+    for_each_hit([&, key = keys.begin()](const TemplateLine& line, size_t t) mutable {
       const auto [number, is_new] = numbers.intern(*key);
       if (is_new) found.push_back({spelled(line, table, start, size, t), *key, 0});
       ++found[number].count, ++key;
@@ -66,10 +65,11 @@ void Model::add_attributes(const TemplateFeatures& features, const Table& table,
   Lookups lookups;
   Buffer<float> rows;
   for (Found& attribute : found) {
-    const bool is_edge = attribute.name.starts_with('B');
-    rows.assign(is_edge ? num_labels * stride : stride, 0);
+    const bool is_transition_feature = attribute.name.starts_with('B');
+    rows.assign(is_transition_feature ? num_labels * stride : stride, 0);
     lookups.add(attribute.key, 0);
-    is_edge ? learned.add_edges_to(rows.data(), lookups) : learned.add_to(rows.data(), lookups);
+    is_transition_feature ? learned.add_transition_features_to(rows.data(), lookups)
+                          : learned.add_to(rows.data(), lookups);
     attributes.push_back({std::move(attribute.name), static_cast<uint32_t>(weights.size())});
     for (size_t at = 0; at < rows.size(); at += stride)
       weights.insert(weights.end(), &rows[at], &rows[at] + num_labels);

@@ -78,7 +78,8 @@ BinaryModel::BinaryModel(std::string_view file) {
   weights = {reinterpret_cast<const float*>(first), header.num_weights};
 }
 
-BinaryModel::Keyed BinaryModel::keyed(bool as_utf8, std::span<const std::string> plain_lines, bool has_edges) const {
+BinaryModel::Keyed BinaryModel::keyed(bool as_utf8, std::span<const std::string> plain_lines,
+                                      bool has_transition_features) const {
   const size_t num_labels = labels.size();
   Keyed out;
   WeightArrays<Owned>& arrays = out.arrays;
@@ -102,9 +103,9 @@ BinaryModel::Keyed BinaryModel::keyed(bool as_utf8, std::span<const std::string>
     if (const float times = std::ranges::count(plain_lines, name)) {
       for (size_t at = 0; at < size; ++at) arrays.transitions[at] += times * block[at];
     }
-    if (!has_edges) return;
-    arrays.edge_keys.push_back(key);
-    arrays.edges.insert(arrays.edges.end(), block.begin(), block.end());
+    if (!has_transition_features) return;
+    arrays.transition_feature_keys.push_back(key);
+    arrays.transition_features.insert(arrays.transition_features.end(), block.begin(), block.end());
   });
   return out;
 }

@@ -26,9 +26,9 @@ Labeller::Labeller(const TemplateFeatures& features, const Weights& weights, std
       options_(options),
       poll_(std::move(poll)),
       scorer_(features.scorer(weights)),
-      steps_(weights.transitions(), weights.transitions() + weights.num_labels() * weights.stride()) {
-  scale(steps_);
-  shared_.assign(steps_.data(), weights.num_labels(), weights.stride());
+      transition_scores_(weights.transitions(), weights.transitions() + weights.num_labels() * weights.stride()) {
+  scale(transition_scores_);
+  shared_.assign(transition_scores_.data(), weights.num_labels(), weights.stride());
 }
 
 void Labeller::scale(Buffer<float>& scores) const {
@@ -42,13 +42,14 @@ const Transitions& Labeller::score(const Table& table) {
   emissions_.resize(size * weights_.stride());
   scorer_->score(table, 0, size, emissions_.data());
   scale(emissions_);
-  if (!weights_.has_edges() || size == 1) return shared_;
-  steps_.resize((size - 1) * matrix);
-  for (size_t at = 0; at < steps_.size(); at += matrix) std::copy_n(weights_.transitions(), matrix, &steps_[at]);
-  scorer_->add_edges(table, 0, size, steps_.data());
-  scale(steps_);
-  with_edges_.assign(steps_.data(), weights_.num_labels(), weights_.stride(), size - 1);
-  return with_edges_;
+  if (!weights_.has_transition_features() || size == 1) return shared_;
+  transition_scores_.resize((size - 1) * matrix);
+  for (size_t at = 0; at < transition_scores_.size(); at += matrix)
+    std::copy_n(weights_.transitions(), matrix, &transition_scores_[at]);
+  scorer_->add_transition_features(table, 0, size, transition_scores_.data());
+  scale(transition_scores_);
+  with_transition_features_.assign(transition_scores_.data(), weights_.num_labels(), weights_.stride(), size - 1);
+  return with_transition_features_;
 }
 
 void Labeller::label(const DataReader& reader, std::string& out) {

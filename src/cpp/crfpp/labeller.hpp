@@ -32,9 +32,9 @@ class Labeller {
   const Options options_;
   const std::function<void()> poll_;
   const std::unique_ptr<Scorer> scorer_;
-  Buffer<float> emissions_, steps_, marginals_, lattice_;
+  Buffer<float> emissions_, transition_scores_, marginals_, lattice_;
   Buffer<Label> path_;
-  Transitions shared_, with_edges_;
+  Transitions shared_, with_transition_features_;
   ForwardBackward chain_;
 };
 

@@ -43,7 +43,7 @@ struct BinaryModel {
 
   // Names are hashed as UTF-8, or else a byte for a character. `plain_lines` are the B lines with no cells, whose
   // weights become the transitions. Throws ModelError.
-  Keyed keyed(bool as_utf8, std::span<const std::string> plain_lines, bool has_edges) const;
+  Keyed keyed(bool as_utf8, std::span<const std::string> plain_lines, bool has_transition_features) const;
 
   std::vector<std::string_view> labels, templates;
   uint32_t num_columns;

@@ -97,7 +97,7 @@ void find_addresses(const Note& note, FixedForms& found) {
       Place last = word;
       while (note.has(last + 1) && note[last + 1].start < stop) ++last;
       // In "pain@rest.Denies" a blank may have been lost.
-      found.back().is_doubt = note.gap(last) == U"." && note.is_capitalised(last) && !note.is(last, Cue::domain);
+      found.back().is_uncertain = note.gap(last) == U"." && note.is_capitalised(last) && !note.is(last, Cue::domain);
     } else if (text[end] == U':' && text[end + 1] == U'/' && text[end + 2] == U'/') {
       add(start, path_end(text, end), Form::url);
     } else if (note.letters(word) == U"www" && note.gap(word + 1) == U".") {

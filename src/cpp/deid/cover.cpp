@@ -36,7 +36,7 @@ class ReadText {
 // Lengthens the last stretch instead, if it is of this kind and only spaces part the two.
 void add_joined(std::vector<Stretch>& all, Stretch next, const ReadText& text) {
   const auto only_spaces = [](Chars gap) { return gap.run_end<&Chars::space>(0, gap.size()) == gap.size(); };
-  if (!all.empty() && all.back().label == next.label && all.back().is_doubt == next.is_doubt &&
+  if (!all.empty() && all.back().label == next.label && all.back().is_uncertain == next.is_uncertain &&
       (next.start <= all.back().end || only_spaces(text.part(all.back().end, next.start)))) {
     all.back().end = std::max(all.back().end, next.end);
     all.back().confidence = std::max(all.back().confidence, next.confidence);
@@ -90,9 +90,9 @@ std::vector<Stretch> fixed_forms_in(const Note& note, const ReadText& text, cons
   FixedForms found;
   for (const auto find : {find_addresses, find_numbers, find_ages}) find(note, found);
   std::vector<Stretch> stretches;
-  for (const auto [place, form, is_doubt] : found) {
+  for (const auto [place, form, is_uncertain] : found) {
     const auto [start, end] = text.to_given(place);
-    stretches.push_back({start, end, labels[static_cast<size_t>(form)], -1, is_doubt});
+    stretches.push_back({start, end, labels[static_cast<size_t>(form)], -1, is_uncertain});
   }
   return stretches;
 }
@@ -134,7 +134,8 @@ std::vector<Stretch> unclaimed(std::vector<Mention> mentions, const Note& note, 
 
 }  // namespace
 
-// What is covered is a union of four sets. The first two do not depend on the doubts, and the others only grow.
+// What is covered is a union of four sets. The first two do not depend on the uncertain tokens, and the others only
+// grow.
 std::vector<Stretch> cover(Chars given, Evidence evidence, const Cues& cues) {
   const ReadText text(given);
   check_readable(text.whole());
@@ -143,21 +144,21 @@ std::vector<Stretch> cover(Chars given, Evidence evidence, const Cues& cues) {
   if (!evidence.form_labels.empty()) forms = fixed_forms_in(note, text, evidence.form_labels);
 
   // Of two values that are alike, the one that was added first gives its type.
-  Values sure(cues), doubtful(cues);
+  Values sure(cues), unsure(cues);
   longest_first(evidence.spans);
   for (const auto& stretches : {evidence.spans, forms}) {
     for (const Stretch span : stretches)
-      sure.add(text.part(span.start, span.end), span.label, evidence.repeats[span.label], span.is_doubt);
+      sure.add(text.part(span.start, span.end), span.label, evidence.repeats[span.label], span.is_uncertain);
   }
   for (const std::u32string& value : evidence.known) {
     sure.add(ReadText({value.data(), value.size()}).whole(), evidence.known_label, Repeat::code);
   }
   std::vector<Stretch> runs;
-  for (Stretch doubt : evidence.doubts) {
-    doubt.is_doubt = true;
-    add_joined(runs, doubt, text);
-    if (evidence.repeats[doubt.label] == Repeat::name)
-      doubtful.add(text.part(doubt.start, doubt.end), doubt.label, Repeat::name);
+  for (Stretch token : evidence.uncertain) {
+    token.is_uncertain = true;
+    add_joined(runs, token, text);
+    if (evidence.repeats[token.label] == Repeat::name)
+      unsure.add(text.part(token.start, token.end), token.label, Repeat::name);
   }
 
   const std::vector<Mention> mentions = sure.empty() ? std::vector<Mention>() : sure.mentions_in(note);
@@ -168,8 +169,8 @@ std::vector<Stretch> cover(Chars given, Evidence evidence, const Cues& cues) {
   for (const Stretch span : evidence.spans) claims.claim(span);
   for (const Stretch mention : unclaimed(mentions, note, text, claims, evidence.repeats)) claims.claim(mention);
   for (const Stretch run : runs) claims.claim(run);
-  if (!doubtful.empty()) {
-    for (const Mention& mention : doubtful.mentions_in(note)) {
+  if (!unsure.empty()) {
+    for (const Mention& mention : unsure.mentions_in(note)) {
       const auto [start, end] = text.to_given({note[mention.first].start, note[mention.stop - 1].end});
       claims.claim({start, end, mention.label, -1, true});
     }

@@ -1,4 +1,4 @@
-// Decides which characters of a note are hidden: its spans, its identifiers of a fixed form, its doubtful tokens, and
+// Decides which characters of a note are hidden: its spans, its identifiers of a fixed form, its uncertain tokens, and
 // other mentions of them all.
 #pragma once
 
@@ -13,21 +13,21 @@ namespace seqlab {
 struct Stretch {
   uint32_t start, end;  // in characters
   uint32_t label;
-  float confidence;       // negative if there is none
-  bool is_doubt = false;  // in the result: it may well be no identifier, so it must not get a surrogate
+  float confidence;           // negative if there is none
+  bool is_uncertain = false;  // in the result: it may well be no identifier, so it must not get a surrogate
 };
 
 struct Evidence {
   std::vector<Stretch> spans;         // in any order, and they may overlap
-  std::vector<Stretch> doubts;        // single tokens, in order
+  std::vector<Stretch> uncertain;     // single tokens, in order
   std::vector<std::u32string> known;  // values from outside the text, such as the patient's number
   uint32_t known_label = 0;
   std::vector<uint32_t> form_labels;  // for each Form, or none if they are not looked for
   std::vector<Repeat> repeats;        // for each label
 };
 
-// In order and not overlapping. Where spans overlap, the longest has the shared part. More doubts never cover less.
-// Throws DataError if the text is RTF or base64.
+// In order and not overlapping. Where spans overlap, the longest has the shared part. More uncertain tokens never cover
+// less. Throws DataError if the text is RTF or base64.
 std::vector<Stretch> cover(Chars text, Evidence evidence, const Cues& cues);
 
 }  // namespace seqlab

@@ -15,7 +15,7 @@ inline constexpr std::array kFormTypes = {"EMAIL", "URL", "IPADDR", "PHONE", "SS
 struct FixedForm {
   Token place;
   Form form;
-  bool is_doubt = false;  // it may be something else, such as a row of results
+  bool is_uncertain = false;  // it may be something else, such as a row of results
 };
 
 using FixedForms = std::vector<FixedForm>;

@@ -93,7 +93,7 @@ struct Chain {
 struct Match {
   Place groups;
   Form form;
-  bool is_doubt = false;
+  bool is_uncertain = false;
 };
 
 // What the words before a number call it, as in "NHS no. 943...".
@@ -190,7 +190,7 @@ void find_numbers(const Note& note, FixedForms& found) {
     } else if (next.size() == 1 && note.gap(word + 1).empty() && text.upper(note[word + 1].start)) {
       ++word;  // Medicare's older numbers are a social security number and a letter
     }
-    found.push_back({token_of(start, note[word].end), matched->form, matched->is_doubt});
+    found.push_back({token_of(start, note[word].end), matched->form, matched->is_uncertain});
   }
 }
 

@@ -3,7 +3,7 @@
 namespace seqlab {
 
 double Dataset::features_per_token() const {
-  size_t total = token_features.items.size() + token_edges.items.size();
+  size_t total = token_features.items.size() + token_transition_features.items.size();
   for (uint32_t entry : token_entries.items) total += entry_features[entry].size();
   return static_cast<double>(total) / std::max<size_t>(num_tokens(), 1);
 }
@@ -17,7 +17,7 @@ double Dataset::squared_norm() const {
   }
   ValueScale scale;
   for (float value : token_features.values) scale.add(value);
-  double total = (token_features.items.size() + token_edges.items.size()) * scale.typical_square();
+  double total = (token_features.items.size() + token_transition_features.items.size()) * scale.typical_square();
   for (uint32_t entry : token_entries.items) total += squares[entry];
   return total / std::max<size_t>(num_tokens(), 1);
 }

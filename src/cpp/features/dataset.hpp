@@ -36,10 +36,10 @@ struct Dataset {
   Lists token_features;                 // all lists of features may have values
   Lists token_entries;
   Lists entry_features;
-  Lists token_edges;  // features of the step into a token, with a weight for each pair of labels
+  Lists token_transition_features;  // features of the step into a token, with a weight for each pair of labels
 
   // Only public features get weights.
-  Vocabulary features, edges;
+  Vocabulary features, transition_features;
 
   size_t num_sentences() const { return sentence_ends.size(); }
   size_t num_tokens() const { return sentence_ends.empty() ? 0 : sentence_ends.back(); }
@@ -51,7 +51,7 @@ struct Dataset {
   float largest_value() const;  // in size, among the tokens' own features; 0 if they have no values
 };
 
-// For each token of a corpus, its group, or Witness::kPublic where its text may be kept however rare it is.
+// For each token of a corpus, its group, or GroupCounter::kPublic where its text may be kept however rare it is.
 using Groups = std::span<const uint32_t>;
 
 }  // namespace seqlab

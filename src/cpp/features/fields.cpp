@@ -6,19 +6,19 @@
 
 namespace seqlab {
 
-void FieldStage::mark(Passage& passage, Marks& marks) const {
+void FieldStage::mark(DocumentView& document, Marks& marks) const {
   static const uint64_t kColon = hash_text({U":", 1});
-  const std::span<const uint64_t> folded = passage.folded();
-  const auto word = [&](size_t row) { return passage.table->words()[passage.start + row]; };
+  const std::span<const uint64_t> folded = document.folded();
+  const auto word = [&](size_t row) { return document.table->words()[document.start + row]; };
   const auto kind = [&](size_t row) { return word(row).empty() ? CharKind::space : char_kind(word(row)[0]); };
   for (Mark mark : {kField, kFieldPlace, kEcho}) marks[mark].assign(folded.size(), 0);
 
   FlatMap first_rows(64);
   uint64_t label = 0;
   size_t place = 0;
-  passage.for_each_sentence([&](size_t start, size_t end) {
+  document.for_each_sentence([&](size_t start, size_t end) {
     if (place > 1) label = 0;
-    for (size_t row = start - passage.start; row < end - passage.start; ++row) {
+    for (size_t row = start - document.start; row < end - document.start; ++row) {
       if (folded[row] == kColon && row > 0) {
         const size_t last = row - 1 - (row > 1 && kind(row - 1) == CharKind::other);  // Tel.:
         if (is_letter(kind(last))) {

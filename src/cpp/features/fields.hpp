@@ -1,7 +1,7 @@
 // Marks the values of a form, as in "Name: Ann Vole", with their field's label.
 #pragma once
 
-#include "features/passage.hpp"
+#include "features/document_view.hpp"
 
 namespace seqlab {
 
@@ -11,7 +11,7 @@ class FieldStage final : public Stage {
  public:
   static constexpr size_t kValueTokens = 12, kEchoedTokens = 5;
 
-  void mark(Passage& passage, Marks& marks) const override;
+  void mark(DocumentView& document, Marks& marks) const override;
 };
 
 }  // namespace seqlab

@@ -22,7 +22,7 @@ void append(const KeyedSequences& batch, Dataset& data, OnNew on_new) {
       lists.items.push_back(number);
       if (!is_new) continue;
       data.features.keys.push_back(batch.keys[at]);
-      data.features.witnesses.emplace_back(Witness{}).see(Witness::kPublic);
+      data.features.group_counters.emplace_back(GroupCounter{}).see(GroupCounter::kPublic);
       on_new(at);
     }
     lists.close();

@@ -4,10 +4,10 @@
 
 namespace seqlab {
 
-void LetterRunStage::mark(Passage& passage, Marks& marks) const {
-  const Column& words = passage.table->words();
+void LetterRunStage::mark(DocumentView& document, Marks& marks) const {
+  const Column& words = document.table->words();
   for (Mark mark : {kRun, kRunHead, kRunTail, kRunBefore, kRunAfter})
-    marks[mark].assign(passage.end - passage.start, 0);
+    marks[mark].assign(document.end - document.start, 0);
   const auto is_letter_token = [&](size_t row) {
     const std::u32string_view word = words[row];
     return !word.empty() && script_of(word[0]) && is_letter(char_kind(word[0]));
@@ -19,9 +19,9 @@ void LetterRunStage::mark(Passage& passage, Marks& marks) const {
     return hash_folded({words.text.data() + start, words.tokens[stop - 1].end - start}, scratch);
   };
   const auto fill = [&](Mark mark, size_t first, size_t stop, uint64_t key) {
-    if (first < stop && is_letter_token(first)) std::fill_n(&marks[mark][first - passage.start], stop - first, key);
+    if (first < stop && is_letter_token(first)) std::fill_n(&marks[mark][first - document.start], stop - first, key);
   };
-  passage.for_each_sentence([&](size_t start, size_t end) {
+  document.for_each_sentence([&](size_t start, size_t end) {
     uint64_t earlier_key = 0;
     for (size_t earlier = start, first = start, stop = start; first < end; earlier = std::exchange(first, stop)) {
       do ++stop;

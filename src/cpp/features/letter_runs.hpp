@@ -1,7 +1,7 @@
 // Where each letter is a token, tells a token of the written word that it is part of.
 #pragma once
 
-#include "features/passage.hpp"
+#include "features/document_view.hpp"
 
 namespace seqlab {
 
@@ -11,7 +11,7 @@ class LetterRunStage final : public Stage {
  public:
   static constexpr size_t kLongestRun = 12;  // tokens; a longer stretch is a phrase, and is not seen twice
 
-  void mark(Passage& passage, Marks& marks) const override;
+  void mark(DocumentView& document, Marks& marks) const override;
 };
 
 }  // namespace seqlab

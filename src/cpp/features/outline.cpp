@@ -31,44 +31,44 @@ size_t heading_end(const Table& table, size_t start, size_t end) {
 
 }  // namespace
 
-void SectionStage::mark(Passage& passage, Marks& marks) const {
-  const std::span<const uint64_t> folded = passage.folded();
+void SectionStage::mark(DocumentView& document, Marks& marks) const {
+  const std::span<const uint64_t> folded = document.folded();
   marks[kSection].resize(folded.size());
   uint64_t section = 0;
-  passage.for_each_sentence([&](size_t start, size_t end) {
-    const size_t stop = heading_end(*passage.table, start, end);
+  document.for_each_sentence([&](size_t start, size_t end) {
+    const size_t stop = heading_end(*document.table, start, end);
     if (stop > start) section = 1;
     for (size_t row = start; row < stop; ++row) {
-      if (is_word(passage.table->words()[row])) section = mix(section, folded[row - passage.start]);
+      if (is_word(document.table->words()[row])) section = mix(section, folded[row - document.start]);
     }
-    std::fill_n(&marks[kSection][start - passage.start], end - start, section);
+    std::fill_n(&marks[kSection][start - document.start], end - start, section);
   });
 }
 
-void PlaceStage::mark(Passage& passage, Marks& marks) const {
-  for (Mark kind : {kSentenceLength, kSentencePlace, kTokenPlace}) marks[kind].resize(passage.end - passage.start);
+void PlaceStage::mark(DocumentView& document, Marks& marks) const {
+  for (Mark kind : {kSentenceLength, kSentencePlace, kTokenPlace}) marks[kind].resize(document.end - document.start);
   size_t number = 0;
-  passage.for_each_sentence([&](size_t start, size_t end) {
+  document.for_each_sentence([&](size_t start, size_t end) {
     for (size_t row = start; row < end; ++row) {
-      marks[kSentenceLength][row - passage.start] = mix(std::bit_width(end - start), 0);
-      marks[kSentencePlace][row - passage.start] = mix(std::bit_width(number), 0);
-      marks[kTokenPlace][row - passage.start] = mix(std::bit_width(row - start), 0);
+      marks[kSentenceLength][row - document.start] = mix(std::bit_width(end - start), 0);
+      marks[kSentencePlace][row - document.start] = mix(std::bit_width(number), 0);
+      marks[kTokenPlace][row - document.start] = mix(std::bit_width(row - start), 0);
     }
     ++number;
   });
 }
 
-void OneCaseStage::mark(Passage& passage, Marks& marks) const {
-  marks[kOneCase].resize(passage.end - passage.start);
-  passage.for_each_sentence([&](size_t start, size_t end) {
+void OneCaseStage::mark(DocumentView& document, Marks& marks) const {
+  marks[kOneCase].resize(document.end - document.start);
+  document.for_each_sentence([&](size_t start, size_t end) {
     bool upper = false, lower = false;
     for (size_t row = start; row < end && !(upper && lower); ++row) {
-      for (char32_t character : passage.table->words()[row]) {
+      for (char32_t character : document.table->words()[row]) {
         upper |= char_kind(character) == CharKind::upper;
         lower |= char_kind(character) == CharKind::lower;
       }
     }
-    std::fill_n(&marks[kOneCase][start - passage.start], end - start, upper == lower ? 0 : mix(upper, 0));
+    std::fill_n(&marks[kOneCase][start - document.start], end - start, upper == lower ? 0 : mix(upper, 0));
   });
 }
 

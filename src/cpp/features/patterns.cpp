@@ -48,14 +48,14 @@ void PatternStage::add(const Pattern& pattern) {
   bank.size += steps.size();
 }
 
-Buffer<PatternStage::Piece> PatternStage::pieces_of(Passage& passage) const {
-  const Column& words = passage.table->words();
-  const std::span<const uint64_t> folded = passage.folded();
+Buffer<PatternStage::Piece> PatternStage::pieces_of(DocumentView& document) const {
+  const Column& words = document.table->words();
+  const std::span<const uint64_t> folded = document.folded();
   Buffer<Piece> pieces;
   pieces.reserve(2 * folded.size());
   std::u32string scratch;
   for (uint32_t row = 0; row < folded.size(); ++row) {
-    const size_t place = passage.start + row;
+    const size_t place = document.start + row;
     const std::u32string_view word = words[place];
     for (size_t start = 0, end = 1; start < word.size(); start = end++) {
       const CharKind kind = char_kind(word[start]);
@@ -67,8 +67,8 @@ Buffer<PatternStage::Piece> PatternStage::pieces_of(Passage& passage) const {
       }
       // Tokens that came without their text are taken to have touched their punctuation.
       if (start == 0 && !pieces.empty() &&
-          (passage.table->spaced ? words.tokens[place - 1].end < words.tokens[place].start
-                                 : shape != kSign && pieces.back().shape != kSign)) {
+          (document.table->spaced ? words.tokens[place - 1].end < words.tokens[place].start
+                                  : shape != kSign && pieces.back().shape != kSign)) {
         pieces.push_back({row, kSpace, 0});
       }
       const size_t size = end - start;
@@ -80,9 +80,9 @@ Buffer<PatternStage::Piece> PatternStage::pieces_of(Passage& passage) const {
   return pieces;
 }
 
-void PatternStage::mark(Passage& passage, Marks& marks) const {
-  const Buffer<Piece> pieces = pieces_of(passage);
-  const size_t size = passage.end - passage.start;
+void PatternStage::mark(DocumentView& document, Marks& marks) const {
+  const Buffer<Piece> pieces = pieces_of(document);
+  const size_t size = document.end - document.start;
   for (Mark mark : {kPattern, kPatternBefore, kPatternAfter}) marks[mark].assign(size, 0);
   size_t unmatched = 0;  // the row after the last match
   for (size_t first = 0; first < pieces.size(); ++first) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/flat_map.hpp"
-#include "features/passage.hpp"
+#include "features/document_view.hpp"
 
 namespace seqlab {
 
@@ -33,7 +33,7 @@ class PatternStage final : public Stage {
   // Throws ModelError if a pattern has no steps or too many.
   explicit PatternStage(const std::vector<Pattern>& patterns);
 
-  void mark(Passage& passage, Marks& marks) const override;
+  void mark(DocumentView& document, Marks& marks) const override;
 
  private:
   // The shapes: a sign, white space, and runs of digits and of letters by their size.
@@ -57,7 +57,7 @@ class PatternStage final : public Stage {
   };
 
   void add(const Pattern& pattern);
-  Buffer<Piece> pieces_of(Passage& passage) const;
+  Buffer<Piece> pieces_of(DocumentView& document) const;
 
   std::vector<Bank> banks_;
   FlatMap literals_;

@@ -1,23 +1,11 @@
-// What a tagger needs of a model: the label scores of a sentence's tokens.
+// What the decoder needs of a model: the label scores of a sentence's tokens.
 #pragma once
 
 #include <memory>
 
-#include "base/team.hpp"
-#include "features/dataset.hpp"
-#include "features/passage.hpp"
-#include "features/weights.hpp"
-#include "text/table.hpp"
+#include "features/document_view.hpp"
 
 namespace seqlab {
-
-// One feature of a token, for explanations.
-struct Firing {
-  uint32_t token, source;  // the source is a number among the feature set's rules
-  int32_t offset;          // of the word that it reads
-  uint64_t key;
-  float value;
-};
 
 // Serves one thread, so it may keep caches. They never change a result.
 class Scorer {
@@ -28,35 +16,32 @@ class Scorer {
   // follows them.
   virtual void look_ahead(size_t /*last*/) {}
 
-  // Comes before the passage's sentences are scored. `whole` says that its words will be read as a document.
-  virtual void begin(Passage&, bool /*whole*/) {}
-
-  virtual std::vector<Firing> firings(const Table& table, size_t start, size_t end) = 0;
+  // Comes before the document's sentences are scored. `whole` says that its words will be read as a document.
+  virtual void begin(DocumentView&, bool /*whole*/) {}
 
   // Writes emissions[token][stride] for the sentence in the rows [start, end).
   virtual void score(const Table& table, size_t start, size_t end, float* emissions) = 0;
 
-  // Adds to transitions[token - 1][from][stride] what depends on the input. Called only if the model has
-  // edges.
-  virtual void add_edges(const Table&, size_t /*start*/, size_t /*end*/, float* /*transitions*/) {}
+  // Adds to transitions[token - 1][from][stride] what depends on the input. It is called only if the factory has
+  // transition features.
+  virtual void add_transition_features(const Table&, size_t /*start*/, size_t /*end*/, float* /*transitions*/) {}
 };
 
-// What a tagger holds of a model beside its linear weights. Immutable.
-class ScorerMaker {
+// Holds the weights of one kind of scorer, and makes a Scorer for each thread. It is immutable.
+class ScorerFactory {
  public:
-  virtual ~ScorerMaker() = default;
+  virtual ~ScorerFactory() = default;
+
+  virtual size_t num_labels() const = 0;
 
   // Whether a sentence's scores depend on the rest of its document.
   virtual bool reads_documents() const { return false; }
 
-  // The scorer borrows this object and the weights.
-  virtual std::unique_ptr<Scorer> scorer(const Weights& weights) const = 0;
-};
+  // Whether the scores of transitions depend on the input.
+  virtual bool has_transition_features() const { return false; }
 
-// A way to describe tokens, the same in training and in tagging.
-class FeatureSet : public ScorerMaker {
- public:
-  virtual Dataset dataset(const Table& corpus, Groups groups, Team& team) const = 0;
+  // The scorer borrows this object.
+  virtual std::unique_ptr<Scorer> scorer() const = 0;
 };
 
 }  // namespace seqlab

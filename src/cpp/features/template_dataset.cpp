@@ -8,9 +8,9 @@ namespace {
 uint32_t group_of(const TemplateLine& line, Groups sentence, int64_t t) {
   for (const TemplateLine::Cell& cell : line.cells) {
     const size_t read = t + cell.offset;
-    if (read < sentence.size() && sentence[read] != Witness::kPublic) return sentence[read];
+    if (read < sentence.size() && sentence[read] != GroupCounter::kPublic) return sentence[read];
   }
-  return Witness::kPublic;
+  return GroupCounter::kPublic;
 }
 
 // Adds a list for each token of the sentence. Those before token `first` are empty.
@@ -37,20 +37,21 @@ void add_sentence(const std::vector<TemplateLine>& lines, const TemplateKeys& ma
 
 }  // namespace
 
-Dataset TemplateFeatures::dataset(const Table& corpus, Groups groups, Team& team) const {
+Dataset TemplateFeatures::dataset(const Table& corpus, Groups groups, ThreadPool& pool) const {
   Dataset dataset;
   dataset.sentence_ends = corpus.sentence_ends;
   dataset.token_features.items.reserve(corpus.num_tokens() * token_lines.size());
-  dataset.token_edges.items.reserve(corpus.num_tokens() * edge_lines.size());
+  dataset.token_transition_features.items.reserve(corpus.num_tokens() * transition_feature_lines.size());
   TemplateKeys maker(*this);
   Buffer<uint64_t> keys;
   for (size_t sentence = 0; sentence < dataset.num_sentences(); ++sentence) {
-    team.poll();
+    pool.poll();
     const size_t start = dataset.sentence_start(sentence), size = dataset.sentence_size(sentence);
     const Groups seen = groups.subspan(start, size);
     maker.read(corpus, start, start + size);
     add_sentence(token_lines, maker, seen, 0, keys, dataset.features, dataset.token_features);
-    add_sentence(edge_lines, maker, seen, 1, keys, dataset.edges, dataset.token_edges);
+    add_sentence(transition_feature_lines, maker, seen, 1, keys, dataset.transition_features,
+                 dataset.token_transition_features);
   }
   return dataset;
 }

@@ -6,11 +6,13 @@
 
 namespace seqlab {
 
-TemplateFeatures::TemplateFeatures(std::vector<TemplateLine> of_tokens, std::vector<TemplateLine> of_edges,
-                                   const NumberMask& mask)
-    : token_lines(std::move(of_tokens)), edge_lines(std::move(of_edges)), number_mask(mask) {
+TemplateFeatures::TemplateFeatures(std::vector<TemplateLine> of_tokens,
+                                   std::vector<TemplateLine> of_transition_features, const NumberMask& mask)
+    : token_lines(std::move(of_tokens)),
+      transition_feature_lines(std::move(of_transition_features)),
+      number_mask(mask) {
   std::set<uint32_t> read;
-  for (const auto* lines : {&token_lines, &edge_lines}) {
+  for (const auto* lines : {&token_lines, &transition_feature_lines}) {
     for (const TemplateLine& line : *lines) {
       for (const TemplateLine::Cell& cell : line.cells) {
         if (std::abs(int64_t{cell.offset}) > kReach || cell.column >= kMaxColumns) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "features/attribute_hash.hpp"
-#include "features/scorer.hpp"
+#include "features/feature_set.hpp"
 
 namespace seqlab {
 
@@ -27,11 +27,11 @@ struct TemplateFeatures final : FeatureSet {
   static constexpr size_t kMaxColumns = 1024;
 
   // Throws ModelError if a cell is out of range.
-  TemplateFeatures(std::vector<TemplateLine> token_lines, std::vector<TemplateLine> edge_lines,
+  TemplateFeatures(std::vector<TemplateLine> token_lines, std::vector<TemplateLine> transition_feature_lines,
                    const NumberMask& number_mask);
 
-  Dataset dataset(const Table& corpus, Groups groups, Team& team) const override;
-  std::unique_ptr<Scorer> scorer(const Weights& weights) const override;
+  Dataset dataset(const Table& corpus, Groups groups, ThreadPool& pool) const override;
+  std::unique_ptr<FeatureScorer> scorer(const Weights& weights) const override;
 
   // The number of columns that a table must have.
   size_t width() const { return columns.empty() ? 0 : columns.back() + 1; }
@@ -39,7 +39,7 @@ struct TemplateFeatures final : FeatureSet {
   // Throws DataError if the table lacks a column that a line reads.
   void check(const Table& table) const;
 
-  std::vector<TemplateLine> token_lines, edge_lines;
+  std::vector<TemplateLine> token_lines, transition_feature_lines;
   NumberMask number_mask;
   std::vector<uint32_t> columns;  // those that the lines read, in order
 };

@@ -52,9 +52,10 @@ std::u32string crfsuite_rows(const TemplateFeatures& features, const Table& tabl
   return out;
 }
 
-SvmHmmRows::SvmHmmRows(const TemplateFeatures& features, const Table& training, Team& team) : features_(features) {
-  const std::vector<uint32_t> groups(training.num_tokens(), Witness::kPublic);
-  numbers_ = std::move(features.dataset(training, groups, team).features.numbers);
+SvmHmmRows::SvmHmmRows(const TemplateFeatures& features, const Table& training, ThreadPool& pool)
+    : features_(features) {
+  const std::vector<uint32_t> groups(training.num_tokens(), GroupCounter::kPublic);
+  numbers_ = std::move(features.dataset(training, groups, pool).features.numbers);
 }
 
 std::u32string SvmHmmRows::rows(const Table& table, size_t first, size_t last) const {

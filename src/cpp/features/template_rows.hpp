@@ -14,7 +14,7 @@ std::u32string crfsuite_rows(const TemplateFeatures& features, const Table& tabl
 class SvmHmmRows {
  public:
   // Numbers the attributes of `training` from 1, as they first come. Rows leave out any others.
-  SvmHmmRows(const TemplateFeatures& features, const Table& training, Team& team);
+  SvmHmmRows(const TemplateFeatures& features, const Table& training, ThreadPool& pool);
 
   std::u32string rows(const Table& table, size_t first, size_t last) const;
 

@@ -39,7 +39,7 @@ std::vector<Pattern> patterns_of(const std::vector<TemplateLine>& lines) {
   return patterns;
 }
 
-class TemplateScorer final : public Scorer {
+class TemplateScorer final : public FeatureScorer {
  public:
   TemplateScorer(const TemplateFeatures& features, const Weights& weights)
       : features_(features),
@@ -68,9 +68,9 @@ class TemplateScorer final : public Scorer {
     }
   }
 
-  std::vector<Firing> firings(const Table& table, size_t start, size_t end) override {
+  std::vector<FeatureHit> feature_hits(const Table& table, size_t start, size_t end) override {
     keys_.read(table, start, end);
-    std::vector<Firing> found;
+    std::vector<FeatureHit> found;
     for (uint32_t t = 0; t < end - start; ++t) {
       for (uint32_t source = 0; source < features_.token_lines.size(); ++source) {
         found.push_back({t, source, 0, keys_.key(features_.token_lines[source], t), 1});
@@ -79,11 +79,11 @@ class TemplateScorer final : public Scorer {
     return found;
   }
 
-  void add_edges(const Table& table, size_t start, size_t end, float* transitions) override {
+  void add_transition_features(const Table& table, size_t start, size_t end, float* transitions) override {
     keys_.read(table, start, end);
-    for (const TemplateLine& line : features_.edge_lines) {
+    for (const TemplateLine& line : features_.transition_feature_lines) {
       for (size_t t = 1; t < end - start; ++t) lookups_.add(keys_.key(line, t), t - 1);
-      weights_.add_edges_to(transitions, lookups_);
+      weights_.add_transition_features_to(transitions, lookups_);
     }
   }
 
@@ -178,7 +178,7 @@ class TemplateScorer final : public Scorer {
 
 }  // namespace
 
-std::unique_ptr<Scorer> TemplateFeatures::scorer(const Weights& weights) const {
+std::unique_ptr<FeatureScorer> TemplateFeatures::scorer(const Weights& weights) const {
   return std::make_unique<TemplateScorer>(*this, weights);
 }
 

@@ -22,12 +22,12 @@ TermStage::TermStage(const Arrays& arrays)
   }
 }
 
-void TermStage::mark(Passage& passage, Marks& marks) const {
-  const std::span<const uint64_t> words = passage.folded();
+void TermStage::mark(DocumentView& document, Marks& marks) const {
+  const std::span<const uint64_t> words = document.folded();
   marks[kTerm].assign(words.size(), 0);
   marks[kConcept].assign(has_concepts_ ? words.size() : 0, 0);
-  passage.for_each_sentence([&](size_t start, size_t end) {
-    for (size_t first = start - passage.start, stop = end - passage.start; first < stop; ++first) {
+  document.for_each_sentence([&](size_t start, size_t end) {
+    for (size_t first = start - document.start, stop = end - document.start; first < stop; ++first) {
       uint64_t key = words[first];
       uint32_t found = find(key);
       if (found == FlatMap::kMissing) continue;

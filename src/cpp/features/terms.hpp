@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "base/flat_map.hpp"
-#include "features/passage.hpp"
+#include "features/document_view.hpp"
 
 namespace seqlab {
 
@@ -26,7 +26,7 @@ class TermStage final : public Stage {
   // Throws ModelError unless the arrays fit together.
   explicit TermStage(const Arrays& arrays);
 
-  void mark(Passage& passage, Marks& marks) const override;
+  void mark(DocumentView& document, Marks& marks) const override;
 
  private:
   struct Entry {

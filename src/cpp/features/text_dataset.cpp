@@ -8,7 +8,7 @@ namespace {
 struct Lexicon {
   Buffer<uint32_t> word_of_token;
   std::vector<uint32_t> first_row{0};
-  std::vector<Witness> witnesses{1};
+  std::vector<GroupCounter> group_counters{1};
 
   Lexicon(const Column& words, Groups groups) : word_of_token(words.tokens.size()) {
     FlatMap numbers;
@@ -16,22 +16,22 @@ struct Lexicon {
       const auto [word, is_new] = numbers.insert(hash_text(words[row]), first_row.size());
       if (is_new) {
         first_row.push_back(row);
-        witnesses.emplace_back();
+        group_counters.emplace_back();
       }
-      witnesses[word].see(groups[row]);
+      group_counters[word].see(groups[row]);
       word_of_token[row] = word;
     }
   }
 };
 
 std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words, const Lexicon& lexicon,
-                                   Dataset& dataset, Team& team) {
+                                   Dataset& dataset, ThreadPool& pool) {
   WordDescriber describer(set.word_rules, set.tables, set.number_mask);
   std::vector<WordViews> views;
-  Witness anywhere;
-  anywhere.see(Witness::kPublic);
+  GroupCounter anywhere;
+  anywhere.see(GroupCounter::kPublic);
   for (size_t word = 0; word < lexicon.first_row.size(); ++word) {
-    if (word % 256 == 0) team.poll();
+    if (word % 256 == 0) pool.poll();
     views.push_back(word ? describer.describe(words[lexicon.first_row[word]]) : set.kOutsideViews);
     const auto& features = word ? describer.features() : set.kOutsideFeatures;
     for (size_t slot = 0; slot < set.num_slots(); ++slot) {
@@ -40,7 +40,7 @@ std::vector<WordViews> add_entries(const TextFeatures& set, const Column& words,
     }
     for (size_t slot = 0; slot < set.num_slots(); ++slot) {
       set.for_each_in_slot(features, slot, [&](uint64_t key, const WordFeature& feature) {
-        const Witness seen = feature.from_text ? lexicon.witnesses[word] : anywhere;
+        const GroupCounter seen = feature.from_text ? lexicon.group_counters[word] : anywhere;
         dataset.entry_features.items.push_back(dataset.features.add(key, seen));
         if (set.has_values) dataset.entry_features.values.push_back(feature.value);
       });
@@ -60,18 +60,18 @@ uint32_t group_of(const Conjunction& conjunction, Groups sentence, int64_t t, ui
   for (const auto [view, offset] : conjunction) {
     if (view == View::short_shape || view == View::spacing || view > view_of(kSection)) continue;
     const size_t read = view == View::first_word ? 0 : t + offset;
-    if (read < sentence.size() && sentence[read] != Witness::kPublic) return sentence[read];
+    if (read < sentence.size() && sentence[read] != GroupCounter::kPublic) return sentence[read];
   }
-  return Witness::kPublic;
+  return GroupCounter::kPublic;
 }
 
 }  // namespace
 
-Dataset TextFeatures::dataset(const Table& corpus, Groups groups, Team& team) const {
+Dataset TextFeatures::dataset(const Table& corpus, Groups groups, ThreadPool& pool) const {
   Dataset dataset;
   dataset.sentence_ends = corpus.sentence_ends;
   const Lexicon lexicon(corpus.words(), groups);
-  const std::vector<WordViews> views = add_entries(*this, corpus.words(), lexicon, dataset, team);
+  const std::vector<WordViews> views = add_entries(*this, corpus.words(), lexicon, dataset, pool);
 
   dataset.token_entries.items.reserve(corpus.num_tokens() * num_slots());
   dataset.token_features.items.reserve(corpus.num_tokens() * conjunctions.size());
@@ -80,14 +80,14 @@ Dataset TextFeatures::dataset(const Table& corpus, Groups groups, Team& team) co
   Buffer<uint64_t> keys;
   Buffer<uint32_t> places;
   std::vector<size_t> next(conjunctions.size()), ends(next);  // of each conjunction's keys
-  Passage passage;
-  uint32_t of_document = Witness::kPublic;
+  DocumentView document;
+  uint32_t of_document = GroupCounter::kPublic;
   for (size_t sentence = 0; sentence < dataset.num_sentences(); ++sentence) {
-    team.poll();
-    if (sentence == passage.last_sentence) {
-      passage.assign(corpus, sentence, corpus.document_end(sentence));
-      maker.begin(passage);
-      of_document = std::ranges::min(groups.subspan(passage.start, passage.end - passage.start));
+    pool.poll();
+    if (sentence == document.last_sentence) {
+      document.assign(corpus, sentence, corpus.document_end(sentence));
+      maker.begin(document);
+      of_document = std::ranges::min(groups.subspan(document.start, document.end - document.start));
     }
     const size_t start = dataset.sentence_start(sentence), size = dataset.sentence_size(sentence);
     words.assign(size + 2 * window, 0);

@@ -65,9 +65,9 @@ size_t ConjunctionKeys::slot_of(View view) const {
          (std::ranges::find(features_.marks, mark) - features_.marks.begin());
 }
 
-void ConjunctionKeys::begin(Passage& passage) {
-  first_marked_ = passage.start;
-  for (const auto& stage : features_.stages) stage->mark(passage, marks_);
+void ConjunctionKeys::begin(DocumentView& document) {
+  first_marked_ = document.start;
+  for (const auto& stage : features_.stages) stage->mark(document, marks_);
 }
 
 void ConjunctionKeys::read(const Table& table, size_t start, size_t end, size_t first, size_t last,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/hash.hpp"
-#include "features/scorer.hpp"
+#include "features/feature_set.hpp"
 #include "features/word_features.hpp"
 
 namespace seqlab {
@@ -43,8 +43,8 @@ struct TextFeatures final : FeatureSet {
 
   bool reads_documents() const override { return !stages.empty(); }
 
-  Dataset dataset(const Table& corpus, Groups groups, Team& team) const override;
-  std::unique_ptr<Scorer> scorer(const Weights& weights) const override;
+  Dataset dataset(const Table& corpus, Groups groups, ThreadPool& pool) const override;
+  std::unique_ptr<FeatureScorer> scorer(const Weights& weights) const override;
 
   // A token's window has a slot for each offset; slot `window` is the token itself.
   size_t num_slots() const { return 2 * window + 1; }
@@ -79,8 +79,8 @@ class ConjunctionKeys {
  public:
   explicit ConjunctionKeys(const TextFeatures& features) : features_(features) {}
 
-  // Runs the stages. It comes before the passage's sentences are read.
-  void begin(Passage& passage);
+  // Runs the stages. It comes before the document's sentences are read.
+  void begin(DocumentView& document);
 
   // Reads the rows [first, last) of the sentence [start, end). `words` are numbers in `views`, for those rows
   // and the window on either side of them.

@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kCacheBytes = size_t{48} << 20;
 constexpr size_t kStretch = 512;  // tokens scored at a time, so that one sentence cannot outgrow the cache
 
-class TextScorer final : public Scorer {
+class TextScorer final : public FeatureScorer {
  public:
   TextScorer(const TextFeatures& features, const Weights& weights)
       : features_(features),
@@ -20,24 +20,25 @@ class TextScorer final : public Scorer {
         capacity_(kCacheBytes / (floats_per_word_ * sizeof(float) + 64)) {}
 
   // A document's words are looked up once for both the stages and the scores, unless they might outgrow the cache.
-  void begin(Passage& passage, bool whole) override {
-    const size_t size = passage.end - passage.start;
-    passage_words_.clear();
+  void begin(DocumentView& document, bool whole) override {
+    const size_t size = document.end - document.start;
+    document_words_.clear();
     if (whole && size < capacity_ / 2) {
       if (views_.empty() || views_.size() + size > capacity_) reset();
-      passage_words_.resize(size);
-      passage_start_ = passage.start;
+      document_words_.resize(size);
+      document_start_ = document.start;
       for (size_t done = 0; done < size; done += kStretch) {
-        look_up(passage.table->words(), passage.start + done, std::min(size - done, kStretch), &passage_words_[done]);
+        look_up(document.table->words(), document.start + done, std::min(size - done, kStretch),
+                &document_words_[done]);
       }
-      std::ranges::transform(passage_words_, passage.set_folded(), [&](uint32_t word) { return folded_[word]; });
+      std::ranges::transform(document_words_, document.set_folded(), [&](uint32_t word) { return folded_[word]; });
     }
-    conjunction_keys_.begin(passage);
+    conjunction_keys_.begin(document);
   }
 
-  std::vector<Firing> firings(const Table& table, size_t start, size_t end) override {
+  std::vector<FeatureHit> feature_hits(const Table& table, size_t start, size_t end) override {
     const int32_t window = features_.window, size = end - start;
-    std::vector<Firing> found;
+    std::vector<FeatureHit> found;
     for (int32_t place = -window; place < size + window; ++place) {
       const bool inside = place >= 0 && place < size;
       if (inside) describer_.describe(table.words()[start + place]);
@@ -98,11 +99,11 @@ class TextScorer final : public Scorer {
     const size_t from = std::max(start + window, first) - window, to = std::min(end, last + window);
     words_.assign(last - first + 2 * window, 0);
     const std::span found(&words_[from + window - first], to - from);
-    if (passage_words_.empty()) {
+    if (document_words_.empty()) {
       if (views_.empty() || views_.size() > capacity_) reset();
       look_up(words, from, found.size(), found.data());
     } else {
-      std::copy_n(&passage_words_[from - passage_start_], found.size(), found.data());
+      std::copy_n(&document_words_[from - document_start_], found.size(), found.data());
     }
     for (uint32_t word : found) {
       prefetch_line(&views_[word]);
@@ -155,20 +156,20 @@ class TextScorer final : public Scorer {
 
   FlatMap numbers_;  // the cache: word 0 stands for the places beyond a sentence's ends
   Buffer<WordViews> views_;
-  Buffer<uint64_t> folded_;  // as Passage::folded
+  Buffer<uint64_t> folded_;  // as DocumentView::folded
   Buffer<float> rows_;       // [word][slot][stride]
 
   uint64_t first_word_ = 0;
   Buffer<uint64_t> hashes_;
-  Buffer<uint32_t> words_, passage_words_;
-  size_t passage_start_ = 0;
+  Buffer<uint32_t> words_, document_words_;
+  size_t document_start_ = 0;
   std::u32string scratch_;
   Lookups lookups_;
 };
 
 }  // namespace
 
-std::unique_ptr<Scorer> TextFeatures::scorer(const Weights& weights) const {
+std::unique_ptr<FeatureScorer> TextFeatures::scorer(const Weights& weights) const {
   return std::make_unique<TextScorer>(*this, weights);
 }
 

@@ -30,15 +30,15 @@ void check_arrays(size_t num_labels, const WeightArrays<Borrowed>& arrays, Borro
   const bool has_its_rows = rows.empty() ? arrays.dense.size() == arrays.dense_keys.size() * num_labels
                                          : rows.size() == arrays.dense_keys.size() &&
                                                std::ranges::max(rows) < arrays.dense.size() / num_labels;
-  require_intact(has_its_rows && arrays.sparse_sizes.size() == arrays.sparse_keys.size() &&
-                     arrays.sparse.size() == num_cells && arrays.sparse_labels.size() == num_cells &&
-                     num_cells + arrays.dense_keys.size() < INT32_MAX &&
-                     arrays.edges.size() == arrays.edge_keys.size() * num_labels * num_labels &&
-                     arrays.transitions.size() == num_labels * num_labels,
-                 "the sizes of its weights disagree");
+  require_intact(
+      has_its_rows && arrays.sparse_sizes.size() == arrays.sparse_keys.size() && arrays.sparse.size() == num_cells &&
+          arrays.sparse_labels.size() == num_cells && num_cells + arrays.dense_keys.size() < INT32_MAX &&
+          arrays.transition_features.size() == arrays.transition_feature_keys.size() * num_labels * num_labels &&
+          (arrays.transitions.empty() || arrays.transitions.size() == num_labels * num_labels),
+      "the sizes of its weights disagree");
   require_intact(std::ranges::count(arrays.sparse_sizes, 0) == 0, "a feature has no weights");
   require_intact(num_cells == 0 || std::ranges::max(arrays.sparse_labels) < num_labels, "a weight has no label");
-  require_intact(all_finite(arrays.dense) && all_finite(arrays.sparse) && all_finite(arrays.edges) &&
+  require_intact(all_finite(arrays.dense) && all_finite(arrays.sparse) && all_finite(arrays.transition_features) &&
                      all_finite(arrays.transitions),
                  "a weight is not a finite number");
 }
@@ -63,7 +63,7 @@ Weights::Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays, Borrow
       index_(arrays.dense_keys.size() + arrays.sparse_keys.size()) {
   check_arrays(num_labels, arrays, rows);
   dense_ = pad_rows(arrays.dense, num_labels, stride_, rows);
-  edges_ = pad_rows(arrays.edges, num_labels, stride_);
+  transition_features_ = pad_rows(arrays.transition_features, num_labels, stride_);
   transitions_ = pad_rows(arrays.transitions, num_labels, stride_);
   cells_.resize(arrays.sparse.size());
   for (size_t cell = 0; cell < cells_.size(); ++cell) {
@@ -80,7 +80,13 @@ Weights::Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays, Borrow
     cell += arrays.sparse_sizes[list];
     cells_[cell - 1].is_last = true;
   }
-  for (uint64_t key : arrays.edge_keys) require_intact(edge_index_.intern(key).second, "a feature stands twice");
+  for (uint64_t key : arrays.transition_feature_keys)
+    require_intact(transition_feature_index_.intern(key).second, "a feature stands twice");
+}
+
+const float* Weights::transitions() const {
+  require_intact(!transitions_.empty(), "it has no transitions");
+  return transitions_.data();
 }
 
 void Weights::add_to(float* scores, Lookups& lookups) const {
@@ -123,12 +129,13 @@ void Weights::add_to(float* scores, Lookups& lookups) const {
   clear(lookups);
 }
 
-void Weights::add_edges_to(float* scores, Lookups& lookups) const {
+void Weights::add_transition_features_to(float* scores, Lookups& lookups) const {
   for (size_t at = 0; at < lookups.keys.size(); ++at) {
-    const uint32_t edge = edge_index_.find(lookups.keys[at]);
-    if (edge == FlatMap::kMissing) continue;
+    const uint32_t transition_feature = transition_feature_index_.find(lookups.keys[at]);
+    if (transition_feature == FlatMap::kMissing) continue;
     const float* value = lookups.values.empty() ? nullptr : &lookups.values[at];
-    kernels_->add_rows(&edge, &lookups.rows[at], value, 1, edges_.data(), num_labels_ * stride_, scores);
+    kernels_->add_rows(&transition_feature, &lookups.rows[at], value, 1, transition_features_.data(),
+                       num_labels_ * stride_, scores);
   }
   clear(lookups);
 }

@@ -18,9 +18,9 @@ struct WeightArrays {
   Array<uint16_t> sparse_sizes;  // the length of each key's list
   Array<uint16_t> sparse_labels;
   Array<float> sparse;
-  Array<uint64_t> edge_keys;
-  Array<float> edges;        // [key][from][to]
-  Array<float> transitions;  // [from][to]
+  Array<uint64_t> transition_feature_keys;
+  Array<float> transition_features;  // [key][from][to]
+  Array<float> transitions;          // [from][to]; a tagger's layer holds its own, and leaves these empty
 };
 
 template <class T>
@@ -64,15 +64,15 @@ class Weights {
   size_t num_labels() const { return num_labels_; }
   size_t stride() const { return stride_; }
   const RowKernels& row_kernels() const { return *kernels_; }
-  const float* transitions() const { return transitions_.data(); }  // [from][stride]
-  bool has_edges() const { return !edges_.empty(); }
+  const float* transitions() const;  // [from][stride]; throws ModelError if it has none
+  bool has_transition_features() const { return !transition_features_.empty(); }
   void prefetch(uint64_t key) const { index_.prefetch(key); }
 
   // Answers the lookups into scores[row][stride], and empties them. Unknown keys add nothing.
   void add_to(float* scores, Lookups& lookups) const;
 
-  // The same for edge features, into scores[row][from][stride].
-  void add_edges_to(float* scores, Lookups& lookups) const;
+  // The same for transition features, into scores[row][from][stride].
+  void add_transition_features_to(float* scores, Lookups& lookups) const;
 
  private:
   static constexpr uint32_t kSparse = 1u << 31;
@@ -85,8 +85,8 @@ class Weights {
   size_t num_labels_, stride_;
   const RowKernels* kernels_;
   FlatMap index_;  // a row of dense_, or kSparse + the first of its cells_
-  FlatMap edge_index_;
-  Buffer<float> dense_, edges_, transitions_;
+  FlatMap transition_feature_index_;
+  Buffer<float> dense_, transition_features_, transitions_;
   Buffer<Cell> cells_;
 };
 

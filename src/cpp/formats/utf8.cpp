@@ -51,6 +51,33 @@ void append_utf8(char32_t character, std::string& bytes) {
   for (int shift = 6 * (further - 1); shift >= 0; shift -= 6) bytes.push_back(0x80 | (character >> shift & 0x3f));
 }
 
+// The place of the character that lies `count` characters on from the one at `at`, or the end of the bytes.
+static size_t skip_characters(std::string_view bytes, size_t at, size_t count) {
+  while (count > 0 && at < bytes.size()) {
+    const char *from = bytes.data() + at, *limit = from + std::min(count, bytes.size() - at);
+    const size_t ascii = find_byte(from, limit, [](auto byte) { return byte >= 0x80; }) - from;
+    at += ascii, count -= ascii;
+    if (from + ascii == limit) break;
+    for (++at, --count; at < bytes.size() && (bytes[at] & 0xc0) == 0x80;) ++at;
+  }
+  return at;
+}
+
+Strings substrings(const StringsView& texts, std::span<const int64_t> rows, std::span<const int32_t> starts,
+                   std::span<const int32_t> ends) {
+  Strings found;
+  found.offsets.reserve(rows.size() + 1);
+  for (size_t span = 0, at = 0; span < rows.size(); ++span) {
+    const std::string_view text = texts[rows[span]];
+    const bool goes_on = span > 0 && rows[span - 1] == rows[span] && starts[span - 1] <= starts[span];
+    at = goes_on ? skip_characters(text, at, int64_t{starts[span]} - starts[span - 1])
+                 : skip_characters(text, 0, starts[span]);
+    found.bytes += text.substr(at, skip_characters(text, at, int64_t{ends[span]} - starts[span]) - at);
+    found.end_string();
+  }
+  return found;
+}
+
 size_t count_line_ends(std::string_view bytes) {
   size_t count = 0;
   const auto is_line_end = [](auto byte) { return (byte == '\n') | (byte == '\r'); };

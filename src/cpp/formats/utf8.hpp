@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/strings.hpp"
 #include "text/table.hpp"
 
 namespace seqlab {
@@ -39,6 +40,10 @@ bool is_utf8(std::string_view bytes);
 bool decode_utf8(std::string_view bytes, Text& text);
 
 void append_utf8(char32_t character, std::string& bytes);
+
+// For each row, the characters [start, end) of that text. It reads a text once if the starts in it are in order.
+Strings substrings(const StringsView& texts, std::span<const int64_t> rows, std::span<const int32_t> starts,
+                   std::span<const int32_t> ends);
 
 // LF, CR LF and CR each end a line.
 size_t count_line_ends(std::string_view bytes);

@@ -104,7 +104,7 @@ class Planner {
       : problem_(problem),
         data_(problem.data),
         layout_(layout),
-        valued_(!data_.token_features.values.empty() || !data_.token_edges.values.empty() ||
+        valued_(!data_.token_features.values.empty() || !data_.token_transition_features.values.empty() ||
                 !data_.entry_features.values.empty()),
         entries_(data_.entry_features.size(), EntryUse{}),
         row_transposer_(layout.num_rows, 4),
@@ -123,8 +123,8 @@ class Planner {
     });
     share_entries(batch);
     for_each_token(batch, [&](size_t token, size_t sentence) { add_token(batch, token, sentence); });
-    batch.first_step = masses_.size();
-    add_steps(batch);
+    batch.first_transition = masses_.size();
+    add_transitions(batch);
     batch.first_entry = masses_.size();
     for (uint32_t entry : shared_) {
       add_features(data_.entry_features, entry);
@@ -190,24 +190,26 @@ class Planner {
     close_node(problem_.weight_of(sentence));
   }
 
-  void add_steps(const Minibatch& batch) {
-    const auto add_matrix = [&](std::span<const uint32_t> edges, bool entered, float mass) {
+  void add_transitions(const Minibatch& batch) {
+    const auto add_matrix = [&](std::span<const uint32_t> transition_features, bool entered, float mass) {
       for (size_t from = 0; from < layout_.num_labels; ++from) {
         if (entered && problem_.learn_transitions) add_row(from, 1);
-        for (const uint32_t& edge : edges) {
-          if (layout_.edges[edge] == Layout::kNoRow) continue;
-          add_row(layout_.edges[edge] + from, data_.token_edges.value_of(edge));
+        for (const uint32_t& transition_feature : transition_features) {
+          if (layout_.transition_features[transition_feature] == Layout::kNoRow) continue;
+          add_row(layout_.transition_features[transition_feature] + from,
+                  data_.token_transition_features.value_of(transition_feature));
         }
         close_node(mass);
       }
     };
-    if (problem_.has_edges()) {
+    if (problem_.has_transition_features()) {
       return for_each_token(batch, [&](size_t token, size_t sentence) {
-        add_matrix(data_.token_edges[token], token > data_.sentence_start(sentence), problem_.weight_of(sentence));
+        add_matrix(data_.token_transition_features[token], token > data_.sentence_start(sentence),
+                   problem_.weight_of(sentence));
       });
     }
-    for (const Minibatch::Chunk& chunk : batch.chunks) {
-      add_matrix({}, true, std::accumulate(&masses_[chunk.first_token], &masses_[chunk.last_token - 1] + 1, 0.0f));
+    for (const Minibatch::Slice& slice : batch.slices) {
+      add_matrix({}, true, std::accumulate(&masses_[slice.first_token], &masses_[slice.last_token - 1] + 1, 0.0f));
     }
   }
 
@@ -248,25 +250,25 @@ class Planner {
   Transposer row_transposer_, cell_transposer_;
 };
 
-void cut_into_chunks(const Dataset& data, size_t chunk_tokens, Minibatch& batch) {
+void cut_into_slices(const Dataset& data, size_t slice_tokens, Minibatch& batch) {
   // The longest go first, so that threads run out of work at nearly the same time.
   std::ranges::stable_sort(batch.sentences, std::greater{}, [&](uint32_t at) { return data.sentence_size(at); });
-  Minibatch::Chunk chunk{};
+  Minibatch::Slice slice{};
   for (uint32_t sentence : batch.sentences) {
-    ++chunk.last_sentence;
-    chunk.last_token += data.sentence_size(sentence);
-    if (chunk.last_token - chunk.first_token < chunk_tokens && chunk.last_sentence < batch.sentences.size()) continue;
-    batch.chunks.push_back(chunk);
-    chunk = {chunk.last_sentence, chunk.last_sentence, chunk.last_token, chunk.last_token};
+    ++slice.last_sentence;
+    slice.last_token += data.sentence_size(sentence);
+    if (slice.last_token - slice.first_token < slice_tokens && slice.last_sentence < batch.sentences.size()) continue;
+    batch.slices.push_back(slice);
+    slice = {slice.last_sentence, slice.last_sentence, slice.last_token, slice.last_token};
   }
 }
 
-void share_out(std::vector<Minibatch>& batches, Sources Minibatch::* kind, size_t num_targets, Team& team) {
+void share_out(std::vector<Minibatch>& batches, Sources Minibatch::* kind, size_t num_targets, ThreadPool& pool) {
   Buffer<uint32_t> uses(num_targets, 0);
   for (const Minibatch& batch : batches) {
     for (uint32_t target : (batch.*kind).targets) ++uses[target];
   }
-  team.run(batches.size(), [&](size_t index, size_t) {
+  pool.run(batches.size(), [&](size_t index, size_t) {
     Sources& sources = batches[index].*kind;
     sources.shares.resize(sources.targets.size());
     std::ranges::transform(sources.targets, sources.shares.begin(), [&](uint32_t at) { return 1.0f / uses[at]; });
@@ -276,7 +278,7 @@ void share_out(std::vector<Minibatch>& batches, Sources Minibatch::* kind, size_
 }  // namespace
 
 std::vector<Minibatch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
-                                    Team& team) {
+                                    ThreadPool& pool) {
   const Dataset& data = problem.data;
   // Each batch ends where an even division would put its end, so that the last is no smaller than the rest.
   std::vector<uint32_t> order = Random(seed).permutation(data.num_sentences());
@@ -293,17 +295,17 @@ std::vector<Minibatch> make_batches(const Problem& problem, const Layout& layout
     dealt += data.sentence_size(sentence);
   }
 
-  // Each chunk has a gradient for the transitions, which costs as much as num_labels tokens.
-  const size_t chunk_tokens =
+  // Each slice has a gradient for the transitions, which costs as much as num_labels tokens.
+  const size_t slice_tokens =
       std::max({size_t{48}, layout.num_labels, std::min(2 * layout.num_labels, batch_tokens / 6)});
-  std::vector<std::unique_ptr<Planner>> planners(team.size());
-  team.run(batches.size(), [&](size_t index, size_t thread) {
+  std::vector<std::unique_ptr<Planner>> planners(pool.size());
+  pool.run(batches.size(), [&](size_t index, size_t thread) {
     if (!planners[thread]) planners[thread] = std::make_unique<Planner>(problem, layout);
-    cut_into_chunks(data, chunk_tokens, batches[index]);
+    cut_into_slices(data, slice_tokens, batches[index]);
     planners[thread]->plan(batches[index]);
   });
-  share_out(batches, &Minibatch::rows, layout.num_rows, team);
-  share_out(batches, &Minibatch::cells, layout.cell_labels.size(), team);
+  share_out(batches, &Minibatch::rows, layout.num_rows, pool);
+  share_out(batches, &Minibatch::cells, layout.cell_labels.size(), pool);
   return batches;
 }
 

@@ -1,14 +1,16 @@
 // A fixed set of sentences as a linear map from weights to scores, with its transpose.
 //
 // A node is a row of scores, and later of their gradient. Nodes are numbered in this order:
-//   tokens       one for each token
-//   steps        num_labels for each transition matrix: one matrix for each chunk or, with edges, for each
-//   token entries      those that several of the batch's tokens share; the others are written out in their
-//   token
+//   - Tokens: one node for each token.
+//   - Transitions: num_labels nodes for each matrix. Each slice has one matrix or, with transition features, each
+//   token.
+//   - Entries: one node for each entry that several of the batch's tokens share. The features of any other entry are
+//     listed in the node of its token.
+//
 // Both directions are lists to add up, so threads never write to one place and the order of sums is fixed.
 #pragma once
 
-#include "base/team.hpp"
+#include "base/thread_pool.hpp"
 #include "learn/layout.hpp"
 
 namespace seqlab {
@@ -26,13 +28,13 @@ struct Minibatch {
   static constexpr size_t kParts = 8;
 
   // Sentences that one thread takes at a time.
-  struct Chunk {
+  struct Slice {
     uint32_t first_sentence, last_sentence, first_token, last_token;
   };
 
   std::vector<uint32_t> sentences;
-  std::vector<Chunk> chunks;
-  uint32_t first_step, first_entry, num_nodes;
+  std::vector<Slice> slices;
+  uint32_t first_transition, first_entry, num_nodes;
 
   Lists node_rows;  // rows of weights; entry e of the batch is the row layout.num_rows + e
   Lists node_cells;
@@ -40,12 +42,12 @@ struct Minibatch {
   Lists entry_tokens;
   Sources rows, cells;
 
-  size_t num_tokens() const { return first_step; }
+  size_t num_tokens() const { return first_transition; }
   size_t num_entries() const { return num_nodes - first_entry; }
 };
 
 // Deals the shuffled sentences into batches of about `batch_tokens` tokens.
 std::vector<Minibatch> make_batches(const Problem& problem, const Layout& layout, size_t batch_tokens, uint64_t seed,
-                                    Team& team);
+                                    ThreadPool& pool);
 
 }  // namespace seqlab

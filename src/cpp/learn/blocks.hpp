@@ -3,16 +3,16 @@
 
 #include <array>
 
-#include "base/team.hpp"
+#include "base/thread_pool.hpp"
 
 namespace seqlab {
 
 // Calls task(first, last) on blocks of a long vector and adds up what it returns, in a fixed order.
 template <class Task>
-auto sum_over_blocks(size_t size, Team& team, Task task) {
+auto sum_over_blocks(size_t size, ThreadPool& pool, Task task) {
   constexpr size_t kBlock = 1 << 15;
   std::vector<decltype(task(0, 0))> sums((size + kBlock - 1) / kBlock);
-  team.run(sums.size(),
+  pool.run(sums.size(),
            [&](size_t block, size_t) { sums[block] = task(block * kBlock, std::min(size, (block + 1) * kBlock)); });
   decltype(task(0, 0)) total{};
   for (const auto& sum : sums) {
@@ -23,8 +23,8 @@ auto sum_over_blocks(size_t size, Team& team, Task task) {
 
 // Calls change(i) for each i below `size`.
 template <class Change>
-void for_blocks(size_t size, Team& team, Change change) {
-  sum_over_blocks(size, team, [&](size_t first, size_t last) {
+void for_blocks(size_t size, ThreadPool& pool, Change change) {
+  sum_over_blocks(size, pool, [&](size_t first, size_t last) {
     for (size_t i = first; i < last; ++i) change(i);
     return std::array<double, 0>{};
   });
@@ -32,8 +32,8 @@ void for_blocks(size_t size, Team& team, Change change) {
 
 // The sum of term(i) for each i below `size`.
 template <class Term>
-double sum_terms(size_t size, Team& team, Term term) {
-  return sum_over_blocks(size, team, [&](size_t first, size_t last) {
+double sum_terms(size_t size, ThreadPool& pool, Term term) {
+  return sum_over_blocks(size, pool, [&](size_t first, size_t last) {
     double lanes[4] = {};
     for (; first + 4 <= last; first += 4) {
       for (size_t lane = 0; lane < 4; ++lane) lanes[lane] += term(first + lane);

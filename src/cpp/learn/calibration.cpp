@@ -8,7 +8,7 @@
 namespace seqlab {
 
 JudgedSpans judge_spans(const SentenceScorer& scorer, const Scheme& scheme, const float* weights, float scale,
-                        std::span<const uint32_t> sentences, Team& team) {
+                        std::span<const uint32_t> sentences, ThreadPool& pool) {
   struct Worker {
     SentenceScorer::Scores scores;
     Buffer<float> lattice;
@@ -16,10 +16,10 @@ JudgedSpans judge_spans(const SentenceScorer& scorer, const Scheme& scheme, cons
     std::vector<std::tuple<size_t, size_t, uint32_t>> gold;
     ForwardBackward chain;
   };
-  std::vector<Worker> workers(team.size());
+  std::vector<Worker> workers(pool.size());
   std::vector<std::vector<std::pair<double, bool>>> found(sentences.size());
   const Problem& problem = scorer.problem;
-  team.run(sentences.size(), [&](size_t at, size_t thread) {
+  pool.run(sentences.size(), [&](size_t at, size_t thread) {
     Worker& own = workers[thread];
     const size_t start = problem.data.sentence_start(sentences[at]), size = problem.data.sentence_size(sentences[at]);
     scorer.score({weights, 1, scale}, sentences[at], own.scores);

@@ -37,8 +37,8 @@ Constraint ConstraintMaker::make(const SentenceScorer& scorer, const float* cost
   const auto add_step = [&](size_t token, Label from, Label to, float sign) {
     scorer.for_each_weight(token, from, to, with_sign(sign));
     loss -= sign * problem.fixed_transitions[from * stride + to];
-    if (problem.fixed_edges.empty()) return;
-    loss -= sign * problem.fixed_edges[(token * problem.num_labels + from) * stride + to];
+    if (problem.fixed_transition_features.empty()) return;
+    loss -= sign * problem.fixed_transition_features[(token * problem.num_labels + from) * stride + to];
   };
 
   found_.clear();

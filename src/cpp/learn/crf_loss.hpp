@@ -10,17 +10,17 @@ namespace seqlab {
 
 class CrfLoss {
  public:
-  // The nodes of one chunk, whose gradient has just been written.
+  // The nodes of one slice, whose gradient has just been written.
   struct Nodes {
-    size_t chunk, first_token, last_token, first_step, last_step;
+    size_t slice, first_token, last_token, first_transition, last_transition;
   };
   using Hook = std::function<void(const Nodes&)>;
 
   CrfLoss(const Problem& problem, LinearModel& model) : problem_(problem), model_(model) {}
 
   // Returns the batch's loss and leaves its gradient in the model. `hook` runs on the thread that did the
-  // chunk, while the chunk is still in its cache.
-  double operator()(const Minibatch& batch, Team& team, const Hook& hook = {});
+  // slice, while the slice is still in its cache.
+  double operator()(const Minibatch& batch, ThreadPool& pool, const Hook& hook = {});
 
   // Given a place for each sentence, it keeps how many tokens Viterbi had wrong when the sentence was last seen.
   std::vector<uint32_t> mistakes;
@@ -30,15 +30,16 @@ class CrfLoss {
     ForwardBackward chain;
     Transitions transitions;
     uint64_t transitions_of = 0;  // the call for which the shared transitions were prepared
-    Buffer<float> emissions, steps, marginals, lattice;
+    Buffer<float> emissions, transition_scores, marginals, lattice;
     Buffer<Label> path;
   };
 
-  double chunk_loss(const Minibatch& batch, const Nodes& nodes, Scratch& scratch);
-  void prepare_edges(const Minibatch& batch, size_t sentence, size_t first_step, Scratch& scratch) const;
+  double slice_loss(const Minibatch& batch, const Nodes& nodes, Scratch& scratch);
+  void prepare_transition_features(const Minibatch& batch, size_t sentence, size_t first_transition,
+                                   Scratch& scratch) const;
   void add_fixed_scores(size_t sentence, float* emissions) const;
   void count_mistakes(size_t sentence, const float* emissions, Scratch& scratch);
-  double sentence_loss(size_t sentence, float* emissions, float* token_gradient, float* step_gradient,
+  double sentence_loss(size_t sentence, float* emissions, float* token_gradient, float* transition_gradient,
                        Scratch& scratch) const;
 
   const Problem& problem_;

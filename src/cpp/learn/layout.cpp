@@ -186,7 +186,7 @@ Layout::Layout(const Problem& problem)
     for (size_t feature = 0; feature < features.size(); ++feature) {
       const uint64_t count = tally.count(feature);
       if ((count >= kFrequent) != frequent) continue;
-      if (count < min_count || !data.features.witnesses[feature].is_public()) continue;
+      if (count < min_count || !data.features.group_counters[feature].is_public()) continue;
       if (count >= problem.dense_from) {
         features[feature] = {static_cast<uint32_t>(num_rows++), 0, true};
         continue;
@@ -201,12 +201,15 @@ Layout::Layout(const Problem& problem)
     }
   }
 
-  std::vector<uint64_t> edge_counts(data.edges.size());
-  for (uint32_t edge : data.token_edges.items) ++edge_counts[edge];
-  edges.assign(data.edges.size(), kNoRow);
-  for (size_t edge = 0; edge < edges.size(); ++edge) {
-    if (edge_counts[edge] < min_count || !data.edges.witnesses[edge].is_public()) continue;
-    edges[edge] = num_rows;
+  std::vector<uint64_t> transition_feature_counts(data.transition_features.size());
+  for (uint32_t transition_feature : data.token_transition_features.items)
+    ++transition_feature_counts[transition_feature];
+  transition_features.assign(data.transition_features.size(), kNoRow);
+  for (size_t transition_feature = 0; transition_feature < transition_features.size(); ++transition_feature) {
+    if (transition_feature_counts[transition_feature] < min_count ||
+        !data.transition_features.group_counters[transition_feature].is_public())
+      continue;
+    transition_features[transition_feature] = num_rows;
     num_rows += num_labels;
   }
   if (num_weights() > INT32_MAX) {
@@ -272,12 +275,12 @@ WeightArrays<Owned> Layout::extract(const Dataset& data, const float* weights, f
     out.sparse_keys.push_back(data.features.keys[feature]);
     out.sparse_sizes.push_back(out.sparse.size() - first_cell);
   }
-  for (uint32_t edge : in_order_of_keys(data.edges.keys)) {
-    if (edges[edge] == kNoRow) continue;
-    const float* block = rows + size_t{edges[edge]} * stride;
+  for (uint32_t transition_feature : in_order_of_keys(data.transition_features.keys)) {
+    if (transition_features[transition_feature] == kNoRow) continue;
+    const float* block = rows + size_t{transition_features[transition_feature]} * stride;
     if (std::all_of(block, block + num_labels * stride, [](float weight) { return weight == 0; })) continue;
-    out.edge_keys.push_back(data.edges.keys[edge]);
-    append_rows(out.edges, edges[edge], num_labels);
+    out.transition_feature_keys.push_back(data.transition_features.keys[transition_feature]);
+    append_rows(out.transition_features, transition_features[transition_feature], num_labels);
   }
   return out;
 }

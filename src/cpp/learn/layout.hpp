@@ -31,9 +31,9 @@ struct Layout {
   };
 
   size_t num_labels, stride;
-  size_t num_rows;         // the first num_labels rows are the transitions, [from][to]
-  Buffer<Place> features;  // a row, some cells or nothing
-  Buffer<uint32_t> edges;  // the first of num_labels rows, or kNoRow
+  size_t num_rows;                       // the first num_labels rows are the transitions, [from][to]
+  Buffer<Place> features;                // a row, some cells or nothing
+  Buffer<uint32_t> transition_features;  // the first of num_labels rows, or kNoRow
   Buffer<uint16_t> cell_labels;
 
   // A bit for each weight, then 4 spare bytes; empty if all rows are whole. With it, a feature that was seen with

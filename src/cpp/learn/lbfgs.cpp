@@ -33,16 +33,16 @@ class Lbfgs final : public Solver {
 
   bool exhausted() const override { return exhausted_; }
 
-  Evaluation step(Team& team) override {
-    team_ = &team, trials_ = 0, length_ = 0;
+  Evaluation step(ThreadPool& pool) override {
+    pool_ = &pool, trials_ = 0, length_ = 0;
     if (!std::exchange(started_, true)) start();
     // Rounding can spoil the history, so a search that fails is tried once more without it.
     if (!search() && (pairs_.empty() || (pairs_.clear(), !search()))) exhausted_ = true;
     return current_;
   }
 
-  StepReport report(Team& team) const override {
-    return {objective_.slope_norm(gradient_.data(), 0, team), trials_, length_};
+  StepReport report(ThreadPool& pool) const override {
+    return {objective_.slope_norm(gradient_.data(), 0, pool), trials_, length_};
   }
 
  private:
@@ -61,7 +61,7 @@ class Lbfgs final : public Solver {
     const float* scales = inverse_scales_.empty() ? nullptr : inverse_scales_.data();
     const auto [c1, c2] = objective_.penalty;
     const LbfgsVectors whole{weights_.data(), gradient_.data(), direction_.data(), scales, c1, c2, 0, 0};
-    return sum_over_blocks(weights_.size(), *team_, [&](size_t first, size_t last) {
+    return sum_over_blocks(weights_.size(), *pool_, [&](size_t first, size_t last) {
       LbfgsVectors block = whole;
       block.first = first, block.last = last;
       return std::array{kernel(block, arguments...)};
@@ -70,18 +70,18 @@ class Lbfgs final : public Solver {
 
   // gradient_ leaves out the L1 term.
   Evaluation evaluate() {
-    const double loss = objective_.loss(*team_, gradient_.data());
+    const double loss = objective_.loss(*pool_, gradient_.data());
     run(kernels_.add_penalty);
-    return objective_.penalised(loss, *team_);
+    return objective_.penalised(loss, *pool_);
   }
 
   // A solver that gave up may have left weights that are worse than none.
   void start() {
     if (std::ranges::any_of(weights_, [](float weight) { return weight != 0; })) {
       std::ranges::copy(weights_, direction_.begin());
-      const double given = objective_.penalised(objective_.loss(*team_), *team_).objective;
+      const double given = objective_.penalised(objective_.loss(*pool_), *pool_).objective;
       std::ranges::fill(weights_, 0.0f);
-      if (given < objective_.loss(*team_)) std::ranges::copy(direction_, weights_.begin());
+      if (given < objective_.loss(*pool_)) std::ranges::copy(direction_, weights_.begin());
     }
     current_ = evaluate();
   }
@@ -142,7 +142,7 @@ class Lbfgs final : public Solver {
   Buffer<float> gradient_, direction_, inverse_scales_;
   std::deque<Pair> pairs_;
   Evaluation current_{};
-  Team* team_ = nullptr;
+  ThreadPool* pool_ = nullptr;
   size_t trials_ = 0;
   float length_ = 0;
   bool started_ = false, exhausted_ = false;

@@ -4,9 +4,9 @@
 
 namespace seqlab {
 
-LinearModel::LinearModel(const Problem& problem, size_t batch_tokens, uint64_t seed, Team& team)
+LinearModel::LinearModel(const Problem& problem, size_t batch_tokens, uint64_t seed, ThreadPool& pool)
     : layout_(problem),
-      batches_(make_batches(problem, layout_, batch_tokens, seed, team)),
+      batches_(make_batches(problem, layout_, batch_tokens, seed, pool)),
       row_kernels_(kernels<RowKernels>(isa_for(problem.num_labels))),
       update_kernels_(kernels<UpdateKernels>(isa_for(problem.num_labels))) {
   size_t most_entries = 0, most_nodes = 0;
@@ -20,16 +20,16 @@ LinearModel::LinearModel(const Problem& problem, size_t batch_tokens, uint64_t s
 }
 
 template <class Task>
-void LinearModel::for_entries(const Minibatch& batch, Team& team, Task task) const {
-  const size_t count = batch.num_entries(), pieces = std::min(count, team.size() > 1 ? 4 * team.size() : 1);
+void LinearModel::for_entries(const Minibatch& batch, ThreadPool& pool, Task task) const {
+  const size_t count = batch.num_entries(), pieces = std::min(count, pool.size() > 1 ? 4 * pool.size() : 1);
   // Entries are sorted by their number of features, so the last piece is the slowest and goes first.
-  team.run(pieces, [&](size_t piece, size_t) {
+  pool.run(pieces, [&](size_t piece, size_t) {
     task(count * (pieces - piece - 1) / pieces, count * (pieces - piece) / pieces);
   });
 }
 
-void LinearModel::fold(const Minibatch& batch, Team& team) {
-  for_entries(batch, team, [&](size_t first, size_t last) {
+void LinearModel::fold(const Minibatch& batch, ThreadPool& pool) {
+  for_entries(batch, pool, [&](size_t first, size_t last) {
     float* out = &weights_[layout_.num_weights() + first * layout_.stride];
     score(batch, batch.first_entry + first, batch.first_entry + last, out);
   });
@@ -44,14 +44,14 @@ void LinearModel::score(const Minibatch& batch, size_t first, size_t last, float
   }
 }
 
-void LinearModel::apply(const Minibatch& batch, UpdateKernel kernel, const UpdateRule& rule, Team& team) {
-  for_entries(batch, team, [&](size_t first, size_t last) {
+void LinearModel::apply(const Minibatch& batch, UpdateKernel kernel, const UpdateRule& rule, ThreadPool& pool) {
+  for_entries(batch, pool, [&](size_t first, size_t last) {
     for (float* nodes : {gradient_.data(), curvature_.data()}) {
       float* out = nodes + (batch.first_entry + first) * layout_.stride;
       row_kernels_.sum_lists(batch.entry_tokens.view(), first, last, nodes, layout_.stride, out);
     }
   });
-  team.run_in_shares(Minibatch::kParts, [&](size_t part, size_t) {
+  pool.run_in_shares(Minibatch::kParts, [&](size_t part, size_t) {
     const auto update = [&](const Sources& sources, const Buffer<float>& scales, size_t offset, size_t stride) {
       kernel({sources.lists.view(), sources.targets.data(), sources.masses.data(), sources.shares.data(),
               scales.empty() ? nullptr : scales.data(), sources.part_starts[part], sources.part_starts[part + 1],

@@ -8,7 +8,7 @@ namespace seqlab {
 
 class LinearModel {
  public:
-  LinearModel(const Problem& problem, size_t batch_tokens, uint64_t seed, Team& team);
+  LinearModel(const Problem& problem, size_t batch_tokens, uint64_t seed, ThreadPool& pool);
 
   const Layout& layout() const { return layout_; }
   const std::vector<Minibatch>& batches() const { return batches_; }
@@ -17,7 +17,7 @@ class LinearModel {
   const UpdateKernels& update_kernels() const { return update_kernels_; }
 
   // Scores the batch's entries. Call it before scoring the batch's other nodes.
-  void fold(const Minibatch& batch, Team& team);
+  void fold(const Minibatch& batch, ThreadPool& pool);
 
   // Writes out[node - first][stride]. Threads may call it at once.
   void score(const Minibatch& batch, size_t first, size_t last, float* out) const;
@@ -30,11 +30,11 @@ class LinearModel {
 
   // Carries the gradient from the nodes to the weights, where `kernel` uses it. `rule.state` is
   // laid out as the weights are.
-  void apply(const Minibatch& batch, UpdateKernel kernel, const UpdateRule& rule, Team& team);
+  void apply(const Minibatch& batch, UpdateKernel kernel, const UpdateRule& rule, ThreadPool& pool);
 
  private:
   template <class Task>
-  void for_entries(const Minibatch& batch, Team& team, Task task) const;
+  void for_entries(const Minibatch& batch, ThreadPool& pool, Task task) const;
 
   Layout layout_;
   std::vector<Minibatch> batches_;

@@ -17,10 +17,10 @@ OnlineLearner::OnlineLearner(const Problem& problem, OnlineRule rule)
       no_costs_(problem.num_labels * scorer.layout.stride, 0.0f),
       right_at_(problem.data.num_sentences()) {}
 
-double OnlineLearner::pass(std::span<const uint32_t> sentences, Random& random, Team& team) {
+double OnlineLearner::pass(std::span<const uint32_t> sentences, Random& random, ThreadPool& pool) {
   double loss = 0;
   for (uint32_t at : random.permutation(sentences.size())) {
-    team.poll();
+    pool.poll();
     if (right_at_[sentences[at]] != version_) loss += learn(sentences[at]);
     ++turn_;
   }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/random.hpp"
-#include "base/team.hpp"
+#include "base/thread_pool.hpp"
 #include "learn/constraint.hpp"
 
 namespace seqlab {
@@ -28,7 +28,7 @@ class OnlineLearner {
 
   // One pass over the sentences, in an order drawn from `random`. Returns the sum of their losses: the share of
   // wrong tokens for the perceptron, and gap + cost for the others.
-  double pass(std::span<const uint32_t> sentences, Random& random, Team& team);
+  double pass(std::span<const uint32_t> sentences, Random& random, ThreadPool& pool);
 
   // The answer so far.
   std::span<const float> weights();

@@ -11,11 +11,11 @@ size_t Problem::count_mistakes(size_t sentence, std::span<const Label> path) con
   return wrong;
 }
 
-void Problem::build_on(const Weights& earlier) {
+void Problem::build_on(const Weights& base) {
   const size_t stride = padded(num_labels), matrix = num_labels * stride;
-  for (size_t at = 0; at < matrix; ++at) fixed_transitions[at] += earlier.transitions()[at];
+  for (size_t at = 0; at < matrix; ++at) fixed_transitions[at] += base.transitions()[at];
   fixed_emissions.assign(data.num_tokens() * stride, 0);
-  if (earlier.has_edges()) fixed_edges.assign(data.num_tokens() * matrix, 0);
+  if (base.has_transition_features()) fixed_transition_features.assign(data.num_tokens() * matrix, 0);
 
   Lookups lookups;
   const auto ask = [&](const Lists& lists, size_t list, const Vocabulary& vocabulary) {
@@ -27,10 +27,10 @@ void Problem::build_on(const Weights& earlier) {
   for (size_t token = 0; token < data.num_tokens(); ++token) {
     ask(data.token_features, token, data.features);
     for (uint32_t entry : data.token_entries[token]) ask(data.entry_features, entry, data.features);
-    earlier.add_to(&fixed_emissions[token * stride], lookups);
-    if (!earlier.has_edges()) continue;
-    ask(data.token_edges, token, data.edges);
-    earlier.add_edges_to(&fixed_edges[token * matrix], lookups);
+    base.add_to(&fixed_emissions[token * stride], lookups);
+    if (!base.has_transition_features()) continue;
+    ask(data.token_transition_features, token, data.transition_features);
+    base.add_transition_features_to(&fixed_transition_features[token * matrix], lookups);
   }
 }
 

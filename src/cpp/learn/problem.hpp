@@ -21,8 +21,8 @@ struct Problem {
   Buffer<float> fixed_transitions;  // [from][stride]
   Buffer<float> fixed_first;        // [stride], for a sentence's first token
   Buffer<float> fixed_last;
-  Buffer<float> fixed_emissions;  // [token][stride], or empty
-  Buffer<float> fixed_edges;      // [token][from][stride], or empty
+  Buffer<float> fixed_emissions;            // [token][stride], or empty
+  Buffer<float> fixed_transition_features;  // [token][from][stride], or empty
 
   bool learn_transitions = true;
   uint32_t min_count = 1;   // rarer features get no weights
@@ -35,12 +35,14 @@ struct Problem {
 
   float weight_of(size_t sentence) const { return sentence_weights.empty() ? 1 : sentence_weights[sentence]; }
   bool counts(size_t sentence) const { return weight_of(sentence) > 0; }
-  bool has_edges() const { return data.edges.size() > 0 || !fixed_edges.empty(); }
+  bool has_transition_features() const {
+    return data.transition_features.size() > 0 || !fixed_transition_features.empty();
+  }
 
   size_t count_mistakes(size_t sentence, std::span<const Label> path) const;
 
-  // Fixes the scores of an earlier model with the same labels, so that what is learned is a change to it.
-  void build_on(const Weights& earlier);
+  // Fixes the scores of a base model with the same labels, so that what is learned is a change to it.
+  void build_on(const Weights& base);
 
   // Adds to a sentence's emissions[token][stride] all that is fixed.
   void add_fixed_emissions(size_t sentence, float* emissions) const;

@@ -49,8 +49,8 @@ class Saga final : public Solver {
 
   bool exhausted() const override { return caution_ > kMostCaution; }
 
-  Evaluation step(Team& team) override {
-    if (seen_pairs_ && caution_ > 1) carry_on(team);
+  Evaluation step(ThreadPool& pool) override {
+    if (seen_pairs_ && caution_ > 1) carry_on(pool);
     const float warmth = std::min(passes_ / kPassesToFullPull, 1.0f), per_feature = features_per_token_ * caution_;
     UpdateRule rule{.state = totals_.data(), .c1 = objective_.penalty.c1, .c2 = objective_.penalty.c2};
     rule.stiffness = caution_ / kRate;
@@ -63,12 +63,12 @@ class Saga final : public Solver {
 
     double loss = 0;
     for (uint32_t index : random_.permutation(model_.batches().size())) {
-      loss += store_gradient(index, token_stiffness, team);
+      loss += store_gradient(index, token_stiffness, pool);
       if (!std::isfinite(loss)) break;
       rule.per_mass = per_mass * mean_curvature_;
-      model_.apply(model_.batches()[index], model_.update_kernels().saga, rule, team);
+      model_.apply(model_.batches()[index], model_.update_kernels().saga, rule, pool);
     }
-    const Evaluation reached = objective_.penalised(loss, team);
+    const Evaluation reached = objective_.penalised(loss, pool);
     if (++passes_ > 3 && reached.objective > last_objective_) caution_ *= kCautionStep;
     if (!std::isfinite(reached.objective)) caution_ = INFINITY;
     falls_ = reached.objective < last_objective_ ? falls_ + 1 : 0;
@@ -76,17 +76,17 @@ class Saga final : public Solver {
     return reached;
   }
 
-  StepReport report(Team& team) const override {
-    return {objective_.slope_norm(totals_.data(), objective_.penalty.c2, team), 1, 1 / caution_};
+  StepReport report(ThreadPool& pool) const override {
+    return {objective_.slope_norm(totals_.data(), objective_.penalty.c2, pool), 1, 1 / caution_};
   }
 
  private:
   // Caution slows the steady directions too. While the objective falls, momentum from pass to pass makes up for it.
-  void carry_on(Team& team) {
+  void carry_on(ThreadPool& pool) {
     const std::span<float> weights = model_.weights();
     if (before_.empty()) return before_.assign(weights.begin(), weights.end());
     const float momentum = falls_ >= 2 ? std::min(1 - 1 / caution_, kMostMomentum) : 0;
-    for_blocks(weights.size(), team, [&, orthants = objective_.penalty.c1 > 0](size_t i) {
+    for_blocks(weights.size(), pool, [&, orthants = objective_.penalty.c1 > 0](size_t i) {
       const float now = weights[i], next = now + momentum * (now - before_[i]);
       before_[i] = now;
       weights[i] = orthants && next * now <= 0 ? 0 : next;
@@ -94,7 +94,7 @@ class Saga final : public Solver {
   }
 
   // Returns the batch's loss, and leaves the change in its stored gradient where the model expects a gradient.
-  double store_gradient(size_t index, float token_stiffness, Team& team) {
+  double store_gradient(size_t index, float token_stiffness, ThreadPool& pool) {
     const Minibatch& batch = model_.batches()[index];
     const auto relax = [&](size_t first, size_t last, float stiffness) {
       const size_t stride = model_.layout().stride;
@@ -102,13 +102,13 @@ class Saga final : public Solver {
       return model_.update_kernels().relax(model_.gradient(first), model_.curvature(first), stored, last - first,
                                            stride, stiffness);
     };
-    curvatures_.resize(batch.chunks.size());
-    const double loss = objective_.batch_loss(batch, team, [&](const CrfLoss::Nodes& nodes) {
-      curvatures_[nodes.chunk] = relax(nodes.first_token, nodes.last_token, token_stiffness);
-      relax(nodes.first_step, nodes.last_step, 0);
+    curvatures_.resize(batch.slices.size());
+    const double loss = objective_.batch_loss(batch, pool, [&](const CrfLoss::Nodes& nodes) {
+      curvatures_[nodes.slice] = relax(nodes.first_token, nodes.last_token, token_stiffness);
+      relax(nodes.first_transition, nodes.last_transition, 0);
       if (!seen_pairs_) return;
-      const std::span steps(model_.curvature(nodes.first_step),
-                            (nodes.last_step - nodes.first_step) * model_.layout().stride);
+      const std::span steps(model_.curvature(nodes.first_transition),
+                            (nodes.last_transition - nodes.first_transition) * model_.layout().stride);
       for (float& curvature : steps) curvature *= kSeenStepCurvature;
     });
     const float curvature = std::accumulate(curvatures_.begin(), curvatures_.end(), 0.0f) / batch.num_tokens();
@@ -124,7 +124,7 @@ class Saga final : public Solver {
   Buffer<float> totals_, stored_;
   Buffer<float> before_;              // the weights a pass ago
   std::vector<size_t> first_stored_;  // each batch's first node in stored_
-  std::vector<float> curvatures_;     // of each chunk of a batch
+  std::vector<float> curvatures_;     // of each slice of a batch
   float mean_curvature_ = 1, caution_ = 1, passes_ = 0;
   size_t falls_ = 0;  // of the objective, in a row
   double last_objective_ = 0;

@@ -39,13 +39,15 @@ SentenceScorer::SentenceScorer(const Problem& given)
       kernels(seqlab::kernels<SsvmKernels>(isa_for(given.num_labels))),
       tokens_(given.data.token_features, given.data.num_tokens(), layout),
       entries_(given.data.entry_features, given.data.entry_features.size(), layout),
-      has_edges_(given.has_edges()) {
-  const Lists& edges = problem.data.token_edges;
-  for (size_t token = 0; token < edges.size(); ++token) {
-    for (const uint32_t& edge : edges[token]) {
-      if (layout.edges[edge] != Layout::kNoRow) append(layout.edges[edge], edges, edge, edge_rows_);
+      has_transition_features_(given.has_transition_features()) {
+  const Lists& transition_features = problem.data.token_transition_features;
+  for (size_t token = 0; token < transition_features.size(); ++token) {
+    for (const uint32_t& transition_feature : transition_features[token]) {
+      if (layout.transition_features[transition_feature] != Layout::kNoRow)
+        append(layout.transition_features[transition_feature], transition_features, transition_feature,
+               transition_feature_rows_);
     }
-    edge_rows_.close();
+    transition_feature_rows_.close();
   }
 }
 
@@ -62,7 +64,8 @@ void SentenceScorer::score(WeightsInUse weights, size_t sentence, Scores& out) c
   }
   problem.add_fixed_emissions(sentence, out.emissions.data());
   rescale(out.emissions, weights.scale);
-  if (has_edges_ || std::exchange(out.version, weights.version) != weights.version) score_steps(weights, sentence, out);
+  if (has_transition_features_ || std::exchange(out.version, weights.version) != weights.version)
+    score_transitions(weights, sentence, out);
 }
 
 void SentenceScorer::add_cells(const float* weights, size_t token, float* row) const {
@@ -75,25 +78,26 @@ void SentenceScorer::add_cells(const float* weights, size_t token, float* row) c
   }
 }
 
-void SentenceScorer::score_steps(WeightsInUse weights, size_t sentence, Scores& out) const {
+void SentenceScorer::score_transitions(WeightsInUse weights, size_t sentence, Scores& out) const {
   const size_t matrix = layout.num_labels * layout.stride, start = problem.data.sentence_start(sentence);
-  const size_t num_steps = has_edges_ ? problem.data.sentence_size(sentence) - 1 : 0;
+  const size_t num_steps = has_transition_features_ ? problem.data.sentence_size(sentence) - 1 : 0;
   const size_t num_matrices = std::max<size_t>(num_steps, 1);
   const float* rows = weights.values + layout.rows_offset();
-  out.steps.resize(num_matrices * matrix);
+  out.transition_scores.resize(num_matrices * matrix);
   for (size_t t = 1; t <= num_matrices; ++t) {
-    float* step = &out.steps[(t - 1) * matrix];
+    float* step = &out.transition_scores[(t - 1) * matrix];
     const auto add = [&](const float* scores, float value) {
       for (size_t at = 0; at < matrix; ++at) step[at] += value * scores[at];
     };
     std::copy_n(problem.fixed_transitions.data(), matrix, step);
     add(rows, 1);
     if (t > num_steps) break;
-    for (const uint32_t& row : edge_rows_[start + t]) add(rows + row * layout.stride, edge_rows_.value_of(row));
-    if (!problem.fixed_edges.empty()) add(&problem.fixed_edges[(start + t) * matrix], 1);
+    for (const uint32_t& row : transition_feature_rows_[start + t])
+      add(rows + row * layout.stride, transition_feature_rows_.value_of(row));
+    if (!problem.fixed_transition_features.empty()) add(&problem.fixed_transition_features[(start + t) * matrix], 1);
   }
-  rescale(out.steps, weights.scale);
-  out.transitions.assign(out.steps.data(), layout.num_labels, layout.stride, num_matrices);
+  rescale(out.transition_scores, weights.scale);
+  out.transitions.assign(out.transition_scores.data(), layout.num_labels, layout.stride, num_matrices);
 }
 
 double SentenceScorer::path_score(const Scores& scores, std::span<const Label> path) const {
@@ -101,7 +105,7 @@ double SentenceScorer::path_score(const Scores& scores, std::span<const Label> p
   double total = scores.emissions[path[0]];
   for (size_t t = 1; t < path.size(); ++t) {
     total += scores.emissions[t * stride + path[t]] +
-             double{scores.steps[(t - 1) * matrix + path[t - 1] * stride + path[t]]};
+             double{scores.transition_scores[(t - 1) * matrix + path[t - 1] * stride + path[t]]};
   }
   return total;
 }

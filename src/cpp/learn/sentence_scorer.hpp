@@ -17,7 +17,8 @@ class SentenceScorer {
   // One sentence's scores, fixed ones included. Keep one for each thread.
   struct alignas(64) Scores {
     Buffer<float> emissions;  // [token][stride]
-    Buffer<float> steps;      // [from][stride], or with edges one such for each token but the first
+    Buffer<float>
+        transition_scores;    // [from][stride], or with transition features one such for each token but the first
     Transitions transitions;  // the same, ready for the chain
     uint64_t version = 0;     // of the weights that shared steps were made from
   };
@@ -50,7 +51,8 @@ class SentenceScorer {
   void for_each_weight(size_t token, Label from, Label to, Visit visit) const {
     const size_t cell = layout.rows_offset() + from * layout.stride + to;
     if (problem.learn_transitions && layout.is_learned(cell)) visit(cell, 1);
-    for (const uint32_t& row : edge_rows_[token]) visit(cell + row * layout.stride, edge_rows_.value_of(row));
+    for (const uint32_t& row : transition_feature_rows_[token])
+      visit(cell + row * layout.stride, transition_feature_rows_.value_of(row));
   }
 
   const Problem& problem;
@@ -65,11 +67,11 @@ class SentenceScorer {
   };
 
   void add_cells(const float* weights, size_t token, float* row) const;
-  void score_steps(WeightsInUse weights, size_t sentence, Scores& out) const;
+  void score_transitions(WeightsInUse weights, size_t sentence, Scores& out) const;
 
   Places tokens_, entries_;
-  Lists edge_rows_;  // for each token, the first row of each of its edges
-  bool has_edges_;
+  Lists transition_feature_rows_;  // for each token, the first row of each of its transition features
+  bool has_transition_features_;
 };
 
 }  // namespace seqlab

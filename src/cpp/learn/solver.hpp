@@ -29,16 +29,16 @@ struct StepReport {
 // The objective over one model, whose weights solvers change in place, so one can take over from another.
 class Objective {
  public:
-  Objective(const Problem& problem, Penalty penalty, size_t batch_tokens, uint64_t seed, Team& team);
+  Objective(const Problem& problem, Penalty penalty, size_t batch_tokens, uint64_t seed, ThreadPool& pool);
 
   // The loss at the model's weights. If `gradient` is given, the loss's gradient is written there.
-  double loss(Team& team, float* gradient = nullptr);
+  double loss(ThreadPool& pool, float* gradient = nullptr);
 
   // A loss, with the penalty of the model's weights added.
-  Evaluation penalised(double loss, Team& team);
+  Evaluation penalised(double loss, ThreadPool& pool);
 
   // The norm of the objective's slope, given the gradient of all but the L1 term and `missing_c2` |w|^2.
-  double slope_norm(const float* gradient, float missing_c2, Team& team);
+  double slope_norm(const float* gradient, float missing_c2, ThreadPool& pool);
 
   const Problem& problem;
   Penalty penalty;  // may change between two steps of SAGA, whose memory is of the loss alone
@@ -52,10 +52,10 @@ class Solver {
 
   // One iteration, after which the model holds the solver's answer so far. A stochastic solver's objective is
   // an estimate: each batch's loss as it was when the pass reached it.
-  virtual Evaluation step(Team& team) = 0;
+  virtual Evaluation step(ThreadPool& pool) = 0;
 
   // A stochastic solver's slope is an estimate too.
-  virtual StepReport report(Team& team) const = 0;
+  virtual StepReport report(ThreadPool& pool) const = 0;
 
   // Whether no further step can lower the objective.
   virtual bool exhausted() const { return false; }

@@ -76,14 +76,14 @@ class DualAscent final : public SsvmSolver {
 
   std::span<const float> weights() const override { return mean_; }
 
-  Bracket step(Team& team) override {
+  Bracket step(ThreadPool& pool) override {
     for (size_t done = 0; done < kSweeps; ++done) {
-      sweep(current_, worth_a_visit(), 1 - static_cast<double>(done) / kSweeps, 1.0 / kSweeps, team);
+      sweep(current_, worth_a_visit(), 1 - static_cast<double>(done) / kSweeps, 1.0 / kSweeps, pool);
     }
-    const double gain = take_mean(team);
+    const double gain = take_mean(pool);
     // This sweep's hinges give the primal, and its violators and updates serve the next iteration.
-    sweep(mean_, -INFINITY, 1, 0, team);
-    const double half_square = objective_.half_square(mean_, team);
+    sweep(mean_, -INFINITY, 1, 0, pool);
+    const double half_square = objective_.half_square(mean_, pool);
     const Bracket reached{half_square + objective_.total_hinge(), gain - half_square};
     negligible_ = kNegligibleShare * std::max(0.0, reached.primal - reached.dual) / sets_.size();
     return reached;
@@ -102,7 +102,7 @@ class DualAscent final : public SsvmSolver {
   // needs no weights. So the number of threads changes nothing.
   //
   // The sweep takes up `duration` of the time that the mean covers, and starts with `time_left` of it to go.
-  void sweep(const Buffer<float>& decoded_with, double least_gap, double time_left, double duration, Team& team) {
+  void sweep(const Buffer<float>& decoded_with, double least_gap, double time_left, double duration, ThreadPool& pool) {
     std::vector<uint32_t> order = random_.permutation(sets_.size());
     std::erase_if(order, [&](uint32_t at) { return objective_.bounds[at] == 0 || sets_[at].gap <= least_gap; });
     const size_t size = order.size(), batch = std::clamp<size_t>(size / 64, 1, kMostInBatch);
@@ -110,11 +110,11 @@ class DualAscent final : public SsvmSolver {
       const size_t count = std::min(batch, size - first);
       for (size_t at = first; at < first + count; ++at) prefetch_line(sets_[order[at]].members.data());
       objective_.use(decoded_with.data());
-      team.run(count, [&](size_t at, size_t thread) {
+      pool.run(count, [&](size_t at, size_t thread) {
         sets_[order[first + at]].prefetch();
         objective_.decode(order[first + at], thread);
       });
-      team.run(1 + count, [&](size_t task, size_t thread) {
+      pool.run(1 + count, [&](size_t task, size_t thread) {
         if (task > 0) return extend(order[first + task - 1], thread);
         for (; updated < first; ++updated) {
           update(order[updated], time_left - duration * updated / size);
@@ -160,9 +160,9 @@ class DualAscent final : public SsvmSolver {
 
   // The mean of feasible points is feasible, and its primal is far lower than that of any one of them. Making
   // the weights anew from it keeps rounding errors out of the dual. Returns sum alpha loss.
-  double take_mean(Team& team) {
+  double take_mean(ThreadPool& pool) {
     constexpr size_t kParts = 16;
-    team.run(kParts, [&](size_t part, size_t) {
+    pool.run(kParts, [&](size_t part, size_t) {
       std::fill(mean_.begin() + mean_.size() * part / kParts, mean_.begin() + mean_.size() * (part + 1) / kParts, 0.0f);
     });
     double gain = 0;
@@ -177,7 +177,7 @@ class DualAscent final : public SsvmSolver {
       }
       set.drop([](const Member& member) { return member.alpha == 0; });
     }
-    team.poll();
+    pool.poll();
     return gain;
   }
 

@@ -10,9 +10,9 @@ namespace {
 constexpr uint32_t kNew = UINT32_MAX;
 
 template <class Task>
-void for_each_in(size_t first, size_t last, Team& team, Task task) {
+void for_each_in(size_t first, size_t last, ThreadPool& pool, Task task) {
   constexpr size_t kAtOnce = 256;
-  team.run((last - first + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t thread) {
+  pool.run((last - first + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t thread) {
     const size_t begin = first + part * kAtOnce;
     for (size_t at = begin; at < std::min(last, begin + kAtOnce); ++at) task(at, thread);
   });
@@ -20,12 +20,12 @@ void for_each_in(size_t first, size_t last, Team& team, Task task) {
 
 }  // namespace
 
-DetourCache::Numbers DetourCache::refresh(const std::vector<uint8_t>& wanted, Team& team) {
+DetourCache::Numbers DetourCache::refresh(const std::vector<uint8_t>& wanted, ThreadPool& pool) {
   for (size_t at = 0; at < size(); ++at) detours_[at].old_number = at;
   std::erase_if(detours_, [&](const Detour& detour) { return !wanted[detour.old_number]; });
   const size_t num_old = size();
   find_new();
-  for_each_in(num_old, size(), team, [&](size_t at, size_t thread) {
+  for_each_in(num_old, size(), pool, [&](size_t at, size_t thread) {
     detours_[at].constraint = objective_.constraint(detours_[at].place, thread);
   });
   for (size_t at = num_old; at < size(); ++at) adopt(detours_[at]);
@@ -81,20 +81,20 @@ void DetourCache::adopt(Detour& detour) {
 }
 
 // Each half of the detours has a sum of its own, however many threads there are. More would cost more to add up.
-void DetourCache::combine(const std::vector<double>& times, Buffer<double>& out, Team& team) {
-  team.run_in_shares(2, [&](size_t half, size_t) {
+void DetourCache::combine(const std::vector<double>& times, Buffer<double>& out, ThreadPool& pool) {
+  pool.run_in_shares(2, [&](size_t half, size_t) {
     Buffer<double>& sum = half ? second_half_ : out;
     sum.assign(weight_indices_.size(), 0);
     for (size_t at = size() * half / 2; at < size() * (half + 1) / 2; ++at) {
       if (times[at] != 0) detours_[at].constraint.add_to(sum.data(), times[at]);
     }
   });
-  for_blocks(out.size(), team, [&](size_t at) { out[at] += second_half_[at]; });
+  for_blocks(out.size(), pool, [&](size_t at) { out[at] += second_half_[at]; });
 }
 
-void DetourCache::margins(const Buffer<double>& weights, std::vector<double>& out, Team& team) const {
+void DetourCache::margins(const Buffer<double>& weights, std::vector<double>& out, ThreadPool& pool) const {
   out.resize(size());
-  for_each_in(0, size(), team, [&](size_t at, size_t) {
+  for_each_in(0, size(), pool, [&](size_t at, size_t) {
     detours_[std::min(at + 4, size() - 1)].constraint.prefetch();
     out[at] = detours_[at].constraint.margin(weights.data());
   });

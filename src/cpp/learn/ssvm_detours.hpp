@@ -27,13 +27,13 @@ class DetourCache {
 
   // Adds the detours of the violators that were last decoded, and drops those that are not `wanted`. Returns
   // the new number of each wanted one.
-  Numbers refresh(const std::vector<uint8_t>& wanted, Team& team);
+  Numbers refresh(const std::vector<uint8_t>& wanted, ThreadPool& pool);
 
   // out = the sum of times[detour] psi
-  void combine(const std::vector<double>& times, Buffer<double>& out, Team& team);
+  void combine(const std::vector<double>& times, Buffer<double>& out, ThreadPool& pool);
 
   // out[detour] = weights . psi
-  void margins(const Buffer<double>& weights, std::vector<double>& out, Team& team) const;
+  void margins(const Buffer<double>& weights, std::vector<double>& out, ThreadPool& pool) const;
 
   // The most violated labelling of the whole data that the cache can spell, given each detour's margin.
   template <class Margin>

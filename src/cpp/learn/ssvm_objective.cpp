@@ -40,24 +40,24 @@ Relabelling SsvmObjective::violator(size_t sentence) const {
   return {sentence, start, problem.data.sentence_ends[sentence], &violators_[start]};
 }
 
-double SsvmObjective::primal(std::span<const float> weights, Team& team) {
+double SsvmObjective::primal(std::span<const float> weights, ThreadPool& pool) {
   constexpr size_t kAtOnce = 32;
   use(weights.data());
-  team.run((bounds.size() + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t thread) {
+  pool.run((bounds.size() + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t thread) {
     for (size_t at = part * kAtOnce; at < std::min(bounds.size(), (part + 1) * kAtOnce); ++at) {
       if (bounds[at] > 0) decode(at, thread);
     }
   });
-  return half_square(weights, team) + total_hinge();
+  return half_square(weights, pool) + total_hinge();
 }
 
 double SsvmObjective::total_hinge() const {
   return std::inner_product(bounds.begin(), bounds.end(), hinges.begin(), 0.0);
 }
 
-double SsvmObjective::half_square(std::span<const float> weights, Team& team) const {
+double SsvmObjective::half_square(std::span<const float> weights, ThreadPool& pool) const {
   const auto norms = kernels<UpdateKernels>(isa_for(problem.num_labels)).norms;
-  return sum_over_blocks(weights.size(), team, [&](size_t first, size_t last) {
+  return sum_over_blocks(weights.size(), pool, [&](size_t first, size_t last) {
     return std::array{norms(&weights[first], last - first).squared / 2};
   })[0];
 }

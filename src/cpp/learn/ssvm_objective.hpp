@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "base/team.hpp"
+#include "base/thread_pool.hpp"
 #include "learn/constraint.hpp"
 
 namespace seqlab {
@@ -22,9 +22,9 @@ class SsvmObjective {
   Relabelling violator(size_t sentence) const;
 
   // Decodes every sentence that counts, and returns the objective.
-  double primal(std::span<const float> weights, Team& team);
+  double primal(std::span<const float> weights, ThreadPool& pool);
   double total_hinge() const;  // of the sentences as last decoded
-  double half_square(std::span<const float> weights, Team& team) const;
+  double half_square(std::span<const float> weights, ThreadPool& pool) const;
 
   Constraint constraint(const Relabelling& wrong, size_t thread) {
     return workers_[thread].maker.make(scorer, costs_.data(), wrong);
@@ -58,7 +58,7 @@ class SsvmSolver {
   virtual ~SsvmSolver() = default;
 
   // One iteration. The objective's bounds may be raised between two.
-  virtual Bracket step(Team& team) = 0;
+  virtual Bracket step(ThreadPool& pool) = 0;
 
   // Those that have the primal value that `step` returned.
   virtual std::span<const float> weights() const = 0;

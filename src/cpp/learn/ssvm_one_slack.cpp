@@ -16,8 +16,8 @@ constexpr size_t kCutsForEachPass = 10;  // from the cache, between two decoding
 constexpr size_t kIdleCuts = 20;         // after which a plane that holds no mass is dropped
 constexpr double kAhead = 0.1;           // where planes are cut, on the way from the centre to the target
 
-double dot(const Buffer<double>& a, const Buffer<double>& b, Team& team) {
-  return sum_terms(a.size(), team, [&](size_t at) { return a[at] * b[at]; });
+double dot(const Buffer<double>& a, const Buffer<double>& b, ThreadPool& pool) {
+  return sum_terms(a.size(), pool, [&](size_t at) { return a[at] * b[at]; });
 }
 
 class OneSlack final : public SsvmSolver {
@@ -27,18 +27,18 @@ class OneSlack final : public SsvmSolver {
 
   std::span<const float> weights() const override { return weights_; }
 
-  Bracket step(Team& team) override {
-    if (cuts_ == 0) objective_.primal(weights_, team);
-    refresh_cache(team);
+  Bracket step(ThreadPool& pool) override {
+    if (cuts_ == 0) objective_.primal(weights_, pool);
+    refresh_cache(pool);
     for (size_t cut = 0; cut < kCutsForEachPass; ++cut) {
       const double ahead = cut == 0 ? 0 : kAhead;
-      add_plane(cache_.most_violated([&](size_t detour) { return margin_at(ahead, detour); }), team);
-      solve_qp(team);
-      move_centre(team);
+      add_plane(cache_.most_violated([&](size_t detour) { return margin_at(ahead, detour); }), pool);
+      solve_qp(pool);
+      move_centre(pool);
       drop_idle_planes();
     }
     for (size_t slot = 0; slot < centre_.size(); ++slot) weights_[cache_.weight_indices()[slot]] = centre_[slot];
-    const double primal = objective_.primal(weights_, team);
+    const double primal = objective_.primal(weights_, pool);
     return {primal, dual_};
   }
 
@@ -69,35 +69,35 @@ class OneSlack final : public SsvmSolver {
     return used;
   }
 
-  void refresh_cache(Team& team) {
-    const DetourCache::Numbers renumbered = cache_.refresh(detours_in_planes(), team);
+  void refresh_cache(ThreadPool& pool) {
+    const DetourCache::Numbers renumbered = cache_.refresh(detours_in_planes(), pool);
     for (Plane& plane : planes_) {
       for (uint32_t& detour : plane.detours) detour = renumbered[detour];
     }
     centre_.resize(cache_.weight_indices().size(), 0);
     target_.resize(centre_.size(), 0);
-    cache_.margins(centre_, centre_margins_, team);
-    cache_.margins(target_, target_margins_, team);
+    cache_.margins(centre_, centre_margins_, pool);
+    cache_.margins(target_, target_margins_, pool);
   }
 
-  void add_plane(DetourCache::Numbers detours, Team& team) {
+  void add_plane(DetourCache::Numbers detours, ThreadPool& pool) {
     double loss = 0;
     times_.assign(cache_.size(), 0);
     for (uint32_t detour : detours) times_[detour] = 1, loss += cache_.loss(detour);
     planes_.push_back({std::move(detours), loss, 0, ++cuts_, {}});
-    cache_.combine(times_, normal_, team);
-    cache_.margins(normal_, times_, team);
+    cache_.combine(times_, normal_, pool);
+    cache_.margins(normal_, times_, pool);
     std::vector<double>& products = planes_.back().products;
     products.resize(planes_.size());
     violations_.resize(planes_.size());
-    team.run(planes_.size(), [&](size_t at, size_t) {
+    pool.run(planes_.size(), [&](size_t at, size_t) {
       products[at] = sum_over(planes_[at].detours, times_);
       // Taken from the target itself, so that rounding in the products cannot build up.
       violations_[at] = planes_[at].loss - sum_over(planes_[at].detours, target_margins_);
     });
   }
 
-  void solve_qp(Team& team) {
+  void solve_qp(ThreadPool& pool) {
     const size_t size = planes_.size();
     std::vector<double> gram(size * size), alphas(size);
     for (size_t row = 0; row < size; ++row) {
@@ -117,14 +117,14 @@ class OneSlack final : public SsvmSolver {
       gain += plane.alpha * plane.loss;
       for (uint32_t detour : plane.detours) times_[detour] += plane.alpha;
     }
-    cache_.combine(times_, target_, team);
-    cache_.margins(target_, target_margins_, team);
-    dual_ = gain - dot(target_, target_, team) / 2;
+    cache_.combine(times_, target_, pool);
+    cache_.margins(target_, target_margins_, pool);
+    dual_ = gain - dot(target_, target_, pool) / 2;
   }
 
   // Minimises |centre + k direction|^2 / 2 + hinge(k) for k in [0, 1]. The cached hinge is convex and
   // piecewise linear, so its tangents on either side of the minimum say where to look next.
-  void move_centre(Team& team) {
+  void move_centre(ThreadPool& pool) {
     struct Tangent {
       double intercept, slope;
     };
@@ -137,8 +137,8 @@ class OneSlack final : public SsvmSolver {
       return line;
     };
     Buffer<double>& direction = normal_;
-    for_blocks(centre_.size(), team, [&](size_t slot) { direction[slot] = target_[slot] - centre_[slot]; });
-    const double along = dot(centre_, direction, team), square = dot(direction, direction, team);
+    for_blocks(centre_.size(), pool, [&](size_t slot) { direction[slot] = target_[slot] - centre_[slot]; });
+    const double along = dot(centre_, direction, pool), square = dot(direction, direction, pool);
     if (square == 0) return;
     const auto lowest_on = [&](Tangent line) { return std::clamp(-(along + line.slope) / square, 0.0, 1.0); };
 
@@ -154,8 +154,8 @@ class OneSlack final : public SsvmSolver {
       if (line.slope == left.slope || line.slope == right.slope) break;
       (lowest_on(line) > k ? left : right) = line;
     }
-    cached_gap_ = std::max(0.0, best_value + dot(centre_, centre_, team) / 2 - dual_);
-    for_blocks(centre_.size(), team, [&, k = best_k](size_t slot) { centre_[slot] += k * direction[slot]; });
+    cached_gap_ = std::max(0.0, best_value + dot(centre_, centre_, pool) / 2 - dual_);
+    for_blocks(centre_.size(), pool, [&, k = best_k](size_t slot) { centre_[slot] += k * direction[slot]; });
     for (size_t at = 0; at < cache_.size(); ++at) centre_margins_[at] = margin_at(best_k, at);
   }
 

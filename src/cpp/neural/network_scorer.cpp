@@ -21,14 +21,11 @@ class NetworkScorer final : public Scorer {
 
   void look_ahead(size_t last) override { horizon_ = last, start_ = end_ = 0; }
 
-  void begin(Passage& passage, bool whole) override {
+  void begin(DocumentView& document, bool whole) override {
     if (horizon_ == 0) start_ = end_ = 0;
-    first_sentence_ = passage.first_sentence, last_sentence_ = passage.last_sentence, whole_ = whole;
+    first_sentence_ = document.first_sentence, last_sentence_ = document.last_sentence, whole_ = whole;
     described_.last_sentence = 0;
   }
-
-  // No feature adds to a score by itself.
-  std::vector<Firing> firings(const Table&, size_t, size_t) override { return {}; }
 
   void score(const Table& table, size_t start, size_t end, float* emissions) override {
     if (end - start > kBlock) return score_long(table, start, end, emissions);
@@ -81,7 +78,7 @@ class NetworkScorer final : public Scorer {
 
   size_t extra_stride() const { return lstm_.extra_stride(feature_stride_); }
 
-  // A block may run on into later documents, so the features' scorer has a passage of its own.
+  // A block may run on into later documents, so the features' scorer has a view of its own.
   void begin_features(const Table& table, size_t sentence) {
     if (described_.first_sentence <= sentence && sentence < described_.last_sentence) return;
     const bool is_begun = sentence < last_sentence_;
@@ -156,7 +153,7 @@ class NetworkScorer final : public Scorer {
 
   size_t first_sentence_ = 0, last_sentence_ = 0, horizon_ = 0;
   bool whole_ = false;
-  Passage described_;
+  DocumentView described_;
   size_t start_ = 0, end_ = 0;  // the rows of the block
   std::vector<Sentence> sentences_;
   Buffer<const float*> folded_;
@@ -173,6 +170,6 @@ class NetworkScorer final : public Scorer {
 
 }  // namespace
 
-std::unique_ptr<Scorer> Network::scorer(const Weights&) const { return std::make_unique<NetworkScorer>(*this); }
+std::unique_ptr<Scorer> Network::scorer() const { return std::make_unique<NetworkScorer>(*this); }
 
 }  // namespace seqlab

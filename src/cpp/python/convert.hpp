@@ -81,7 +81,7 @@ class BorrowedText {
   int width_;
 };
 
-// For Team: lets Ctrl-C end a job that runs without the GIL.
+// For ThreadPool: lets Ctrl-C end a job that runs without the GIL.
 inline void check_signals() {
   py::gil_scoped_acquire gil;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();

@@ -27,6 +27,7 @@ namespace svm_hmm {
 void register_svm_hmm(py::module_ module);
 }
 void register_tables(py::module_ module);
+void register_layer(py::module_ module);
 void register_tagger(py::module_ module);
 void register_text(py::module_ module);
 void register_words(py::module_ module);
@@ -72,6 +73,7 @@ PYBIND11_MODULE(_core, module) {
   register_estimator(module.def_submodule("estimator"));
   register_tables(module.def_submodule("tables"));
   register_neural(module.def_submodule("neural"));
+  register_layer(module.def_submodule("layer"));
   register_tagger(module.def_submodule("tagger"));
   register_deid(module.def_submodule("deid"));
   register_learn(module.def_submodule("learn"));

@@ -33,16 +33,16 @@ class OpenModel {
   size_t num_columns() const { return model_.num_columns; }
 
   // For a Labeller.
-  std::shared_ptr<Weights> weights(const std::vector<std::string>& plain_lines, bool has_edges) const {
-    const BinaryModel::Keyed keyed = model_.keyed(false, plain_lines, has_edges);
+  std::shared_ptr<Weights> weights(const std::vector<std::string>& plain_lines, bool has_transition_features) const {
+    const BinaryModel::Keyed keyed = model_.keyed(false, plain_lines, has_transition_features);
     WeightArrays<Borrowed> arrays = borrow(keyed.arrays);
     if (!keyed.rows.empty()) arrays.dense = model_.weights;
     return std::make_shared<Weights>(model_.labels.size(), arrays, keyed.rows);
   }
 
   // For a seqlab model, but not yet sorted by key.
-  py::dict arrays(const std::vector<std::string>& plain_lines, bool has_edges) const {
-    BinaryModel::Keyed keyed = model_.keyed(true, plain_lines, has_edges);
+  py::dict arrays(const std::vector<std::string>& plain_lines, bool has_transition_features) const {
+    BinaryModel::Keyed keyed = model_.keyed(true, plain_lines, has_transition_features);
     const size_t num_labels = model_.labels.size();
     if (!keyed.rows.empty()) keyed.arrays.dense = pad_rows(model_.weights, num_labels, num_labels, keyed.rows);
     return to_tensors(std::move(keyed.arrays));

@@ -195,7 +195,7 @@ class Collector {
     copy.sentence_ends = data.sentence_ends;
     copy.token_features = data.token_features;
     copy.features.keys = data.features.keys;
-    copy.features.witnesses = data.features.witnesses;
+    copy.features.group_counters = data.features.group_counters;
     return copy;
   }
 

@@ -14,9 +14,10 @@ Text characters_of(py::handle text) {
   return characters;
 }
 
-// The start, end, label, confidence and is_doubt of each stretch to hide. `repeats` gives a label's Repeat.
-py::list cover_text(py::handle text, const py::iterable& spans, const py::iterable& doubts, const py::iterable& known,
-                    py::handle known_label, py::handle repeats, bool fixed_forms, const Cues& cues) {
+// The start, end, label, confidence and is_uncertain of each stretch to hide. `repeats` gives a label's Repeat.
+py::list cover_text(py::handle text, const py::iterable& spans, const py::iterable& uncertain,
+                    const py::iterable& known, py::handle known_label, py::handle repeats, bool fixed_forms,
+                    const Cues& cues) {
   const Text characters = characters_of(text);
   Evidence evidence;
   py::dict numbers;
@@ -38,7 +39,7 @@ py::list cover_text(py::handle text, const py::iterable& spans, const py::iterab
                    span.attr(confidence).cast<std::optional<float>>().value_or(-1)};
   };
   for (py::handle span : spans) evidence.spans.push_back(read(span));
-  for (py::handle doubt : doubts) evidence.doubts.push_back(read(doubt));
+  for (py::handle token : uncertain) evidence.uncertain.push_back(read(token));
   for (py::handle value : known) {
     const Text given = characters_of(value);
     evidence.known.emplace_back(given.begin(), given.end());
@@ -51,7 +52,8 @@ py::list cover_text(py::handle text, const py::iterable& spans, const py::iterab
   py::list hidden;
   for (const Stretch part : cover(Chars(characters), std::move(evidence), cues)) {
     hidden.append(py::make_tuple(part.start, part.end, labels[part.label],
-                                 part.confidence < 0 ? std::nullopt : std::optional(part.confidence), part.is_doubt));
+                                 part.confidence < 0 ? std::nullopt : std::optional(part.confidence),
+                                 part.is_uncertain));
   }
   return hidden;
 }

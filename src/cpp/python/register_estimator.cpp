@@ -1,6 +1,6 @@
 #include <pybind11/stl.h>
 
-#include "base/team.hpp"
+#include "base/thread_pool.hpp"
 #include "python/named_dataset.hpp"
 #include "tagger/predictor.hpp"
 
@@ -61,9 +61,9 @@ class PythonPredictor {
       {
         py::gil_scoped_release released;
         found.resize(batch.num_tokens() * per_token);
-        Team team(std::min(threads, batch.num_sequences()), check_signals);
-        scratch.resize(team.size());
-        team.run(batch.num_sequences(), [&](size_t sequence, size_t thread) {
+        ThreadPool pool(std::min(threads, batch.num_sequences()), check_signals);
+        scratch.resize(pool.size());
+        pool.run(batch.num_sequences(), [&](size_t sequence, size_t thread) {
           try {
             (predictor_.*method)(batch, sequence, scratch[thread], found.data());
           } catch (const DataError& error) {

@@ -37,9 +37,11 @@ std::vector<TemplateLine> template_lines(const GivenLines& given) {
   return lines;
 }
 
-std::shared_ptr<TemplateFeatures> make_template_features(const GivenLines& token_lines, const GivenLines& edge_lines,
+std::shared_ptr<TemplateFeatures> make_template_features(const GivenLines& token_lines,
+                                                         const GivenLines& transition_feature_lines,
                                                          const NumberMask& number_mask) {
-  return std::make_shared<TemplateFeatures>(template_lines(token_lines), template_lines(edge_lines), number_mask);
+  return std::make_shared<TemplateFeatures>(template_lines(token_lines), template_lines(transition_feature_lines),
+                                            number_mask);
 }
 
 py::array_t<uint64_t> attribute_keys(const py::iterable& attributes) {
@@ -72,16 +74,16 @@ py::str rows_for_svmhmm(const SvmHmmRows& writer, const Table& table, size_t fir
 
 SvmHmmRows make_svmhmm_rows(const TemplateFeatures& features, const Table& training) {
   py::gil_scoped_release released;
-  Team team(1, check_signals);
-  return SvmHmmRows(features, training, team);
+  ThreadPool pool(1, check_signals);
+  return SvmHmmRows(features, training, pool);
 }
 
 Dataset make_dataset(const FeatureSet& features, const Table& corpus, const Array<uint32_t>& groups, size_t threads) {
   if (view(groups).size() != corpus.num_tokens()) throw py::value_error("each token needs a group");
   py::gil_scoped_release released;
-  Team team(threads, check_signals);
-  Dataset dataset = features.dataset(corpus, view(groups), team);
-  dataset.features.numbers = dataset.edges.numbers = FlatMap();
+  ThreadPool pool(threads, check_signals);
+  Dataset dataset = features.dataset(corpus, view(groups), pool);
+  dataset.features.numbers = dataset.transition_features.numbers = FlatMap();
   return dataset;
 }
 
@@ -100,6 +102,25 @@ void mark_documents(Table& table, const Array<uint32_t>& ends) {
   std::ranges::sort(table.document_ends);
 }
 
+// The row after each document's last.
+py::array_t<uint32_t> document_ends(const Table& table) {
+  std::vector<uint32_t> ends;
+  for (size_t next = 0; next < table.sentence_ends.size();) {
+    ends.push_back(table.sentence_start(next = table.document_end(next)));
+  }
+  return to_array(std::move(ends));
+}
+
+// A column's text, and the bounds of each token's cell in it.
+py::tuple column_of_table(const Table& table, size_t number) {
+  const Column& column = table.columns.at(number);
+  return py::make_tuple(to_str({column.text.data(), column.text.size()}), bounds_of(column));
+}
+
+void set_emissions(Table& table, uint64_t scorer, const Array<float>& emissions) {
+  table.emissions[scorer].assign(view(emissions).begin(), view(emissions).end());
+}
+
 py::array_t<uint64_t> break_contexts(const Table& table, const Array<uint32_t>& rows) {
   std::vector<uint64_t> contexts;
   for (uint32_t row : view(rows)) {
@@ -116,7 +137,7 @@ py::array_t<uint64_t> public_keys(const Array<uint64_t>& keys, const Array<uint3
   for (size_t at = 0; uint64_t key : view(keys)) seen.add(key, view(groups)[at++]);
   std::vector<uint64_t> kept;
   for (size_t at = 0; at < seen.size(); ++at) {
-    if (seen.witnesses[at].is_public()) kept.push_back(seen.keys[at]);
+    if (seen.group_counters[at].is_public()) kept.push_back(seen.keys[at]);
   }
   std::ranges::sort(kept);
   return to_array(std::move(kept));
@@ -125,7 +146,7 @@ py::array_t<uint64_t> public_keys(const Array<uint64_t>& keys, const Array<uint3
 }  // namespace
 
 void register_features(py::module_ module) {
-  module.attr("PUBLIC") = Witness::kPublic;
+  module.attr("PUBLIC") = GroupCounter::kPublic;
   module.attr("MAX_LABELS") = Weights::kMaxLabels;
   module.attr("TEMPLATE_REACH") = TemplateFeatures::kReach;
   module.attr("TEMPLATE_COLUMNS") = TemplateFeatures::kMaxColumns;
@@ -142,20 +163,38 @@ void register_features(py::module_ module) {
   py::implicitly_convertible<py::bool_, NumberMask>();
   py::class_<Table>(module, "Table")
       .def(py::init(&table_of_tokens))
+      .def_static("of_sentences",
+                  [](const py::iterable& sentences) {
+                    std::vector<size_t> sizes;
+                    Table table = table_of_sentences(sentences, sizes);
+                    return std::pair(std::move(table), std::move(sizes));
+                  })
+      .def_property_readonly("num_tokens", &Table::num_tokens)
+      .def_property_readonly("width", [](const Table& table) { return table.columns.size(); })
+      .def_property_readonly("given_bounds", [](const Table& table) { return bounds_of(table.words_as_given()); })
+      .def_property(
+          "sentence_ends", [](const Table& table) { return to_array(table.sentence_ends); }, set_sentence_ends)
+      .def_property_readonly("document_ends", document_ends)
+      .def_readonly("spaced", &Table::spaced)
+      .def("column", column_of_table)
+      .def("set_emissions", set_emissions)
       .def("normalize_words", [](Table& table) { normalize_words(table.words()); })
       .def("break_contexts", break_contexts)
       .def("mark_documents", mark_documents);
   py::class_<Dataset>(module, "Dataset")
       .def_property_readonly("num_tokens", &Dataset::num_tokens)
       .def_property_readonly("num_sentences", &Dataset::num_sentences)
-      .def_property_readonly("num_keys", [](const Dataset& data) { return data.features.size() + data.edges.size(); })
-      .def_property_readonly("num_private_keys",
-                             [](const Dataset& data) { return data.features.num_private() + data.edges.num_private(); })
+      .def_property_readonly("num_keys",
+                             [](const Dataset& data) { return data.features.size() + data.transition_features.size(); })
+      .def_property_readonly(
+          "num_private_keys",
+          [](const Dataset& data) { return data.features.num_private() + data.transition_features.num_private(); })
       .def_property_readonly("squared_norm", &Dataset::squared_norm)
       .def_property_readonly("largest_value", &Dataset::largest_value)
       .def_property_readonly("features_per_token", &Dataset::features_per_token);
-  py::class_<ScorerMaker, std::shared_ptr<ScorerMaker>>(module, "ScorerMaker");
-  py::class_<FeatureSet, ScorerMaker, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);
+  py::class_<ScorerFactory, std::shared_ptr<ScorerFactory>>(module, "ScorerFactory")
+      .def_property_readonly("has_transition_features", &ScorerFactory::has_transition_features);
+  py::class_<FeatureSet, std::shared_ptr<FeatureSet>>(module, "FeatureSet").def("dataset", make_dataset);
   py::class_<TextFeatures, FeatureSet, std::shared_ptr<TextFeatures>>(module, "TextFeatures")
       .def(py::init(&make_text_features));
   py::class_<TemplateFeatures, FeatureSet, std::shared_ptr<TemplateFeatures>>(module, "TemplateFeatures")

@@ -18,12 +18,12 @@ std::vector<T> copy_of(const Array<T>& array, size_t size, bool may_be_empty) {
 std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme, const Array<Label>& labels,
                                       const Array<float>& sentence_weights, const Array<float>& margins,
                                       bool learn_transitions, uint32_t min_count, uint32_t dense_from,
-                                      bool all_transitions, double min_sum, const Weights* earlier,
+                                      bool all_transitions, double min_sum, const Weights* base,
                                       const Array<float>& emissions) {
   const size_t num_labels = scheme.num_labels();
   const auto fits = [&](Label label) { return label < num_labels || label == kNoLabel; };
   if (num_labels == 0 || num_labels > Weights::kMaxLabels || data.num_tokens() == 0 ||
-      !std::ranges::all_of(view(labels), fits) || (earlier && earlier->num_labels() != num_labels)) {
+      !std::ranges::all_of(view(labels), fits) || (base && base->num_labels() != num_labels)) {
     throw py::value_error("the labels do not fit the scheme");
   }
   auto problem = std::make_unique<Problem>(Problem{data,
@@ -43,7 +43,7 @@ std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme,
                                                    min_sum});
   const std::vector<float> given = copy_of(emissions, data.num_tokens() * num_labels, true);
   py::gil_scoped_release released;
-  if (earlier) problem->build_on(*earlier);
+  if (base) problem->build_on(*base);
   if (!given.empty()) problem->fixed_emissions = pad_rows(given, num_labels, scheme.first.size());
   return problem;
 }
@@ -52,7 +52,7 @@ std::unique_ptr<Problem> make_problem(const Dataset& data, const Scheme& scheme,
 class CrfTrainer {
  public:
   CrfTrainer(const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed, size_t threads)
-      : seed_(seed), team_(threads, check_signals), objective_(problem, {c1, c2}, batch_tokens, seed, team_) {}
+      : seed_(seed), pool_(threads, check_signals), objective_(problem, {c1, c2}, batch_tokens, seed, pool_) {}
 
   size_t num_batches() const { return objective_.model.batches().size(); }
   size_t num_learned() const { return objective_.model.layout().num_learned; }
@@ -71,25 +71,25 @@ class CrfTrainer {
 
   std::tuple<double, size_t, bool> step() {
     if (!solver_) throw py::value_error("no solver has been started");
-    reached_ = solver_->step(team_);
+    reached_ = solver_->step(pool_);
     return {reached_.objective, reached_.num_nonzero, solver_->exhausted()};
   }
 
   // The norms of the weights and of the slope after the latest step, and that step's trials and length.
   std::tuple<double, double, size_t, double> report() {
     if (!solver_) throw py::value_error("no solver has been started");
-    const StepReport latest = solver_->report(team_);
+    const StepReport latest = solver_->report(pool_);
     return {reached_.norm, latest.slope_norm, latest.trials, latest.length};
   }
 
   void count_mistakes() { objective_.batch_loss.mistakes.resize(objective_.problem.data.num_sentences()); }
   py::array_t<uint32_t> mistakes() const { return to_array(objective_.batch_loss.mistakes); }
 
-  double objective() { return objective_.penalised(objective_.loss(team_), team_).objective; }
+  double objective() { return objective_.penalised(objective_.loss(pool_), pool_).objective; }
 
   py::tuple loss_and_gradient() {
     Buffer<float> gradient(objective_.model.weights().size());
-    const double loss = objective_.loss(team_, gradient.data());
+    const double loss = objective_.loss(pool_, gradient.data());
     return py::make_tuple(loss, to_array(std::move(gradient)));
   }
 
@@ -101,7 +101,7 @@ class CrfTrainer {
 
  private:
   uint64_t seed_;
-  Team team_;
+  ThreadPool pool_;
   Objective objective_;
   std::unique_ptr<Solver> solver_;
   Evaluation reached_{};
@@ -112,7 +112,11 @@ class CrfTrainer {
 void register_learn(py::module_ module) {
   using Released = py::call_guard<py::gil_scoped_release>;
   module.attr("UNKNOWN") = kNoLabel;
-  py::class_<Problem>(module, "Problem").def(py::init(&make_problem), py::keep_alive<1, 2>());
+  py::class_<Problem>(module, "Problem")
+      .def(py::init(&make_problem), py::keep_alive<1, 2>(), py::arg("dataset"), py::arg("scheme"), py::arg("labels"),
+           py::arg("sentence_weights"), py::arg("margins"), py::arg("learn_transitions"), py::arg("min_count"),
+           py::arg("dense_from"), py::arg("all_transitions"), py::arg("min_sum"), py::arg("base"),
+           py::arg("emissions"));
   py::class_<CrfTrainer>(module, "CrfTrainer")
       .def(py::init([](const Problem& problem, float c1, float c2, size_t batch_tokens, uint64_t seed, size_t threads) {
              py::gil_scoped_release released;

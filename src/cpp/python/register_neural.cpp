@@ -8,17 +8,14 @@ namespace {
 
 std::shared_ptr<Network> make_network(const std::map<std::string, Array<float>>& floats,
                                       const std::map<std::string, Array<uint64_t>>& keys,
-                                      std::shared_ptr<FeatureSet> features, size_t num_labels,
-                                      const NumberMask& number_mask) {
+                                      std::shared_ptr<FeatureSet> features, const NumberMask& number_mask) {
   Tensors tensors;
   for (const auto& [name, array] : floats) {
     tensors.floats[name] = {view(array), std::vector<size_t>(array.shape(), array.shape() + array.ndim())};
   }
   for (const auto& [name, array] : keys) tensors.keys[name] = view(array);
   py::gil_scoped_release released;
-  auto network = std::make_shared<Network>(tensors, std::move(features), number_mask);
-  Tensors::require(network->num_labels == num_labels, "output.bias");
-  return network;
+  return std::make_shared<Network>(tensors, std::move(features), number_mask);
 }
 
 // The number of each token's word. For each word, its keys as written and folded, and the start of its characters.
@@ -51,7 +48,7 @@ py::tuple token_features(const Dataset& dataset, const Array<uint64_t>& known_ke
   FlatMap known;
   for (uint64_t key : view(known_keys)) known.intern(key);
   Buffer<uint8_t> is_public;
-  for (const Witness& witness : dataset.features.witnesses) is_public.push_back(witness.is_public());
+  for (const GroupCounter& counter : dataset.features.group_counters) is_public.push_back(counter.is_public());
   Lists flat;
   const auto append = [&](const Lists& lists, size_t list) {
     for (const uint32_t& feature : lists[list]) {
@@ -77,7 +74,7 @@ void register_neural(py::module_ module) {
   module.attr("MAX_SIZE") = Tensors::kMaxSize;
   module.def("spell", spell);
   module.def("token_features", token_features);
-  py::class_<Network, ScorerMaker, std::shared_ptr<Network>>(module, "Network").def(py::init(&make_network));
+  py::class_<Network, ScorerFactory, std::shared_ptr<Network>>(module, "Network").def(py::init(&make_network));
 }
 
 }  // namespace seqlab

@@ -1,6 +1,6 @@
 #include "learn/blocks.hpp"
 #include "learn/online.hpp"
-#include "python/judging.hpp"
+#include "python/calibration.hpp"
 #include "python/weight_arrays.hpp"
 
 namespace seqlab {
@@ -13,15 +13,15 @@ class OnlineTrainer {
       : learner_(problem, rule), sentences_(sentences.begin(), sentences.end()), random_(seed) {}
 
   size_t num_learned() const { return learner_.scorer.layout.num_learned; }
-  double step() { return learner_.pass(sentences_, random_, team_); }
+  double step() { return learner_.pass(sentences_, random_, pool_); }
 
   double norm() {
     const std::span<const float> weights = learner_.weights();
-    return std::sqrt(sum_terms(weights.size(), team_, [&](size_t i) { return double{weights[i]} * weights[i]; }));
+    return std::sqrt(sum_terms(weights.size(), pool_, [&](size_t i) { return double{weights[i]} * weights[i]; }));
   }
 
   py::tuple judge(const Scheme& scheme, const Array<uint32_t>& sentences, float scale) {
-    return judged(learner_.scorer, scheme, learner_.weights(), scale, sentences, team_);
+    return judged(learner_.scorer, scheme, learner_.weights(), scale, sentences, pool_);
   }
 
   py::dict extract() {
@@ -32,7 +32,7 @@ class OnlineTrainer {
   OnlineLearner learner_;
   std::vector<uint32_t> sentences_;
   Random random_;
-  Team team_{1, check_signals};
+  ThreadPool pool_{1, check_signals};
 };
 
 std::unique_ptr<OnlineTrainer> make_online_trainer(const Problem& problem, OnlineRule rule,

@@ -2,7 +2,7 @@
 
 #include "learn/simplex_qp.hpp"
 #include "learn/ssvm_objective.hpp"
-#include "python/judging.hpp"
+#include "python/calibration.hpp"
 #include "python/weight_arrays.hpp"
 
 namespace seqlab {
@@ -12,8 +12,8 @@ namespace {
 class SsvmTrainer {
  public:
   SsvmTrainer(const Problem& problem, std::span<const float> costs, bool one_slack, uint64_t seed, size_t threads)
-      : team_(threads, check_signals),
-        objective_(problem, costs, team_.size()),
+      : pool_(threads, check_signals),
+        objective_(problem, costs, pool_.size()),
         solver_(one_slack ? make_one_slack(objective_, seed) : make_dual_ascent(objective_, seed)) {}
 
   // Starts afresh with the one-slack solver.
@@ -33,17 +33,17 @@ class SsvmTrainer {
   }
 
   std::pair<double, double> step() {
-    const Bracket reached = solver_->step(team_);
+    const Bracket reached = solver_->step(pool_);
     primal_ = reached.primal;
     return {reached.primal, reached.dual};
   }
 
-  double primal() { return primal_ ? *primal_ : objective_.primal(solver_->weights(), team_); }
+  double primal() { return primal_ ? *primal_ : objective_.primal(solver_->weights(), pool_); }
 
-  double norm() { return std::sqrt(2 * objective_.half_square(solver_->weights(), team_)); }
+  double norm() { return std::sqrt(2 * objective_.half_square(solver_->weights(), pool_)); }
 
   py::tuple judge(const Scheme& scheme, const Array<uint32_t>& sentences, float scale) {
-    return judged(objective_.scorer, scheme, solver_->weights(), scale, sentences, team_);
+    return judged(objective_.scorer, scheme, solver_->weights(), scale, sentences, pool_);
   }
 
   py::dict extract(float negligible) const {
@@ -51,7 +51,7 @@ class SsvmTrainer {
   }
 
  private:
-  Team team_;
+  ThreadPool pool_;
   SsvmObjective objective_;
   std::unique_ptr<SsvmSolver> solver_;
   std::optional<double> primal_;

@@ -16,7 +16,7 @@ DataSummary read_all(DataReader reader, const py::iterable& blocks) {
   return reader.finish();
 }
 
-py::tuple read_training_set(const py::iterable& blocks, bool edges) {
+py::tuple read_training_set(const py::iterable& blocks, bool transition_features) {
   Dataset data;
   std::vector<Label> labels;
   const auto add = [&](const Examples& examples) {
@@ -25,7 +25,8 @@ py::tuple read_training_set(const py::iterable& blocks, bool edges) {
   };
   const DataSummary summary = read_all({true, add}, blocks);
   data.features.numbers = FlatMap();
-  if (edges) data.edges = data.features, data.token_edges = data.token_features;
+  if (transition_features)
+    data.transition_features = data.features, data.token_transition_features = data.token_features;
   return py::make_tuple(std::move(data), to_array(std::move(labels)), summary);
 }
 
@@ -63,7 +64,7 @@ void register_svm_hmm(py::module_ module) {
       .def_readonly("num_features", &Shape::num_features)
       .def_readonly("num_labels", &Shape::num_labels)
       .def_readonly("transitions", &Shape::transitions)
-      .def_readonly("edges", &Shape::edges)
+      .def_readonly("transition_features", &Shape::transition_features)
       .def_property_readonly("dimension", &Shape::dimension);
   module.def("read_training_set", read_training_set);
   module.def("read_weights", read_model);

@@ -1,41 +1,18 @@
-// Columns of UTF-8 in Arrow's layout: tagging them, and reading and writing the files that hold them.
+// Columns of UTF-8 in Arrow's layout: reading and writing the files that hold them.
 #include <pybind11/stl.h>
 
 #include "formats/csv_rows.hpp"
 #include "formats/json_reader.hpp"
 #include "formats/json_writer.hpp"
 #include "formats/utf8.hpp"
-#include "python/workers.hpp"
+#include "python/strings.hpp"
 
 namespace seqlab {
 namespace {
 
-using Bytes = Array<uint8_t>;
-using GivenStrings = std::pair<Array<int64_t>, Bytes>;
 using GivenNotes = std::tuple<GivenStrings, Array<bool>, GivenStrings, GivenStrings, GivenStrings>;
 using GivenSpans =
     std::tuple<Array<int64_t>, Array<int32_t>, Array<int32_t>, Array<int32_t>, GivenStrings, Array<double>>;
-
-constexpr size_t kBytesPerTask = 16384;
-
-std::string_view bytes_of(const Bytes& bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), static_cast<size_t>(bytes.size())};
-}
-
-StringsView strings_of(const GivenStrings& given) {
-  const auto offsets = view(given.first);
-  if (offsets.empty() || offsets.front() < 0 || offsets.back() > given.second.size() ||
-      !std::ranges::is_sorted(offsets)) {
-    throw DataError("a column of strings is damaged: its offsets do not fit its bytes");
-  }
-  return {offsets, bytes_of(given.second).data()};
-}
-
-py::object to_bytes(std::string bytes) { return to_array(std::move(bytes)).view("uint8"); }
-
-py::tuple to_python(Strings strings) {
-  return py::make_tuple(to_array(std::move(strings.offsets)), to_bytes(std::move(strings.bytes)));
-}
 
 template <class Work>
 auto without_gil(Work work) {
@@ -43,57 +20,15 @@ auto without_gil(Work work) {
   return work();
 }
 
-// The spans of a run of rows.
-struct Run {
-  size_t first_row, end_row;
-  std::vector<FoundSpan> spans{};
-  std::vector<int64_t> rows{};
-  Strings texts{};
-};
-
-void tag_run(Tagger::Worker& worker, const StringsView& texts, bool confidence, Team* polled, Run& run) {
-  for (size_t row = run.first_row; row < run.end_row; ++row) {
-    if (texts[row].size() > BorrowedText::kMaxSize) throw DataError("a text is longer than the limit of 2 GB");
-    if (!decode_utf8(texts[row], worker.new_text())) throw DataError("a text is not UTF-8");
-    const Table& table = worker.split_text();
-    worker.tag(table, 0, table.sentence_ends.size(), {nullptr, &run.spans, confidence}, polled);
-    for (const FoundSpan& span : std::span(run.spans).subspan(run.rows.size())) {
-      for (uint32_t at = span.start; at < span.end; ++at) append_utf8(table.words_as_given().text[at], run.texts.bytes);
-      run.texts.end_string();
-    }
-    run.rows.resize(run.spans.size(), row);
-  }
-}
-
-py::tuple tag_strings(const Tagger& tagger, const GivenStrings& given, size_t threads, bool confidence) {
+// The text of each span, whose offsets count characters.
+py::tuple quotes(const GivenStrings& given, const Array<int64_t>& rows, const Array<int32_t>& starts,
+                 const Array<int32_t>& ends) {
   const StringsView texts = strings_of(given);
-  std::vector<Run> runs;
-  for (size_t first = 0, size = 0, row = 0; row < texts.size(); ++row) {
-    size += texts[row].size() + 1;
-    if (size < kBytesPerTask && row + 1 < texts.size()) continue;
-    runs.push_back({std::exchange(first, row + 1), row + 1});
-    size = 0;
+  if (starts.size() != rows.size() || ends.size() != rows.size() ||
+      std::ranges::any_of(view(rows), [&](size_t row) { return row >= texts.size(); })) {
+    throw py::value_error("the columns of the spans disagree");
   }
-  run_on_workers(tagger, runs.size(), threads, [&](Tagger::Worker& worker, size_t run, Team* polled) {
-    tag_run(worker, texts, confidence, polled, runs[run]);
-  });
-  std::vector<int64_t> rows;
-  std::vector<int32_t> starts, ends, types;
-  std::vector<double> confidences;
-  Strings quotes;
-  without_gil([&] {
-    for (const Run& run : runs) {
-      rows.insert(rows.end(), run.rows.begin(), run.rows.end());
-      for (int64_t end : std::span(run.texts.offsets).subspan(1)) quotes.offsets.push_back(quotes.bytes.size() + end);
-      quotes.bytes += run.texts.bytes;
-      for (const FoundSpan& span : run.spans) {
-        starts.push_back(span.start), ends.push_back(span.end), types.push_back(span.type);
-        if (confidence) confidences.push_back(span.confidence);
-      }
-    }
-  });
-  return py::make_tuple(to_array(std::move(rows)), to_array(std::move(starts)), to_array(std::move(ends)),
-                        to_array(std::move(types)), to_python(std::move(quotes)), to_array(std::move(confidences)));
+  return to_python(without_gil([&] { return substrings(texts, view(rows), view(starts), view(ends)); }));
 }
 
 std::vector<size_t> rows_not_utf8(const GivenStrings& given) {
@@ -169,7 +104,7 @@ py::object write_json(const GivenNotes& given_notes, const GivenSpans& given_spa
 }  // namespace
 
 void register_tables(py::module_ module) {
-  py::class_<Tagger>(module, "Engine").def("tag_strings", tag_strings);
+  module.def("quotes", quotes);
   module.def("rows_not_utf8", rows_not_utf8);
   module.def("decoded", decoded);
   module.def("csv_rows", csv_rows);

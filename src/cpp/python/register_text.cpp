@@ -8,11 +8,11 @@
 namespace seqlab {
 namespace {
 
-Table split_text(const Tokenizer& tokenizer, py::handle text, const std::vector<uint64_t>& unbroken) {
+Table split_text(const Tokenizer& tokenizer, py::handle text, const std::vector<uint64_t>& no_break_contexts) {
   const BorrowedText borrowed(text);
   py::gil_scoped_release released;
-  FlatMap contexts(unbroken.size());
-  for (uint64_t context : unbroken) contexts.intern(context);
+  FlatMap contexts(no_break_contexts.size());
+  for (uint64_t context : no_break_contexts) contexts.intern(context);
   Table table;
   borrowed.append_to(table.words().text);
   Normalizer normalizer;
@@ -20,8 +20,8 @@ Table split_text(const Tokenizer& tokenizer, py::handle text, const std::vector<
   return table;
 }
 
-py::tuple split(const Tokenizer& tokenizer, py::handle text, const std::vector<uint64_t>& unbroken) {
-  Table table = split_text(tokenizer, text, unbroken);
+py::tuple split(const Tokenizer& tokenizer, py::handle text, const std::vector<uint64_t>& no_break_contexts) {
+  Table table = split_text(tokenizer, text, no_break_contexts);
   return py::make_tuple(bounds_of(table.words_as_given()), to_array(std::move(table.sentence_ends)));
 }
 
@@ -96,7 +96,7 @@ void register_text(py::module_ module) {
         return Tokenizer(static_cast<Rule>(rule), {joins}, by_letter);
       }))
       .def("read", read)
-      .def("split", split, py::arg("text"), py::arg("unbroken") = py::tuple())
+      .def("split", split, py::arg("text"), py::arg("no_break_contexts") = py::tuple())
       .def("break_contexts", contexts_in_text);
 }
 

@@ -8,12 +8,12 @@
 namespace seqlab {
 namespace {
 
-// Runs job(team) without the GIL.
+// Runs job(pool) without the GIL.
 template <class Job>
 auto on_threads(size_t threads, Job job) {
   py::gil_scoped_release released;
-  Team team(threads, check_signals);
-  return job(team);
+  ThreadPool pool(threads, check_signals);
+  return job(pool);
 }
 
 void add_pieces(WordStreamBuilder& builder, const std::vector<std::pair<py::str, uint32_t>>& given, size_t threads) {
@@ -21,12 +21,12 @@ void add_pieces(WordStreamBuilder& builder, const std::vector<std::pair<py::str,
   for (const auto& [text, document] : given) {
     pieces.push_back({[borrowed = BorrowedText(text)](Text& out) { borrowed.append_to(out); }, document});
   }
-  on_threads(std::min(threads, pieces.size()), [&](Team& team) { builder.add(pieces, team); });
+  on_threads(std::min(threads, pieces.size()), [&](ThreadPool& pool) { builder.add(pieces, pool); });
 }
 
 WordStream finish(WordStreamBuilder& builder, uint32_t min_count, bool is_private, bool by_runs, size_t threads) {
   const Grouping grouping = !is_private ? Grouping::none : by_runs ? Grouping::runs : Grouping::documents;
-  return on_threads(threads, [&](Team& team) { return builder.finish(min_count, grouping, team); });
+  return on_threads(threads, [&](ThreadPool& pool) { return builder.finish(min_count, grouping, pool); });
 }
 
 py::list words_of(const WordStream& stream) {
@@ -55,7 +55,7 @@ py::list neighbour_counts(const WordStream& stream, const std::vector<std::vecto
   }
   py::list matrices;
   for (NeighbourCounts& matrix :
-       on_threads(threads, [&](Team& team) { return count_neighbours(stream, windows, team); })) {
+       on_threads(threads, [&](ThreadPool& pool) { return count_neighbours(stream, windows, pool); })) {
     matrices.append(py::make_tuple(to_array(std::move(matrix.counts)), to_array(std::move(matrix.words)),
                                    to_array(std::move(matrix.starts))));
   }
@@ -66,7 +66,7 @@ py::tuple cluster(const WordStream& stream, size_t num_classes, size_t passes, s
   if (num_classes < 1 || num_classes > std::min(stream.words.size(), BrownClusters::kMaxClasses)) {
     throw py::value_error("the number of classes is out of range");
   }
-  BrownClusters found = on_threads(threads, [&](Team& team) { return brown(stream, num_classes, passes, team); });
+  BrownClusters found = on_threads(threads, [&](ThreadPool& pool) { return brown(stream, num_classes, passes, pool); });
   return py::make_tuple(found.classes, found.merges);
 }
 
@@ -81,10 +81,10 @@ py::tuple random_thesaurus(const Array<float>& values, const Array<uint32_t>& co
   }
   const ListsView weights{starts.data(), contexts.data(), values.data(), size};
   Buffer<float> vectors;
-  Neighbours found = on_threads(threads, [&](Team& team) {
+  Neighbours found = on_threads(threads, [&](ThreadPool& pool) {
     return nearest(
-        index_randomly(weights, view(starts).size() - 1, {num_contexts, dimension, non_zeros}, seed, vectors, team),
-        count, team);
+        index_randomly(weights, view(starts).size() - 1, {num_contexts, dimension, non_zeros}, seed, vectors, pool),
+        count, pool);
   });
   return py::make_tuple(to_array(std::move(vectors)), to_array(std::move(found.words)),
                         to_array(std::move(found.cosines)));
@@ -93,9 +93,9 @@ py::tuple random_thesaurus(const Array<float>& values, const Array<uint32_t>& co
 py::tuple nearest_of(const Array<float>& vectors, size_t count, size_t threads) {
   if (vectors.ndim() != 2 || count == 0) throw py::value_error("the vectors must be a matrix");
   FactoredVectors given{view(vectors), static_cast<size_t>(vectors.shape(1)), {}, {}};
-  Neighbours found = on_threads(threads, [&, num_words = static_cast<size_t>(vectors.shape(0))](Team& team) {
+  Neighbours found = on_threads(threads, [&, num_words = static_cast<size_t>(vectors.shape(0))](ThreadPool& pool) {
     for (size_t word = 0; word < num_words; ++word) given.add_as_axes(word);
-    return nearest(given, count, team);
+    return nearest(given, count, pool);
   });
   return py::make_tuple(to_array(std::move(found.words)), to_array(std::move(found.cosines)));
 }

@@ -24,13 +24,23 @@ std::span<PyObject* const> each(const py::object& items) {
 
 }  // namespace
 
+void set_sentence_ends(Table& table, const Array<uint32_t>& given) {
+  const std::span<const uint32_t> ends = view(given);
+  if (!std::ranges::is_sorted(ends) || (ends.empty() ? 0 : ends.back()) != table.num_tokens()) {
+    throw DataError("a document's sentences must be in order and end at its last token");
+  }
+  table.sentence_ends.clear();
+  table.document_ends.clear();
+  std::unique_copy(std::ranges::upper_bound(ends, 0u), ends.end(), std::back_inserter(table.sentence_ends));
+}
+
 Table table_of_tokens(py::handle text, const Array<uint32_t>& bounds, const Array<uint32_t>& sentence_ends,
                       const py::sequence& columns, bool spaced) {
   Table table;
   table.spaced = spaced;
   Column& words = table.words();
   BorrowedText(text).append_to(words.text);
-  const std::span<const uint32_t> offsets = view(bounds), ends = view(sentence_ends);
+  const std::span<const uint32_t> offsets = view(bounds);
   if (offsets.size() % 2 || !std::ranges::is_sorted(offsets) ||
       (!offsets.empty() && offsets.back() > words.text.size())) {
     throw DataError("a document's tokens must be in order and lie inside its text");
@@ -38,10 +48,7 @@ Table table_of_tokens(py::handle text, const Array<uint32_t>& bounds, const Arra
   words.tokens.resize(offsets.size() / 2);
   for (size_t row = 0; row < words.tokens.size(); ++row) words.tokens[row] = {offsets[2 * row], offsets[2 * row + 1]};
 
-  if (!std::ranges::is_sorted(ends) || (ends.empty() ? 0 : ends.back()) != table.num_tokens()) {
-    throw DataError("a document's sentences must be in order and end at its last token");
-  }
-  std::unique_copy(std::ranges::upper_bound(ends, 0u), ends.end(), std::back_inserter(table.sentence_ends));
+  set_sentence_ends(table, sentence_ends);
 
   for (py::handle cells : columns) {
     const py::object items = items_of(cells, "a column must be a sequence of str");

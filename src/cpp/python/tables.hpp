@@ -5,6 +5,9 @@
 
 namespace seqlab {
 
+// Makes the table one document of these sentences. Throws DataError unless they fit its tokens.
+void set_sentence_ends(Table& table, const Array<uint32_t>& ends);
+
 // `columns` holds a sequence of str for each further column. Throws DataError unless the parts fit together.
 Table table_of_tokens(py::handle text, const Array<uint32_t>& bounds, const Array<uint32_t>& sentence_ends,
                       const py::sequence& columns, bool spaced);

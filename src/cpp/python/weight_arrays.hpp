@@ -15,8 +15,8 @@ void for_each_array(Arrays& arrays, Visit visit) {
   visit("sparse_sizes", arrays.sparse_sizes);
   visit("sparse_labels", arrays.sparse_labels);
   visit("sparse", arrays.sparse);
-  visit("edge_keys", arrays.edge_keys);
-  visit("edges", arrays.edges);
+  visit("transition_feature_keys", arrays.transition_feature_keys);
+  visit("transition_features", arrays.transition_features);
   visit("transitions", arrays.transitions);
 }
 
@@ -45,8 +45,15 @@ inline py::dict to_tensors(WeightArrays<Owned> arrays) {
 }
 
 inline WeightArrays<Borrowed> borrow(const WeightArrays<Owned>& a) {
-  return {a.dense_keys, a.dense,     a.sparse_keys, a.sparse_sizes, a.sparse_labels,
-          a.sparse,     a.edge_keys, a.edges,       a.transitions};
+  return {a.dense_keys,
+          a.dense,
+          a.sparse_keys,
+          a.sparse_sizes,
+          a.sparse_labels,
+          a.sparse,
+          a.transition_feature_keys,
+          a.transition_features,
+          a.transitions};
 }
 
 // Weights under training as a model's arrays, by name.

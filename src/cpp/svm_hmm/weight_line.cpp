@@ -88,7 +88,7 @@ WeightArrays<Owned> read_weights(std::string_view line, Shape shape) {
   out.transitions.assign(num_pairs, 0);
   Buffer<Cell> cells;
   cells.reserve(line.size() / 12);
-  FlatMap edges;
+  FlatMap transition_features;
   uint64_t run = 0, base = shape.first_emission();  // indices up to base + F belong to `run`
   for_each_weight(line, shape.dimension(), [&](uint64_t index, float weight) {
     if (index <= shape.first_emission()) {
@@ -98,9 +98,11 @@ WeightArrays<Owned> read_weights(std::string_view line, Shape shape) {
     for (; index > base + shape.num_features; base += shape.num_features) ++run;
     const uint32_t feature = index - base;
     if (run > num_labels) {
-      const auto [edge, is_new] = edges.intern(key_of(feature));
-      if (is_new) out.edge_keys.push_back(key_of(feature)), out.edges.resize(out.edges.size() + num_pairs, 0);
-      out.edges[edge * num_pairs + run - num_labels - 1] = weight;
+      const auto [transition_feature, is_new] = transition_features.intern(key_of(feature));
+      if (is_new)
+        out.transition_feature_keys.push_back(key_of(feature)),
+            out.transition_features.resize(out.transition_features.size() + num_pairs, 0);
+      out.transition_features[transition_feature * num_pairs + run - num_labels - 1] = weight;
     } else if (run > 0) {
       cells.push_back({feature, static_cast<uint32_t>(run - 1), weight});
     }
@@ -129,9 +131,11 @@ std::string write_weights(const WeightArrays<Borrowed>& arrays, Shape shape) {
       add_feature(arrays.sparse_keys[list], arrays.sparse_labels[cell] + 1, arrays.sparse[cell]);
     }
   }
-  for (size_t edge = 0; edge < arrays.edge_keys.size(); ++edge) {
+  for (size_t transition_feature = 0; transition_feature < arrays.transition_feature_keys.size();
+       ++transition_feature) {
     for (size_t pair = 0; pair < num_pairs; ++pair) {
-      add_feature(arrays.edge_keys[edge], num_labels + 1 + pair, arrays.edges[edge * num_pairs + pair]);
+      add_feature(arrays.transition_feature_keys[transition_feature], num_labels + 1 + pair,
+                  arrays.transition_features[transition_feature * num_pairs + pair]);
     }
   }
   sort_by_high_half(found);

@@ -11,11 +11,11 @@ namespace seqlab::svm_hmm {
 // run is first_emission() + F run + f.
 struct Shape {
   uint64_t num_features, num_labels;
-  bool transitions, edges;
+  bool transitions, transition_features;
 
   uint64_t num_runs(bool pairs) const { return num_labels + (pairs ? num_labels * num_labels : 0); }
   uint64_t first_emission() const { return 1 + num_runs(transitions); }
-  uint64_t dimension() const { return first_emission() + num_features * (1 + num_runs(edges)); }
+  uint64_t dimension() const { return first_emission() + num_features * (1 + num_runs(transition_features)); }
 };
 
 // Throws ModelError if the line is damaged.

@@ -29,15 +29,15 @@ std::u32string how_often(uint32_t count) {
 
 }  // namespace
 
-const std::vector<ContextFeature>& Context::describe(Passage& passage, std::span<const RowSpan> spans) {
+const std::vector<ContextFeature>& Context::describe(DocumentView& document, std::span<const RowSpan> spans) {
   features_.clear();
   if (spans.empty()) return features_;
-  passage_ = &passage, spans_ = spans;
-  const Column& words = passage.table->words();
-  const std::span<const uint64_t> folded = passage.folded();
+  document_ = &document, spans_ = spans;
+  const Column& words = document.table->words();
+  const std::span<const uint64_t> folded = document.folded();
   words_.resize(folded.size());
   for (size_t at = 0; at < folded.size(); ++at) {
-    const std::u32string_view word = words[passage.start + at];
+    const std::u32string_view word = words[document.start + at];
     // AS is not "as". Longer words in capitals are mostly just a title's.
     words_[at] = folded[at] + (word.size() - 2 < 4 && is_upper(word[1]));
   }
@@ -55,10 +55,10 @@ const std::vector<ContextFeature>& Context::describe(Passage& passage, std::span
     if (phrase.lead == 0) phrase.type = span.type;
     phrase.lead += phrase.type == span.type ? 1 : -1;
   }
-  passage.for_each_sentence(
-      [&](size_t start, size_t end) { find_abbreviations(start - passage.start, end - passage.start); });
-  passage.for_each_sentence(
-      [&](size_t start, size_t end) { find_mentions(start - passage.start, end - passage.start); });
+  document.for_each_sentence(
+      [&](size_t start, size_t end) { find_abbreviations(start - document.start, end - document.start); });
+  document.for_each_sentence(
+      [&](size_t start, size_t end) { find_mentions(start - document.start, end - document.start); });
 
   for (const Mention& mention : mentions_) describe_mention(mention);
   for (const Phrase& phrase : phrases_) {
@@ -82,8 +82,8 @@ uint32_t Context::add_phrase(size_t first, size_t stop) {
 
 void Context::find_abbreviations(size_t start, size_t end) {
   static const uint64_t kBracket = hash_text({U"(", 1});
-  const Column& words = passage_->table->words();
-  const size_t origin = passage_->start;
+  const Column& words = document_->table->words();
+  const size_t origin = document_->start;
   std::u32string letters;
   for (size_t open = start + 1; open + 2 < end; ++open) {
     if (words_[open] != kBracket) continue;

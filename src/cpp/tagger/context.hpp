@@ -7,16 +7,16 @@
 #include <string>
 
 #include "base/flat_map.hpp"
-#include "features/passage.hpp"
+#include "features/document_view.hpp"
 
 namespace seqlab {
 
 struct RowSpan {
-  uint32_t first, stop, type;  // rows, counted from the passage's start
+  uint32_t first, stop, type;  // in rows
 };
 
 struct ContextFeature {
-  uint32_t row;  // from the passage's start
+  uint32_t row;  // from the document's start
   std::u32string name;
 };
 
@@ -25,8 +25,9 @@ class Context {
  public:
   explicit Context(const std::vector<std::u32string>& types) : types_(types) {}
 
-  // `spans` are those of the first decoding, in order. The result is in order of rows.
-  const std::vector<ContextFeature>& describe(Passage& passage, std::span<const RowSpan> spans);
+  // `spans` are those of the first decoding, in order, and count from the document's start. The result is in order of
+  // rows.
+  const std::vector<ContextFeature>& describe(DocumentView& document, std::span<const RowSpan> spans);
 
  private:
   static constexpr uint32_t kNone = UINT32_MAX, kMaxTokens = 12;
@@ -54,7 +55,7 @@ class Context {
   std::u32string name_of(uint32_t type) const { return type == kNone ? U"no span" : U"<" + types_[type] + U">"; }
 
   const std::vector<std::u32string>& types_;
-  Passage* passage_ = nullptr;
+  DocumentView* document_ = nullptr;
   std::span<const RowSpan> spans_;
   Buffer<uint64_t> words_;    // case-folded, but for words in capitals
   Buffer<uint32_t> span_at_;  // for each row, or kNone

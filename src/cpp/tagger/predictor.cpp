@@ -52,15 +52,16 @@ const Transitions& Predictor::score(const KeyedSequences& batch, size_t sequence
   scratch.emissions.assign(size * stride, 0);
   look_up(batch, starts, size, scratch.lookups, [&] { weights_->add_to(scratch.emissions.data(), scratch.lookups); });
   check(scratch.emissions, stride, 0);
-  if (!weights_->has_edges() || size < 2) return transitions_;
+  if (!weights_->has_transition_features() || size < 2) return transitions_;
 
   const size_t matrix = num_labels() * stride;
-  scratch.steps.resize((size - 1) * matrix);
-  for (size_t t = 1; t < size; ++t) std::copy_n(weights_->transitions(), matrix, &scratch.steps[(t - 1) * matrix]);
+  scratch.transition_scores.resize((size - 1) * matrix);
+  for (size_t t = 1; t < size; ++t)
+    std::copy_n(weights_->transitions(), matrix, &scratch.transition_scores[(t - 1) * matrix]);
   look_up(batch, starts + 1, size - 1, scratch.lookups,
-          [&] { weights_->add_edges_to(scratch.steps.data(), scratch.lookups); });
-  check(scratch.steps, matrix, 1);
-  scratch.transitions.assign(scratch.steps.data(), num_labels(), stride, size - 1);
+          [&] { weights_->add_transition_features_to(scratch.transition_scores.data(), scratch.lookups); });
+  check(scratch.transition_scores, matrix, 1);
+  scratch.transitions.assign(scratch.transition_scores.data(), num_labels(), stride, size - 1);
   return scratch.transitions;
 }
 

@@ -15,8 +15,8 @@ class Predictor {
   // The buffers of one thread.
   struct Scratch {
     Lookups lookups;
-    Buffer<float> emissions;  // [token][stride]
-    Buffer<float> steps;      // with edges: [token - 1][from][stride]
+    Buffer<float> emissions;          // [token][stride]
+    Buffer<float> transition_scores;  // with transition features: [token - 1][from][stride]
     Transitions transitions;
   };
 
@@ -25,8 +25,8 @@ class Predictor {
   size_t num_labels() const { return weights_->num_labels(); }
   const Weights& weights() const { return *weights_; }
 
-  // Leaves a sequence's emissions in `scratch`, and returns its transitions. If the weights have edges, a
-  // token's features serve as the edges of the step into it too.
+  // Leaves a sequence's emissions in `scratch`, and returns its transitions. If the weights have transition features, a
+  // token's features serve as the transition features of the step into it too.
   const Transitions& score(const KeyedSequences& batch, size_t sequence, Scratch& scratch) const;
 
   // Each writes one sequence's part of a result for the whole batch, and throws DataError if a score

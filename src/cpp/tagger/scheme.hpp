@@ -41,12 +41,13 @@ class Scheme {
   // The summed probability of all paths that spell the span [start, stop) which `labels` spell.
   double span_probability(const ForwardBackward& chain, std::span<const Label> labels, size_t start, size_t stop) const;
 
- private:
+  // Whether one span runs through two neighbouring tokens with these labels.
   bool joins(Label from, Label to) const {
     const Role a = roles_[from], b = roles_[to];
     return a.type == b.type && a.type != Role::kOutside && !a.closes && !b.opens;
   }
 
+ private:
   double any_spelling_probability(const ForwardBackward& chain, size_t num_tokens, size_t start, size_t stop,
                                   uint32_t type) const;
 

@@ -1,124 +1,61 @@
-// From a document to its spans: tokens, a scorer, the chain.
+// Tags a batch of texts or of token tables, and shares the work among threads.
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <memory>
+#include <functional>
 
-#include "features/scorer.hpp"
-#include "tagger/context.hpp"
-#include "tagger/doubts.hpp"
-#include "tagger/scheme.hpp"
+#include "tagger/decoder.hpp"
 #include "text/tokenizer.hpp"
 
 namespace seqlab {
 
-struct FoundSpan {
-  uint32_t start, end, type;  // in characters of the text as it was given
-  float confidence;
+// Texts in any encoding. Threads may call read() at the same time.
+class TextBatch {
+ public:
+  virtual size_t size() const = 0;
+  virtual size_t length(size_t index) const = 0;  // in characters or in bytes
+  virtual void read(size_t index, Text& empty) const = 0;
+
+ protected:
+  ~TextBatch() = default;
 };
 
-// What to keep of the sentences that are tagged.
-struct Findings {
-  Label* labels = nullptr;  // from the first row that is tagged
-  std::vector<FoundSpan>* spans = nullptr;
-  bool confidence = false;
-  std::vector<FoundSpan>* doubts = nullptr;  // with spans: the other tokens that are in one with a probability of
-  float threshold = 1;                       // this or more
+struct Threads {
+  size_t count;
+  std::function<void()> poll;  // as ThreadPool takes it
 };
 
-// Immutable but for its pool of workers, so threads may share it.
+// It is immutable but for its idle buffers, so threads may share it. Their number changes no result.
 class Tagger {
  public:
-  // context_types: the names of the types if the model uses document context, or else none.
-  Tagger(std::shared_ptr<const ScorerMaker> maker, std::shared_ptr<const Weights> weights, Scheme scheme,
-         Tokenizer tokenizer, std::span<const uint64_t> unbroken, std::vector<std::u32string> context_types);
-  ~Tagger();
+  Tagger(Tokenizer tokenizer, std::span<const uint64_t> no_break_contexts, std::shared_ptr<const Layer> layer);
 
-  const Weights& weights() const { return *weights_; }
+  // The text's tokens, for a caller that needs them before they are decoded.
+  Table split(const TextBatch& texts, size_t index) const;
 
-  // Whether a document must be tagged whole.
-  bool reads_documents() const { return maker_->reads_documents() || !context_types_.empty(); }
+  Decoded tag(const TextBatch& texts, const Wanted& wanted, const Threads& threads) const;
 
-  // The buffers and caches of one thread.
-  class Worker {
-   public:
-    explicit Worker(const Tagger& tagger);
-
-    // Empties the worker's own table and gives the place for its text.
-    Text& new_text();
-    const Table& split_text();
-
-    // Tags the sentences [first, last). `polled` is null on any thread but the caller's.
-    void tag(const Table& table, size_t first, size_t last, const Findings& findings, Team* polled);
-
-    // The same for sentences that are one document or, unless reads_documents(), any part of one.
-    void tag_document(const Table& table, size_t first, size_t last, const Findings& findings, Team* polled);
-
-    // As Scorer::look_ahead, for one who begins documents in turn.
-    void look_ahead(size_t last) { scorer_->look_ahead(last); }
-
-    // Comes before such sentences are scored. With document context it decodes them a first time.
-    void begin(const Table& table, size_t first, size_t last, Team* polled);
-
-    // The context features of a sentence. Their rows count from that of the first sentence begun.
-    std::span<const ContextFeature> context_of(size_t sentence) const;
-    std::vector<Firing> firings(size_t sentence);
-
-    // The scores of a sentence, with what the scheme forbids: [token][stride] and [matrix][from][stride].
-    struct Scores {
-      std::span<float> emissions;
-      std::span<const float> transitions;
-    };
-    Scores score(size_t sentence);
-
-    // Frees what one very large document made it allocate.
-    void trim();
-
-   private:
-    // Leaves the best labels in labels_, and the emissions as they were if asked to.
-    const Transitions& decode(size_t sentence, bool keep_emissions);
-
-    const Tagger& tagger_;
-    Passage passage_;
-    Context context_;
-    std::span<const ContextFeature> context_features_;
-    std::vector<RowSpan> first_spans_;
-    Buffer<Label> first_labels_;     // of the whole passage, if it was decoded a first time
-    Buffer<float> first_emissions_;  // of its first sentences, without context
-    Lookups lookups_;
-    std::unique_ptr<Scorer> scorer_;
-    Table table_;
-    Normalizer normalizer_;
-    Buffer<float> emissions_, lattice_, steps_;
-    Buffer<Label> labels_;
-    Transitions edges_;
-    ForwardBackward chain_;
-    Doubts doubts_;
-  };
-
-  struct Return {
-    const Tagger* tagger;
-    void operator()(Worker* worker) const;
-  };
-  using Lease = std::unique_ptr<Worker, Return>;
-
-  // A worker for this thread alone, with a warm cache if an earlier call left one.
-  Lease lease() const;
+  // `pins` has a list for each of the first tables.
+  Decoded tag(std::span<const Table* const> tables, std::span<const std::vector<RowSpan>> pins, const Wanted& wanted,
+              const Threads& threads) const;
 
  private:
-  std::shared_ptr<const ScorerMaker> maker_;
-  std::shared_ptr<const Weights> weights_;
-  Scheme scheme_;
-  Tokenizer tokenizer_;
-  FlatMap unbroken_;
-  std::vector<std::u32string> context_types_;
-  Buffer<float> steps_;  // the learned transitions and the scheme's
-  Transitions transitions_;
+  // One thread's buffers for splitting texts.
+  struct Splitter {
+    Table table;
+    Normalizer normalizer;
 
-  // No lock, which a fork could leave held for ever.
-  mutable std::array<std::atomic<Worker*>, 256> idle_{};
-  mutable std::atomic<size_t> num_made_ = 0;
+    void trim();
+  };
+
+  const Table& split(const TextBatch& texts, size_t index, Splitter& splitter) const;
+
+  template <class Task>
+  Decoded run(size_t num_tasks, const Threads& threads, Task task) const;
+
+  Tokenizer tokenizer_;
+  FlatMap no_break_contexts_;
+  std::shared_ptr<const Layer> layer_;
+  mutable Recycler<Splitter> splitters_;
 };
 
 }  // namespace seqlab

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -41,6 +42,7 @@ struct Table {
   std::vector<uint32_t> document_ends;  // the same in sentences; empty if all are one document
   bool spaced = true;                   // whether the white space between the words is the author's own
   Column given;  // the words before they were normalised; its text is empty if that changed nothing
+  std::map<uint64_t, Buffer<float>> emissions;  // [row][label] of each scorer that runs outside the core
 
   Column& words() { return columns.front(); }
   const Column& words() const { return columns.front(); }

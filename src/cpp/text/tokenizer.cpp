@@ -33,7 +33,7 @@ uint64_t break_context(const Column& words, size_t row) {
   return hash_context(Chars(words.text), gap_before(words, row));
 }
 
-void Tokenizer::split(Table& table, const FlatMap& unbroken, Normalizer& normalizer) const {
+void Tokenizer::split(Table& table, const FlatMap& no_break_contexts, Normalizer& normalizer) const {
   Column& words = table.words();
   table.given.text.clear();
   Text* const normalized = normalizer.read(Chars(words.text));
@@ -56,7 +56,7 @@ void Tokenizer::split(Table& table, const FlatMap& unbroken, Normalizer& normali
     for (const size_t last = row + kMaxClosers; row <= last && row < num_tokens; ++row) {
       if (row >= undecided) {
         const Gap gap = gap_before(words, row);
-        if (ends_sentence(text, gap, rule_) && !has_context_in(unbroken, text, gap)) end_sentence(table, row);
+        if (ends_sentence(text, gap, rule_) && !has_context_in(no_break_contexts, text, gap)) end_sentence(table, row);
         undecided = row + 1;
       }
       if (!is_closer(words[row].back())) break;

@@ -20,8 +20,8 @@ class Tokenizer {
       : rule_(rule), joins_(joins), by_letter_(by_letter) {}
 
   // Normalises words().text, and fills words().tokens, `given` and sentence_ends from it, reusing their memory.
-  // Breaks whose break_context is in `unbroken` are not made, except to keep to kMaxSentenceTokens.
-  void split(Table& table, const FlatMap& unbroken, Normalizer& normalizer) const;
+  // Breaks whose break_context is in `no_break_contexts` are not made, except to keep to kMaxSentenceTokens.
+  void split(Table& table, const FlatMap& no_break_contexts, Normalizer& normalizer) const;
 
  private:
   Rule rule_;

@@ -17,16 +17,16 @@ namespace {
 
 class Clustering {
  public:
-  Clustering(const WordStream& stream, size_t num_classes, Team& team)
+  Clustering(const WordStream& stream, size_t num_classes, ThreadPool& pool)
       : stream_(stream),
-        team_(team),
+        pool_(pool),
         rest_(num_classes),
-        neighbours_(count_neighbours(stream, {{{1, 1}}, {{-1, 1}}}, team)),
+        neighbours_(count_neighbours(stream, {{{1, 1}}, {{-1, 1}}}, pool)),
         counts_(num_classes + 1),
         pairs_(num_classes, counts_.stride()),
         class_of_(stream.words.size() + 1, rest_),
         founders_(num_classes),
-        scratch_(team.size(), {Profile(num_classes + 1), Buffer<float>(counts_.stride())}) {
+        scratch_(pool.size(), {Profile(num_classes + 1), Buffer<float>(counts_.stride())}) {
     const size_t size = stream.tokens.size();
     counts_.add_tokens(rest_, size);
     counts_.add_bigrams(rest_, rest_, size - 1);
@@ -72,8 +72,8 @@ class Clustering {
       out.merges.emplace_back(a, b);
       std::erase(left, b);
       const ClassCounts::Merger merger(counts_, a, b);
-      const size_t parts = std::min<size_t>({left.size() / 32 + 1, 4 * team_.size(), 64});
-      team_.run_in_shares(parts, [&](size_t part, size_t) {
+      const size_t parts = std::min<size_t>({left.size() / 32 + 1, 4 * pool_.size(), 64});
+      pool_.run_in_shares(parts, [&](size_t part, size_t) {
         for (size_t at = left.size() * part / parts; at < left.size() * (part + 1) / parts; ++at) {
           pairs_.change_row(left[at], [&](float* losses) { merger.update(left[at], losses); });
         }
@@ -140,7 +140,7 @@ class Clustering {
     std::vector<Choice> choices;
     for (; first < stream_.words.size(); first += choices.size()) {
       choices.resize(std::min({first / 64 + 1, size_t{512}, stream_.words.size() - first}));
-      team_.run((choices.size() + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t thread) {
+      pool_.run((choices.size() + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t thread) {
         for (size_t at = part * kAtOnce; at < std::min(choices.size(), (part + 1) * kAtOnce); ++at) {
           choices[at] = choose(first + at, scratch_[thread]);
         }
@@ -150,7 +150,7 @@ class Clustering {
   }
 
   void weigh_all_pairs() {
-    team_.run(rest_, [&](size_t a, size_t thread) {
+    pool_.run(rest_, [&](size_t a, size_t thread) {
       counts_.describe(a, scratch_[thread].profile);
       pairs_.change_row(a, [&](float* losses) { counts_.merging_losses(scratch_[thread].profile, losses); });
     });
@@ -171,7 +171,7 @@ class Clustering {
   }
 
   const WordStream& stream_;
-  Team& team_;
+  ThreadPool& pool_;
   const size_t rest_;  // the last class, of the words that have not entered or are not kept; it is never merged
   const std::vector<NeighbourCounts> neighbours_;  // after each word, and before it
   ClassCounts counts_;
@@ -183,8 +183,8 @@ class Clustering {
 
 }  // namespace
 
-BrownClusters brown(const WordStream& stream, size_t num_classes, size_t passes, Team& team) {
-  Clustering clustering(stream, num_classes, team);
+BrownClusters brown(const WordStream& stream, size_t num_classes, size_t passes, ThreadPool& pool) {
+  Clustering clustering(stream, num_classes, pool);
   clustering.enter_words();
   for (size_t pass = 0; pass < passes; ++pass) clustering.move_words();
   return clustering.build_tree();

@@ -13,6 +13,6 @@ struct BrownClusters {
 };
 
 // num_classes is from 1 to the number of words. `passes` is how often each word may then move.
-BrownClusters brown(const WordStream& stream, size_t num_classes, size_t passes, Team& team);
+BrownClusters brown(const WordStream& stream, size_t num_classes, size_t passes, ThreadPool& pool);
 
 }  // namespace seqlab

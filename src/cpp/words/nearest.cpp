@@ -92,10 +92,10 @@ void FactoredVectors::add_as_axes(size_t word) {
   terms.close();
 }
 
-Neighbours nearest(const FactoredVectors& given, size_t count, Team& team) {
+Neighbours nearest(const FactoredVectors& given, size_t count, ThreadPool& pool) {
   const size_t num_words = given.terms.size();
-  std::vector<std::unique_ptr<Searcher>> searchers(team.size());
-  team.run((num_words + kWidth - 1) / kWidth, [&](size_t block, size_t thread) {
+  std::vector<std::unique_ptr<Searcher>> searchers(pool.size());
+  pool.run((num_words + kWidth - 1) / kWidth, [&](size_t block, size_t thread) {
     if (!searchers[thread]) searchers[thread] = std::make_unique<Searcher>(given, count);
     searchers[thread]->search(block * kWidth);
   });

@@ -1,7 +1,7 @@
 // Each word's nearest words by cosine, exactly.
 #pragma once
 
-#include "base/team.hpp"
+#include "base/thread_pool.hpp"
 #include "rows/lists.hpp"
 
 namespace seqlab {
@@ -26,6 +26,6 @@ struct Neighbours {
 };
 
 // Fastest if the words with the fewest terms come last.
-Neighbours nearest(const FactoredVectors& given, size_t count, Team& team);
+Neighbours nearest(const FactoredVectors& given, size_t count, ThreadPool& pool);
 
 }  // namespace seqlab

@@ -11,11 +11,11 @@ namespace {
 constexpr size_t kPlacesInPart = 1 << 16;
 
 // The places of word w are places[starts[w]] up to places[starts[w + 1]], in order.
-Buffer<uint32_t> places_by_word(const WordStream& stream, const std::vector<uint32_t>& starts, Team& team) {
+Buffer<uint32_t> places_by_word(const WordStream& stream, const std::vector<uint32_t>& starts, ThreadPool& pool) {
   Buffer<uint32_t> places(starts.back());
   const size_t size = stream.tokens.size();
   // One task fills each word's list from the front and one from the back, so neither needs to count first.
-  team.run(2, [&](size_t from_back, size_t) {
+  pool.run(2, [&](size_t from_back, size_t) {
     std::vector<uint32_t> next(starts.begin() + from_back, starts.end() - 1 + from_back);
     if (from_back) {
       for (size_t at = size; at-- > size / 2;) {
@@ -52,7 +52,7 @@ struct RowSums {
   }
 };
 
-NeighbourCounts joined(std::vector<NeighbourCounts>& parts, Team& team) {
+NeighbourCounts joined(std::vector<NeighbourCounts>& parts, ThreadPool& pool) {
   NeighbourCounts out{{0}, {}, {}};
   std::vector<size_t> firsts{0};
   for (const NeighbourCounts& part : parts) {
@@ -62,7 +62,7 @@ NeighbourCounts joined(std::vector<NeighbourCounts>& parts, Team& team) {
   if (firsts.back() > INT32_MAX) throw DataError("the text is past the limit of 2 billion distinct pairs of words");
   out.words.resize(firsts.back());
   out.counts.resize(firsts.back());
-  team.run(parts.size(), [&](size_t at, size_t) {
+  pool.run(parts.size(), [&](size_t at, size_t) {
     const NeighbourCounts part = std::move(parts[at]);
     std::ranges::copy(part.words, out.words.data() + firsts[at]);
     std::ranges::copy(part.counts, out.counts.data() + firsts[at]);
@@ -73,18 +73,18 @@ NeighbourCounts joined(std::vector<NeighbourCounts>& parts, Team& team) {
 }  // namespace
 
 std::vector<NeighbourCounts> count_neighbours(const WordStream& stream, const std::vector<std::vector<Offset>>& windows,
-                                              Team& team) {
+                                              ThreadPool& pool) {
   const size_t num_words = stream.words.size();
   std::vector<uint32_t> starts(num_words + 1), first_words{0};
   std::partial_sum(stream.counts.begin(), stream.counts.end(), starts.begin() + 1);
   for (uint32_t word = 1; word <= num_words; ++word) {
     if (word == num_words || starts[word] - starts[first_words.back()] >= kPlacesInPart) first_words.push_back(word);
   }
-  const Buffer<uint32_t> places = places_by_word(stream, starts, team);
+  const Buffer<uint32_t> places = places_by_word(stream, starts, pool);
 
   std::vector parts(windows.size(), std::vector<NeighbourCounts>(first_words.size() - 1));
-  std::vector<std::vector<RowSums>> rows(team.size());
-  team.run(first_words.size() - 1, [&](size_t part, size_t thread) {
+  std::vector<std::vector<RowSums>> rows(pool.size());
+  pool.run(first_words.size() - 1, [&](size_t part, size_t thread) {
     if (rows[thread].empty()) rows[thread].assign(windows.size(), RowSums(num_words + 1));
     for (size_t word = first_words[part]; word < first_words[part + 1]; ++word) {
       for (size_t at = starts[word]; at < starts[word + 1]; ++at) {
@@ -101,7 +101,7 @@ std::vector<NeighbourCounts> count_neighbours(const WordStream& stream, const st
   });
 
   std::vector<NeighbourCounts> matrices;
-  for (auto& of_window : parts) matrices.push_back(joined(of_window, team));
+  for (auto& of_window : parts) matrices.push_back(joined(of_window, pool));
   return matrices;
 }
 

@@ -18,6 +18,6 @@ struct Offset {
 
 // One matrix for each window. Windows run on past the ends of sentences and documents.
 std::vector<NeighbourCounts> count_neighbours(const WordStream& stream, const std::vector<std::vector<Offset>>& windows,
-                                              Team& team);
+                                              ThreadPool& pool);
 
 }  // namespace seqlab

@@ -25,13 +25,13 @@ Lists index_vectors(IndexShape shape, uint64_t seed) {
 }  // namespace
 
 FactoredVectors index_randomly(const ListsView& weights, size_t num_words, IndexShape shape, uint64_t seed,
-                               Buffer<float>& vectors, Team& team) {
+                               Buffer<float>& vectors, ThreadPool& pool) {
   constexpr size_t kAtOnce = 64;
   const size_t dimension = shape.dimension;
   vectors.resize(num_words * dimension);
   FactoredVectors out{vectors, dimension, {}, index_vectors(shape, seed)};
   std::vector<float> scales(num_words);
-  team.run((num_words + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t) {
+  pool.run((num_words + kAtOnce - 1) / kAtOnce, [&](size_t part, size_t) {
     for (size_t word = part * kAtOnce; word < std::min(num_words, (part + 1) * kAtOnce); ++word) {
       const std::span vector(&vectors[word * dimension], dimension);
       std::ranges::fill(vector, 0.0f);

@@ -12,6 +12,6 @@ struct IndexShape {
 
 // weights: for each word, its contexts and their values. Fills `vectors`, which the result borrows.
 FactoredVectors index_randomly(const ListsView& weights, size_t num_words, IndexShape shape, uint64_t seed,
-                               Buffer<float>& vectors, Team& team);
+                               Buffer<float>& vectors, ThreadPool& pool);
 
 }  // namespace seqlab

@@ -59,11 +59,11 @@ WordStreamBuilder::Counted WordStreamBuilder::count(const Piece& piece, Scratch&
   return out;
 }
 
-void WordStreamBuilder::add(std::span<const Piece> pieces, Team& team) {
+void WordStreamBuilder::add(std::span<const Piece> pieces, ThreadPool& pool) {
   const size_t first = pieces_.size();
   pieces_.resize(first + pieces.size());
-  scratch_.resize(std::max(scratch_.size(), team.size()));
-  team.run(pieces.size(), [&](size_t at, size_t thread) { pieces_[first + at] = count(pieces[at], scratch_[thread]); });
+  scratch_.resize(std::max(scratch_.size(), pool.size()));
+  pool.run(pieces.size(), [&](size_t at, size_t thread) { pieces_[first + at] = count(pieces[at], scratch_[thread]); });
 
   for (Counted& piece : std::span(pieces_).subspan(first)) {
     if ((num_tokens_ += piece.tokens.size()) > INT32_MAX)
@@ -101,7 +101,7 @@ std::vector<std::pair<uint32_t, uint32_t>> WordStreamBuilder::mask_rare_numbers(
   return masked;
 }
 
-WordStream WordStreamBuilder::finish(uint32_t min_count, Grouping grouping, Team& team) {
+WordStream WordStreamBuilder::finish(uint32_t min_count, Grouping grouping, ThreadPool& pool) {
   const std::vector<std::pair<uint32_t, uint32_t>> masked = mask_rare_numbers(grouping);
   WordStream out;
   std::vector<uint64_t> order;  // a count, turned round, above a word's number
@@ -129,7 +129,7 @@ WordStream WordStreamBuilder::finish(uint32_t min_count, Grouping grouping, Team
     starts.push_back(starts.back() + piece.tokens.size());
   }
   out.tokens.resize(num_tokens_);
-  team.run(pieces_.size(), [&](size_t at, size_t) {
+  pool.run(pieces_.size(), [&](size_t at, size_t) {
     Counted piece = std::move(pieces_[at]);
     for (uint32_t& number : piece.numbers) number = ranks[number];
     std::ranges::transform(piece.tokens, out.tokens.data() + starts[at],

@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
-#include "base/team.hpp"
+#include "base/thread_pool.hpp"
+#include "text/group_counter.hpp"
 #include "text/tokenizer.hpp"
-#include "text/witness.hpp"
 
 namespace seqlab {
 
@@ -36,15 +36,15 @@ class WordStreamBuilder {
   // With no tokeniser, words are parted by ASCII white space and keep their case, and lines are sentences.
   explicit WordStreamBuilder(std::optional<Tokenizer> tokenizer) : tokenizer_(tokenizer) {}
 
-  void add(std::span<const Piece> pieces, Team& team);
-  WordStream finish(uint32_t min_count, Grouping grouping, Team& team);
+  void add(std::span<const Piece> pieces, ThreadPool& pool);
+  WordStream finish(uint32_t min_count, Grouping grouping, ThreadPool& pool);
 
  private:
   struct Word {
     std::u32string text;
     uint64_t key;
     uint32_t count;
-    Witness by_document, by_run;
+    GroupCounter by_document, by_run;
 
     void add(const Word& other) { count += other.count, by_document.see(other.by_document), by_run.see(other.by_run); }
     bool is_public(Grouping grouping) const {

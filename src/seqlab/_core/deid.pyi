@@ -10,7 +10,7 @@ class Cues:
 def cover(
     text: str,
     spans: Iterable[Span],
-    doubts: Iterable[Span],
+    uncertain: Iterable[Span],
     known: Iterable[str],
     known_label: str,
     repeats: Mapping[str, int],

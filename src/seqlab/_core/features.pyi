@@ -19,6 +19,12 @@ class NumberMask:
     def __init__(self, is_on: bool, shared: NDArray[np.uint64] = ..., /) -> None: ...
 
 class Table:
+    num_tokens: int
+    width: int
+    spaced: bool
+    given_bounds: NDArray[np.uint32]
+    sentence_ends: NDArray[np.uint32]
+    document_ends: NDArray[np.uint32]
     def __init__(
         self,
         text: str,
@@ -28,6 +34,10 @@ class Table:
         spaced: bool,
         /,
     ) -> None: ...
+    @staticmethod
+    def of_sentences(sentences: Iterable[Sequence[str | Sequence[str]]], /) -> tuple[Table, list[int]]: ...
+    def column(self, number: int, /) -> tuple[str, NDArray[np.uint32]]: ...
+    def set_emissions(self, scorer: int, emissions: NDArray[np.float32], /) -> None: ...
     def normalize_words(self) -> None: ...
     def mark_documents(self, ends: NDArray[np.integer[Any]], /) -> None: ...
     def break_contexts(self, rows: NDArray[np.integer[Any]], /) -> NDArray[np.uint64]: ...
@@ -48,9 +58,10 @@ class Dataset:
     @property
     def largest_value(self) -> float: ...
 
-class ScorerMaker: ...
+class ScorerFactory:
+    has_transition_features: bool
 
-class FeatureSet(ScorerMaker):
+class FeatureSet:
     def dataset(self, corpus: Table, groups: NDArray[np.uint32], threads: int, /) -> Dataset: ...
 
 class TextFeatures(FeatureSet):
@@ -68,7 +79,7 @@ class TemplateFeatures(FeatureSet):
     def __init__(
         self,
         token_lines: Sequence[tuple[str, Sequence[tuple[int, int, str]]]],
-        edge_lines: Sequence[tuple[str, Sequence[tuple[int, int, str]]]],
+        transition_feature_lines: Sequence[tuple[str, Sequence[tuple[int, int, str]]]],
         number_mask: NumberMask | bool,
         /,
     ) -> None: ...

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core.features import Dataset, Weights
-from seqlab._core.tagger import Scheme
+from seqlab._core.layer import Scheme
 
 UNKNOWN: int
 
@@ -21,9 +21,8 @@ class Problem:
         dense_from: int,
         all_transitions: bool,
         min_sum: float,
-        earlier: Weights | None,
+        base: Weights | None,
         emissions: NDArray[np.float32],
-        /,
     ) -> None: ...
 
 class CrfTrainer:

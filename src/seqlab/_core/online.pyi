@@ -3,8 +3,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab._core.layer import Scheme
 from seqlab._core.learn import Problem
-from seqlab._core.tagger import Scheme
 
 class Rule:
     def __init__(

@@ -27,8 +27,8 @@ class Tokenizer:
     def __init__(self, rule: int, joins: int, by_letter: int, /) -> None:
         """Takes a place in `rules`, and one bit for each of `joins` and of `scripts`."""
 
-    def split(self, text: str, unbroken: Sequence[int] = ()) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-        """The tokens' bounds and the sentences' ends, less the breaks whose context is in `unbroken`."""
+    def split(self, text: str, no_break_contexts: Sequence[int] = ()) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+        """The tokens' bounds and the sentences' ends, less the breaks whose context is in `no_break_contexts`."""
 
     def read(self, text: str, /) -> Split:
         """The tokens' bounds, the sentences' ends, the normalised text, and the tokens' bounds in that."""

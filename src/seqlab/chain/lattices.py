@@ -105,15 +105,3 @@ class Lattices:
                 raise DataError(f"{subject} names a label that the model lacks; it has {list(self._labels)}")
             mask[self._labels.index(label)] = True
         return mask
-
-
-def shaped(scores: Iterable[tuple[Scores, Scores]], num_labels: int) -> list[tuple[Scores, Scores]]:
-    """The flat emissions and transitions that the core's tagger gives, in the shapes that the chain takes."""
-    square = (num_labels, num_labels)
-    return [
-        (
-            emissions.reshape(-1, num_labels),
-            steps.reshape(square if steps.size == num_labels**2 else (-1, *square)),
-        )
-        for emissions, steps in scores
-    ]

@@ -9,18 +9,17 @@ import click
 import seqlab
 from seqlab.cli import options
 from seqlab.cli.feature_options import feature_options, take_features
-from seqlab.cli.online_options import ONLINE_OPTIONS
 from seqlab.cli.unlabelled_options import take_unlabelled, unlabelled_options
 
-_LEARNERS = ["crf", "ssvm", "lstm", *ONLINE_OPTIONS]
-
 training_options = options.together(
-    click.option("--learner", type=click.Choice(_LEARNERS), help="The kind of model.  [default: crf]"),
+    click.option(
+        "--learner", type=options.NameIn("seqlab.learners.base", "LEARNERS"), help="The kind of model.  [default: crf]"
+    ),
     click.option("--scheme", type=click.Choice(["bio", "bioes"]), help="The labels to learn.  [default: bioes]"),
     click.option("--template", metavar="FILE", help="CRF++ templates, in place of the built-in features."),
     click.option(
         "--preset",
-        type=options.NameIn("seqlab.learners.presets", "PRESETS"),
+        type=options.NameIn("seqlab.presets", "PRESETS"),
         help="deid finds identifiers; the others follow a paper.",
     ),
     unlabelled_options,

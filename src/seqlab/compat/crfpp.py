@@ -35,7 +35,11 @@ def _content(path: str) -> Iterator[memoryview]:
 
 def _parts(content: memoryview) -> tuple[_features.TemplateFeatures, _features.Weights, list[bytes]]:
     model, template, transition_lines = open_model(content, BYTES)
-    return template.core(mask_numbers=False), model.weights(transition_lines, bool(template.edge_lines)), model.labels
+    return (
+        template.core(mask_numbers=False),
+        model.weights(transition_lines, bool(template.transition_feature_lines)),
+        model.labels,
+    )
 
 
 def converted(path: str) -> bytes:

@@ -18,11 +18,12 @@ from seqlab.compat.crfpp import warn_of_skipped
 from seqlab.document import Source
 from seqlab.errors import DataError
 from seqlab.learners.crf import CRF
-from seqlab.learners.task import Task
+from seqlab.learners.linear_problem import LinearProblem, SolverOptions
+from seqlab.models.component import Arrays
 from seqlab.models.crfpp import BYTES
-from seqlab.models.file import Arrays
 from seqlab.models.labels import GIVEN, LabelSet
 from seqlab.template import Template
+from seqlab.training_set.recipe import RunOptions
 
 _log = logging.getLogger("seqlab")
 
@@ -52,20 +53,22 @@ class Training:
         """`say` gets each line of the log, and `settings` are the last lines of its head."""
         template, plain = self._template, self._template.transition_lines
         # The engine has one matrix of transitions, which stands for a lone B line.
-        features = template.core(mask_numbers=False, transitions_as_edges=len(plain) > 1)
+        features = template.core(mask_numbers=False, transitions_as_transition_features=len(plain) > 1)
         dataset = features.dataset(self._table, np.full(len(self._codes), _features.PUBLIC, np.uint32), threads)
         has_transitions = len(plain) == 1 and dataset.num_tokens - dataset.num_sentences >= max(learner.min_count, 1)
         labels = LabelSet(map(str, range(len(self._labels))), GIVEN)
         log = _Log(say, dataset, settings)
-        task = Task(dataset, labels, self._codes, learn_transitions=has_transitions, watcher=log)
-        arrays = learner._solve(task, threads=threads, seed=0, progress=False)
+        problem = LinearProblem(dataset, labels, self._codes, learn_transitions=has_transitions)
+        arrays = learner.solve(problem, SolverOptions(watcher=log), RunOptions(threads))
         if has_transitions:
-            arrays["edge_keys"] = np.append(arrays["edge_keys"], _features.attribute_keys([plain[0].head]))
-            arrays["edges"] = np.append(arrays["edges"], arrays["transitions"])
+            arrays["transition_feature_keys"] = np.append(
+                arrays["transition_feature_keys"], _features.attribute_keys([plain[0].head])
+            )
+            arrays["transition_features"] = np.append(arrays["transition_features"], arrays["transitions"])
         return _crfpp.Model(
             self._labels,
             [str(line).encode(BYTES) for line in sorted(template.lines, key=lambda line: line.head[0] == "B")],
-            template.core(mask_numbers=False, transitions_as_edges=True),
+            template.core(mask_numbers=False, transitions_as_transition_features=True),
             self._table,
             learner.min_count,
             _features.Weights(len(self._labels), arrays),

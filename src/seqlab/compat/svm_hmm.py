@@ -14,8 +14,8 @@ from seqlab.document import Source
 from seqlab.errors import DataError, ModelError
 
 if TYPE_CHECKING:
-    from seqlab.learners.task import Task
-    from seqlab.models.file import Arrays
+    from seqlab.learners.linear_problem import LinearProblem
+    from seqlab.models.component import Arrays
 
 _MAX_DIMENSION = 2**31 - 2  # SVM^hmm holds a weight's number in 32 bits
 _MAX_EDGE_LABELS = 512  # with --e 1, one short field of a file makes a matrix over all pairs of labels
@@ -33,18 +33,12 @@ empty# kernel parameter -u
 {shape.num_features} # number of emission features
 {shape.num_labels} # number of classes
 {shape.transitions:d} # HMM order of transitions
-{shape.edges:d} # HMM order of emissions
+{shape.transition_features:d} # HMM order of emissions
 1 # loss function
 2 # number of support vectors plus 1
 0 # threshold b
 """
 _WEIGHTS_LINE = _HEADER.count("\n") + 1
-
-
-class TrainingSet(NamedTuple):
-    task: Task
-    shape: _svm_hmm.Shape
-    summary: _svm_hmm.DataSummary
 
 
 class Classified(NamedTuple):
@@ -55,24 +49,26 @@ class Classified(NamedTuple):
     summary: _svm_hmm.DataSummary
 
 
-def read_training_set(path: str, *, transitions: bool, edges: bool) -> TrainingSet:
-    from seqlab.learners.task import Task
+def read_problem(
+    path: str, *, transitions: bool, transition_features: bool
+) -> tuple[LinearProblem, _svm_hmm.Shape, _svm_hmm.DataSummary]:
+    from seqlab.learners.linear_problem import LinearProblem
     from seqlab.models.labels import GIVEN, LabelSet
 
     with data_blocks(path) as blocks:
-        dataset, codes, summary = _svm_hmm.read_training_set(blocks, edges)
+        dataset, codes, summary = _svm_hmm.read_training_set(blocks, transition_features)
     _check_not_empty(path, summary)
-    shape = _svm_hmm.Shape(summary.highest_feature, summary.highest_label, transitions, edges)
+    shape = _svm_hmm.Shape(summary.highest_feature, summary.highest_label, transitions, transition_features)
     if shape.dimension > _MAX_DIMENSION:
         raise DataError(
             f"{Source(input_name(path), summary.line_of_highest_feature)}: feature {shape.num_features:,} with "
             f"{shape.num_labels} labels is past the model format's limit of 2 billion weights; "
             "number the features from 1 with no gaps"
         )
-    if edges and shape.num_labels > _MAX_EDGE_LABELS:
+    if transition_features and shape.num_labels > _MAX_EDGE_LABELS:
         raise DataError(f"{Source(input_name(path))}: --e 1 takes at most {_MAX_EDGE_LABELS} labels")
     labels = LabelSet(map(str, range(1, shape.num_labels + 1)), GIVEN)
-    return TrainingSet(Task(dataset, labels, codes, learn_transitions=transitions), shape, summary)
+    return LinearProblem(dataset, labels, codes, learn_transitions=transitions), shape, summary
 
 
 def classify(weights: _features.Weights, path: str) -> Classified:
@@ -116,10 +112,10 @@ def read_model(path: str) -> _features.Weights:
     num_features = number(9, "the number of features", 0, _svm_hmm.MAX_FEATURE)
     num_labels = number(10, "the number of labels", 1, _features.MAX_LABELS)
     transitions = number(11, "the order of transitions (--t)", 0, 1)
-    edges = number(12, "the order of emissions (--e)", 0, transitions)
-    if edges:
+    transition_features = number(12, "the order of emissions (--e)", 0, transitions)
+    if transition_features:
         number(10, "with --e 1, the number of labels", 1, _MAX_EDGE_LABELS)
-    shape = _svm_hmm.Shape(num_features, num_labels, bool(transitions), bool(edges))
+    shape = _svm_hmm.Shape(num_features, num_labels, bool(transitions), bool(transition_features))
     if shape.dimension > _MAX_DIMENSION:
         raise damaged(9, "with so many labels, these features are past the format's limit of 2 billion weights")
     number(8, "given lines 9 to 12, the highest index", shape.dimension + 1, shape.dimension + 1)

@@ -12,8 +12,7 @@ from seqlab.base.batching import checked_threads
 from seqlab.base.layout import Layout, Tabular, percent
 from seqlab.deid.finder import Finder, Findings
 from seqlab.deid.kinds import Kinds
-from seqlab.document import Document, Span, checked_documents
-from seqlab.document.batches import document_batches
+from seqlab.document import Document, Span, checked_documents, document_batches
 from seqlab.errors import DataError
 from seqlab.text.word_counts import Words
 
@@ -129,6 +128,6 @@ def measure(documents: Iterable[Document], tagger: Tagger, **options: Any) -> Me
 
 def calibrate(documents: Iterable[Document], tagger: Tagger, *, threads: int = 1) -> Tagger:
     """A copy of the tagger whose recall curve is measured on these annotated documents, which it must not have seen."""
-    from seqlab.learners.dial import measured
+    from seqlab.deid.recall_curve import measured
 
     return measured(tagger, list(checked_documents(documents)), checked_threads(threads))

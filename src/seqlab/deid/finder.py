@@ -49,11 +49,13 @@ class Finder:
         if self._tagger is None:
             return [([], []) for _ in documents]
         threshold = NO_THRESHOLD if self.setting is None else self.setting.threshold
-        return self._tagger._core.tag_doubts(tuple(doc.text for doc in documents), threads, confidence, threshold)
+        return self._tagger.pipeline.tag_with_uncertain(
+            tuple(doc.text for doc in documents), threads, confidence, threshold
+        )
 
     def hidden(self, document: Document, findings: Findings) -> list[Hidden]:
         """In order and not overlapping. Raises DataError if the document's identifiers cannot be found."""
-        spans, doubts = findings
+        spans, uncertain = findings
         if "\0" in document.text and 4 * document.text.count("\0") > len(document.text):
             raise DataError("it is full of NULs, as UTF-16 is when read as UTF-8; save its file as UTF-8")
         if document.spans:
@@ -65,7 +67,7 @@ class Finder:
             )
         known = _telling_names(document) if self._wants_repeats else ()
         return _deid.cover(
-            document.text, spans, doubts, known, _ID_LABEL, self._repeats, self._fixed_forms, core_cues()
+            document.text, spans, uncertain, known, _ID_LABEL, self._repeats, self._fixed_forms, core_cues()
         )
 
     def _check_labels(self, document: Document) -> None:

@@ -150,7 +150,7 @@ class Redactor:
                 "id with --patient-from (patient_from=)"
             )
         # What is doubtful is mostly no identifier, and a made-up dose must not pass for a real one.
-        kinds = [None if is_doubt else self._kinds.of(label) for _, _, label, _, is_doubt in hidden]
+        kinds = [None if is_uncertain else self._kinds.of(label) for _, _, label, _, is_uncertain in hidden]
         places = [(start, end) for start, end, *_ in hidden]
         ages = [document.text[start:end] for start, end, label, *_ in hidden if self._kinds.fine_kind(label) == "age"]
         values = self._surrogates.in_note(document.text, places, kinds, ages, patient)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from seqlab.base.batching import batches, checked_threads
 from seqlab.base.printing import printable
 from seqlab.errors import DataError
 from seqlab.spans import Span, Tokens
@@ -152,3 +153,8 @@ def checked_documents(documents: Iterable[Document]) -> Iterator[Document]:
         if not isinstance(document, Document):
             raise TypeError(f"expected Documents, as seqlab.read gives them, not {type(document).__name__}")
         yield document
+
+
+def document_batches(documents: Iterable[Document], threads: int) -> Iterator[tuple[Document, ...]]:
+    """The documents in the batches that the core takes."""
+    return batches(checked_documents(documents), lambda document: len(document.text), checked_threads(threads))

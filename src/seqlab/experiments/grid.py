@@ -1,4 +1,4 @@
-"""From a grid of settings to the arguments of `train` for each of its points."""
+"""From a grid of settings to the learner and the recipe of each of its points."""
 
 from __future__ import annotations
 
@@ -10,14 +10,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from seqlab.errors import DataError
-from seqlab.experiments.knowledge import SharedKnowledge
+from seqlab.experiments.feature_sets import FeatureSets
 from seqlab.features import Features
-from seqlab.learners.estimator import Estimator
-from seqlab.learners.lstm import LSTM
-from seqlab.learners.presets import preset_named
-from seqlab.learners.registry import by_name
+from seqlab.learners.base import Learner
 from seqlab.schemes import scheme_named
 from seqlab.template import Template
+from seqlab.training import learner_class, recipe_of
+from seqlab.training_set.recipe import Recipe
 
 MAX_POINTS = 10_000
 _TRAINING = ("scheme", "preset")
@@ -42,23 +41,23 @@ class Range:
 
 class Point(NamedTuple):
     settings: Settings
-    """What the grid gives it, without the settings of other learners."""
-    options: dict[str, Any]
-    """For `train`. The learner is an estimator."""
+    """The values that the grid gives this point, without the settings of other learners."""
+    learner: Learner
+    recipe: Recipe
 
 
-def points(grid: Grid, options: dict[str, Any], knowledge: SharedKnowledge) -> list[Point]:
-    """`options` are the arguments of `train` that all points share. Raises ValueError for any setting that is wrong."""
+def points(grid: Grid, options: dict[str, Any], feature_sets: FeatureSets) -> list[Point]:
+    """The grid's points, which share these arguments of `train`. Raises ValueError for any setting that is wrong."""
     axes = {name: _values(name, given) for name, given in grid.items()}
     if (size := math.prod(map(len, axes.values()))) > MAX_POINTS:
         raise DataError(f"the grid has {size:,} points, past the limit of {MAX_POINTS:,}")
     found: dict[tuple[int, ...], Point] = {}
     for places in itertools.product(*(range(len(values)) for values in axes.values())):
-        point = _point({name: axes[name][at] for name, at in zip(axes, places, strict=True)}, options, knowledge)
+        point = _point({name: axes[name][at] for name, at in zip(axes, places, strict=True)}, options, feature_sets)
         key = tuple(at if name in point.settings else -1 for name, at in zip(axes, places, strict=True))
         found.setdefault(key, point)
     for name in axes.keys() - {name for point in found.values() for name in point.settings}:
-        learners = {name for point in found.values() for name in point.options["learner"].get_params()}
+        learners = {name for point in found.values() for name in point.learner.get_params()}
         known = dict.fromkeys([*_SHAPING, *sorted(learners), *Features._fields])
         advice = f"name the learner that has it, or choose from {', '.join(known)}"
         raise DataError(f"the grid's {name!r} applies to none of its models; {advice}")
@@ -72,43 +71,42 @@ def _values(name: str, given: Any) -> list[Any]:
     return [value.item() if hasattr(value, "item") else value for value in values]  # NumPy's numbers are not JSON's
 
 
-def _point(settings: Settings, shared: dict[str, Any], knowledge: SharedKnowledge) -> Point:
+def _point(settings: Settings, shared: dict[str, Any], feature_sets: FeatureSets) -> Point:
     options = shared | {name: settings[name] for name in ("learner", *_TRAINING) if name in settings}
     if options["scheme"] is not None:
         scheme_named(str(options["scheme"]))
-    preset, used = preset_named(options["preset"]), set(_SHAPING) - {"clusters"}
-
-    chosen, learner = settings.get("features", "all"), options["learner"] or preset.learner
-    features = options["features"] if isinstance(chosen, str) else chosen
-    if not isinstance(features, Features | Template | None):
-        raise DataError(f"a feature set must be a name, Features or a Template, not {type(features).__name__}")
-    name = chosen if isinstance(chosen, str) else "all"
-    if isinstance(features, Template):
-        knowledge.refuse_for_template(name)
+    chosen, asked, used = settings.get("features", "all"), options.pop("learner"), set(_SHAPING) - {"clusters"}
+    if not isinstance(chosen, str | Features | Template | None):
+        raise DataError(f"a feature set must be a name, Features or a Template, not {type(chosen).__name__}")
+    if not isinstance(chosen, str):
+        options["features"] = chosen
+    name, recipe = chosen if isinstance(chosen, str) else "all", recipe_of(**options)
+    if isinstance(recipe.features, Template):
+        feature_sets.refuse_for_template(name)
     else:
         own = _arguments(Features, {name: value for name, value in settings.items() if name != "clusters"})
-        features, network = (features or Features())._replace(**own), _estimator(learner, None, None, settings)
+        features = (recipe.features or Features())._replace(**own)
         _checked(features._check, own)
-        layers = network._settled(preset.network, None, features)[0] if isinstance(network, LSTM) else None
-        tokenizer = options["tokenizer"] or preset.tokenizer
-        features = knowledge.features(features, name, settings.get("clusters"), tokenizer, layers)
+        needs = _learner(asked, recipe, settings).needs(recipe._replace(features=features))
+        tokenizer = recipe.tokenizer or feature_sets.tokenizer_for(recipe.preset)
+        features = feature_sets.named(name, features, settings.get("clusters"), tokenizer, needs)
+        recipe = recipe._replace(features=features)
         used |= own.keys() | ({"clusters"} if features.clusters is not None else set())
+    learner = _learner(asked, recipe, settings)
+    return Point(
+        {name: value for name, value in settings.items() if name in used or name in learner.get_params()},
+        learner,
+        recipe,
+    )
 
-    estimator = _estimator(learner, features, options["preset"], settings)
-    kept = {name: value for name, value in settings.items() if name in used or name in estimator.get_params()}
-    return Point(kept, options | {"learner": estimator, "features": features})
 
-
-def _estimator(
-    learner: Any, features: Features | Template | None, preset: str | None, settings: Settings
-) -> Estimator | LSTM:
-    is_made = isinstance(learner, Estimator | LSTM)
-    estimator = copy.copy(learner) if is_made else by_name(learner, features, False, preset)
-    own = _arguments(type(estimator), settings)
-    _checked(estimator.set_params(**own)._check, own)
-    if isinstance(estimator, LSTM) and estimator.checkpoint is not None:
+def _learner(asked: Any, recipe: Recipe, settings: Settings) -> Learner:
+    learner = copy.copy(asked) if isinstance(asked, Learner) else learner_class(asked, recipe).for_recipe(recipe)
+    own = _arguments(type(learner), settings)
+    _checked(learner.set_params(**own).settings, own)
+    if learner.get_params().get("checkpoint") is not None:
         raise DataError("a checkpoint is of one training, so tuning takes none")
-    return estimator
+    return learner
 
 
 def _arguments(kind: type, settings: Settings) -> Settings:
@@ -125,7 +123,7 @@ def _arguments(kind: type, settings: Settings) -> Settings:
     return own
 
 
-def _checked(check: Callable[[], None], settings: Settings) -> None:
+def _checked(check: Callable[[], object], settings: Settings) -> None:
     try:
         check()
     except TypeError:

@@ -9,18 +9,17 @@ from typing import NamedTuple
 
 from seqlab.experiments.jobs import FoldJob
 from seqlab.jobs.cluster import Cluster, Pending
-from seqlab.learners.lstm import LSTM
 from seqlab.scoring import Score
 
 Run = Callable[[FoldJob], list[Score]]
 
-_NETWORKS = threading.Lock()  # PyTorch has one random state for all of a worker's threads
+_ALONE = threading.Lock()  # for the learners that are not thread-safe
 
 
 class _Jobs(list[tuple[Run, FoldJob]]):
     def __call__(self, number: int) -> list[Score]:
         run, job = self[number]
-        with _NETWORKS if isinstance(job.options["learner"], LSTM) else contextlib.nullcontext():
+        with contextlib.nullcontext() if job.learner.is_thread_safe else _ALONE:
             return run(job)
 
 

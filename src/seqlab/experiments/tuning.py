@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import logging
 import statistics
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -17,23 +16,24 @@ from seqlab.base.muffling import silenced
 from seqlab.base.progress import progress_bar
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
+from seqlab.experiments.feature_sets import FeatureSets
 from seqlab.experiments.grid import Grid, Point, Range, Settings, points
-from seqlab.experiments.jobs import FoldJob, penalty_name, run_job
-from seqlab.experiments.knowledge import SharedKnowledge
+from seqlab.experiments.jobs import FoldJob, run_job
 from seqlab.features import Features
-from seqlab.learners import privacy
-from seqlab.learners.crf import CRF
-from seqlab.learners.gathering import Gathering
-from seqlab.learners.lstm import LSTM
-from seqlab.learners.online import OnlineLearner
-from seqlab.learners.ssvm import SSVM
-from seqlab.learners.training import train
+from seqlab.learners.fitting import augmented
 from seqlab.scoring import Score
 from seqlab.scoring.criteria import criterion_named
 from seqlab.scoring.scores import METRICS
 from seqlab.tagger import Tagger
 from seqlab.template import Template
 from seqlab.text.tokenizer import Tokenizer
+from seqlab.training import fit_and_measure
+from seqlab.training_set import privacy
+from seqlab.training_set.data import TrainingSet
+from seqlab.training_set.featurize import settled_options
+from seqlab.training_set.preparing import prepare
+from seqlab.training_set.recipe import RunOptions
+from seqlab.training_set.resources import Resources
 
 if TYPE_CHECKING:
     from seqlab.words.plain_text import Texts
@@ -44,7 +44,7 @@ _log = logging.getLogger("seqlab")
 
 
 class Executor(Protocol):
-    """As in `concurrent.futures`. What `submit` returns needs only `result()` and `cancel()`."""
+    """An executor as in `concurrent.futures`. What `submit` returns needs only `result()` and `cancel()`."""
 
     def submit(self, function: Callable[[FoldJob], list[Score]], job: FoldJob, /) -> Any: ...
 
@@ -57,7 +57,7 @@ class Trial(NamedTuple):
 
     @property
     def score(self) -> Score:
-        """Of all the folds' held-out documents together."""
+        """The score on all the folds' held-out documents together."""
         return Score.total(self.folds)
 
     @property
@@ -136,19 +136,27 @@ def tune(
     >>> [trial.settings for trial in result.trials]
     [{'c2': 0.1}, {'c2': 1}]
     """
-    checked_threads(threads)
+    run = RunOptions(checked_threads(threads), seed, progress)
     criterion_named(criterion)
     documents = list(checked_documents(documents))
     splits = splitting.folds(documents, folds, seed=seed)
     keep_rare = privacy.checked_keep_rare(keep_rare, sorted({span.label for d in documents for span in d.spans}))
     shared = {"learner": learner, "features": features, "preset": preset, "scheme": scheme, "tokenizer": tokenizer}
-    shared |= {"keep_rare": keep_rare, "seed": seed}
-    gathering = Gathering(documents, Tokenizer.matching(documents), keep_rare is True, threads, seed, progress, None)
-    known = SharedKnowledge(unlabelled, gathering)
-    candidates = points(grid or _usual_grid(points({}, shared, known)[0], documents), shared, known)
+    resources = Resources(
+        unlabelled, documents, Tokenizer.matching(documents), keep_rare is True, run, must_repeat=True
+    )
+    feature_sets, kept = FeatureSets(resources), keep_rare
 
+    def whole_data(point: Point) -> TrainingSet:
+        return prepare(documents, point.recipe, point.learner.needs(point.recipe), run, keep_rare=kept)
+
+    candidates = points(grid or _usual_grid(points({}, shared, feature_sets)[0], whole_data), shared, feature_sets)
     paths = _paths(candidates)
-    jobs = [FoldJob(*split, options, penalties, criterion) for options, penalties, _ in paths for split in splits]
+    jobs = [
+        FoldJob(*split, point.learner, point.recipe, penalties, keep_rare, seed, criterion)
+        for point, penalties, _ in paths
+        for split in splits
+    ]
     _log.info("Cross-validating %d settings over %d folds", len(candidates), folds)
     trials = [Trial(point.settings, []) for point in candidates]
     with (
@@ -162,52 +170,48 @@ def tune(
 
     best = max(range(len(trials)), key=lambda place: trials[place].score.f1)
     _log.info("Training the best, %s, on all the data", _listed(trials[best].settings))
-    tagger = train(documents, **candidates[best].options, threads=threads, progress=progress)
+    tagger = fit_and_measure(candidates[best].learner, whole_data(candidates[best]))
     return Tuning(trials, trials[best], tagger, criterion)
 
 
-def _usual_grid(point: Point, documents: list[Document]) -> Grid:
-    learner = point.options["learner"]
-    if isinstance(learner, OnlineLearner):
-        return learner._usual_grid
-    if not isinstance(learner, CRF | SSVM):
+def _usual_grid(point: Point, data_for: Callable[[Point], TrainingSet]) -> Grid:
+    learner = point.learner
+    if learner.grid:
+        return learner.grid
+    if learner.penalty is None:
         raise DataError("this learner has no usual grid; give one, such as dropout=0.25,0.5")
-    name, usual = ("c2", learner.c2 or 1) if isinstance(learner, CRF) else ("c", learner.c)
-    if usual is None:  # it follows from the features, for which no iteration is needed
-        probe = copy.copy(point.options["learner"]).set_params(max_iterations=0)
-        with silenced():
-            train(documents, **point.options | {"learner": probe}, dial=False)
-        usual = float(f"{probe.c_:.2g}")
-    return {name: Range(usual / _USUAL_SPREAD, usual * _USUAL_SPREAD)}
+    with silenced():
+        usual = learner.usual_penalty(augmented(data_for(point)))
+    return {learner.penalty: Range(usual / _USUAL_SPREAD, usual * _USUAL_SPREAD)}
 
 
 class _Path(NamedTuple):
     """The points of a grid that differ only in their penalty."""
 
-    options: dict[str, Any]
+    first: Point
     penalties: list[float] | None
     places: list[int]
 
 
 def _paths(candidates: Sequence[Point]) -> list[_Path]:
     alike: dict[object, list[int]] = {}
-    for place, (settings, options) in enumerate(candidates):
-        name = penalty_name(options)
-        is_on_path = name is not None and settings.get(name) is not None
-        others = tuple((other, id(value)) for other, value in settings.items() if other != name)
+    for place, (settings, learner, recipe) in enumerate(candidates):
+        # Document context is learned from further models, anew for each penalty.
+        has_context = settled_options(recipe, learner.needs(recipe)).context
+        is_on_path = learner.has_path and not has_context and settings.get(str(learner.penalty)) is not None
+        others = tuple((other, id(value)) for other, value in settings.items() if other != learner.penalty)
         alike.setdefault(others if is_on_path else place, []).append(place)
     paths = []
     for places in alike.values():
-        options = candidates[places[0]].options
-        name = penalty_name(options) or ""
-        paths.append(_Path(options, [candidates[at].settings[name] for at in places] if places[1:] else None, places))
+        first = candidates[places[0]]
+        penalties = [candidates[at].settings[str(first.learner.penalty)] for at in places] if places[1:] else None
+        paths.append(_Path(first, penalties, places))
     return paths
 
 
 def _results(jobs: list[FoldJob], executor: Executor | None, threads: int) -> Generator[list[Score], None, None]:
-    """In the jobs' order."""
-    # PyTorch has one random state and one thread count for a process, so networks train one after another.
-    if executor is None and (threads == 1 or any(isinstance(job.options["learner"], LSTM) for job in jobs)):
+    """The scores of each job, in the jobs' order."""
+    if executor is None and (threads == 1 or not all(job.learner.is_thread_safe for job in jobs)):
         yield from map(run_job, jobs)
         return
     pool = ThreadPoolExecutor(threads)

@@ -136,7 +136,7 @@ def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple
         from seqlab.formats.tables.table_encoders import Shape, table_encoder
 
         has_groups = work.makes_groups or archive.may_have_groups(found_too=work.renames_groups)
-        shape = Shape(work.of_spans, has_groups, work.confidence)
+        shape = Shape(work.of_spans, has_groups, work.confidence, work.attributes)
         taken = ["group", *shape.no_rows().schema.names]
         encoder = table_encoder(format.name, shape._replace(kept=archive.kept_types()), compression)
     else:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from seqlab.formats.relabelling import checked_mapping, each_relabelled, warn_of_unused
 from seqlab.formats.tables.chunks import Position
 from seqlab.formats.tables.notes import Batch, Notes
-from seqlab.tagger.strings import tag_strings
 
 if TYPE_CHECKING:
     from seqlab.tagger import Tagger
@@ -46,6 +45,8 @@ class Work:
     of_spans = False
     """Whether a table gets a row for each span, and not one for each note."""
     confidence = False
+    attributes: Sequence[str] = ()
+    """The spans' attributes, which get a column each."""
     makes_groups = False
     renames_groups = False
     """Whether it writes a pseudonym for each patient, even for one that was only found."""
@@ -81,13 +82,13 @@ class Tagging(Work):
     of_spans = True
 
     def __init__(self, tagger: Tagger, confidence: bool) -> None:
-        self._tagger, self.confidence = tagger, confidence
+        self._tagger, self.confidence, self.attributes = tagger, confidence, tagger.model.attributes
 
     def __call__(self, batch: Batch, threads: int) -> Done:
         if not isinstance(notes := batch.notes, Notes):
             return Done(batch._replace(notes=self._tagger.annotate(notes, threads=threads, confidence=self.confidence)))
-        spans = tag_strings(self._tagger, notes.texts, threads, self.confidence)
-        return Done(batch._replace(notes=notes._replace(spans=spans)))
+        spans = self._tagger.pipeline.tag_strings(notes.texts, threads, self.confidence)
+        return Done(batch._replace(notes=notes._replace(spans=spans, quotes=notes.texts.quotes(spans))))
 
     def fingerprint(self) -> dict[str, bytes]:
         return {"the model": self._tagger.to_bytes()}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 Sentences = NDArray[np.uint32]
 Judge = Callable[[Sentences, float], tuple[Sentences, NDArray[np.float64], NDArray[np.uint8]]]
-"""For each span that is found in these sentences at this scale: its sentence, confidence and rightness."""
+"""Gives the sentence, confidence and rightness of each span that is found in these sentences at this scale."""
 
 _USUAL_SCALE = 2.0  # is the answer where there is too little data to hold any out
 _FEWEST_SENTENCES = 50

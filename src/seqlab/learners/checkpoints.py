@@ -2,51 +2,54 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
-from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from seqlab.base.paths import StrPath
 from seqlab.base.printing import printable
 from seqlab.errors import ModelError
-from seqlab.models.file import Arrays, Model, opening
+from seqlab.models import file
+from seqlab.models.component import Arrays, Component, Tree
+from seqlab.models.opening import opening
 
 
-def digest(settings: object, arrays: Iterable[NDArray[Any]]) -> str:
-    state = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
-    for array in arrays:
-        state.update(np.ascontiguousarray(array).ravel().data)
-    return state.hexdigest()
+@dataclass(frozen=True, eq=False, repr=False)
+class SavedState(Component):
+    kind = "checkpoint"
+
+    digests: dict[str, str]
+    history: list[dict[str, Any]]
+    best: Arrays
+    trainer: Arrays
+    constants: Arrays
 
 
 class Checkpoint:
-    """With no path it keeps nothing. `saved` is what was in the file, if there was one."""
+    """A training's checkpoint file. With no path it keeps nothing. `saved` is what the file held, if there was one."""
 
     def __init__(self, path: StrPath | None) -> None:
         self.path = path
         self._digests: dict[str, str] = {}
-        self.saved: Model | None = None
+        self.constants: Arrays = {}
+        """What the run was given that could not be made again."""
+        self.saved: SavedState | None = None
         if path is not None and os.path.exists(path):
-            with opening(path, checkpoint=True) as model:
-                self.saved = model
+            with opening(path, SavedState.kind) as tree:
+                self.saved = SavedState.from_tree(tree)
 
     @property
     def name(self) -> str:
         return printable(os.fsdecode(self.path or ""))
 
-    def expect(self, part: str, settings: object, arrays: Iterable[NDArray[Any]]) -> None:
+    def expect(self, part: str, content: Tree) -> None:
         """Refuses a checkpoint in which this part of the run is another, or drops it if it holds no epoch."""
         if self.path is None:
             return
-        expected = self._digests[part] = digest(settings, arrays)
-        if self.saved is None or self.saved.settings["digests"][part] == expected:
+        expected = self._digests[part] = file.digest(content)
+        if self.saved is None or self.saved.digests.get(part) == expected:
             return
-        if self.saved.settings["history"]:
+        if self.saved.history:
             raise self.refusal(f"with other {part}")
         self.saved = None
 
@@ -56,6 +59,6 @@ class Checkpoint:
             "repeat that run to go on with it, or delete the file to start afresh"
         )
 
-    def save(self, history: list[dict[str, Any]], tensors: Arrays) -> None:
+    def save(self, history: list[dict[str, Any]], best: Arrays, trainer: Arrays) -> None:
         if self.path is not None:
-            Model({"kind": "checkpoint", "digests": self._digests, "history": history}, tensors).save(self.path)
+            file.save(SavedState(self._digests, history, best, trainer, self.constants).to_tree(), self.path)

@@ -6,57 +6,78 @@ by a model that was trained without it, and a small CRF learns what to add to th
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import dataclasses
+import logging
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import estimator as _estimator
-from seqlab._core import features as _features
-from seqlab.document import Document
+from seqlab.base.muffling import silenced
 from seqlab.document.groups import group_numbers
-from seqlab.learners.corpus import Corpus
+from seqlab.features import Features
 from seqlab.learners.crf import CRF
-from seqlab.learners.task import Task
+from seqlab.learners.linear_learner import LinearLearner
+from seqlab.learners.linear_problem import LinearProblem, SolverOptions
 from seqlab.models import linear
-from seqlab.models.file import Arrays
-from seqlab.tagger import Tagger
+from seqlab.models.component import Arrays
+from seqlab.models.feature_sets import TextFeatures
+from seqlab.models.tagger_model import Layer
+from seqlab.training_set.data import TrainingSet
+from seqlab.training_set.recipe import RunOptions
 
 FOLDS = 3
 _C2 = 0.25
+_SCALE_FOR_OTHERS = 2  # a network is surer of itself than a CRF, so it takes more to change its mind
+
+_log = logging.getLogger("seqlab")
 
 
-def learn_context(
-    corpus: Corpus,
-    documents: Sequence[Document],
-    task: Task,
-    train_on: Callable[[NDArray[np.float32]], Tagger],
-    threads: int,
-) -> list[Arrays]:
-    """The weights of the context features, in parts to add up: a mean over the folds.
-
-    train_on: trains a tagger with these weights for the corpus's sentences.
-    """
-    folds = np.array(group_numbers(documents)) % FOLDS
-    weights = task.weights[: len(corpus.tokens.sentence_ends)]
+def learn_context(learner: LinearLearner, data: TrainingSet, problem: LinearProblem) -> Arrays:
+    """The weights of the context features: a mean over the folds, whose models the learner fits to the problem."""
+    _log.info("Learning document context, from %d more models that each leave out some documents", FOLDS)
+    folds = np.array(group_numbers(data.documents)) % FOLDS
+    weights = problem.weights[: len(data.corpus.tokens.sentence_ends)]
     changes = []
     for fold in np.unique(folds):
-        held_out = corpus.for_sentences(folds == fold)
+        held_out = data.corpus.for_sentences(folds == fold)
         if not (weights[held_out].any() and weights[~held_out].any()):
             continue
-        if change := _task(corpus, folds == fold, task, train_on(weights * ~held_out)):
-            learner = CRF(c2=_C2, solver="lbfgs", tolerance=1e-3)
-            changes.append(learner._solve(change, threads=threads, seed=0, progress=False))
-    return [linear.scaled(change, 1 / len(changes)) for change in changes]
+        part = problem._replace(sentence_weights=np.resize(weights * ~held_out, len(problem.weights)))
+        with silenced():  # it may stop short on purpose
+            layer = learner.cheap_clone(problem).solve_layer(data, part)
+        if change := _problem(data, folds == fold, weights, dataclasses.replace(layer, context=linear.EMPTY)):
+            run = RunOptions(data.run.threads)
+            changes.append(CRF(c2=_C2, solver="lbfgs", tolerance=1e-3).solve(change, SolverOptions(), run))
+    total = linear.EMPTY
+    for weights_of_fold in changes:
+        total = linear.added(total, linear.scaled(weights_of_fold, 1 / len(changes)), len(data.labels.names))
+    return total
 
 
-def _task(corpus: Corpus, documents: NDArray[np.bool_], task: Task, tagger: Tagger) -> Task | None:
-    """The sentences of these documents that have context features, with the tagger's own scores fixed."""
+def context_from_crfs(data: TrainingSet) -> Arrays:
+    """The context weights for any other learner. CRFs with the same resources stand in for three more of its models."""
+    own = data.features
+    assert data.options is not None and isinstance(own, TextFeatures)
+    usual = data.options._replace(window=Features().window).spelled_out(
+        num_columns=own.columns, spaced=data.corpus.spaced, mask_numbers=own.mask_numbers
+    )
+    data = dataclasses.replace(
+        data, features=dataclasses.replace(own, words=usual.words, conjunctions=usual.conjunctions)
+    )
+    return linear.scaled(learn_context(CRF(), data, CRF.problem_of(data)), _SCALE_FOR_OTHERS)
+
+
+def _problem(
+    data: TrainingSet, documents: NDArray[np.bool_], weights: NDArray[np.float32], layer: Layer
+) -> LinearProblem | None:
+    """The sentences of these documents that have context features, with the layer's own scores fixed."""
+    corpus = data.corpus
     table, sentences = corpus.table_of(documents), np.flatnonzero(corpus.for_sentences(documents))
-    sizes, weights = corpus.sentence_sizes[sentences], task.weights[sentences]
+    sizes, weights, scores = corpus.sentence_sizes[sentences], weights[sentences], layer.scores(table)
     ends = sizes.cumsum()
     names: dict[int, list[str]] = {}
-    for row, name in tagger._core.context_features(table):
+    for row, name in layer.core.context_features(table):
         names.setdefault(row, []).append(name)
     chosen = np.unique(np.searchsorted(ends, list(names), side="right"))
     chosen = chosen[weights[chosen] > 0]
@@ -64,13 +85,12 @@ def _task(corpus: Corpus, documents: NDArray[np.bool_], task: Task, tagger: Tagg
         return None
     features = ([names.get(row, []) for row in range(ends[at] - sizes[at], ends[at])] for at in chosen)
     starts = corpus.tokens.sentence_ends[sentences] - sizes
-    scores = tagger._core.score_table(table)
-    return Task(
+    return LinearProblem(
         _estimator.read_dataset(features, False)[0],
-        task.labels,
-        task.codes[linear.runs(starts[chosen], sizes[chosen])],
+        data.labels,
+        data.targets[linear.runs(starts[chosen], sizes[chosen])],
         learn_transitions=False,
         sentence_weights=weights[chosen],
-        earlier=_features.Weights(len(task.labels.names), tagger._model.component("linear")),
+        base=linear.EMPTY | {"transitions": layer.transitions.ravel()},
         emissions=np.concatenate([scores[at][0] for at in chosen]),
     )

@@ -53,7 +53,7 @@ def _check_range(costs: NDArray[np.float64]) -> None:
 
 
 def cost_matrix(costs: Costs | None, labels: LabelSet) -> NDArray[np.float32]:
-    """[gold, predicted]. Of rules that overlap, the one that covers fewer pairs wins, then the dearer."""
+    """The costs [gold, predicted]. Of rules that overlap, the one that covers fewer pairs wins, then the dearer."""
     size = len(labels.names)
     if costs is not None and not isinstance(costs, Mapping):
         given = np.asarray(costs, np.float32)

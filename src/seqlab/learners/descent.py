@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from seqlab._core import learn as _learn
 from seqlab._core.features import Dataset
 from seqlab.learners.iterating import Iteration
-from seqlab.models.file import Arrays
+from seqlab.models.component import Arrays
 
 SOLVERS = ("auto", "saga", "lbfgs")
 _FEW_BATCHES = 16  # with fewer, a stochastic solver has nothing to gain
@@ -31,7 +31,7 @@ def remaining_fall(objectives: Sequence[float], window: int) -> float:
 
 
 class Descent:
-    """With `averaged`, SAGA's answer is a mean of its latest passes, which is steadier when it is stopped early."""
+    """Runs a trainer's solvers in turn. With `averaged`, SAGA's answer is a mean of its latest passes."""
 
     def __init__(self, trainer: _learn.CrfTrainer, *, averaged: bool) -> None:
         self._trainer = trainer

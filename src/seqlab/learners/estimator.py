@@ -1,12 +1,9 @@
-"""What all linear learners share: the interface for the caller's own features."""
+"""The linear learners' interface for the caller's own features, which follows scikit-learn's."""
 
 from __future__ import annotations
 
-import abc
 import contextlib
-import copy
 import importlib
-import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -15,24 +12,25 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seqlab._core import estimator as _estimator
-from seqlab._core import features as _features
 from seqlab.base.batching import checked_threads
 from seqlab.base.paths import StrPath
 from seqlab.chain.lattices import Labelling, Lattices, Pinned, RuledOut
 from seqlab.errors import DataError, ModelError
+from seqlab.learners.base import LEARNERS
 from seqlab.learners.gold import Gold
-from seqlab.learners.parameters import Parameters
-from seqlab.learners.task import Task
-from seqlab.learners.weights import checked_weights
-from seqlab.models import linear
-from seqlab.models.file import Arrays, Model, ModelSource, opening
-from seqlab.models.fitted import Fitted, Label, model_of, predictor_for
+from seqlab.learners.linear_learner import LinearLearner
+from seqlab.learners.linear_problem import LinearProblem, SolverOptions
+from seqlab.models import file, linear
+from seqlab.models.component import Arrays, Tree
+from seqlab.models.fitted import EstimatorModel, Label, predictor_for
 from seqlab.models.labels import GIVEN, LabelSet
 from seqlab.models.names import Names
+from seqlab.models.opening import ModelSource, opening
+from seqlab.training_set.recipe import RunOptions, checked_weights
 
 Self = TypeVar("Self", bound="Estimator")
 Sequences = Iterable[Any]
-"""Each is a list of dicts, a list of lists of names, or a dense or sparse matrix of [token, feature]."""
+"""Each sequence is a list of dicts, a list of lists of names, or a dense or sparse matrix of [token, feature]."""
 Labels = Iterable[Iterable[Label | None]]
 
 
@@ -40,7 +38,7 @@ class NotFittedError(ModelError, AttributeError):
     """An AttributeError too, so that `hasattr(estimator, "classes_")` is False before `fit`."""
 
 
-class Estimator(Parameters, abc.ABC):
+class Estimator(LinearLearner):
     """What the linear learners share. See docs/estimators.md.
 
     Each is a `learner` for `seqlab.train`, or is fitted to features of your own. `fit` raises ValueError for a setting
@@ -52,36 +50,7 @@ class Estimator(Parameters, abc.ABC):
     [['O', 'B-DRUG']]
     """
 
-    objective_: float
-    """The objective's value when training ended."""
-    converged_: bool
-    """Whether training met its rule for stopping."""
-    history_: list[dict[str, Any]]
-    """A record of each iteration."""
-
-    _model: Fitted | None = None
-    _bare_defaults: tuple[tuple[str, Any], ...] = ()
-    """The settings that a learner which is asked for by name gets with the built-in features alone."""
-
-    @abc.abstractmethod
-    def _check(self) -> None:
-        """Raises ValueError if a setting is out of range."""
-
-    @abc.abstractmethod
-    def _settings(self) -> dict[str, Any]:
-        """For the model file: the name of the "learner", and the constructor's arguments."""
-
-    @abc.abstractmethod
-    def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
-        """Learns the weights, and sets `objective_`, `converged_` and `history_`."""
-
-    def _chosen(self) -> dict[str, Any]:
-        """For the model file: the settings that `_solve` has settled from the data."""
-        return {}
-
-    def _stand_in(self, task: Task) -> Estimator:
-        """A learner whose models make the mistakes of the one that `_solve` last gave, though they may be rougher."""
-        return copy.copy(self)
+    _model: EstimatorModel | None = None
 
     def fit(
         self: Self,
@@ -101,46 +70,38 @@ class Estimator(Parameters, abc.ABC):
         dev: held-out `(X, y)`. Training stops when its accuracy stops rising, and keeps the best weights.
         start: a fitted estimator to train further, with any new labels and features. It is left as it is.
         """
-        self._check()
-        checked_threads(threads)
+        training, run = self.settings(), RunOptions(checked_threads(threads), seed, progress)
         if start is not None and not isinstance(start, Estimator):
             raise TypeError(f"start must be a fitted estimator, not {type(start).__name__}")
-        earlier = None if start is None else start._fitted
-        training = self._settings()
+        base = None if start is None else start._fitted
 
-        gold = Gold(y, earlier.labels if earlier else ())
+        gold = Gold(y, base.labels if base else ())
         # Zeros matter only where seen pairs alone get weights: CRFsuite counts a value of 0 as seen.
-        keep_zeros = training.get("all_pairs") is False
-        dataset, sizes, width, name_arrays = _estimator.read_dataset(_checked(X), keep_zeros)
+        dataset, sizes, width, name_arrays = _estimator.read_dataset(_checked(X), training["all_pairs"] is False)
         gold.check_sizes(sizes)
         if not dataset.num_tokens or not gold.labels:
             raise DataError("there is nothing to train on: the data has no token with a label")
         labels, names = gold.labels, Names(*name_arrays)
-        task = Task(dataset, LabelSet(map(str, labels), GIVEN), gold.codes)
+        problem, options = LinearProblem(dataset, LabelSet(map(str, labels), GIVEN), gold.targets), SolverOptions()
         if sample_weight is not None:
             weights = checked_weights(sample_weight, sizes, "sequence")
-            task = task._replace(sentence_weights=weights[np.asarray(sizes) > 0].astype(np.float32))
-
-        base = None
-        if earlier:
-            base = linear.relabelled(earlier.arrays, earlier.labels, labels)
-            names, width = earlier.names.joined(names), earlier.width if width is None else width
-            task = task._replace(earlier=_features.Weights(len(labels), base))
-
-        def whole(learned: Arrays) -> Arrays:
-            return learned if base is None else linear.added(base, learned, len(labels))
-
+            problem = problem._replace(sentence_weights=weights[np.asarray(sizes) > 0].astype(np.float32))
+        if base:
+            names, width = base.named_keys.joined(names), base.width if width is None else width
+            problem = problem._replace(base=linear.relabelled(base.weights, base.labels, labels))
         if dev is not None:
             accuracy = _dev_accuracy(dev, labels, width, threads)
-            task = task._replace(dev_score=lambda learned: accuracy(whole(learned)))
-        arrays = whole(self._solve(task, threads=threads, seed=seed, progress=progress))
-        # Through JSON, which makes strings of a dict's keys: the file's checksum depends on their order.
-        record = {
-            "training": json.loads(json.dumps({**training, "seed": int(seed)})),
-            "outcome": {"objective": float(self.objective_), "converged": bool(self.converged_)},
-            "chosen": self._chosen(),
-        }
-        self._model = Fitted(model_of(arrays, labels, names, width, record))
+            options = SolverOptions(dev_score=lambda learned: accuracy(problem.with_base(learned)))
+        self._model = EstimatorModel.of(
+            labels,
+            problem.with_base(self.solve(problem, options, run)),
+            names,
+            training=training | {"seed": int(seed)},
+            width=width,
+            objective=float(self.objective_),
+            converged=bool(self.converged_),
+            chosen=self.chosen(),
+        )
         return self
 
     def predict(
@@ -168,7 +129,7 @@ class Estimator(Parameters, abc.ABC):
         ruled_out: Iterable[RuledOut | None] | None = None,
         threads: int = 1,
     ) -> list[list[dict[Any, float]]]:
-        """For each token of each sequence, `{label: probability}`."""
+        """The marginals of each token of each sequence, as `{label: probability}`."""
         labels = self._fitted.labels
         return [
             [dict(zip(labels, row, strict=True)) for row in rows.tolist()]
@@ -183,7 +144,7 @@ class Estimator(Parameters, abc.ABC):
         ruled_out: Iterable[RuledOut | None] | None = None,
         threads: int = 1,
     ) -> list[NDArray[np.float32]]:
-        """The same as an array of [token, label] for each sequence, in the order of `classes_`."""
+        """The marginals as an array of [token, label] for each sequence, in the order of `classes_`."""
         return self._lattices(X, pinned, ruled_out, threads).marginals()
 
     def predict_n_best(
@@ -217,10 +178,10 @@ class Estimator(Parameters, abc.ABC):
         return self._fitted.feature_names
 
     def weights(self, features: Iterable[str] | None = None) -> NDArray[np.float32]:
-        """[feature, label] for these features, by default `feature_names_`. An unknown one has zeros."""
+        """The weights [feature, label] of these features, by default `feature_names_`. An unknown one has zeros."""
         fitted = self._fitted
         return linear.named_rows(
-            fitted.arrays, fitted.feature_names if features is None else features, len(fitted.labels)
+            fitted.weights, fitted.feature_names if features is None else features, len(fitted.labels)
         )
 
     @property
@@ -230,45 +191,53 @@ class Estimator(Parameters, abc.ABC):
 
     @property
     def state_features_(self) -> dict[tuple[str, Any], float]:
-        """`{(feature, label): weight}` for the weights that are not 0."""
+        """The features' weights that are not 0, as `{(feature, label): weight}`."""
         return self._fitted.state_features
 
     @property
     def transition_features_(self) -> dict[tuple[Any, Any], float]:
-        """`{(from, to): weight}` for the weights that are not 0."""
+        """The transitions' weights that are not 0, as `{(from, to): weight}`."""
         return self._fitted.transition_features
 
     def save(self, path: StrPath) -> None:
         """Writes the model file, which holds the features' names. If that fails, `path` is left as it was."""
-        self._fitted.model.save(path)
+        file.save(self._fitted.to_tree(), path)
 
     def to_bytes(self) -> bytes:
         """The content of the model file, which `load` also takes."""
-        return self._fitted.model.to_bytes()
+        return file.to_bytes(self._fitted.to_tree())
 
     @classmethod
     def load(cls: type[Self], source: ModelSource) -> Self:
         """Opens the model at a path or in bytes. Raises ModelError if it is damaged or of another class."""
-        with opening(source) as model:
-            return cls._from_model(model)
+        with opening(source, "estimator") as tree:
+            return cls.from_tree(tree)
 
     @classmethod
-    def _from_model(cls: type[Self], model: Model) -> Self:
-        fitted = Fitted(model)
-        training, outcome = model.settings["training"], model.settings["outcome"]
-        estimator = cls(**{name: training[name] for name in cls._defaults() if name in training})
-        if estimator._settings()["learner"] != training["learner"]:
+    def from_tree(cls: type[Self], tree: Tree) -> Self:
+        """The estimator of a model file. Called on `Estimator` itself, it gives one of whichever class saved it."""
+        model = EstimatorModel.from_tree(tree)
+        saver = LEARNERS.get(str(model.training.get("learner")))
+        if saver is None or not issubclass(saver, Estimator):
+            raise ModelError("the model comes from a learner that this seqlab lacks; upgrade seqlab")
+        if not issubclass(saver, cls) and cls.kind != saver.kind:
             raise ModelError(f"this model is not a {cls.__name__}; open it with seqlab.load")
-        estimator._model = fitted
-        estimator.objective_ = math.nan if outcome["objective"] is None else float(outcome["objective"])
-        estimator.converged_ = bool(outcome["converged"])
-        estimator.history_ = []
-        for name in model.settings["chosen"].keys() & cls._defaults():
-            setattr(estimator, f"{name}_", model.settings["chosen"][name])
+        chosen_class: Any = saver if issubclass(saver, cls) else cls
+        estimator: Self = chosen_class(
+            **{name: model.training[name] for name in chosen_class._defaults() if name in model.training}
+        )
+        try:
+            estimator.settings()
+        except (TypeError, OverflowError):
+            raise ValueError("its learner's settings are not valid") from None
+        estimator._model, estimator.converged_, estimator.history_ = model, model.converged, []
+        estimator.objective_ = math.nan if model.objective is None else model.objective
+        for name in model.chosen.keys() & estimator.options():
+            setattr(estimator, f"{name}_", model.chosen[name])
         return estimator
 
     @property
-    def _fitted(self) -> Fitted:
+    def _fitted(self) -> EstimatorModel:
         if self._model is None:
             raise NotFittedError(f"this {type(self).__name__} has not been fitted; call fit or load first")
         return self._model

@@ -24,11 +24,11 @@ class Gold:
         self.labels = list(dict.fromkeys(plain.values()))
         numbers = {label: number for number, label in enumerate(self.labels)}
         codes = {None: _learn.UNKNOWN, **{given: numbers[label] for given, label in plain.items()}}
-        self.codes = np.fromiter(map(codes.__getitem__, flat), np.uint32, len(flat))
-        self.num_known = int(np.count_nonzero(self.codes != _learn.UNKNOWN))
+        self.targets = np.fromiter(map(codes.__getitem__, flat), np.uint32, len(flat))
+        self.num_known = int(np.count_nonzero(self.targets != _learn.UNKNOWN))
 
     def check_sizes(self, sizes: Sequence[int]) -> None:
-        """`sizes` are the numbers of tokens in the sequences of X."""
+        """Raises DataError unless the labels fit X, whose sequences have these numbers of tokens."""
         if len(sizes) != len(self._sequences):
             raise DataError(f"X has {len(sizes):,} sequences but y has {len(self._sequences):,}")
         for index, (size, labels) in enumerate(zip(sizes, self._sequences, strict=True)):
@@ -45,7 +45,7 @@ class Gold:
             raise DataError("there is nothing to score: y has no known label")
         numbers = {label: number for number, label in enumerate(self.labels)}
         codes = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(predicted)), np.uint32)
-        return int(np.count_nonzero(codes == self.codes)) / self.num_known
+        return int(np.count_nonzero(codes == self.targets)) / self.num_known
 
     def _check_types(self, types: set[type], known: Sequence[Label]) -> None:
         kinds = {_kind(given) for given in {*types, *map(type, known)} - {type(None)}}

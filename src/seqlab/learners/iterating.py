@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, Protocol
 
 from seqlab.base.progress import progress_bar
 from seqlab.errors import DataError
-from seqlab.models.file import Arrays
+from seqlab.learners.early_stopping import EarlyStopping
+from seqlab.models.component import Arrays
 
 _log = logging.getLogger("seqlab")
 
@@ -25,7 +26,7 @@ class Outcome(NamedTuple):
 
 class Iteration(NamedTuple):
     record: dict[str, Any]
-    """For the history. It holds at least the objective."""
+    """The record for the history, which holds at least the objective."""
     converged: bool
     patience: int
     """How many iterations may pass with no better score on the dev set."""
@@ -61,12 +62,13 @@ def iterate(
     watcher: Watcher | None = None,
     warn_at_limit: bool = True,
 ) -> Outcome:
-    """`extract` and `objective` describe the solver's present weights. `started` is the `time.perf_counter()`
+    """Runs the iterations until they converge, reach their limit or stop improving on the dev set.
+
+    `extract` and `objective` describe the solver's present weights. `started` is the `time.perf_counter()`
     from which the history counts its seconds. `finish` is called after the last iteration.
     """
     history: list[dict[str, Any]] = []
-    best: Outcome | None = None
-    best_score, best_iteration, converged = -math.inf, 0, False
+    stopping, best_objective, converged = EarlyStopping(history), math.nan, False
     with progress_bar("Training", unit="passes", enabled=progress) as bar:
         while not converged and len(history) < max_iterations:
             record, converged, patience = next(iterations)
@@ -77,26 +79,18 @@ def iterate(
             if dev_score is None or not math.isfinite(record["objective"]):
                 continue
             arrays = extract()
-            score = history[-1]["dev_score"] = dev_score(arrays)
-            # A tie goes to the later weights, and a score of 0 is no reason to stop.
-            if score >= best_score:
-                best = Outcome(arrays, objective(), False, history)
-                best_score, best_iteration = score, len(history)
-            elif len(history) - best_iteration >= patience:
+            if stopping.see(arrays, dev_score(arrays)):
+                best_objective = objective()
+            elif stopping.is_exhausted(patience):
                 break
         else:
             if not converged and max_iterations and warn_at_limit and watcher is None:
                 _log.warning("Training stopped at its limit of %d iterations, before converging", max_iterations)
 
     finish()
-    if best is not None:
-        _log.info(
-            "Kept iteration %d of %d, which scored %.4f on the dev set",
-            best_iteration,
-            len(history),
-            best_score,
-        )
-        return best._replace(converged=converged and best_iteration == len(history))
+    stopping.log_choice("iteration")
+    if stopping.best:
+        return Outcome(stopping.best, best_objective, converged and stopping.best_iteration == len(history), history)
     reached = objective()
     if not math.isfinite(reached):
         raise DataError("the scores overflow; the features' values or the weights of the data are too large")

@@ -1,8 +1,8 @@
-"""A lesson as a network reads it: rows of its tables of vectors, in batches of sentences of like length."""
+"""A training set as a network reads it: rows of its tables of vectors, in batches of sentences of like length."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 from seqlab._core import features as _features
 from seqlab._core import learn as _learn
 from seqlab._core import neural as _neural
-from seqlab.document import Document
-from seqlab.learners.lesson import Lesson
-from seqlab.models.feature_sets import number_mask
-from seqlab.models.file import Arrays
+from seqlab.models.component import Arrays
+from seqlab.models.labels import LabelSet
 from seqlab.models.linear import Floats, Keys, runs
-from seqlab.models.network import Layers
+from seqlab.models.lstm_scorer import NetworkShape
 from seqlab.torch.network import Minibatch, Numbers
+from seqlab.training_set.data import Examples, TrainingSet
 
 LONGEST_SENTENCE = 1000  # tokens; a longer one is cut between spans, so that memory stays bounded
 _BATCH_TOKENS = 4096  # padding included
@@ -31,7 +30,7 @@ class VectorTable(NamedTuple):
     """The rows that training uses, after the reserved ones, and the known vectors that it leaves alone."""
 
     keys: Keys
-    """Sorted."""
+    """The keys of those rows, sorted."""
     first_values: Floats
     is_new: NDArray[np.bool_]
     is_frozen: NDArray[np.bool_]
@@ -59,12 +58,12 @@ class VectorTable(NamedTuple):
         return np.where(np.isin(keys, self.keys), reserved + np.searchsorted(self.keys, keys), otherwise)
 
     def only(self, wanted: Keys) -> VectorTable:
-        """Without those of the other vectors that are not wanted."""
+        """The table without those of its other vectors that are not wanted."""
         kept = np.isin(self.other_keys, wanted)
         return self._replace(other_keys=self.other_keys[kept], other_vectors=self.other_vectors[kept])
 
     def whole(self, trained: Floats) -> tuple[Keys, Floats]:
-        """Sorted by key, since the order of the words would tell which are in the training data."""
+        """All the keys and vectors, sorted by key. Any other order would tell which words are in the training data."""
         reserved = len(trained) - len(self.keys)
         keys = np.concatenate([self.keys, self.other_keys])
         order = np.argsort(keys)
@@ -73,47 +72,56 @@ class VectorTable(NamedTuple):
 
 
 class Inputs:
-    """known: vectors to start from, as a model file holds them."""
+    """The `Batches` of a BiLSTM. `known` are the vectors to start from, as a model file holds them."""
 
-    def __init__(self, lesson: Lesson, layers: Layers, known: Arrays) -> None:
-        self._known, self._random = known, np.random.default_rng(lesson.seed % 2**64)
+    def __init__(
+        self,
+        data: TrainingSet,
+        shape: NetworkShape,
+        known: Arrays,
+        batch_size: int,
+        word_dropout: float,
+        dropout: float,
+    ) -> None:
+        self._known, self._random, examples = known, np.random.default_rng(data.run.unsigned_seed), data.examples()
+        self._batch_size, self._word_dropout, self._feature_dropout = batch_size, word_dropout, dropout
         self.tables: dict[str, VectorTable] = {}
-        self._read_words(lesson, layers)
+        self._read_words(data, examples, shape)
         self._feature_starts = np.zeros(len(self._words) + 1, np.int64)
         self._feature_rows: Numbers = np.zeros(0, np.int32)
         self._feature_values: Floats = np.zeros(0, np.float32)
-        if layers.feature_size:
-            self._read_features(lesson.task().dataset, layers.feature_size)
-        codes = np.tile(lesson.codes, lesson.copies).astype(np.int64)
-        self._labels = np.where(codes == _learn.UNKNOWN, -1, codes)
-        self._starts, self._lengths, self._weights = _sentences(lesson, self._labels)
+        if shape.feature_size:
+            dataset = data.features.core.dataset(examples.table, examples.groups, data.run.threads)
+            self._read_features(dataset, shape.feature_size)
+        self._labels = np.where(examples.targets == _learn.UNKNOWN, -1, examples.targets.astype(np.int64))
+        self._starts, self._lengths, self._weights = _sentences(examples, data.labels, self._labels)
+        self.num_tokens, self.num_batches = int(self._lengths.sum()), len(self.buckets(np.random.default_rng(0)))
 
     def _add_table(self, kind: str, size: int, seen: Keys, public: Keys) -> VectorTable:
         table = self.tables[kind] = VectorTable.of(kind, size, seen, public, self._known, self._random)
         return table
 
-    def _read_words(self, lesson: Lesson, layers: Layers) -> None:
-        self._words, written, folded, self._character_starts, characters, kinds = _neural.spell(
-            lesson.table(), number_mask(lesson.features.as_model())
-        )
+    def _read_words(self, data: TrainingSet, examples: Examples, shape: NetworkShape) -> None:
+        spelled = _neural.spell(examples.table, data.features.number_mask)
+        self._words, written, folded, self._character_starts, characters, kinds = spelled
         # Each word with each group that it stands in.
-        pairs = np.unique(self._words << 32 | np.tile(lesson.groups, lesson.copies))
+        pairs = np.unique(self._words << 32 | examples.groups)
         seen, groups = pairs >> 32, pairs & 0xFFFFFFFF
 
         keys = np.where(np.isin(written, self._known.get("word_keys", _NO_KEYS)), written, folded)
-        words = self._add_table("word", layers.word_size, keys, _features.public_keys(keys[seen], groups))
+        words = self._add_table("word", shape.word_size, keys, _features.public_keys(keys[seen], groups))
         self._word_rows = words.rows(keys, _UNKNOWN_WORD)[self._words]
         # A rare word with no vector yet often stands in for the unknown words that tagging will meet.
         counts = np.bincount(self._word_rows, minlength=len(words.is_new))
-        self._chance_unknown = words.is_new / (1.0 + counts / lesson.copies)
+        self._chance_unknown = words.is_new / (1.0 + counts / (len(self._words) // data.corpus.num_tokens))
         self.num_keys = len(np.unique(keys))
         self.num_private_keys = self.num_keys - len(words.keys)
 
         self._character_rows: Numbers = kinds
-        if layers.characters != "none":
+        if shape.characters != "none":
             places, sizes = _lists(self._character_starts, seen)
             public = _features.public_keys(characters[places], groups.repeat(sizes))
-            table = self._add_table("character", layers.character_size, characters, public)
+            table = self._add_table("character", shape.character_size, characters, public)
             self._character_rows = table.rows(characters, kinds)
 
     def _read_features(self, dataset: _features.Dataset, size: int) -> None:
@@ -127,12 +135,8 @@ class Inputs:
         self.num_private_keys += dataset.num_private_keys
 
     @property
-    def num_tokens(self) -> int:
-        return int(self._lengths.sum())
-
-    @property
     def frozen(self) -> Arrays:
-        """By the name of a table of vectors, which of its rows must stay as they are, if any must."""
+        """The rows that must stay as they are, for each table of vectors that has any."""
         return {f"{kind}_vectors": table.is_frozen for kind, table in self.tables.items() if table.is_frozen.any()}
 
     def content(self) -> list[NDArray[Any]]:
@@ -140,21 +144,20 @@ class Inputs:
         arrays = [value for value in vars(self).values() if isinstance(value, np.ndarray)]
         return arrays + [array for table in self.tables.values() for array in (table.keys, table.is_frozen)]
 
-    def buckets(self, size: int, random: np.random.Generator) -> list[Numbers]:
+    def buckets(self, random: np.random.Generator) -> list[Numbers]:
         """The sentences of each batch of an epoch. The number of batches is the same in every epoch."""
         order = np.argsort(self._lengths + random.random(len(self._lengths)))
         buckets, start = [], 0
         while start < len(order):
-            widths = self._lengths[order[start : start + size]]
+            widths = self._lengths[order[start : start + self._batch_size]]
             count = max(1, int((widths * np.arange(1, len(widths) + 1) <= _BATCH_TOKENS).sum()))
             buckets.append(order[start : start + count])
             start += count
         return [buckets[at] for at in random.permutation(len(buckets))]
 
-    def batches(
-        self, size: int, random: np.random.Generator, word_dropout: float = 0.0, feature_dropout: float = 0.0
-    ) -> Iterator[Minibatch]:
-        for sentences in self.buckets(size, random):
+    def batches(self, random: np.random.Generator) -> Iterator[Minibatch]:
+        word_dropout, feature_dropout = self._word_dropout, self._feature_dropout
+        for sentences in self.buckets(random):
             lengths = self._lengths[sentences]
             tokens = runs(self._starts[sentences], lengths)
             rows = self._word_rows[tokens]
@@ -179,14 +182,14 @@ class Inputs:
             )
 
 
-def word_keys(documents: Iterable[Document], lesson: Lesson) -> Keys:
-    """All under which a network may look up the vectors of these documents' words."""
+def word_keys(data: TrainingSet) -> Keys:
+    """All the keys under which a network may look up the vectors of the dev set's words."""
     keys: list[Keys] = []
-    for document in documents:
-        bounds, ends, _, _ = document.tokens or lesson.tokenizer.split(document.text)
+    for document in data.dev or ():
+        bounds, ends, _, _ = document.tokens or data.tokenizer.split(document.text)
         table = _features.Table(document.text, bounds, ends, (), True)
         table.normalize_words()
-        keys += _neural.spell(table, number_mask(lesson.features.as_model()))[1:3]
+        keys += _neural.spell(table, data.features.number_mask)[1:3]
     return np.concatenate(keys)
 
 
@@ -196,11 +199,11 @@ def _lists(starts: Numbers, chosen: Numbers) -> tuple[Numbers, Numbers]:
     return runs(starts[chosen], sizes), sizes
 
 
-def _sentences(lesson: Lesson, labels: Numbers) -> tuple[Numbers, Numbers, Floats]:
+def _sentences(examples: Examples, label_set: LabelSet, labels: Numbers) -> tuple[Numbers, Numbers, Floats]:
     """The start, length and weight of each sentence that counts."""
-    sizes = np.tile(lesson.corpus.sentence_sizes, lesson.copies)
-    ends = sizes.cumsum()
-    _, may_start, may_end = lesson.labels.core.allowed()
+    ends = examples.table.sentence_ends.astype(np.intp)
+    sizes = np.diff(ends, prepend=0)
+    _, may_start, may_end = label_set.core.allowed()
     between = 1 + np.flatnonzero(np.append(may_end, True)[labels[:-1]] & np.append(may_start, True)[labels[1:]])
     wanted = [
         cut
@@ -209,7 +212,7 @@ def _sentences(lesson: Lesson, labels: Numbers) -> tuple[Numbers, Numbers, Float
     ]
     cut_ends = np.union1d(ends, np.append(between, ends[-1])[np.searchsorted(between, wanted)])
     lengths = np.diff(cut_ends, prepend=0)
-    given = np.ones(len(ends)) if lesson.sentence_weights is None else np.tile(lesson.sentence_weights, lesson.copies)
+    given = np.ones(len(ends)) if examples.weights is None else examples.weights
     weights = given[np.searchsorted(ends, cut_ends)]
     kept = weights > 0
     # Only their ratios count, so that the size of a step does not depend on them.

@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 import functools
-import operator
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import ssvm as _ssvm
-from seqlab.base.batching import checked_threads
 from seqlab.learners.calibration import fit_scale, held_out_sentences
-from seqlab.learners.checks import check_choice, check_counts, check_not_negative, check_positive
 from seqlab.learners.costs import Costs, cost_matrix, plain_costs
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.iterating import Iteration, converge, iterate
-from seqlab.learners.problem import make_problem
-from seqlab.learners.task import Task
-from seqlab.models.file import Arrays
+from seqlab.learners.linear_problem import LinearProblem, SolverOptions
+from seqlab.learners.options import choice, count, number, option
+from seqlab.models.component import Arrays
 from seqlab.models.linear import scaled
+from seqlab.training_set.recipe import RunOptions
+
+if TYPE_CHECKING:
+    from seqlab.training_set.data import TrainingSet
 
 SOLVERS = ("auto", "dual-ascent", "one-slack")
 _EXACT_TOLERANCE = 0.02
-_BUILT_IN_TOLERANCE = 0.7
+_QUICK_TOLERANCE = 0.7
 _C_TIMES_SQUARED_NORM = 4.0  # for each sentence
 _FEW_LABELS = 16  # a row for these is one vector, and costs no more than a list
 _ROUGHER = 1.25  # the gap of the run that calibrates; a much rougher model would misjudge the scale
@@ -33,152 +35,136 @@ _MUCH_DATA = 100_000  # tokens
 _ROUNDING = 5e-7
 _STALL = 20  # iterations in which dual ascent must halve the gap
 _LONG = 500  # tokens a sentence. Dual ascent moves a whole sentence's mistakes as one, and so slows down on long ones.
-_NEGLIGIBLE = 0.001
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class SSVM(Estimator):
     """Minimises |w|^2 / 2 + c / n times the sum of the n sequences' hinge losses, as SVM^hmm does.
-
-    c: by default 4 n divided by the typical squared norm of a token's features. `c_` holds the value that was used.
-    solver: "dual-ascent", or "one-slack", SVM^hmm's cutting-plane method. "auto" is the first, unless it stalls
-        or the sequences average over 500 tokens.
-    tolerance: training stops once the duality gap is at most this fraction of the objective. The default is
-        0.02, or up to 0.7 with the built-in features, whose accuracy gains nothing from going further.
-    epsilon: training stops once the gap is at most c * epsilon, so it is in wrong tokens a sequence, as in
-        SVM^hmm. It replaces the default tolerance.
-    min_count, all_pairs: which features get weights, as in `CRF`.
-    costs: what each mistake costs, by default 1. Either `{(gold, predicted): cost}` or `{gold: {predicted:
-        cost}}`, with labels, types of span or "*", or a matrix [gold, predicted] in the model's label order.
 
     `train` scales the weights so that they give probabilities. `fit` does not.
     """
 
-    c_: float
+    kind = "ssvm"
+    penalty = "c"
+
+    c: float | None = number(
+        None,
+        "C, as in SVM^hmm. By default it is 4 n divided by the typical squared norm of a token's features.",
+        above_zero=True,
+    )
+    solver: str = choice(
+        "auto",
+        'The solver "one-slack" is the cutting-plane method of SVM^hmm. "auto" is "dual-ascent", unless that stalls or '
+        "the sequences average over 500 tokens.",
+        SOLVERS,
+    )
+    tolerance: float | None = number(
+        None,
+        "Training stops once the duality gap is at most this fraction of the objective. "
+        "The default is 0.02, or up to 0.7 with the built-in features, which gain nothing from going further.",
+    )
+    epsilon: float | None = number(
+        None,
+        "Training stops once the gap is at most c * epsilon. So it is in wrong tokens a sequence, as in SVM^hmm. "
+        "It replaces the default tolerance.",
+        above_zero=True,
+    )
+    max_iterations: int = count(1000, "Training stops here, converged or not.")
+    costs: Costs | None = option(
+        None,
+        'What each mistake costs, by labels, types of span or "*"; the default is 1. Give `{(gold, predicted): cost}`, '
+        "`{gold: {predicted: cost}}` or a matrix [gold, predicted] in the model's label order.",
+        "GOLD/PREDICTED=X",
+        lambda _, costs: plain_costs(costs),
+    )
+
+    c_: float = field(init=False)
     """The C that training used."""
 
-    def __init__(
-        self,
-        *,
-        c: float | None = None,
-        solver: str = "auto",
-        tolerance: float | None = None,
-        epsilon: float | None = None,
-        max_iterations: int = 1000,
-        min_count: int = 1,
-        all_pairs: bool | None = None,
-        costs: Costs | None = None,
-    ) -> None:
-        self.c = c
-        self.solver = solver
-        self.tolerance = tolerance
-        self.epsilon = epsilon
-        self.max_iterations = max_iterations
-        self.min_count = min_count
-        self.all_pairs = all_pairs
-        self.costs = costs
+    @property
+    def has_path(self) -> bool:
+        return self.solver != "one-slack"
 
-    def _check(self) -> None:
-        check_positive(c=self.c, epsilon=self.epsilon)
-        check_not_negative(tolerance=self.tolerance or 0)
-        check_choice("solver", self.solver, SOLVERS)
-        check_counts(max_iterations=self.max_iterations, min_count=self.min_count)
-        plain_costs(self.costs)
-
-    def _settings(self) -> dict[str, Any]:
-        numbers = {"c": self.c, "tolerance": self.tolerance, "epsilon": self.epsilon}
-        return {
-            "learner": "ssvm",
-            **{name: None if value is None else float(value) for name, value in numbers.items()},
-            "solver": self.solver,
-            "max_iterations": int(self.max_iterations),
-            "min_count": int(self.min_count),
-            "all_pairs": None if self.all_pairs is None else bool(self.all_pairs),
-            "costs": plain_costs(self.costs),
-        }
-
-    def _chosen(self) -> dict[str, Any]:
+    def chosen(self) -> dict[str, Any]:
         return {"c": self.c_}
 
-    def _solve(self, task: Task, *, threads: int, seed: int, progress: bool) -> Arrays:
-        self._check()
+    def usual_penalty(self, data: TrainingSet) -> float:
+        return self.c or float(f"{_usual_c(self.problem_of(data)):.2g}")
+
+    def quick_options(self, problem: LinearProblem) -> SolverOptions:
+        # The first iterations are far from telling many labels apart, and on little data more cost nothing.
+        difficulty = max(1, len(problem.labels.names) / _FEW_LABELS, _MUCH_DATA / problem.dataset.num_tokens)
+        tolerance = max(_EXACT_TOLERANCE, _QUICK_TOLERANCE / max(difficulty, 4 * self._cuts_planes(problem)))
+        return SolverOptions(tolerance=tolerance, negligible=0.001)
+
+    def solve(self, problem: LinearProblem, options: SolverOptions, run: RunOptions) -> Arrays:
         started = time.perf_counter()
-        task.refuse_unknown_labels(type(self).__name__)
-        squared_norm = task.dataset.squared_norm + 1  # and a transition
-        usual_c = _C_TIMES_SQUARED_NORM * task.dataset.num_sentences / squared_norm
-        self.c_ = usual_c if self.c is None else float(self.c)
-        trainer, bounds = self._trainer(task, threads, seed), self._bounds(task)
-        norm = self._calibrate(trainer, task, bounds) if task.calibrates else None
-        trainer.admit(bounds)
+        problem.refuse_unknown_labels(type(self).__name__)
+        self.c_ = _usual_c(problem) if self.c is None else float(self.c)
+        trainer = self._trainer(problem, options, run)
+        norm = self._calibrate(trainer, problem, options) if options.calibration else None
+        trainer.admit(self._bounds(problem))
 
         def extract() -> Arrays:
-            scale = 1.0 if norm is None else norm / (trainer.norm() or 1)
-            return scaled(trainer.extract(_NEGLIGIBLE if task.built_in else 0), scale)
+            return scaled(trainer.extract(options.negligible), 1.0 if norm is None else norm / (trainer.norm() or 1))
 
         arrays, self.objective_, self.converged_, self.history_ = iterate(
-            self._iterations(trainer, task),
+            self._iterations(trainer, problem, options),
             extract=extract,
             objective=trainer.primal,
             max_iterations=self.max_iterations,
-            dev_score=task.dev_score,
-            progress=progress,
+            dev_score=options.dev_score,
+            progress=run.progress,
             started=started,
         )
         return arrays
 
-    def _cuts_planes(self, task: Task) -> bool:
+    def solve_path(
+        self, problem: LinearProblem, options: SolverOptions, values: Sequence[float], seed: int
+    ) -> Iterator[tuple[float, Arrays]]:
+        """The weights are not calibrated. A dual point stays feasible as C rises."""
+        trainer = self._trainer(problem, options, RunOptions(seed=seed))
+        for place, self.c_ in enumerate(sorted(values)):
+            trainer.admit(self._bounds(problem))
+            if place == 0:  # `solve` starts from the run that calibrates
+                converge(self._iterations(trainer, problem, options, _ROUGHER), self.max_iterations)
+            converge(self._iterations(trainer, problem, options), self.max_iterations)
+            yield self.c_, trainer.extract(options.negligible)
+
+    def _cuts_planes(self, problem: LinearProblem) -> bool:
         """Whether training starts with the one-slack solver."""
-        is_long = task.dataset.num_tokens > _LONG * task.dataset.num_sentences
+        is_long = problem.dataset.num_tokens > _LONG * problem.dataset.num_sentences
         return self.solver == "one-slack" or (self.solver == "auto" and is_long)
 
-    def _trainer(self, task: Task, threads: int, seed: int) -> _ssvm.SsvmTrainer:
-        all_pairs = True if self.all_pairs is None and len(task.labels.names) <= _FEW_LABELS else self.all_pairs
-        return _ssvm.SsvmTrainer(
-            make_problem(task, self.min_count, all_pairs),
-            cost_matrix(self.costs, task.labels),
-            self._cuts_planes(task),
-            operator.index(seed) % 2**64,
-            checked_threads(threads),
-        )
+    def _trainer(self, problem: LinearProblem, options: SolverOptions, run: RunOptions) -> _ssvm.SsvmTrainer:
+        dense_from = 1 if len(problem.labels.names) <= _FEW_LABELS else options.dense_from
+        core, costs = problem.core(self.min_count, self.all_pairs, dense_from), cost_matrix(self.costs, problem.labels)
+        return _ssvm.SsvmTrainer(core, costs, self._cuts_planes(problem), run.unsigned_seed, run.threads)
 
-    def _bounds(self, task: Task) -> NDArray[np.float64]:
+    def _bounds(self, problem: LinearProblem) -> NDArray[np.float64]:
         """Each sentence's share of C."""
-        return task.weights.astype(np.float64) * (self.c_ / task.dataset.num_sentences)
+        return problem.weights.astype(np.float64) * (self.c_ / problem.dataset.num_sentences)
 
-    def _path(self, task: Task, values: Sequence[float], seed: int) -> Iterator[tuple[float, Arrays]]:
-        """Uncalibrated weights for each of these values of C. A dual point stays feasible as C rises."""
-        trainer = self._trainer(task, 1, seed)
-        for number, self.c_ in enumerate(sorted(values)):
-            trainer.admit(self._bounds(task))
-            if number == 0:  # `_solve` starts from the run that calibrates
-                converge(self._iterations(trainer, task, _ROUGHER), self.max_iterations)
-            converge(self._iterations(trainer, task), self.max_iterations)
-            yield self.c_, trainer.extract(_NEGLIGIBLE if task.built_in else 0)
-
-    def _calibrate(self, trainer: _ssvm.SsvmTrainer, task: Task, bounds: NDArray[np.float64]) -> float:
+    def _calibrate(self, trainer: _ssvm.SsvmTrainer, problem: LinearProblem, options: SolverOptions) -> float:
         """The norm at which weights give probabilities, on sentences that they were trained without.
 
         The real run goes on from those weights, whose margins then grow with their norm.
         """
-        held_out = held_out_sentences(bounds)
-        without = bounds.copy()
-        without[held_out] = 0
-        trainer.admit(without)
-        converge(self._iterations(trainer, task, _ROUGHER), self.max_iterations)
-        return fit_scale(functools.partial(trainer.judge, task.labels.core), held_out) * trainer.norm()
+        held_out = held_out_sentences(bounds := self._bounds(problem))
+        bounds[held_out] = 0
+        trainer.admit(bounds)
+        converge(self._iterations(trainer, problem, options, _ROUGHER), self.max_iterations)
+        return fit_scale(functools.partial(trainer.judge, problem.labels.core), held_out) * trainer.norm()
 
-    def _usual_tolerance(self, task: Task) -> float:
-        if not task.built_in:
-            return _EXACT_TOLERANCE
-        # The first iterations are far from telling many labels apart, and on little data more cost nothing.
-        difficulty = max(1, len(task.labels.names) / _FEW_LABELS, _MUCH_DATA / task.dataset.num_tokens)
-        return max(_EXACT_TOLERANCE, _BUILT_IN_TOLERANCE / max(difficulty, 4 * self._cuts_planes(task)))
-
-    def _iterations(self, trainer: _ssvm.SsvmTrainer, task: Task, leeway: float = 1) -> Iterator[Iteration]:
-        tolerance = self._usual_tolerance(task) if self.tolerance is None and self.epsilon is None else self.tolerance
+    def _iterations(
+        self, trainer: _ssvm.SsvmTrainer, problem: LinearProblem, options: SolverOptions, leeway: float = 1
+    ) -> Iterator[Iteration]:
+        is_open = self.tolerance is None and self.epsilon is None
+        tolerance = options.tolerance or _EXACT_TOLERANCE if is_open else self.tolerance
         # Below this, hinges are lost in the rounding of float32 scores.
         epsilon = max(self.epsilon or 0, _ROUNDING if tolerance else 0)
         gaps: list[float] = []
-        may_change = self.solver == "auto" and not self._cuts_planes(task)
+        may_change = self.solver == "auto" and not self._cuts_planes(problem)
         while True:
             primal, dual = trainer.step()
             gaps.append(gap := primal - dual)
@@ -188,3 +174,8 @@ class SSVM(Estimator):
             if may_change and len(gaps) > 2 * _STALL and gap > gaps[-_STALL] / 2:
                 trainer.cut_planes(0)
                 may_change = False
+
+
+def _usual_c(problem: LinearProblem) -> float:
+    squared_norm = problem.dataset.squared_norm + 1  # a transition adds 1
+    return _C_TIMES_SQUARED_NORM * problem.dataset.num_sentences / squared_norm

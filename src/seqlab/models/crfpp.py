@@ -11,7 +11,7 @@ from seqlab.errors import DataError, ModelError
 from seqlab.template import Template
 
 if TYPE_CHECKING:
-    from seqlab.models.file import Model
+    from seqlab.models.tagger_model import TaggerModel
 
 BYTES = "latin-1"
 """The encoding that makes a character of each byte. CRF++ compares bytes, whatever they spell."""
@@ -45,28 +45,26 @@ def open_model(content: memoryview, encoding: str) -> Opened:
     return Opened(model, template, [line.head.encode(encoding) for line in template.transition_lines])
 
 
-def as_model(content: memoryview) -> Model:
-    """The model of a `Tagger`."""
+def as_model(content: memoryview) -> TaggerModel:
     import numpy as np
 
-    from seqlab.models.file import Model, named
-    from seqlab.models.labels import GIVEN
+    from seqlab.models.feature_sets import TemplateFeatures
+    from seqlab.models.labels import GIVEN, LabelSet
+    from seqlab.models.linear_scorer import linear_layer
+    from seqlab.models.tagger_model import TaggerModel
     from seqlab.text.tokenizer import Tokenizer
 
     model, template, transition_lines = open_model(content, "utf-8")
-    arrays, size = model.arrays(transition_lines, bool(template.edge_lines)), len(model.labels)
-    for keys, weights, width in (("dense_keys", "dense", size), ("edge_keys", "edges", size * size)):
+    arrays, size = model.arrays(transition_lines, bool(template.transition_feature_lines)), len(model.labels)
+    for keys, weights, width in (
+        ("dense_keys", "dense", size),
+        ("transition_feature_keys", "transition_features", size * size),
+    ):
         order = np.argsort(arrays[keys])
         arrays[keys], arrays[weights] = arrays[keys][order], arrays[weights].reshape(-1, width)[order].ravel()
-    settings = {
-        "kind": "tagger",
-        "labels": _decoded(model.labels, "utf-8"),
-        "scheme": GIVEN,
-        "tokenizer": Tokenizer().to_dict(),
-        "features": template.settings(mask_numbers=False),
-        "training": {"learner": "crf", "origin": "CRF++", "keep_rare": True},
-    }
-    return Model(settings, named("linear", arrays) | {"tokenizer.unbroken": np.zeros(0, np.uint64)})
+    labels = LabelSet(_decoded(model.labels, "utf-8"), GIVEN)
+    features = TemplateFeatures(template=str(template), mask_numbers=False)
+    return TaggerModel(Tokenizer(), [linear_layer(labels, features, arrays, {"learner": "crf", "origin": "CRF++"})])
 
 
 def _decoded(strings: list[bytes], encoding: str) -> list[str]:

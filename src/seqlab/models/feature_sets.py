@@ -1,18 +1,23 @@
-"""From a model's description of its features to the core's object for them."""
+"""The features that a model reads, each spelled out, so that a change of defaults changes no saved model."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqlab._core import features as _features
 from seqlab._core import stages as _stages
-from seqlab._core import tagger as _tagger
-from seqlab.models.file import Model
-from seqlab.models.nesting import stacked_models
+from seqlab.base.registry import Registry
+from seqlab.models.component import Arrays, Component, vectors_named
+from seqlab.models.tagger_model import Columns, Scorer, TaggerModel
 
-# In the order of WordKind, from 1, and of View and Mark in src/cpp/features.
+if TYPE_CHECKING:
+    from seqlab.template import Template
+
+# These are in the order of WordKind, from 1, and of View and Mark in src/cpp/features.
 WORD_KINDS = ("word", "lower", "prefix", "suffix", "ngram", "shape", "short_shape", "length", "orthography")
 PLACES = ("sentence_length", "sentence_place", "token_place")
 FIELDS = ("field", "field_place", "echo")
@@ -24,52 +29,171 @@ VIEWS = (
     *(f"model{number}" for number in range(1, _stages.MAX_STACKED_MODELS + 1)),
     *("pattern", *FIELDS, "pattern_before", "pattern_after", "one_case", *RUNS),
 )
-TABLE_ARRAYS = ("keys", "entries", "starts", "codes", "values")
-SHARED_NUMBERS = "numbers.shared"
-TERM_ARRAYS = ("keys", "types", "concepts", "longest")
+_STAGES = {
+    ("section",): _stages.sections,
+    PLACES: _stages.places,
+    FIELDS: _stages.fields,
+    ("one_case",): _stages.one_case,
+    RUNS: _stages.letter_runs,
+}
+_TABLE_ARRAYS = ("keys", "entries", "starts", "codes", "values")
+_TERM_ARRAYS = ("keys", "types", "concepts", "longest")
+
+Conjunction = list[tuple[str, int]]
+"""The columns that one feature reads, each with its offset."""
 
 
-def number_mask(model: Model) -> _features.NumberMask:
-    shared = model.tensors.get(SHARED_NUMBERS, np.zeros(0, np.uint64))
-    return _features.NumberMask(model.settings["features"]["mask_numbers"], shared)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FeatureSet(Component):
+    """The built-in features or a template's."""
+
+    kinds = Registry("feature set", {"text": f"{__name__}:TextFeatures", "template": f"{__name__}:TemplateFeatures"})
+
+    mask_numbers: bool
+    """Whether a long number counts only by its length."""
+    shared_numbers: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+    """The keys of the long numbers that passed the privacy rule, and so are not masked."""
+
+    @property
+    def number_mask(self) -> _features.NumberMask:
+        return _features.NumberMask(self.mask_numbers, self.shared_numbers)
+
+    @functools.cached_property
+    def core(self) -> _features.FeatureSet:
+        raise NotImplementedError
+
+    @property
+    def reads(self) -> Columns:
+        raise NotImplementedError
+
+    @property
+    def inner_models(self) -> Sequence[TaggerModel]:
+        return ()
+
+    def rule_names(self) -> list[str]:
+        """A name for each rule that makes features, in the core's order."""
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, str]:
+        raise NotImplementedError
 
 
-def feature_set(model: Model, open_tagger: Callable[[Model], _tagger.Tagger]) -> _features.FeatureSet:
-    """`open_tagger` opens the models whose labels this one reads."""
-    settings, tensors = model.settings["features"], model.tensors
-    if settings["kind"] == "template":
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TextFeatures(FeatureSet):
+    kind = "text"
+
+    words: list[tuple[str, int, int]]
+    """The kind, size and reach of each rule that reads one word."""
+    conjunctions: list[Conjunction]
+    columns: int = 0
+    """The number of further token columns that they read."""
+    patterns: list[tuple[str, str]] = field(default_factory=list)
+    tables: dict[str, Arrays] = field(default_factory=dict)
+    """The tables of words, such as "clusters"."""
+    reaches: list[tuple[str, int]] = field(default_factory=list)
+    """The name of each of those tables in order, with how many tokens away it is seen."""
+    terms: Arrays = field(default_factory=dict)
+    term_counts: list[int] = field(default_factory=list)
+    """The number of terms in each term list."""
+    models: list[TaggerModel] = field(default_factory=list)
+    """The models whose labels are further columns."""
+
+    def __post_init__(self) -> None:
+        counts = [self.columns, *(count for rule in (*self.words, *self.reaches) for count in rule[1:])]
+        counts += [abs(offset) for parts in self.conjunctions for _, offset in parts]
+        if not all(0 <= int(count) < 256 for count in counts) or dict(self.reaches).keys() != self.tables.keys():
+            raise ValueError("its features are out of range")
+        if any(part["keys"].dtype != np.uint64 for part in (*self.tables.values(), self.terms) if "keys" in part):
+            raise ValueError("the keys of its words or terms are not 64-bit whole numbers")
+
+    @functools.cached_property
+    def core(self) -> _features.FeatureSet:
+        layers = [model.layer for model in self.models]
+        stages = [layer.core.as_stage(layer.labels.names, number) for number, layer in enumerate(layers)]
+        if self.terms:
+            stages.append(_stages.terms(*vectors_named(self.terms, _TERM_ARRAYS)))
+        stages += [make() for written, make in _STAGES.items() if not self._views().keys().isdisjoint(written)]
+        if self.patterns:
+            from seqlab.patterns import parse_all
+
+            named = parse_all(self.patterns)
+            stages.append(_stages.patterns([(_features.hash_text(name), steps) for name, steps in named]))
+        return _features.TextFeatures(
+            [(WORD_KINDS.index(kind) + 1, size, reach) for kind, size, reach in self.words],
+            [
+                _stages.WordTable(_features.hash_text(name), reach, *vectors_named(self.tables[name], _TABLE_ARRAYS))
+                for name, reach in self.reaches
+            ],
+            [[(VIEWS.index(view), offset) for view, offset in parts] for parts in self.conjunctions],
+            stages,
+            self.number_mask,
+        )
+
+    def _views(self) -> dict[str, None]:
+        return dict.fromkeys(view for parts in self.conjunctions for view, _ in parts)
+
+    @property
+    def reads(self) -> Columns:
+        return Columns(self.columns)
+
+    @property
+    def inner_models(self) -> Sequence[TaggerModel]:
+        return self.models
+
+    def rule_names(self) -> list[str]:
+        return [
+            *(f"{kind}{size or ''}" for kind, size, _ in self.words),
+            *(name for name, _ in self.reaches),
+            *(" ".join(view + f"[{at:+}]" * bool(at) for view, at in parts) for parts in self.conjunctions),
+        ]
+
+    def describe(self) -> dict[str, str]:
+        return {
+            "Of a word": ", ".join(dict.fromkeys([*(kind for kind, _, _ in self.words), *dict(self.reaches)])),
+            "Combined": ", ".join(self._views()),
+            "Term lists": ", ".join(f"{count:,} terms" for count in self.term_counts),
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TemplateFeatures(FeatureSet):
+    kind = "template"
+
+    template: str
+    """The template's lines, without its comments."""
+
+    @functools.cached_property
+    def parsed(self) -> "Template":
         from seqlab.template import Template
 
-        return Template(settings["template"]).core(mask_numbers=number_mask(model))
-    if settings["kind"] != "text":
-        raise ValueError("its features are of an unknown kind")
+        return Template(self.template, name="the model's template")
 
-    read = {view for parts in settings["conjunctions"] for view, _ in parts}
-    stages = [open_tagger(inner).as_stage(number) for number, inner in enumerate(stacked_models(model))]
-    if settings["terms"]:
-        stages.append(_stages.terms(*(tensors[f"terms.{array}"] for array in TERM_ARRAYS)))
-    if "section" in read:
-        stages.append(_stages.sections())
-    if read.intersection(PLACES):
-        stages.append(_stages.places())
-    if read.intersection(FIELDS):
-        stages.append(_stages.fields())
-    if "one_case" in read:
-        stages.append(_stages.one_case())
-    if read.intersection(RUNS):
-        stages.append(_stages.letter_runs())
-    if settings.get("patterns"):
-        from seqlab.patterns import parse_all
+    @functools.cached_property
+    def core(self) -> _features.FeatureSet:
+        return self.parsed.core(mask_numbers=self.number_mask)
 
-        named = parse_all(settings["patterns"])
-        stages.append(_stages.patterns([(_features.hash_text(name), steps) for name, steps in named]))
-    return _features.TextFeatures(
-        [(WORD_KINDS.index(kind) + 1, size, reach) for kind, size, reach in settings["words"]],
-        [
-            _stages.WordTable(_features.hash_text(name), reach, *(tensors[f"{name}.{array}"] for array in TABLE_ARRAYS))
-            for name, reach in settings["tables"]
-        ],
-        [[(VIEWS.index(view), offset) for view, offset in parts] for parts in settings["conjunctions"]],
-        stages,
-        number_mask(model),
-    )
+    @property
+    def reads(self) -> Columns:
+        return Columns(self.parsed.num_columns, are_needed=True, normalizes_words=False)
+
+    def rule_names(self) -> list[str]:
+        return [line for line in self.template.split("\n") if line.startswith("U")]
+
+    def describe(self) -> dict[str, str]:
+        return {"Template": " ".join(self.template.split())}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FeatureScorer(Scorer):
+    """A scorer that reads a feature set. Further training takes the features over."""
+
+    features: FeatureSet
+    weights: Arrays
+
+    @property
+    def columns(self) -> Columns:
+        return self.features.reads
+
+    @property
+    def inner_models(self) -> Sequence[TaggerModel]:
+        return self.features.inner_models

@@ -1,121 +1,94 @@
-"""The model file: safetensors, with all settings as JSON under one metadata key. See docs/models.md."""
+"""The model file: safetensors, whose metadata holds a tree of JSON values that names the tensors.
+
+It knows no component. docs/models.md describes the format.
+"""
 
 from __future__ import annotations
 
-import contextlib
 import json
-import os
 import zlib
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seqlab.base.file_writing import replacing
 from seqlab.base.paths import StrPath
-from seqlab.base.printing import printable
-from seqlab.errors import DataError, ModelError
+from seqlab.errors import ModelError
+from seqlab.models.component import Arrays, Tree
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "seqlab"
+_TENSOR = "$tensor"
 _MAX_HEADER = 1 << 26
-_DTYPES = {
+_DTYPES = {"BOOL": "?"} | {
     f"{letter}{bits}": f"<{letter.lower()}{bits // 8}"
     for letter in "UIF"
     for bits in (8, 16, 32, 64)
     if (letter, bits) != ("F", 8)
 }
 
-Arrays = dict[str, NDArray[Any]]
-ModelSource = StrPath | bytes | bytearray | memoryview
+
+def split(tree: Tree) -> tuple[Tree, Arrays]:
+    """The tree with a reference in place of each array, and the arrays by their paths in it."""
+    tensors: Arrays = {}
+
+    def without_arrays(value: Any, path: str) -> Any:
+        if isinstance(value, np.ndarray):
+            tensors[path[1:]] = np.ascontiguousarray(value)
+            return {_TENSOR: path[1:]}
+        if isinstance(value, dict):
+            return {name: without_arrays(item, f"{path}/{name}") for name, item in value.items()}
+        if isinstance(value, list):
+            return [without_arrays(item, f"{path}/{at}") for at, item in enumerate(value)]
+        return value
+
+    return without_arrays(tree, ""), tensors
 
 
-class Model(NamedTuple):
-    """All that a model file holds. Tensors are named `component.array`."""
-
-    settings: dict[str, Any]
-    tensors: Arrays
-
-    def component(self, name: str) -> Arrays:
-        prefix = f"{name}."
-        return {key.removeprefix(prefix): array for key, array in self.tensors.items() if key.startswith(prefix)}
-
-    def to_bytes(self) -> bytes:
-        import safetensors.numpy
-
-        header = {"format": FORMAT_VERSION, "checksum": self._checksum(), **self.settings}
-        return safetensors.numpy.save(self.tensors, {_KEY: json.dumps(header, sort_keys=True)})
-
-    def save(self, path: StrPath) -> None:
-        content = self.to_bytes()
-        with replacing(path) as stream:
-            stream.write(content)
-
-    def _checksum(self) -> str:
-        shapes = {name: [array.dtype.str, array.shape] for name, array in self.tensors.items()}
-        checksum = zlib.crc32(json.dumps([self.settings, shapes], sort_keys=True).encode())
-        for name in sorted(self.tensors):
-            checksum = zlib.crc32(np.ascontiguousarray(self.tensors[name]).data, checksum)
-        return f"{checksum:08x}"
+def _joined(value: Any, tensors: Arrays) -> Any:
+    """The inverse of `split`. Each tensor serves once, so that a small file cannot stand for a huge model."""
+    if isinstance(value, dict):
+        if isinstance(path := value.get(_TENSOR), str):
+            return tensors.pop(path)
+        return {name: _joined(item, tensors) for name, item in value.items()}
+    return [_joined(item, tensors) for item in value] if isinstance(value, list) else value
 
 
-def named(component: str, arrays: Arrays) -> Arrays:
-    """The inverse of `Model.component`."""
-    return {f"{component}.{name}": array for name, array in arrays.items()}
+def to_bytes(tree: Tree) -> bytes:
+    import safetensors.numpy
+
+    settings, tensors = split(tree)
+    header = {"format": FORMAT_VERSION, "checksum": _checksum(settings, tensors), **settings}
+    return safetensors.numpy.save(tensors, {_KEY: json.dumps(header, sort_keys=True)})
 
 
-@contextlib.contextmanager
-def opening(source: ModelSource, *, checkpoint: bool = False) -> Iterator[Model]:
-    """Yields the model at a path or in bytes. What the block finds wrong in it becomes a ModelError."""
-    if isinstance(source, bytes | bytearray | memoryview):
-        name, content = "the given bytes", memoryview(bytes(source))
-    else:
-        name, content = printable(os.fsdecode(source)), _read(source)
-    try:
-        model = _foreign(content) or _parse(content)
-        if checkpoint != (model.settings["kind"] == "checkpoint"):
-            raise ModelError(
-                "this is a model, not a checkpoint; choose another name for the checkpoint"
-                if checkpoint
-                else "this is the checkpoint of a training, not a model; repeat the training to finish it"
-            )
-        if not checkpoint and any(array.ndim != 1 and "lstm." not in key for key, array in model.tensors.items()):
-            raise ModelError("the model is damaged: only the tensors of a network may have several axes")
-        yield model
-    except ModelError as error:
-        raise ModelError(f"{name}: {error}") from None
-    except DataError as error:
-        raise ModelError(f"{name}: the model is damaged: {error}") from None
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
-        raise ModelError(f"{name}: the model is damaged: its settings are not valid") from error
+def save(tree: Tree, path: StrPath) -> None:
+    content = to_bytes(tree)
+    with replacing(path) as stream:
+        stream.write(content)
 
 
-def _read(path: StrPath) -> memoryview:
-    """Into an array, since NumPy asks for huge pages. A mapped file could change under the model."""
-    with open(path, "rb") as stream:
-        content = np.empty(os.fstat(stream.fileno()).st_size, np.uint8).data
-        content = content[: stream.readinto(content)]
-        rest = stream.read()  # a pipe has no size
-    return memoryview(bytes(content) + rest) if rest else content.toreadonly()
+def digest(tree: Tree) -> str:
+    """Tells a tree from others, as a checkpoint must tell its own data."""
+    import hashlib
+
+    settings, tensors = split(tree)
+    state = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+    for name in sorted(tensors):
+        state.update(tensors[name].ravel().data)
+    return state.hexdigest()
 
 
-def _foreign(content: memoryview) -> Model | None:
-    """A model of CRFsuite or CRF++, in seqlab's terms."""
-    start = bytes(content[:16])
-    if start.startswith(b"lCRF"):
-        from seqlab.models import crfsuite
-
-        return crfsuite.as_model(bytes(content))
-    if start[8:9] != b"{":
-        from seqlab.models import crfpp
-
-        if start.startswith(crfpp.STARTS):
-            return crfpp.as_model(content)
-    return None
+def _checksum(settings: Tree, tensors: Arrays) -> str:
+    shapes = {name: [array.dtype.str, array.shape] for name, array in tensors.items()}
+    checksum = zlib.crc32(json.dumps([settings, shapes], sort_keys=True).encode())
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].data, checksum)
+    return f"{checksum:08x}"
 
 
-def _parse(content: memoryview) -> Model:
+def from_bytes(content: memoryview) -> Tree:
+    """The tree in a file of this format or an earlier one. Its arrays are read-only views of `content`."""
     # The library copies every tensor, and reads metadata only from a file.
     size = int.from_bytes(content[:8], "little")
     if bytes(content[8:9]) != b"{":
@@ -124,25 +97,36 @@ def _parse(content: memoryview) -> Model:
         raise ModelError(f"this is not a seqlab model, or its header is past the limit of {_MAX_HEADER >> 20} MB")
     if len(content) < 8 + size:
         raise ModelError("the model is cut short; copy or save it again")
-    header = json.loads(bytes(content[8 : 8 + size]))
+    try:
+        return _tree(json.loads(bytes(content[8 : 8 + size])), content[8 + size :])
+    except ModelError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise ModelError("the model is damaged: its header is not valid") from error
+
+
+def _tree(header: dict[str, Any], data: memoryview) -> Tree:
     metadata = header.pop("__metadata__", {})
     if _KEY not in metadata:
         raise ModelError("this is a safetensors file, but not a seqlab model")
     settings = json.loads(metadata[_KEY])
     # Nothing else is looked at first, since a later format may change anything else.
-    if (version := settings.pop("format")) != FORMAT_VERSION:
+    if (version := settings.pop("format")) not in range(1, FORMAT_VERSION + 1):
         raise ModelError(
             f"the model has format version {version:d}, but this seqlab reads {FORMAT_VERSION}; upgrade seqlab"
         )
-    checksum = settings.pop("checksum")
-    model = Model(settings, _tensors(header, content[8 + size :]))
-    if model._checksum() != checksum:
+    tensors = _tensors(header, data)
+    if settings.pop("checksum") != _checksum(settings, tensors):
         raise ModelError("the model is damaged: its checksum does not match; copy or save it again")
-    return model
+    if version < FORMAT_VERSION:
+        from seqlab.models.migration import from_format_1
+
+        return from_format_1(settings, tensors)
+    return dict(_joined(settings, tensors))
 
 
 def _tensors(header: dict[str, Any], data: memoryview) -> Arrays:
-    """Read-only views of `data`, which they must cover exactly."""
+    """The tensors must cover `data` exactly."""
     places = sorted(entry["data_offsets"] for entry in header.values())
     if [0, *(end for _, end in places)] != [*(start for start, _ in places), len(data)]:
         raise ModelError("the model is cut short or damaged; copy or save it again")

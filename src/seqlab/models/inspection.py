@@ -1,4 +1,4 @@
-"""What a model file holds."""
+"""What a model holds, for `seqlab inspect`."""
 
 from __future__ import annotations
 
@@ -7,43 +7,45 @@ from typing import Any
 
 import numpy as np
 
-from seqlab.models import ensemble
-from seqlab.models.file import FORMAT_VERSION, Model
-from seqlab.models.nesting import members
+from seqlab.models import file, linear
+from seqlab.models.fitted import EstimatorModel
+from seqlab.models.tagger_model import TaggerModel
 
 
-def summary(model: Model) -> dict[str, Any]:
-    """Its settings, sizes and transitions, as JSON values. Transitions that the scheme forbids are left out."""
-    arrays, settings = model.component("linear"), model.settings
-    labels = settings["labels"]
-    sizes: Counter[str] = Counter()
-    for name, array in model.tensors.items():
-        sizes[name.partition(".")[0]] += array.nbytes
-    parts = _parts(model)
-    weighted = [part.component("linear") for part in parts]
-    transitions = arrays["transitions"].reshape(len(labels), -1)
-    network = [
-        array
-        for part in parts
-        for name, array in part.component("lstm").items()
-        if not name.endswith(("_keys", ".scales"))
-    ]
-    return {
-        "format": FORMAT_VERSION,
-        **settings,
+def summary(model: TaggerModel | EstimatorModel) -> tuple[dict[str, Any], dict[str, str]]:
+    """The model's settings, sizes and transitions as JSON values, and its parts' own rows of description."""
+    found, tensors = file.split(model.to_tree())
+    if isinstance(model, TaggerModel):
+        layer, [settings] = model.layer, found.pop("layers")
+        transitions, counts = layer.transitions, layer.scorer.counts()
+        counts["num_weights"] += int(np.count_nonzero(transitions))
+        found = (
+            settings["scorer"]
+            | found
+            | {
+                "scorer": layer.scorer.kind,
+                "labels": layer.labels.names,
+                "scheme": layer.labels.scheme,
+                "context": layer.context is not None,
+                "training": layer.training | {"keep_rare": found.pop("keep_rare"), "preset": found.pop("preset")},
+                "recall": found.pop("curve"),
+            }
+        )
+        if {"network", "precision"} <= found.keys():
+            found["network"]["precision"] = found.pop("precision")
+        annotators = ", ".join(annotator.kind for annotator in model.annotators)
+        rows = layer.scorer.describe() | {"Context": "yes" if found["context"] else "no", "Annotators": annotators}
+    else:
+        transitions, counts = model.transitions, linear.counts(model.weights)
+        rows = {"Weights": linear.described(counts)}
+    sizes = Counter[str]()
+    for path, array in tensors.items():
+        *_, holder, name = "0", *path.split("/")
+        sizes[name if holder.isdigit() else holder] += array.nbytes
+    labels = found["labels"]
+    return found | {
+        "format": file.FORMAT_VERSION,
         "bytes": dict(sizes.most_common()),
-        "num_features": sum(len(part[f"{kind}_keys"]) for part in weighted for kind in ("dense", "sparse", "edge")),
-        "num_weights": sum(
-            int(np.count_nonzero(part[name]))
-            for part in weighted
-            for name in ("dense", "sparse", "edges", "transitions")
-        ),
-        "num_network_weights": sum(array.size for array in network),
+        **{name: counts[name] for name in ("num_features", "num_weights", "num_network_weights")},
         "transitions": [[labels[a], labels[b], float(transitions[a, b])] for a, b in np.argwhere(transitions).tolist()],
-    }
-
-
-def _parts(model: Model) -> list[Model]:
-    if model.settings["kind"] != "tagger" or not ensemble.is_one(model):
-        return [model]
-    return [part for member in members(model) for part in _parts(member)]
+    }, rows

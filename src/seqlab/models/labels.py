@@ -7,7 +7,7 @@ from typing import Any
 
 from seqlab import schemes
 from seqlab._core import features as _features
-from seqlab._core import tagger as _tagger
+from seqlab._core import layer as _layer
 from seqlab.errors import DataError
 from seqlab.schemes import OUTSIDE, PLAIN
 
@@ -17,7 +17,7 @@ TRAINED_SCHEMES = ("bio", "bioes", "plain")
 
 
 class LabelSet:
-    """`names` are the chain's labels, in its order, and `types` the labels of the spans that they spell."""
+    """A layer's labels. `names` are in the chain's order, and `types` are those of the spans that they spell."""
 
     def __init__(self, names: Iterable[str], scheme: str) -> None:
         self.names = tuple(names)
@@ -39,7 +39,7 @@ class LabelSet:
             )
             for label in parsed
         ]
-        self.core = _tagger.Scheme(roles, scheme != GIVEN)
+        self.core = _layer.Scheme(roles, scheme != GIVEN)
 
     def _parse(self, name: str) -> schemes.Label:
         if name == OUTSIDE:
@@ -62,13 +62,13 @@ class LabelSet:
         )
 
     @classmethod
-    def from_settings(cls, settings: dict[str, Any]) -> LabelSet:
-        names, scheme = settings["labels"], settings["scheme"]
-        if not all(isinstance(name, str) for name in names) or len(set(names)) != len(names):
+    def from_dict(cls, fields: dict[str, Any]) -> LabelSet:
+        names, scheme = fields.get("names"), fields.get("scheme")
+        if not isinstance(names, list) or {*map(type, names)} != {str} or len(set(names)) != len(names):
             raise ValueError("its labels are not distinct strings")
         if scheme not in (*TRAINED_SCHEMES, GIVEN):
             raise ValueError("its scheme is unknown")
-        return cls(names, scheme)
+        return cls(names, str(scheme))
 
-    def settings(self) -> dict[str, Any]:
-        return {"labels": list(self.names), "scheme": self.scheme}
+    def to_dict(self) -> dict[str, Any]:
+        return {"names": list(self.names), "scheme": self.scheme}

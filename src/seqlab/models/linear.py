@@ -1,7 +1,11 @@
-"""Operations on a linear model's arrays, whose layout is `WeightArrays` in src/cpp/features/weights.hpp."""
+"""Operations on a linear model's arrays, whose layout is `WeightArrays` in src/cpp/features/weights.hpp.
+
+A solver's arrays include the "transitions". A scorer's do not, since its layer holds those.
+"""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,13 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import features as _features
-from seqlab.errors import ModelError
-from seqlab.models.file import Arrays
+from seqlab.models.component import Arrays, vectors_named
 
 Keys = NDArray[np.uint64]
 Floats = NDArray[np.float32]
 
-_WEIGHTS = ("dense", "sparse", "edges", "transitions")
+_WEIGHTS = {"dense", "sparse", "transition_features", "transitions"}
+_KEYS = ("dense_keys", "sparse_keys", "transition_feature_keys")
+EMPTY: Arrays = {
+    **dict.fromkeys(_KEYS, np.zeros(0, np.uint64)),
+    **dict.fromkeys(("sparse_sizes", "sparse_labels"), np.zeros(0, np.uint16)),
+    **dict.fromkeys(("dense", "sparse", "transition_features"), np.zeros(0, np.float32)),
+}
+"""The weights of no features."""
 
 
 class Cells(NamedTuple):
@@ -26,22 +36,28 @@ class Cells(NamedTuple):
     weights: Floats
 
 
-def empty(num_labels: int) -> Arrays:
-    """The model with no features, whose transitions are all 0."""
-    kinds: dict[str, Any] = {
-        **dict.fromkeys(("dense_keys", "sparse_keys", "edge_keys"), np.uint64),
-        **dict.fromkeys(("sparse_sizes", "sparse_labels"), np.uint16),
-        **dict.fromkeys(_WEIGHTS, np.float32),
-    }
-    return {name: np.zeros(num_labels**2 * (name == "transitions"), kind) for name, kind in kinds.items()}
+def is_in_range(scores: NDArray[Any]) -> bool:
+    """A tagger does not check each token's scores, so no sum of its weights may overflow."""
+    return bool(scores.min(initial=0) > -1e20 and scores.max(initial=0) < 1e20)
 
 
 def for_tagging(arrays: Arrays, num_labels: int) -> _features.Weights:
-    """A tagger does not check each token's scores, so no sum of its weights may overflow."""
-    weights = _features.Weights(num_labels, arrays)
-    if any(max(arrays[name].max(initial=0), -arrays[name].min(initial=0)) >= 1e20 for name in _WEIGHTS):
-        raise ModelError("the model is damaged: a weight is past the limit of 1e20")
+    """The core's twin of a scorer's arrays. Raises ValueError or ModelError unless they are sound."""
+    vectors_named(arrays, list(EMPTY))
+    weights = _features.Weights(num_labels, arrays | {"transitions": EMPTY["dense"]})
+    if not all(is_in_range(arrays[name]) for name in _WEIGHTS & arrays.keys()):
+        raise ValueError("a weight is past the limit of 1e20")
     return weights
+
+
+def counts(arrays: Arrays) -> Counter[str]:
+    """The numbers of features, and of their weights that are not 0."""
+    weights = sum(int(np.count_nonzero(arrays[name])) for name in _WEIGHTS & arrays.keys())
+    return Counter(num_features=sum(len(arrays[name]) for name in _KEYS), num_weights=weights)
+
+
+def described(counted: Counter[str]) -> str:
+    return f"{counted['num_weights']:,} for {counted['num_features']:,} features"
 
 
 def feature_keys(arrays: Arrays) -> Keys:
@@ -50,12 +66,12 @@ def feature_keys(arrays: Arrays) -> Keys:
 
 
 def rows(arrays: Arrays, keys: Keys, num_labels: int) -> Floats:
-    """[key, label]: the weights of these keys, and zeros for those that the model lacks."""
+    """The weights [key, label] of these keys, with zeros for those that the model lacks."""
     found = np.zeros((len(keys), num_labels), np.float32)
-    known, places = _find(arrays["dense_keys"], keys)
+    known, places = find(arrays["dense_keys"], keys)
     found[known] = arrays["dense"].reshape(-1, num_labels)[places]
 
-    known, places = _find(arrays["sparse_keys"], keys)
+    known, places = find(arrays["sparse_keys"], keys)
     sizes = arrays["sparse_sizes"][places]
     cells = runs(np.cumsum(arrays["sparse_sizes"], dtype=np.intp)[places] - sizes, sizes)
     found[np.repeat(known, sizes), arrays["sparse_labels"][cells]] = arrays["sparse"][cells]
@@ -63,7 +79,7 @@ def rows(arrays: Arrays, keys: Keys, num_labels: int) -> Floats:
 
 
 def named_rows(arrays: Arrays, names: Iterable[str], num_labels: int) -> Floats:
-    """The same by name, for a template's attributes and for the caller's own features."""
+    """The weights [name, label] of a template's attributes, or of the caller's own features."""
     if isinstance(names, str):
         raise TypeError("give a list of names, even if there is only one")
     return rows(arrays, _features.attribute_keys(list(names)), num_labels)
@@ -89,7 +105,7 @@ def relabelled(arrays: Arrays, old_labels: Sequence[Hashable], new_labels: Seque
     dense = np.zeros((len(arrays["dense_keys"]), new), np.float32)
     dense[:, moved] = arrays["dense"].reshape(-1, old)
     changed: Arrays = {"dense": dense.ravel(), "sparse_labels": moved[arrays["sparse_labels"]]}
-    for name in ("edges", "transitions"):
+    for name in {"transition_features", "transitions"} & arrays.keys():
         blocks = arrays[name].reshape(-1, old, old)
         wider = np.zeros((len(blocks), new, new), np.float32)
         wider[:, moved[:, None], moved] = blocks
@@ -106,10 +122,12 @@ def added(a: Arrays, b: Arrays, num_labels: int) -> Arrays:
     kept = (cells.weights != 0) & ~np.isin(cells.keys, dense_keys)
     sparse_keys, sizes = np.unique(cells.keys[kept], return_counts=True)
 
-    edge_keys = np.union1d(a["edge_keys"], b["edge_keys"])
-    edges = np.zeros((len(edge_keys), num_labels**2), np.float32)
+    transition_feature_keys = np.union1d(a["transition_feature_keys"], b["transition_feature_keys"])
+    transition_features = np.zeros((len(transition_feature_keys), num_labels**2), np.float32)
     for model in (a, b):
-        edges[np.searchsorted(edge_keys, model["edge_keys"])] += model["edges"].reshape(-1, num_labels**2)
+        transition_features[np.searchsorted(transition_feature_keys, model["transition_feature_keys"])] += model[
+            "transition_features"
+        ].reshape(-1, num_labels**2)
     return {
         "dense_keys": dense_keys,
         "dense": dense.ravel(),
@@ -117,10 +135,23 @@ def added(a: Arrays, b: Arrays, num_labels: int) -> Arrays:
         "sparse_sizes": sizes.astype(np.uint16),
         "sparse_labels": cells.labels[kept],
         "sparse": cells.weights[kept],
-        "edge_keys": edge_keys,
-        "edges": edges.ravel(),
-        "transitions": a["transitions"] + b["transitions"],
-    }
+        "transition_feature_keys": transition_feature_keys,
+        "transition_features": transition_features.ravel(),
+    } | {name: a[name] + b[name] for name in {"transitions"} & a.keys()}
+
+
+def parted(arrays: Arrays, keys: Keys, num_labels: int) -> tuple[Arrays, Arrays]:
+    """The weights of these features, and all the others."""
+
+    def part(base: Arrays, invert: bool) -> Arrays:
+        dense, sparse = (np.isin(arrays[name], keys, invert=invert) for name in ("dense_keys", "sparse_keys"))
+        cells = sparse.repeat(arrays["sparse_sizes"])
+        masks = {"dense_keys": dense, "dense": dense.repeat(num_labels), "sparse_keys": sparse, "sparse_sizes": sparse}
+        return base | {
+            name: arrays[name][mask] for name, mask in (masks | {"sparse_labels": cells, "sparse": cells}).items()
+        }
+
+    return part(EMPTY, False), part(arrays, True)
 
 
 def runs(starts: NDArray[np.integer[Any]], sizes: NDArray[np.integer[Any]]) -> NDArray[np.intp]:
@@ -139,14 +170,14 @@ def scaled(arrays: Arrays, scale: float) -> Arrays:
     """The model whose scores are `scale` times as large."""
     if scale == 1:
         return arrays
-    return arrays | {name: arrays[name] * np.float32(scale) for name in _WEIGHTS}
+    return arrays | {name: arrays[name] * np.float32(scale) for name in _WEIGHTS & arrays.keys()}
 
 
 def squared_norm(arrays: Arrays) -> float:
-    return sum(float(np.square(arrays[name]).sum(dtype=np.float64)) for name in _WEIGHTS)
+    return sum(float(np.square(arrays[name]).sum(dtype=np.float64)) for name in sorted(_WEIGHTS))
 
 
-def _find(sorted_keys: Keys, keys: Keys) -> tuple[NDArray[Any], NDArray[Any]]:
+def find(sorted_keys: Keys, keys: Keys) -> tuple[NDArray[Any], NDArray[Any]]:
     """The positions in `keys` of those that `sorted_keys` has, and their positions there."""
     places = np.searchsorted(sorted_keys, keys)
     known = np.flatnonzero(places < len(sorted_keys))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seqlab._core import features as _features
 from seqlab.errors import ModelError
-from seqlab.models.file import Arrays
+from seqlab.models.component import Arrays, vectors_named
 from seqlab.models.linear import Keys, end_to_end, runs
 
 
@@ -25,7 +25,7 @@ class Names(NamedTuple):
     @classmethod
     def from_arrays(cls, keys: Keys, arrays: Arrays) -> Names:
         """The reverse of `arrays`, for a file that may be damaged."""
-        text, sizes = arrays["text"], arrays["sizes"]
+        text, sizes = vectors_named(arrays, ("text", "sizes"))
         names = cls(keys, text, sizes)
         found = (text.dtype.name, sizes.dtype.name, sizes.shape)
         if found != ("uint8", "uint32", keys.shape) or text.shape != (sizes.sum(),):
@@ -42,7 +42,7 @@ class Names(NamedTuple):
         return cls(_features.attribute_keys(strings), np.frombuffer(b"".join(encoded), np.uint8), sizes)
 
     def arrays(self) -> Arrays:
-        """For a model file, which has the keys already."""
+        """The arrays that a model file holds beside the keys."""
         return {"text": self.text, "sizes": self.sizes}
 
     def joined(self, other: Names) -> Names:

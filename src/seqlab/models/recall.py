@@ -29,9 +29,9 @@ class Curve(NamedTuple):
     """A model's recall and precision at each threshold of the dial."""
 
     settings: tuple[Setting, ...]
-    """By falling threshold. The bounds never fall."""
+    """The curve's points, by falling threshold. Their bounds never fall."""
     source: str
-    """What it was measured on: "held-out documents" or "cross-validation"."""
+    """What the curve was measured on: "held-out documents" or "cross-validation"."""
     documents: int
     spans: int
 
@@ -61,9 +61,13 @@ class Curve(NamedTuple):
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Curve:
         """Raises ValueError unless the fields make a curve."""
-        settings = tuple(Setting(*map(float, row)) for row in fields["settings"])
+        try:
+            settings = tuple(Setting(*map(float, row)) for row in fields["settings"])
+            curve = cls(settings, str(fields["source"]), int(fields["documents"]), int(fields["spans"]))
+        except (TypeError, KeyError, OverflowError):
+            settings = ()
         thresholds = [setting.threshold for setting in settings]
         in_range = all(setting.threshold > 0 and 0 <= figure <= 1 for setting in settings for figure in setting[1:])
         if not (settings and in_range and thresholds == sorted(thresholds, reverse=True)):
             raise ValueError("its recall curve is not valid")
-        return cls(settings, str(fields["source"]), int(fields["documents"]), int(fields["spans"]))
+        return curve

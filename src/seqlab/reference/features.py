@@ -5,9 +5,8 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Collection, Sequence
-from typing import Any
 
-from seqlab.models.feature_sets import VIEWS, WORD_KINDS
+from seqlab.models.feature_sets import VIEWS, WORD_KINDS, TextFeatures
 from seqlab.reference.hashing import WORD, hash_text, mix
 from seqlab.reference.unicode import char_kind, composed, fold_case
 
@@ -66,7 +65,7 @@ def usual_gap(before: str, after: str) -> int:
 
 
 def token_keys(
-    settings: dict[str, Any],
+    features: TextFeatures,
     sentence: Sequence[Sequence[str]],
     gaps: Sequence[int] | None = None,
     shared: Collection[str] = (),
@@ -78,18 +77,18 @@ def token_keys(
     shared: the long numbers that are not masked.
     """
     rows = [[composed(word), *columns] for word, *columns in sentence]
-    rows = [[masked(cell, shared) for cell in row] for row in rows] if settings["mask_numbers"] else rows
+    rows = [[masked(cell, shared) for cell in row] for row in rows] if features.mask_numbers else rows
     if gaps is None:
         gaps = [1, *(usual_gap(a[0], b[0]) for a, b in itertools.pairwise(sentence)), 1]
-    reaches = [reach for _, _, reach in settings["words"]]
-    window = max(reaches + [abs(offset) for parts in settings["conjunctions"] for _, offset in parts])
+    reaches = [reach for _, _, reach in features.words]
+    window = max(reaches + [abs(offset) for parts in features.conjunctions for _, offset in parts])
 
     def of_word(place: int, offset: int) -> list[int]:
         if not 0 <= place < len(rows):
             return [0]
         return [
             mix(hash_text(value) if isinstance(value, str) else value, WORD_KINDS.index(kind) + 1)
-            for kind, size, reach in settings["words"]
+            for kind, size, reach in features.words
             for value in word_features(rows[place][0], kind, size)
             if reach >= abs(offset)
         ]
@@ -116,7 +115,7 @@ def token_keys(
 
     return [
         [mix(key, offset) for offset in range(-window, window + 1) for key in of_word(t + offset, offset)]
-        + [conjunction(parts, t) for parts in settings["conjunctions"]]
+        + [conjunction(parts, t) for parts in features.conjunctions]
         for t in range(len(rows))
     ]
 

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.models.file import Arrays, Model
+from seqlab.models.component import Arrays
+from seqlab.models.feature_sets import TextFeatures
+from seqlab.models.lstm_scorer import LstmScorer
 from seqlab.reference.features import lower, masked, token_keys
 from seqlab.reference.hashing import hash_text
 from seqlab.reference.unicode import char_kind, composed
@@ -24,7 +26,8 @@ def sigmoid(x: Floats) -> Floats:
 
 def lstm(arrays: Arrays, name: str, direction: int, inputs: Floats, extras: Floats) -> Floats:
     """The hidden state at each step. With scales, the recurrent product is between integers."""
-    weights = {part: array[direction].astype(float) for part, array in Model({}, arrays).component(name).items()}
+    own = {key.partition(".")[2]: array for key, array in arrays.items() if key.startswith(f"{name}.")}
+    weights = {part: array[direction].astype(float) for part, array in own.items()}
     hidden = cell = np.zeros(len(weights["bias"]) // 4)
     peepholes = weights.get("peepholes", np.zeros(3))
     states = np.zeros((len(inputs), len(hidden)))
@@ -66,15 +69,16 @@ def encoded(arrays: Arrays, word: str) -> Floats:
     return np.concatenate(parts)
 
 
-def scores(model: Model, sentence: Sequence[str]) -> Floats:
+def scores(scorer: LstmScorer, sentence: Sequence[str]) -> Floats:
     """[token, label], for a model whose features read words alone."""
-    arrays, described = model.component("lstm"), model.settings["features"]
-    words = [masked(composed(word)) if described["mask_numbers"] else composed(word) for word in sentence]
+    arrays, features = scorer.weights, scorer.features
+    assert isinstance(features, TextFeatures)
+    words = [masked(composed(word)) if features.mask_numbers else composed(word) for word in sentence]
     inputs = np.array([encoded(arrays, word) for word in words], float)
     extras = inputs[:, :0]
     if "feature_vectors" in arrays:
         extras = np.zeros((len(words), arrays["feature_vectors"].shape[1]))
-        for t, keys in enumerate(token_keys(described, [(word,) for word in sentence])):
+        for t, keys in enumerate(token_keys(features, [(word,) for word in sentence])):
             extras[t] = np.tanh(sum(row for key in keys if (row := _row(arrays, "feature", key)) is not None))
     hidden = np.hstack([lstm(arrays, "sentence", direction, inputs, extras) for direction in (0, 1)])
     return np.asarray(hidden @ arrays["output.weights"] + arrays["output.bias"])

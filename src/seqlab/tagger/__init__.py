@@ -8,19 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seqlab._core import tagger as _tagger
 from seqlab.base.batching import batches, checked_threads, refuse_table
 from seqlab.base.paths import StrPath
-from seqlab.document import Document, Span
-from seqlab.document.batches import document_batches
+from seqlab.document import Document, Span, document_batches
 from seqlab.errors import ModelError
-from seqlab.models import ensemble, linear
-from seqlab.models.feature_sets import feature_set
-from seqlab.models.file import Model, ModelSource, opening
-from seqlab.models.labels import LabelSet
-from seqlab.models.network import scorer_maker
+from seqlab.models import file, linear
+from seqlab.models.linear_scorer import LinearScorer
+from seqlab.models.opening import ModelSource, opening
 from seqlab.models.recall import Curve
-from seqlab.tagger.columns import ReadColumns
+from seqlab.models.tagger_model import TaggerModel
+from seqlab.tagger.pipeline import Pipeline
 from seqlab.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -46,74 +43,51 @@ class Tagger:
     [['O', 'O', 'O', 'S-Disease']]
     """
 
-    def __init__(self, model: Model) -> None:
-        settings = model.settings
-        if settings["kind"] != "tagger":
-            raise ModelError("this model is an estimator, which takes your own features and does not tag text")
-        self._model = model
-        self._labels = LabelSet.from_settings(settings)
-        self._tokenizer = Tokenizer.from_dict(settings["tokenizer"])
-        self._columns = ReadColumns(
-            int(settings["features"]["columns"]),
-            bool(settings["features"].get("needs_columns")),
-            settings["features"]["kind"] != "template",
-        )
-        self._curve = Curve.from_dict(settings["recall"]) if "recall" in settings else None
-        self._core = _tagger.Tagger(
-            ensemble.scorer_maker(model, core_of)
-            if ensemble.is_one(model)
-            else scorer_maker(model, feature_set(model, core_of)),
-            linear.for_tagging(model.component("linear"), len(self.labels)),
-            self._labels.core,
-            self._tokenizer.core,
-            model.tensors["tokenizer.unbroken"],
-            self.labels,
-            self.types,
-            bool(settings["features"].get("context")),
-            self._columns.normalizes_words,
-        )
+    def __init__(self, model: TaggerModel) -> None:
+        self.model, self.pipeline = model, Pipeline(model)
 
     @classmethod
     def load(cls, source: ModelSource) -> Tagger:
         """Opens the model at a path or in bytes. Raises ModelError if it is damaged or is not a tagger."""
-        with opening(source) as model:
-            return cls(model)
+        with opening(source, "tagger") as tree:
+            return cls(TaggerModel.from_tree(tree))
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The labels that tokens get, such as `B-Disease`."""
-        return self._labels.names
+        return self.model.layer.labels.names
 
     @property
     def types(self) -> tuple[str, ...]:
         """The labels that spans get, such as `Disease`."""
-        return self._labels.types
+        return self.model.layer.labels.types
 
     @property
     def scheme(self) -> str:
         """How labels spell spans: "bioes", "bio", "plain" (each token is one) or "given" (as the data wrote them)."""
-        return self._labels.scheme
+        return self.model.layer.labels.scheme
 
     @property
     def tokenizer(self) -> Tokenizer:
-        """The one that it was trained with, which splits the texts that it tags."""
-        return self._tokenizer
+        """The tokeniser that it was trained with, which splits the texts that it tags."""
+        return self.model.tokenizer
 
     @property
     def curve(self) -> Curve | None:
         """Recall and precision at each setting of the dial that `seqlab.deid.redact` turns, if they were measured."""
-        return self._curve
+        return self.model.curve
 
     @property
     def transitions(self) -> NDArray[np.float32]:
         """The learned scores [from, to] of `labels`. Those that the scheme forbids are never used."""
-        return self._model.tensors["linear.transitions"].reshape(len(self.labels), -1).copy()
+        return np.array(self.model.layer.transitions, np.float32)
 
     def weights(self, attributes: Iterable[str]) -> NDArray[np.float32]:
-        """[attribute, label] for a template's expanded attributes, such as `U02:rash`; zeros if unknown."""
-        if self._model.settings["features"]["kind"] != "template":
+        """The weights [attribute, label] of a template's expanded attributes, such as `U02:rash`; zeros if unknown."""
+        scorer = self.model.layer.scorer
+        if not isinstance(scorer, LinearScorer) or scorer.features.kind != "template":
             raise ModelError("only a model that was trained with a template has attributes")
-        return linear.named_rows(self._model.component("linear"), attributes, len(self.labels))
+        return linear.named_rows(scorer.weights, attributes, len(self.labels))
 
     def tag(self, text: str, *, confidence: bool = False, pinned: Iterable[Span] = ()) -> list[Span]:
         """The spans in `text`, in order.
@@ -121,18 +95,15 @@ class Tagger:
         confidence: gives each the probability that it is exactly right.
         pinned: spans that are already decided, and widen to token edges. The label "O" keeps all spans out.
         """
-        if not (pinned := list(pinned)):
-            return self._core.tag_texts((text,), 1, confidence)[0]
-        from seqlab.tagger.pinned_spans import tag_around
-
-        self._columns.check_width(1)
-        return tag_around(self._core, self._labels, text, pinned, confidence)
+        if pinned := list(pinned):
+            return self.pipeline.tag_around(text, pinned, confidence)
+        return self.pipeline.tag((text,), 1, confidence)[0]
 
     def explain(self, text: str) -> list[Explanation]:
         """For each span of `tag(text)`, what each feature gave it over its best rival. Each prints as a few lines."""
         from seqlab.tagger.explanations import explain
 
-        return explain(self, text)
+        return explain(self.model.layer, self.pipeline, text)
 
     def tag_many(self, texts: Iterable[str], *, threads: int = 1, confidence: bool = False) -> Iterator[list[Span]]:
         """The spans of each text, lazily and in order."""
@@ -148,8 +119,7 @@ class Tagger:
             return len(text)
 
         return itertools.chain.from_iterable(
-            self._core.tag_texts(batch, threads, confidence)
-            for batch in batches(texts, size_of, checked_threads(threads))
+            self.pipeline.tag(batch, threads, confidence) for batch in batches(texts, size_of, checked_threads(threads))
         )
 
     def tag_table(self, column: Any, *, threads: int = 1, confidence: bool = False) -> Any:
@@ -159,7 +129,7 @@ class Tagger:
         """
         from seqlab.tagger.tables import tag_table
 
-        return tag_table(self, column, threads, confidence)
+        return tag_table(self.pipeline, column, threads, confidence)
 
     def tag_tokens(
         self,
@@ -174,9 +144,11 @@ class Tagger:
         pinned: for each sentence, `{position: the label that it must take}` or None.
         ruled_out: for each sentence, `{position: labels that it may not take}` or None.
         """
-        if pinned is None and ruled_out is None:
-            return self._core.tag_sentences(sentences, checked_threads(threads), self._columns.check_width)
-        return self._lattices(sentences, pinned, ruled_out, checked_threads(threads)).best()
+        if pinned is not None or ruled_out is not None:
+            return self._lattices(sentences, pinned, ruled_out, checked_threads(threads)).best()
+        table, sizes = self.pipeline.table_of_sentences(sentences)
+        decoded = self.pipeline.decode([table], checked_threads(threads), labels=True, spans=False)
+        return decoded.labels(self.labels, sizes)
 
     def n_best(
         self,
@@ -207,11 +179,11 @@ class Tagger:
         ruled_out: Iterable[RuledOut | None] | None,
         threads: int,
     ) -> Lattices:
-        from seqlab.chain.lattices import Lattices, shaped
+        from seqlab.chain.lattices import Lattices
 
-        flat, sizes = self._core.score_sentences(sentences, self._columns.check_width)
-        scored, nothing = iter(flat), np.zeros(0, np.float32)
-        scores = shaped((next(scored) if size else (nothing, nothing) for size in sizes), len(self.labels))
+        (table, sizes), layer = self.pipeline.table_of_sentences(sentences), self.model.layer
+        scored, nothing = iter(layer.scores(table)), (np.zeros((0, len(self.labels)), np.float32), self.transitions)
+        scores = [next(scored) if size else nothing for size in sizes]
         emissions, transitions = [pair[0] for pair in scores], [pair[1] for pair in scores]
         return Lattices(self.labels, emissions, transitions, pinned, ruled_out, threads)
 
@@ -222,37 +194,20 @@ class Tagger:
     def iter_annotate(
         self, documents: Iterable[Document], *, threads: int = 1, confidence: bool = False
     ) -> Iterator[Document]:
-        """As `annotate`, lazily."""
+        """The same documents as `annotate` gives, but lazily."""
         sized = document_batches(documents, threads)
-        return itertools.chain.from_iterable(self._annotate(batch, threads, confidence) for batch in sized)
-
-    def _annotate(self, documents: Sequence[Document], threads: int, confidence: bool) -> Iterator[Document]:
-        documents = [self._columns.with_last(document, self._labels) for document in documents]
-        texts = tuple(document.text for document in documents if document.tokens is None)
-        tables = [self._columns.table(document) for document in documents if document.tokens is not None]
-        found = iter(self._core.tag_texts(texts, threads, confidence))
-        labelled = iter(self._core.tag_tables(tables, threads, confidence))
-        for document in documents:
-            if document.tokens is None:
-                yield document.replace(spans=next(found))
-                continue
-            labels, confidences = next(labelled)
-            tagged = document.with_labels(labels)
-            if confidence:
-                for span, probability in zip(tagged.spans, confidences, strict=True):
-                    span.confidence = probability
-            yield tagged
+        return itertools.chain.from_iterable(self.pipeline.annotate(batch, threads, confidence) for batch in sized)
 
     def save(self, path: StrPath) -> None:
         """Writes the model file. If that fails, a file that was at `path` is left as it was."""
-        self._model.save(path)
+        file.save(self.model.to_tree(), path)
 
     def to_bytes(self) -> bytes:
         """The content of the model file, which `seqlab.load` also takes."""
-        return self._model.to_bytes()
+        return file.to_bytes(self.model.to_tree())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tagger.load, (self.to_bytes(),)
+        return _unpickled, (set(self.model.classes()), self.to_bytes())
 
     def __repr__(self) -> str:
         return f"<Tagger for {list(self.types)}>"
@@ -262,5 +217,6 @@ def as_tagger(source: Tagger | StrPath) -> Tagger:
     return source if isinstance(source, Tagger) else Tagger.load(source)
 
 
-def core_of(model: Model) -> _tagger.Tagger:
-    return Tagger(model)._core
+def _unpickled(classes: object, content: bytes) -> Tagger:
+    """Unpickling the components' classes has imported their modules, which register those from outside the package."""
+    return Tagger.load(content)

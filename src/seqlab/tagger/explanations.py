@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqlab import chain
 from seqlab._core import features as _features
-from seqlab.chain.lattices import Scores, shaped
+from seqlab._core import layer as _layer
+from seqlab.chain.lattices import Scores
 from seqlab.document import Span
-from seqlab.models import ensemble, linear
-from seqlab.models.labels import LabelSet
-from seqlab.tagger.pinned_spans import ScoredSentence
-
-if TYPE_CHECKING:
-    from seqlab.tagger import Tagger
+from seqlab.models import linear
+from seqlab.models.component import Arrays
+from seqlab.models.linear_scorer import LinearScorer
+from seqlab.models.tagger_model import Layer
+from seqlab.tagger.pipeline import Pipeline
 
 _SHOWN = 8
 _REACH = 40  # tokens; further from the span a rival keeps the best labels, so that a long sentence costs no more
@@ -31,7 +30,7 @@ class Reason(NamedTuple):
     token: str
     """The word that the feature reads, or else the one that it labels."""
     weight: float
-    """What it adds to the margin."""
+    """What the feature adds to the margin."""
 
 
 class Explanation(NamedTuple):
@@ -39,7 +38,7 @@ class Explanation(NamedTuple):
 
     span: Span
     margin: float
-    """Between their scores. The reasons' weights add up to it."""
+    """The difference between the two labellings' scores. The reasons' weights add up to it."""
     rivals: list[Span]
     """What that other labelling has in the span's place."""
     reasons: list[Reason]
@@ -57,111 +56,119 @@ class Explanation(NamedTuple):
         return "\n".join([f"{shown(self.span)} beats {rival} by {self.margin:.2f}", *lines[:_SHOWN]])
 
 
-def explain(tagger: Tagger, text: str) -> list[Explanation]:
-    spans, core, size = tagger.tag(text, confidence=True), tagger._core, len(tagger.labels)
-    bounds, ends, normalized, places = core.read(text)
-    starts = [0, *ends.tolist()]
-    table = _features.Table(normalized, places, ends, (), True)
-    firsts = np.searchsorted(bounds[:, 0], [span.start for span in spans]).tolist()
-    stops = np.searchsorted(bounds[:, 0], [span.end for span in spans]).tolist()
-    sentences = np.searchsorted(ends, firsts, side="right").tolist()
-    scores = shaped(core.score_table(table), size)
-    features = _Features(tagger, table, [text[start:end] for start, end in bounds.tolist()], starts, set(sentences))
+def explain(layer: Layer, pipeline: Pipeline, text: str) -> list[Explanation]:
+    [table] = pipeline.split((text,))
+    decoded = pipeline.decode([table], 1, labels=True, confidence=True)
+    bounds, starts, types = table.given_bounds, [0, *table.sentence_ends.tolist()], layer.labels.types
+    [numbers] = decoded.labels(tuple(range(len(layer.labels.names))), [len(bounds)])
+    path, scores = np.array(numbers, np.int64), layer.core.scores(table)
+    kinds, joins = np.array(layer.labels.type_of_label), layer.labels.core.joins()
 
-    best_paths = {number: chain.viterbi(*scores[number]).labels for number in set(sentences)}
+    [spans] = pipeline.decoded_spans(decoded, (text,))
+    firsts, stops = bounds[:, 0].searchsorted([[span.start for span in spans], [span.end for span in spans]]).tolist()
+    sentences = table.sentence_ends.searchsorted(firsts, "right").tolist()
+    features = _Features(layer, table, [text[start:end] for start, end in bounds.tolist()], sorted(set(sentences)))
 
-    rest = "the members together" if ensemble.is_one(tagger._model) else "the labels' order"
     explanations = []
     for span, first, stop, number in zip(spans, firsts, stops, sentences, strict=True):
-        start, end = max(first - _REACH, starts[number]), min(stop + _REACH, starts[number + 1])
-        part = _part(tagger._labels, scores[number], best_paths[number], start - starts[number], end - starts[number])
-        best, *others = _best_with_and_without(part, (first - start, stop - start, span.label))
-        rival = others[0] if others else best
-        reasons = features.differences(number, start, best.labels, rival.labels, part.emissions)
+        (emissions, transitions), sentence = scores[number], range(starts[number], starts[number + 1])
+        start, end = max(first - _REACH, sentence.start), min(stop + _REACH, sentence.stop)
+        pins = {
+            row - start: path[row]
+            for row, is_cut in ((start, start > sentence.start), (end - 1, end in sentence))
+            if is_cut
+        }
+        emissions = _pinned(emissions[start - sentence.start : end - sentence.start], pins)
+        if transitions.ndim == 3:
+            transitions = transitions[start - sentence.start : end - sentence.start - 1]
+        best = rival = chain.viterbi(emissions, transitions)
+        if pins := rival_pins(emissions, transitions, first - start, stop - start, kinds == span.label, joins):
+            rival = chain.viterbi(_pinned(emissions, pins), transitions)
+        reasons = features.differences(sentence, start, best.labels, rival.labels, emissions)
         margin = float(best.score - rival.score)
-        reasons.append(Reason(rest, "", margin - sum(reason.weight for reason in reasons)))
+        reasons.append(Reason("the labels' order", "", margin - sum(reason.weight for reason in reasons)))
         rivals = [
-            Span(left := int(bounds[start + a, 0]), right := int(bounds[start + b - 1, 1]), kind, text=text[left:right])
-            for a, b, kind in part.chunks(rival.labels)
-            if others and start + a < stop and start + b > first
+            Span(
+                left := int(bounds[start + a, 0]),
+                right := int(bounds[start + b - 1, 1]),
+                types[kind],
+                text=text[left:right],
+            )
+            for a, b, kind in layer.labels.core.chunks(rival.labels.tolist())
+            if pins and start + a < stop and start + b > first
         ]
         explanations.append(Explanation(span, margin, rivals, sorted(reasons, key=lambda reason: -abs(reason.weight))))
     return explanations
 
 
-def _part(labels: LabelSet, scores: Sequence[Scores], path: Any, first: int, stop: int) -> ScoredSentence:
-    """These tokens of a sentence, with the path's labels pinned where they were cut from it."""
-    emissions, transitions = scores
-    part = emissions[first:stop].copy()
-    for place, is_cut in ((first, first > 0), (stop - 1, stop < len(emissions))):
-        part[place - first, is_cut & (np.arange(part.shape[1]) != path[place])] = -np.inf
-    return ScoredSentence.of(labels, part, transitions if transitions.ndim == 2 else transitions[first : stop - 1])
+def _pinned(emissions: Scores, pins: dict[int, int]) -> Scores:
+    emissions = emissions.copy()
+    for t, label in pins.items():
+        emissions[t, np.arange(emissions.shape[1]) != label] = -np.inf
+    return emissions
 
 
-def _best_with_and_without(sentence: ScoredSentence, chunk: tuple[int, int, str]) -> list[chain.Path]:
-    """The best path, and then the best that lacks the chunk, if any does."""
-    return [
-        chain.viterbi(each.emissions, each.transitions) for each in (sentence, sentence.without_span(*chunk)) if each
-    ]
+def rival_pins(
+    emissions: Scores, transitions: Scores, first: int, stop: int, has_type: NDArray[np.bool_], joins: NDArray[np.bool_]
+) -> dict[int, int]:
+    """The labels of one or two tokens that make the best path the best one without this span. Empty if there is none.
+
+    A path lacks the span if its first token has another type, if it breaks inside, or if it runs on.
+    has_type: whether each label is of the span's type.
+    joins: [from, to], whether one span runs through both labels.
+    """
+    size = len(emissions)
+    matrices = np.broadcast_to(transitions, (size - 1, *joins.shape))
+    # These are the best scores up to each token and label, and from each on. Both count the token's own emission.
+    before, after = emissions.astype(np.float64), emissions.astype(np.float64)
+    for t in range(stop - 1):
+        before[t + 1] += (before[t, :, None] + matrices[t]).max(axis=0)
+    for t in reversed(range(first, size - 1)):
+        after[t] += (matrices[t] + after[t + 1]).max(axis=1)
+
+    opening = before[first] + ((matrices[first] + after[first + 1]).max(axis=1) if first + 1 < size else 0)
+    opening[has_type] = -np.inf
+    best, pins = opening.max(), {first: int(opening.argmax())}
+    for t in range(max(first - 1, 0), min(stop, size - 1)):
+        scores = before[t, :, None] + matrices[t] + after[t + 1]
+        scores[joins if first <= t < stop - 1 else ~joins] = -np.inf
+        if (score := scores.max()) > best:
+            best, pins = score, dict(enumerate(divmod(int(scores.argmax()), len(joins)), t))
+    return pins if best > -np.inf else {}
 
 
 class _Features:
-    """The features of some sentences, by name."""
+    """The features of some sentences, by name: those of document context and, in a linear model, the scorer's own."""
 
-    def __init__(
-        self, tagger: Tagger, table: _features.Table, words: list[str], starts: list[int], wanted: set[int]
-    ) -> None:
-        self._arrays, self._size = tagger._model.component("linear"), len(tagger.labels)
-        self._words, self._starts = words, starts
-        self._has_network = "network" in tagger._model.settings
-        self._names = _source_names(tagger._model.settings["features"])
-        self._firings = defaultdict[int, list[Any]](list)
-        for start, found in zip(
-            starts, tagger._core.firings(table, [at in wanted for at in range(len(starts) - 1)]), strict=False
-        ):
-            for token, *firing in found:
-                self._firings[start + token].append(firing)
-        self._context = defaultdict(list)
-        for row, name in tagger._core.context_features(table):
-            self._context[row].append(name)
+    def __init__(self, layer: Layer, table: _features.Table, words: list[str], sentences: list[int]) -> None:
+        self._layer, self._words = layer, words
+        self._sources: list[tuple[Arrays, dict[int, list[tuple[str, int, int, float]]]]] = []
+        if isinstance(scorer := layer.scorer, LinearScorer) and isinstance(layer.factory, _layer.Linear):
+            names, hits = scorer.features.rule_names(), defaultdict(list)
+            for row, rule, offset, key, value in layer.factory.feature_hits(table, sentences):
+                hits[row].append((names[rule], offset, key, value))
+            self._sources.append((scorer.weights, hits))
+        if layer.context is not None:
+            found, hits = layer.core.context_features(table), defaultdict(list)
+            for (row, name), key in zip(
+                found, _features.attribute_keys(name for _, name in found).tolist(), strict=True
+            ):
+                hits[row].append((f"context: {name}", 0, key, 1.0))
+            self._sources.append((layer.context, hits))
 
-    def differences(self, sentence: int, first: int, best: Any, rival: Any, emissions: Scores) -> list[Reason]:
+    def differences(self, sentence: range, first: int, best: Any, rival: Any, emissions: Scores) -> list[Reason]:
         """What each feature gives the one path beyond the other. They and the emissions begin at the row `first`."""
-        start, end = self._starts[sentence : sentence + 2]
-        found = []
-        unexplained = {
-            t: float(emissions[t, best[t]] - emissions[t, rival[t]]) for t in np.flatnonzero(best != rival).tolist()
-        }
-        for t in unexplained:
-            for source, offset, key, value in self._firings[first + t]:
-                inside = start <= first + t + offset < end
-                name = (self._names[source] if inside else "sentence edge") + f"[{offset:+}]" * bool(offset)
-                found.append((t, name, first + t + offset * inside, key, value))
-            names = self._context[first + t]
-            keys = _features.attribute_keys(names).tolist()
-            found += [(t, f"context: {name}", first + t, key, 1.0) for name, key in zip(names, keys, strict=True)]
-        rows = linear.rows(self._arrays, np.array([key for *_, key, _ in found], np.uint64), self._size)
+        differing = np.flatnonzero(best != rival).tolist()
+        unexplained = {t: float(emissions[t, best[t]] - emissions[t, rival[t]]) for t in differing}
         sums: dict[tuple[str, int], float] = defaultdict(float)
-        for (t, name, place, _, value), row in zip(found, rows, strict=True):
-            sums[name, place] += (weight := value * float(row[best[t]] - row[rival[t]]))
-            unexplained[t] -= weight
-        if self._has_network:
-            sums |= {("the network", first + t): weight for t, weight in unexplained.items()}
+        for weights, hits in self._sources:
+            found = [(t, *hit) for t in differing for hit in hits[first + t]]
+            rows = linear.rows(weights, np.array([key for *_, key, _ in found], np.uint64), emissions.shape[1])
+            for (t, name, offset, _, value), row in zip(found, rows, strict=True):
+                inside = first + t + offset in sentence
+                name = (name if inside else "sentence edge") + f"[{offset:+}]" * bool(offset)
+                sums[name, first + t + offset * inside] += (weight := value * float(row[best[t]] - row[rival[t]]))
+                unexplained[t] -= weight
+        if title := self._layer.scorer.title:
+            sums |= {(title, first + t): weight for t, weight in unexplained.items()}
         return [Reason(name, self._words[place], weight) for (name, place), weight in sums.items() if weight]
-
-
-def _source_names(described: dict[str, Any]) -> list[str]:
-    if described["kind"] == ensemble.KIND:
-        return []
-    if described["kind"] == "template":
-        return [line for line in described["template"].split("\n") if line.startswith("U")]
-    return list(
-        itertools.chain(
-            (f"{kind}{size or ''}" for kind, size, _ in described["words"]),
-            (name for name, _ in described["tables"]),
-            (
-                " ".join(view + f"[{offset:+}]" * bool(offset) for view, offset in parts)
-                for parts in described["conjunctions"]
-            ),
-        )
-    )

@@ -3,30 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from seqlab._core import tables as _tables
 from seqlab.base.batching import checked_threads
 from seqlab.errors import DataError
 from seqlab.formats.tables.arrow import is_text, number_array, pa, span_columns, strings_of
 from seqlab.formats.tables.notes import Strings
-from seqlab.tagger.strings import tag_strings
-
-if TYPE_CHECKING:
-    from seqlab.tagger import Tagger
+from seqlab.tagger.pipeline import Pipeline
 
 _BYTES_FOR_A_THREAD = 1 << 23
 _MOST_BYTES = 1 << 29  # so that the spans' texts fit Arrow's 32-bit offsets
 
 
-def tag_table(tagger: Tagger, column: Any, threads: int, confidence: bool) -> Any:
+def tag_table(pipeline: Pipeline, column: Any, threads: int, confidence: bool) -> Any:
     size = min(_BYTES_FOR_A_THREAD * checked_threads(threads), _MOST_BYTES)
     batches, first_row = [], 0
     for texts in _slices(_as_arrow(column), size):
         if broken := _tables.rows_not_utf8(texts):
             raise DataError(f"row {first_row + broken[0]} of the column is not UTF-8")
-        spans = tag_strings(tagger, texts, threads, confidence)
-        batches.append(pa.record_batch({"row": number_array(spans.rows + first_row)} | span_columns(spans, confidence)))
+        spans = pipeline.tag_strings(texts, threads, confidence)
+        columns = span_columns(spans, texts.quotes(spans), confidence, pipeline.attributes)
+        batches.append(pa.record_batch({"row": number_array(spans.documents + first_row)} | columns))
         first_row += len(texts.offsets) - 1
     return pa.Table.from_batches(batches)
 
@@ -49,7 +47,7 @@ def _as_arrow(column: Any) -> Any:
 
 
 def _slices(chunked: Any, size: int) -> Iterator[Strings]:
-    """One at the least. Short chunks are joined, so that threads have enough to share."""
+    """Cuts a column into one or more slices. Short arrays are joined, so that threads have enough to share."""
     count = max(1, len(chunked) * size // max(1, chunked.get_total_buffer_size()))
     if not len(chunked):
         yield Strings.empty(0)

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seqlab.models.file import Arrays
+from seqlab.models.component import Arrays
 from seqlab.models.labels import LabelSet
-from seqlab.models.network import Layers
+from seqlab.models.lstm_scorer import NetworkShape
 from seqlab.torch.crf import Constraints, CRFLayer
 from seqlab.torch.recurrent import BiLSTM, Grid
+from seqlab.torch.trainer import TrainableNetwork
 
 Numbers = NDArray[np.integer[Any]]
 
@@ -37,28 +38,31 @@ class Minibatch(NamedTuple):
     feature_rows: Numbers
     feature_values: NDArray[np.float32]
     labels: Numbers
-    """Negative where unknown."""
+    """Each token's label, or -1 where it is unknown."""
     weights: NDArray[np.float32]
     """How much each sentence counts."""
 
 
-class Network(nn.Module):
-    """`vectors` are the first values of "word_vectors", and of the characters' and features' if it has those."""
+class Network(TrainableNetwork):
+    """The BiLSTM-CRF. `vectors` are the first values of its tables for words, characters and features."""
 
-    def __init__(self, layers: Layers, labels: LabelSet, vectors: Arrays) -> None:
+    sparse = ("tables.word_vectors", "tables.feature_vectors")
+
+    def __init__(self, shape: NetworkShape, labels: LabelSet, vectors: Arrays, frozen: Arrays, dropout: float) -> None:
         super().__init__()
+        self.frozen, self._dropout = frozen, dropout
         self.tables = nn.ParameterDict({name: torch.tensor(array) for name, array in vectors.items()})
-        self.cnn = nn.Linear(_WINDOW * layers.character_size, layers.filters) if layers.has_cnn else None
+        self.cnn = nn.Linear(_WINDOW * shape.character_size, shape.filters) if shape.has_cnn else None
         self.spelling = (
-            BiLSTM(layers.character_size, layers.spelling_size, layers.peepholes) if layers.has_spelling_lstm else None
+            BiLSTM(shape.character_size, shape.spelling_size, shape.peepholes) if shape.has_spelling_lstm else None
         )
-        self.sentence = BiLSTM(layers.encoded_size + layers.feature_size, layers.hidden_size, layers.peepholes)
-        self.output = nn.Linear(2 * layers.hidden_size, len(labels.names))
+        self.sentence = BiLSTM(shape.encoded_size + shape.feature_size, shape.hidden_size, shape.peepholes)
+        self.output = nn.Linear(2 * shape.hidden_size, len(labels.names))
         self.crf = CRFLayer(len(labels.names), constraints=Constraints(*labels.core.allowed()))
         # The LSTM knows where a sentence starts and ends, so those two scores stay 0.
         for parameter in self.crf.parameters():
-            nn.init.zeros_(parameter.requires_grad_(parameter.ndim == 2 and layers.output == "crf"))
-        self._layers = layers
+            nn.init.zeros_(parameter.requires_grad_(parameter.ndim == 2 and shape.output == "crf"))
+        self._shape = shape
 
     @property
     def device(self) -> torch.device:
@@ -72,23 +76,23 @@ class Network(nn.Module):
         inputs = [functional.embedding(self._tensor(batch.word_rows), self.tables["word_vectors"], sparse=True)]
         if spelled := self._spelled(batch):
             inputs.append(torch.cat(spelled, dim=1).index_select(0, self._tensor(batch.spellings)))
-        if self._layers.feature_size:
+        if self._shape.feature_size:
             inputs.append(self._described(batch))
         drop = dropout or (lambda values: values)
         grid = Grid.of(batch.lengths, self.device)
         return self.output(drop(torch.cat(self.sentence(drop(torch.cat(inputs, dim=1)), grid), dim=1))), grid
 
-    def loss(self, batch: Minibatch, dropout: Dropout | None = None) -> Tensor:
+    def loss(self, batch: Minibatch, random: np.random.Generator | None = None) -> Tensor:
         """The weighted sum over the sentences of -log p(labels)."""
-        (scores, grid), labels = self(batch, dropout), self._tensor(batch.labels)
-        if self._layers.output == "crf":
+        (scores, grid), labels = self(batch, random and Dropout(self._dropout, random)), self._tensor(batch.labels)
+        if self._shape.output == "crf":
             likelihoods: Tensor = self.crf(grid.padded(scores), grid.padded(labels), grid.mask, "none")
             return likelihoods @ self._tensor(-batch.weights)
         losses = functional.cross_entropy(scores, labels, ignore_index=-1, reduction="none")
         return losses @ self._tensor(batch.weights.repeat(batch.lengths))
 
     def _spelled(self, batch: Minibatch) -> list[Tensor]:
-        if self._layers.characters == "none":
+        if self._shape.characters == "none":
             return []
         characters = self.tables["character_vectors"].index_select(0, self._tensor(batch.character_rows))
         ends = batch.spelling_lengths.cumsum()
@@ -136,7 +140,7 @@ class Network(nn.Module):
             whole |= {"cnn.weights": self.cnn.weight.T.unflatten(0, (_WINDOW, -1)), "cnn.bias": self.cnn.bias}  # type: ignore[no-untyped-call]
         for name, lstm, extras in (
             ("spelling", self.spelling, 0),
-            ("sentence", self.sentence, self._layers.feature_size),
+            ("sentence", self.sentence, self._shape.feature_size),
         ):
             if lstm is None:
                 continue
@@ -179,7 +183,7 @@ class _HighestOfRuns(torch.autograd.Function):
 
 
 class Dropout:
-    """From a NumPy generator's bytes: they cost far less than PyTorch's numbers, and leave its generator alone."""
+    """Dropout from a NumPy generator's bytes, which cost far less than PyTorch's numbers."""
 
     def __init__(self, rate: float, random: np.random.Generator) -> None:
         self._dropped, self._random = min(round(rate * _BYTE), _BYTE - 1), random

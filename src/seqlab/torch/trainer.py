@@ -4,36 +4,57 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from numpy.typing import NDArray
+from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from seqlab.errors import DataError
-from seqlab.models.file import Arrays
-from seqlab.models.labels import LabelSet
-from seqlab.models.network import Layers
-from seqlab.torch.network import Dropout, Minibatch, Network
+from seqlab.models.component import Arrays
 
-_SPARSE = {"tables.word_vectors", "tables.feature_vectors"}
+Made = TypeVar("Made")
+
 _LARGEST_WEIGHT = 6e4  # of 16-bit floats
 _MOST_THREADS = 4  # the matrices are small, and more threads only wait for each other
+
+
+class Batch(Protocol):
+    @property
+    def lengths(self) -> NDArray[Any]:
+        """The number of tokens in each of the batch's sentences."""
+
+
+class TrainableNetwork(nn.Module):
+    """What training needs of a network."""
+
+    sparse: Collection[str] = ()
+    """The parameters whose gradients are sparse, so that a step moves only the rows that its batch used."""
+    frozen: Mapping[str, NDArray[np.bool_]] = {}
+    """The rows that must stay as they are in each table of vectors, by the end of its name."""
+
+    def loss(self, batch: Any, random: np.random.Generator) -> Tensor:
+        """The sum of the sentences' losses. Dropout that draws on `random` repeats exactly after a checkpoint."""
+        raise NotImplementedError
+
+    def arrays(self) -> Arrays:
+        """Copies of its weights, as a model file holds them."""
+        return {name: tensor.numpy(force=True).copy() for name, tensor in self.state_dict().items()}
 
 
 class StepRule(NamedTuple):
     optimizer: str
     learning_rate: float
     clip: float
-    dropout: float
     averaged_steps: float
     """The weights that are kept are a running mean over about this many steps. With 1 they are the latest."""
 
 
 def device_named(name: str) -> torch.device:
-    """Raises ValueError unless PyTorch can use it here."""
+    """The device of this name. Raises ValueError unless PyTorch can use it here."""
     try:
         return torch.zeros(1, device=name).cpu().new_empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
@@ -42,8 +63,8 @@ def device_named(name: str) -> torch.device:
 
 
 @contextlib.contextmanager
-def training_state(threads: int) -> Iterator[None]:
-    """Sets aside what the caller's own use of PyTorch may have set."""
+def training_state(threads: int, seed: int) -> Iterator[None]:
+    """Sets aside what the caller's own use of PyTorch may have set. Its generator starts from the seed."""
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         stack.callback(torch.set_default_dtype, torch.get_default_dtype())
@@ -52,44 +73,48 @@ def training_state(threads: int) -> Iterator[None]:
         for kind in ("cpu", "cuda"):
             if torch.is_autocast_enabled(kind):
                 stack.enter_context(torch.autocast(kind, enabled=False))
-        with torch.inference_mode(False), torch.enable_grad():
+        with torch.inference_mode(False), torch.enable_grad(), torch.random.fork_rng(devices=()):
+            torch.default_generator.manual_seed(seed % 2**63)
             yield
 
 
-def new_network(layers: Layers, labels: LabelSet, vectors: Arrays, seed: int) -> Network:
-    with torch.random.fork_rng(devices=()), torch.device("cpu"):
-        torch.default_generator.manual_seed(seed)
-        return Network(layers, labels, vectors)
+def on_processor(make: Callable[..., Made], *arguments: Any) -> Made:
+    """Makes a network there whatever the caller's default device is, so that a seed gives the same first weights."""
+    with torch.device("cpu"):
+        return make(*arguments)
 
 
 class Trainer:
-    """frozen: by the name of a table of vectors, which of its rows must stay as they are."""
+    """Moves a network's weights, and keeps their running means."""
 
-    def __init__(self, network: Network, rule: StepRule, frozen: Arrays) -> None:
+    def __init__(self, network: TrainableNetwork, rule: StepRule) -> None:
         self.network, self._rule = network, rule
         self._weights = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
-        self._steps = torch.zeros((), device=network.device)
+        self._steps = torch.zeros((), device=next(network.parameters()).device)
         self._moments = {
             name: weights.new_zeros((2, *weights.shape))
             for name, weights in self._weights.items()
             if rule.optimizer == "adam"
         }
         # A table's rows move too seldom to gain from a mean.
-        self._means = {name: weights.detach().clone() for name, weights in self._weights.items() if name not in _SPARSE}
+        self._means = {name: one.detach().clone() for name, one in self._weights.items() if name not in network.sparse}
         self._moving = {
-            f"tables.{name}": torch.from_numpy(~rows).to(network.device)[:, None] for name, rows in frozen.items()
+            name: torch.from_numpy(~rows).to(weights.device)[:, None]
+            for name, weights in self._weights.items()
+            for table, rows in network.frozen.items()
+            if name.endswith(table)
         }
 
-    def step(self, batch: Minibatch, random: np.random.Generator) -> float:
+    def step(self, batch: Batch, random: np.random.Generator) -> float:
         """Returns the batch's loss. If that or its gradient is not finite, it returns NaN and changes nothing."""
         try:
-            loss = self.network.loss(batch, Dropout(self._rule.dropout, random))
+            loss = self.network.loss(batch, random)
         except DataError:  # the labels are sound, so the chain has met a score that is not finite
             return math.nan
         with torch.no_grad():
             gradients = dict(zip(self._weights, torch.autograd.grad(loss, [*self._weights.values()]), strict=True))
             rows = {}
-            for name in _SPARSE & gradients.keys():
+            for name in gradients.keys() & self.network.sparse:
                 summed = gradients[name].coalesce()
                 rows[name], gradients[name] = summed.indices()[0], summed.values()
             for name, moving in self._moving.items():
@@ -104,7 +129,7 @@ class Trainer:
         return value
 
     def _move(self, gradients: dict[str, Tensor], rows: dict[str, Tensor], shrink: float) -> None:
-        """Of a table, only the rows that the batch used move, and only their moments decay."""
+        """Takes one step. In a table, only the rows that the batch used move, and only their moments decay."""
         rate = self._rule.learning_rate
         self._steps += 1
         if not self._moments:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import stages as _stages
-from seqlab.models.file import Arrays
+from seqlab.models.component import Arrays
 from seqlab.words.clusters import Clusters
 from seqlab.words.contexts import Floats, unit_rows
 from seqlab.words.neighbours import NO_NEIGHBOUR, Thesaurus

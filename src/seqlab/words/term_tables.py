@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from seqlab._core import stages as _stages
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.models.file import Arrays
+from seqlab.models.component import Arrays
 from seqlab.text.tokenizer import Tokenizer
 from seqlab.words import tables
 from seqlab.words.terms import Terms

@@ -70,7 +70,7 @@ def command(
     from seqlab.compat.crfpp_training import Training, read_template
 
     learner = seqlab.CRF(tolerance=_TOLERANCE_FOR_ETA * eta, max_iterations=maxiter, min_count=freq, **penalties)  # type: ignore[arg-type]
-    learner._check()
+    learner.settings()
     threads, started = thread or options.usable_cores(), time.perf_counter()
     training = Training(read_template(inputs[0]), inputs[1])
     click.echo(f"reading training data: \nDone!{time.perf_counter() - started:.2f} s\n")

@@ -42,7 +42,7 @@ def command(
     holds every word of the text.
     """
     from seqlab.base.printing import escape
-    from seqlab.learners.feature_files import crfsuite_file, svmhmm_file
+    from seqlab.training_set.feature_files import crfsuite_file, svmhmm_file
 
     check_output(output, inputs=[*data, *training], files=[template])
     lines = seqlab.Template.read(template)

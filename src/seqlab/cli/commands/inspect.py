@@ -20,47 +20,28 @@ def command(model: str, as_json: bool) -> None:
     from seqlab.models.inspection import summary
 
     loaded = seqlab.load(model)
-    found = summary(loaded._model if isinstance(loaded, seqlab.Tagger) else loaded._fitted.model)
-    click.echo(json.dumps(found) if as_json else "\n".join(escape(line, keep="") for line in _lines(found)))
+    found, rows = summary(loaded.model if isinstance(loaded, seqlab.Tagger) else loaded._fitted)
+    click.echo(json.dumps(found) if as_json else "\n".join(escape(line, keep="") for line in _lines(found, rows)))
 
 
 def _listed(settings: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in settings.items() if value is not None)
 
 
-def _lines(found: dict[str, Any]) -> list[str]:
+def _lines(found: dict[str, Any], own_rows: dict[str, str]) -> list[str]:
+    parts = ", ".join(f"{name} {size / 1e6:.2f}" for name, size in found["bytes"].items() if size)
     rows = {
         "Kind": f"{found['kind']}, format {found['format']}",
         "Labels": f"{len(found['labels'])}: {' '.join(map(str, found['labels']))}",
         "Training": _listed(found["training"]),
+        "Scheme": found.get("scheme"),
+        "Tokeniser": _listed(found.get("tokenizer", {})),
+        **own_rows,
+        "Size": f"{sum(found['bytes'].values()) / 1e6:.2f} MB: {parts}",
     }
-    if found["kind"] == "tagger":
-        rows |= {"Scheme": found["scheme"], "Tokeniser": _listed(found["tokenizer"]), **_features(found["features"])}
-    if found["num_features"] or "network" not in found:
-        rows["Weights"] = f"{found['num_weights']:,} for {found['num_features']:,} features"
-    if "network" in found:
-        rows["Network"] = f"{found['num_network_weights']:,} weights: {_listed(found['network'])}"
-    parts = ", ".join(f"{name} {size / 1e6:.2f}" for name, size in found["bytes"].items() if size)
-    rows["Size"] = f"{sum(found['bytes'].values()) / 1e6:.2f} MB: {parts}"
-    lines = [f"{name:12}{value}" for name, value in rows.items()]
+    lines = [f"{name:12}{value}" for name, value in rows.items() if value]
 
     ranked = sorted(found["transitions"], key=lambda transition: -transition[2])
     shown = ranked if len(ranked) <= 4 * _EXTREMES else ranked[:_EXTREMES] + ranked[-_EXTREMES:]
     title = "Transitions" if shown is ranked else f"Transitions, the highest and lowest of {len(ranked):,}"
     return [*lines, "", title, *(f"  {weight:+6.2f}  {before} -> {after}" for before, after, weight in shown)]
-
-
-def _features(described: dict[str, Any]) -> dict[str, str]:
-    if described["kind"] == "ensemble":
-        return {}
-    if described["kind"] == "template":
-        return {"Template": " ".join(described["template"].split())}
-    views = dict.fromkeys(view for parts in described["conjunctions"] for view, _ in parts)
-    rows = {
-        "Of a word": ", ".join([*dict.fromkeys(kind for kind, _, _ in described["words"]), *dict(described["tables"])]),
-        "Combined": ", ".join(views),
-        "Context": "yes" if described["context"] else "no",
-    }
-    if described["terms"]:
-        rows["Term lists"] = ", ".join(f"{size:,} terms" for size in described["terms"])
-    return rows

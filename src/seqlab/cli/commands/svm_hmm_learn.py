@@ -32,7 +32,9 @@ _SOLVERS = {"0": "dual-ascent", "1": "dual-ascent", "2": "one-slack", "3": "one-
 @click.option(
     "--t", "transitions", type=click.Choice("01"), default="1", help="The order of transitions.  [default: 1]"
 )
-@click.option("--e", "edges", type=click.Choice("01"), default="0", help="The order of emissions.  [default: 0]")
+@click.option(
+    "--e", "transition_features", type=click.Choice("01"), default="0", help="The order of emissions.  [default: 0]"
+)
 @click.option(
     "-w",
     "method",
@@ -58,7 +60,7 @@ def command(
     c: float,
     epsilon: float,
     transitions: str,
-    edges: str,
+    transition_features: str,
     method: str | None,
     solver: str | None,
     verbosity: int,
@@ -69,15 +71,17 @@ def command(
 
     MODEL is by default svm_struct_model.
     """
+    from seqlab.learners.linear_problem import SolverOptions
     from seqlab.models.linear import squared_norm
+    from seqlab.training_set.recipe import RunOptions
 
-    if edges > transitions:
+    if transition_features > transitions:
         raise click.UsageError("--e 1 needs --t 1")
     if method and solver and _SOLVERS[method] != solver:
         raise click.UsageError(f"-w {method} is not --solver {solver}; give one of them")
     # SVM^hmm stops at a gap of about C epsilon, of which the primal's share is about half.
     learner = seqlab.SSVM(c=c, epsilon=epsilon / 2, solver=_SOLVERS.get(method or "", solver or "auto"))
-    learner._check()
+    learner.settings()
     check_model_output(model, files=[train])
     show_messages(logging.INFO if verbosity > 0 else logging.WARNING)
 
@@ -85,10 +89,12 @@ def command(
         if verbosity > 0:
             click.echo(line)
 
-    task, shape, summary = svm_hmm.read_training_set(train, transitions=transitions == "1", edges=edges == "1")
+    problem, shape, summary = svm_hmm.read_problem(
+        train, transitions=transitions == "1", transition_features=transition_features == "1"
+    )
     say(f"Reading training examples... {flags.described(summary)}... done")
     started = time.process_time()
-    arrays = learner._solve(task, threads=threads, seed=seed, progress=bars_wanted())
+    arrays = learner.solve(problem, SolverOptions(), RunOptions(threads, seed, bars_wanted()))
     seconds = time.process_time() - started
     with writing(model) as stream:
         stream.write(svm_hmm.model_file(arrays, shape))

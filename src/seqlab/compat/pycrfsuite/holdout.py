@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.models.file import Arrays
+from seqlab.compat.pycrfsuite.sequences import CollectedSequences
+from seqlab.models.component import Arrays
 from seqlab.models.fitted import predictor_for
-
-if TYPE_CHECKING:
-    from seqlab.compat.pycrfsuite.trainer import Examples
 
 
 class Holdout:
-    def __init__(self, examples: Examples, numbers: NDArray[np.intp]) -> None:
+    def __init__(self, examples: CollectedSequences, numbers: NDArray[np.intp]) -> None:
         self._labels = list(examples.labels)
         self._sequences = [examples.collector.sequence(number) for number in numbers.tolist()]
         self._sizes = np.array(examples.sizes)[numbers]

@@ -8,7 +8,7 @@ from typing import Any
 
 from seqlab.compat.pycrfsuite._dumpparser import read_header
 from seqlab.compat.pycrfsuite.holdout import Holdout
-from seqlab.models.file import Arrays
+from seqlab.models.component import Arrays
 
 _TITLES = {
     "lbfgs": "L-BFGS optimization",

@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+import array
+import operator
+import threading
+from collections.abc import Iterable
+from typing import Any
+
 from seqlab._core import crfsuite as _crfsuite
 from seqlab.errors import DataError
 
@@ -24,3 +30,38 @@ def label_text(label: object) -> str:
 def in_sequence(number: int, error: DataError) -> DataError:
     """The core reads one sequence at a time, so only its caller knows which that was."""
     return DataError(f"sequence {number}{',' if str(error).startswith('token ') else ':'} {error}")
+
+
+class CollectedSequences:
+    """The sequences that a trainer has been given. Empty ones are counted, and not kept.
+
+    Whoever reads or adds to them holds `lock`, or else one thread's items could get another's labels.
+    """
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.collector = _crfsuite.Collector()
+        self.labels: dict[str, int] = {}
+        self.codes = array.array("I")
+        self.sizes: list[int] = []
+        self.groups: list[int] = []
+        self._count = 0
+
+    def append(self, xseq: Any, yseq: Iterable[str | bytes], group: int) -> None:
+        """Adds nothing if it raises."""
+        labels, group = list(yseq), operator.index(group)
+        is_known = self.labels.keys() >= {*labels}
+        if not is_known:
+            labels = [label_text(label) for label in labels]
+        try:
+            self.collector.append(xseq, len(labels))
+        except DataError as error:
+            raise in_sequence(self._count, error) from None
+        self._count += 1
+        if not labels:
+            return
+        for label in () if is_known else labels:
+            self.labels.setdefault(label, len(self.labels))  # type: ignore[arg-type]
+        self.codes.extend(map(self.labels.__getitem__, labels))  # type: ignore[arg-type]
+        self.sizes.append(len(labels))
+        self.groups.append(group)

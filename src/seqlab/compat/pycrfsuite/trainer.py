@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import array
 import errno
 import operator
 import os
-import threading
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from seqlab._core import crfsuite as _crfsuite
 from seqlab.compat.pycrfsuite import parameters
-from seqlab.compat.pycrfsuite.sequences import in_sequence, label_text
-from seqlab.errors import DataError
+from seqlab.compat.pycrfsuite.sequences import CollectedSequences
 
 if TYPE_CHECKING:
     from seqlab.base.paths import StrPath
@@ -24,53 +20,18 @@ class CRFSuiteError(Exception):
     """For programs that catch it. seqlab's errors are ValueError and OSError."""
 
 
-class Examples:
-    """The sequences that a trainer has been given. Empty ones are counted, and not kept.
-
-    Whoever reads or adds to them holds `lock`, or else one thread's items could get another's labels.
-    """
-
-    def __init__(self) -> None:
-        self.lock = threading.RLock()
-        self.collector = _crfsuite.Collector()
-        self.labels: dict[str, int] = {}
-        self.codes = array.array("I")
-        self.sizes: list[int] = []
-        self.groups: list[int] = []
-        self._count = 0
-
-    def append(self, xseq: Any, yseq: Iterable[str | bytes], group: int) -> None:
-        """Adds nothing if it raises."""
-        labels, group = list(yseq), operator.index(group)
-        is_known = self.labels.keys() >= {*labels}
-        if not is_known:
-            labels = [label_text(label) for label in labels]
-        try:
-            self.collector.append(xseq, len(labels))
-        except DataError as error:
-            raise in_sequence(self._count, error) from None
-        self._count += 1
-        if not labels:
-            return
-        for label in () if is_known else labels:
-            self.labels.setdefault(label, len(self.labels))  # type: ignore[arg-type]
-        self.codes.extend(map(self.labels.__getitem__, labels))  # type: ignore[arg-type]
-        self.sizes.append(len(labels))
-        self.groups.append(group)
-
-
 class BaseTrainer:
     """A trainer that at most prints its log. Override `message` to read it."""
 
     verbose: bool
-    _examples: Examples
+    _examples: CollectedSequences
     _algorithm: str
     _params: dict[str, Any]
 
     def __new__(cls, *_: Any, **__: Any) -> Any:
         """As in python-crfsuite, a subclass need not call `__init__`."""
         trainer = super().__new__(cls)
-        trainer.verbose, trainer._examples = False, Examples()
+        trainer.verbose, trainer._examples = False, CollectedSequences()
         BaseTrainer.select(trainer, "lbfgs")
         return trainer
 
@@ -91,7 +52,7 @@ class BaseTrainer:
 
     def clear(self) -> None:
         """Forgets the sequences."""
-        self._examples = Examples()
+        self._examples = CollectedSequences()
 
     def select(self, algorithm: str, type: str = "crf1d") -> None:
         """lbfgs, l2sgd, ap, pa or arow. It resets the parameters."""

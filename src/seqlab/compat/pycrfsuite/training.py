@@ -1,10 +1,10 @@
-"""Translates CRFsuite's settings into a learner and a task."""
+"""Translates CRFsuite's settings into a learner and a linear problem."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +12,14 @@ from seqlab._core.features import Dataset
 from seqlab.compat.pycrfsuite.holdout import Holdout
 from seqlab.compat.pycrfsuite.log import Log
 from seqlab.compat.pycrfsuite.parameters import NO_LIMIT
+from seqlab.compat.pycrfsuite.sequences import CollectedSequences
 from seqlab.errors import DataError
 from seqlab.learners.crf import CRF
 from seqlab.learners.estimator import Estimator
+from seqlab.learners.linear_problem import LinearProblem, SolverOptions
 from seqlab.learners.online import AROW, SLACKS, PassiveAggressive, Perceptron
-from seqlab.learners.task import Task
 from seqlab.models.labels import GIVEN, LabelSet
-
-if TYPE_CHECKING:
-    from seqlab.compat.pycrfsuite.trainer import Examples
+from seqlab.training_set.recipe import RunOptions
 
 _TOLERANCE, _USUAL_DELTA = 1e-4, 1e-5  # CRFsuite's rules come about this near the optimum, with that delta and epsilon
 # With much data and a fair L2 penalty, this share of a limit on L-BFGS's iterations takes the stochastic solver as far
@@ -29,7 +28,13 @@ _SHARE_OF_LIMIT, _FEWEST_PASSES, _MUCH_DATA, _FAIR_C2 = 0.4, 30, 50_000, 0.05
 
 
 def train(
-    examples: Examples, algorithm: str, params: dict[str, Any], holdout: int, say: Callable[[str], None], *, store: bool
+    examples: CollectedSequences,
+    algorithm: str,
+    params: dict[str, Any],
+    holdout: int,
+    say: Callable[[str], None],
+    *,
+    store: bool,
 ) -> bytes:
     """The model file, or nothing unless `store`."""
     with examples.lock:
@@ -43,19 +48,18 @@ def train(
         num_tokens = int(np.array(examples.sizes)[~is_held_out].sum())
         scored = Holdout(examples, np.flatnonzero(is_held_out)) if holdout >= 0 else None
     learner = _learner(algorithm, params, dataset, num_tokens)
-    learner._check()
+    learner.settings()
     log = Log(say, algorithm, params, scored)
-    task = Task(
+    problem = LinearProblem(
         dataset,
         LabelSet(map(str, range(len(labels))), GIVEN),
         codes,
         sentence_weights=(~is_held_out).astype(np.float32) if scored else None,
         all_transitions=params["feature.possible_transitions"] and params["feature.minfreq"] <= 0,
         min_sum=params["feature.minfreq"],
-        watcher=log,
     )
     log.start(holdout)
-    arrays = learner._solve(task, threads=1, seed=0, progress=False)
+    arrays = learner.solve(problem, SolverOptions(watcher=log), RunOptions())
     log.finish(learner.converged_)
     if not store:
         return b""

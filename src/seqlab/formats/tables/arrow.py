@@ -6,13 +6,15 @@ Arrays are made from buffers: `pyarrow.array`, and any Python value given to a c
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab.base.extras import require
-from seqlab.formats.tables.notes import Spans, Strings
+from seqlab.formats.tables.notes import Strings
+from seqlab.span_table import SpanTable
 
 pa = require("pyarrow", "a table")
 
@@ -58,9 +60,12 @@ def strings_of(array: Any) -> Strings:
     return Strings(np.subtract(edges, edges[0], dtype=np.int64), np.frombuffer(data, np.uint8)[edges[0] : edges[-1]])
 
 
+def _validity(present: NDArray[np.bool_] | None) -> Any:
+    return None if present is None or present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
+
+
 def string_array(strings: Strings, present: NDArray[np.bool_] | None = None) -> Any:
-    validity = None if present is None or present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
-    buffers = [validity, *map(pa.py_buffer, strings)]
+    buffers = [_validity(present), *map(pa.py_buffer, strings)]
     return pa.Array.from_buffers(pa.large_string(), len(strings.offsets) - 1, buffers).cast(pa.string())
 
 
@@ -70,15 +75,22 @@ def repeated(text: str | None, count: int) -> Any:
     return string_array(Strings.of([text])).take(number_array(np.zeros(count, np.int32)))
 
 
-def number_array(numbers: NDArray[Any]) -> Any:
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)])
+def number_array(numbers: NDArray[Any], present: NDArray[np.bool_] | None = None) -> Any:
+    buffers = [_validity(present), pa.py_buffer(numbers)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
 
 
-def span_columns(spans: Spans, confidence: bool) -> dict[str, Any]:
+def span_columns(spans: SpanTable, quotes: Strings, confidence: bool, attributes: Sequence[str]) -> dict[str, Any]:
     columns = {
         "start": number_array(spans.starts),
         "end": number_array(spans.ends),
         "label": string_array(Strings.of(spans.type_names)).take(number_array(spans.types)),
-        "text": string_array(spans.texts),
+        "text": string_array(quotes),
     }
-    return columns | {"confidence": number_array(spans.confidences)} if confidence else columns
+    if confidence:
+        columns["confidence"] = number_array(spans.confidences, ~np.isnan(spans.confidences))
+    for name in attributes:
+        values = spans.attributes.get(name, [None] * len(spans.starts))
+        is_present = np.array([value is not None for value in values], bool)
+        columns[name] = string_array(Strings.of([value or "" for value in values]), is_present)
+    return columns

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 from seqlab.base.file_writing import writing
 from seqlab.base.paths import split_name
-from seqlab.document import Document
-from seqlab.document.batches import document_batches
+from seqlab.document import Document, document_batches
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Reading

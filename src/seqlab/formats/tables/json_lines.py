@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from seqlab._core import tables as _tables
 from seqlab.base.paths import input_name
 from seqlab.document import Document, Source
@@ -19,7 +21,7 @@ from seqlab.formats.results import LABEL_KEYS, START_KEYS
 from seqlab.formats.tables.chunks import Position, Step, Window
 from seqlab.formats.tables.columns import ROLES, Columns
 from seqlab.formats.tables.encoders import Encoder
-from seqlab.formats.tables.notes import BadRow, Batch, Bytes, Notes, Spans, Strings
+from seqlab.formats.tables.notes import BadRow, Batch, Bytes, Notes, Strings
 
 _HEAD_BYTES = 1 << 13
 
@@ -115,11 +117,14 @@ class Reader:
 class JsonLines(Encoder):
     def _content(self, batch: Batch, losses: Counter[str]) -> Any:
         notes = batch.as_columns(with_spans=True).notes
-        if isinstance(notes, Notes):
-            further = Strings.of(_as_members(batch)) if batch.kept else notes.further
-            spans = notes.spans or Spans.of([])
-            columns = (notes.ids, notes.has_id, notes.groups, notes.texts, further)
-            return _tables.write_json_lines(columns, spans[:-1], Strings.of(spans.type_names))
+        # The core writes no attributes, and a confidence either for all spans or for none.
+        if isinstance(notes, Notes) and not notes.spans.attributes:
+            spans, confidences = notes.spans, notes.spans.confidences[~np.isnan(notes.spans.confidences)]
+            if len(confidences) in (0, len(spans.starts)):
+                further = Strings.of(_as_members(batch)) if batch.kept else notes.further
+                columns = (notes.ids, notes.has_id, notes.groups, notes.texts, further)
+                rows = (spans.documents, spans.starts, spans.ends, spans.types, notes.quotes, confidences)
+                return _tables.write_json_lines(columns, rows, Strings.of(spans.type_names))
         job = Writing(None, "utf-8")
         return "".join(jsonl.render(document, job)[0] for document in batch.documents_with_kept()).encode()
 

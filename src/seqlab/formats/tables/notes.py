@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import tables as _tables
-from seqlab.document import Document, Source, Span
+from seqlab.document import Document, Source
 from seqlab.document.groups import named_group
 from seqlab.formats.patients import found_patient
+from seqlab.span_table import SpanTable
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
@@ -40,40 +41,9 @@ class Strings(NamedTuple):
     def decoded(self) -> list[str]:
         return _tables.decoded(self)
 
-
-class Spans(NamedTuple):
-    """In the order of their notes, which `rows` number."""
-
-    rows: NDArray[np.int64]
-    starts: NDArray[np.int32]
-    ends: NDArray[np.int32]
-    types: NDArray[np.int32]
-    texts: Strings
-    confidences: NDArray[np.float64]
-    """Empty unless they were asked for."""
-    type_names: Sequence[str]
-
-    @classmethod
-    def of(cls, documents: Sequence[Document]) -> Spans:
-        """Without their fragments and attributes."""
-        spans = [span for document in documents for span in document.spans]
-        names: dict[str, int] = {}
-        return cls(
-            np.repeat(np.arange(len(documents), dtype=np.int64), [len(document.spans) for document in documents]),
-            np.array([span.start for span in spans], np.int32),
-            np.array([span.end for span in spans], np.int32),
-            np.array([names.setdefault(span.label, len(names)) for span in spans], np.int32),
-            Strings.of([span.text or "" for span in spans]),
-            np.array([span.confidence for span in spans if span.confidence is not None], np.float64),
-            list(names),
-        )
-
-    def add_to(self, documents: Sequence[Document]) -> None:
-        rows, starts, ends, types = (column.tolist() for column in (self.rows, self.starts, self.ends, self.types))
-        confidences = self.confidences.tolist() or [None] * len(rows)
-        columns = zip(rows, starts, ends, types, self.texts.decoded(), confidences, strict=True)
-        for row, start, end, kind, text, confidence in columns:
-            documents[row].spans.append(Span(start, end, self.type_names[kind], text=text, confidence=confidence))
+    def quotes(self, spans: SpanTable) -> Strings:
+        """The text of each span of these strings."""
+        return Strings(*_tables.quotes(self, spans.documents, spans.starts, spans.ends))
 
 
 class Notes(NamedTuple):
@@ -86,7 +56,9 @@ class Notes(NamedTuple):
     """The other members of each note's JSON object, each with a comma before it."""
     lines: NDArray[np.int64]
     path: str
-    spans: Spans | None = None
+    spans: SpanTable = SpanTable.of([])
+    quotes: Strings = Strings.empty(0)
+    """The text of each span."""
     found: Mapping[str, Strings] | None = None
     """The columns that may give a patient to a note with no group, as `further` may. None if neither is searched.
 
@@ -94,8 +66,8 @@ class Notes(NamedTuple):
     """
 
     @classmethod
-    def of(cls, documents: Sequence[Document], spans: Spans | None) -> Notes:
-        """Without their meta, tokens, sources and found patients. Raises UnicodeEncodeError as `Strings.of` does."""
+    def of(cls, documents: Sequence[Document]) -> Notes:
+        """The documents' ids, named groups and texts. It raises UnicodeEncodeError as `Strings.of` does."""
         return cls(
             Strings.of(["" if document.id is None else str(document.id) for document in documents]),
             np.array([document.id is not None for document in documents], np.bool_),
@@ -104,14 +76,18 @@ class Notes(NamedTuple):
             Strings.empty(len(documents)),
             np.zeros(len(documents), np.int64),
             "",
-            spans,
         )
 
+    def with_spans_of(self, documents: Sequence[Document], attributes: Sequence[str] = ()) -> Notes:
+        quotes = Strings.of([span.text or "" for document in documents for span in document.spans])
+        return self._replace(spans=SpanTable.of([document.spans for document in documents], attributes), quotes=quotes)
+
     def documents(self) -> list[Document]:
-        columns = self.texts.decoded(), self.id_list(), self.groups.decoded(), self.lines.tolist()
+        texts = self.texts.decoded()
+        columns = texts, self.spans.spans(texts), self.id_list(), self.groups.decoded(), self.lines.tolist()
         documents = [
-            Document(text, id=id, group=group or None, source=Source(self.path, line))
-            for text, id, group, line in zip(*columns, strict=True)
+            Document(text, spans, id=id, group=group or None, source=Source(self.path, line))
+            for text, spans, id, group, line in zip(*columns, strict=True)
         ]
         if self.further.offsets[-1] or self.found:
             cells = {name: column.decoded() for name, column in (self.found or {}).items()}
@@ -120,8 +96,6 @@ class Notes(NamedTuple):
                 if self.found is not None and document.group is None:
                     document.group = found_patient(unknown | {name: values[row] for name, values in cells.items()})
                 document.meta = unknown.pop("meta", {}) | ({"jsonl": unknown} if unknown else {})
-        if self.spans is not None:
-            self.spans.add_to(documents)
         return documents
 
     def id_list(self) -> list[str | None]:
@@ -169,7 +143,7 @@ class Batch(NamedTuple):
         """The same batch where columns would not hold all that its documents do, or all but their spans."""
         if isinstance(documents := self.notes, list) and all(_is_plain(one, with_spans) for one in documents):
             with contextlib.suppress(UnicodeEncodeError):
-                return self._replace(notes=Notes.of(documents, Spans.of(documents) if with_spans else None))
+                return self._replace(notes=Notes.of(documents).with_spans_of(documents if with_spans else ()))
         return self
 
     def kept_values(self) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from seqlab.document import Document
 from seqlab.errors import DataError
 from seqlab.formats.tables.arrow import is_text, library, number_array, pa, span_columns, string_array, strings_of
 from seqlab.formats.tables.encoders import Encoder, Write
-from seqlab.formats.tables.notes import Batch, Notes, Spans, Strings
+from seqlab.formats.tables.notes import Batch, Notes, Strings
 
 _ROW_GROUP_BYTES = 1 << 22
 _LOST_SPANS = "documents whose spans a table of notes cannot hold"
@@ -33,6 +33,7 @@ class Shape(NamedTuple):
     of_spans: bool
     has_groups: bool = True
     confidence: bool = False
+    attributes: Sequence[str] = ()
     kept: Mapping[str, Any] = {}
     """The Arrow type of each further column."""
     group_name: str = "group"
@@ -47,10 +48,9 @@ class Shape(NamedTuple):
         kept = {name: batch.kept.get(name, pa.nulls(0)).cast(kind) for name, kind in self.kept.items()}
         if not self.of_spans:
             return pa.record_batch(names | {"text": string_array(notes.texts)} | kept)
-        spans = notes.spans or Spans.of([])
-        rows = number_array(spans.rows)
+        rows = number_array(notes.spans.documents)
         names, kept = ({name: array.take(rows) for name, array in arrays.items()} for arrays in (names, kept))
-        return pa.record_batch(names | span_columns(spans, self.confidence) | kept)
+        return pa.record_batch(names | span_columns(notes.spans, notes.quotes, self.confidence, self.attributes) | kept)
 
     def no_rows(self) -> Any:
         return self.rows(Batch([]), Counter())
@@ -70,9 +70,9 @@ class Shape(NamedTuple):
 
     def _encoded(self, documents: Sequence[Document]) -> Notes:
         if not self.of_spans:
-            return Notes.of(documents, None)
+            return Notes.of(documents)
         names = [Document("", id=one.place if one.id is None else one.id, group=one.group) for one in documents]
-        return Notes.of(names, Spans.of(documents))
+        return Notes.of(names).with_spans_of(documents, self.attributes)
 
 
 def _null_if_empty(strings: Strings) -> Any:

@@ -1,0 +1,134 @@
+"""Measures the curve of the recall dial, on documents that the model was not trained on."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab import splitting
+from seqlab.base.muffling import silenced
+from seqlab.document import Document, document_batches
+from seqlab.document.groups import group_numbers
+from seqlab.errors import DataError
+from seqlab.learners.base import Learner
+from seqlab.learners.fitting import fit
+from seqlab.models.recall import CONFIDENCE, DEFAULT_RECALL, NO_THRESHOLD, Curve, Setting
+from seqlab.tagger import Tagger
+from seqlab.text.word_counts import Words
+from seqlab.training_set.data import TrainingSet
+
+FOLDS = 5
+# Rounding in the chain is about 1e-6, and a threshold below it would hide tokens at random.
+_THRESHOLDS = [NO_THRESHOLD, *(float(f"{10 ** (-step / 20):.2g}") for step in range(6, 101))]
+
+_log = logging.getLogger("seqlab")
+
+
+class Counts:
+    """For each patient, the identifiers' words and the other words that each threshold hides."""
+
+    def __init__(self, unknown_label: str | None = None) -> None:
+        self._unknown_label = unknown_label
+        self._documents: list[Document] = []
+        self._counts: list[NDArray[np.intp]] = []  # [other or identifier, the first threshold that hides it]
+        self._span_sizes: list[int] = []
+
+    def add(self, tagger: Tagger, documents: Sequence[Document], threads: int) -> None:
+        rising = np.array(_THRESHOLDS[::-1], np.float32)
+        for batch in document_batches(documents, threads):
+            found = tagger.pipeline.tag_with_uncertain(
+                tuple(document.text for document in batch), threads, False, rising[0]
+            )
+            for document, (spans, uncertain) in zip(batch, found, strict=True):
+                chances = np.zeros(len(document.text) + 1, np.float32)
+                for span in (*spans, *uncertain):
+                    chances[span.start : span.end] = span.confidence or NO_THRESHOLD
+                words = Words(document.text)
+                firsts = len(rising) - rising.searchsorted(words.least(chances), "right")
+                self._add(document, words, firsts)
+
+    def _add(self, document: Document, words: Words, firsts: NDArray[np.intp]) -> None:
+        owners = words.touched_by(span for span in document.spans if span.label != self._unknown_label)
+        others = words.touched_by(document.spans) < 0
+        self._documents.append(document)
+        self._counts.append(
+            np.stack([np.bincount(firsts[chosen], minlength=len(_THRESHOLDS) + 1) for chosen in (others, owners >= 0)])
+        )
+        self._span_sizes += np.unique(owners[owners >= 0], return_counts=True)[1].tolist()
+
+    def curve(self, source: str) -> Curve:
+        if not self._span_sizes:
+            raise DataError("the documents have no spans, so recall cannot be measured on them")
+        groups = group_numbers(self._documents)
+        counts = np.zeros((max(groups) + 1, *self._counts[0].shape))
+        np.add.at(counts, groups, np.cumsum(self._counts, axis=2))
+        wrong, right, totals = counts[:, 0, :-1].sum(axis=0), counts[:, 1, :-1], counts[:, 1, -1]
+        bounds = lower_bounds(right[totals > 0], totals[totals > 0], np.array(self._span_sizes, np.float64))
+        found = right.sum(axis=0)
+        columns = _THRESHOLDS, bounds, found / totals.sum(), found / np.maximum(found + wrong, 1)
+        settings = tuple(Setting(*map(float, row)) for row in zip(*columns, strict=True))
+        return Curve(settings, source, len(self._documents), len(self._span_sizes))
+
+
+def lower_bounds(
+    found: NDArray[np.float64], totals: NDArray[np.float64], span_sizes: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """One-sided Clopper-Pearson bounds of recall, from the words found [patient, threshold] and each patient's total.
+
+    Misses come together, in a span and in a patient's notes, so the words count for fewer: for no more than if each
+    span were found or missed whole, nor than the spread between patients allows (after Korn and Graubard).
+    """
+    from scipy import special  # type: ignore[import-untyped]
+
+    recall, freedom = found.sum(axis=0) / totals.sum(), max(len(totals) - 1, 1)
+    variance = np.square(found - np.outer(totals, recall)).sum(axis=0) / totals.sum() ** 2 * len(totals) / freedom
+    by_patients = np.divide(recall * (1 - recall), variance, out=np.full_like(recall, np.inf), where=variance > 0)
+    count = np.minimum(by_patients, span_sizes.sum() ** 2 / np.square(span_sizes).sum())
+    count *= (special.ndtri(CONFIDENCE) / special.stdtrit(freedom, CONFIDENCE)) ** 2
+    bounds = np.where(recall > 0, special.betaincinv(recall * count, (1 - recall) * count + 1, 1 - CONFIDENCE), 0)
+    # A threshold counts only if every lower one passes too, so trying many gives luck no more chances.
+    return np.minimum.accumulate(bounds[::-1])[::-1]
+
+
+def measured(tagger: Tagger, documents: Sequence[Document], threads: int) -> Tagger:
+    """The tagger with a curve from these documents."""
+    counts = Counts()
+    counts.add(tagger, documents, threads)
+    return _holding(tagger, counts.curve("held-out documents"))
+
+
+def with_curve(tagger: Tagger, learner: Learner, data: TrainingSet) -> Tagger:
+    """The tagger with a curve from the dev set, or else from more models that the learner fits to parts of the data."""
+    if data.dev is not None:
+        return measured(tagger, data.dev, data.run.threads)
+    weights = {id(document): weight for document, weight in zip(data.documents, data.document_weights, strict=True)}
+    counts = Counts(data.unknown_label)
+    try:
+        splits = splitting.folds([doc for doc in data.documents if weights[id(doc)]], FOLDS, seed=data.run.seed)
+        _log.info("Measuring recall, on %d more models that each leave out some documents; --dev is quicker", FOLDS)
+        for others, held_out in splits:
+            with silenced():  # each fold has its own counts under the privacy rule, so its names are new to it
+                model = fit(
+                    learner.clone(), data.on(others, np.array([weights.get(id(document), 1) for document in others]))
+                )
+            counts.add(model, held_out, data.run.threads)
+        return _holding(tagger, counts.curve("cross-validation"))
+    except DataError as error:
+        _log.warning("The model gets no recall curve, since cross-validation failed: %s", error)
+        return tagger
+
+
+def _holding(tagger: Tagger, curve: Curve) -> Tagger:
+    if curve.highest >= DEFAULT_RECALL:
+        precision = 100 * curve.setting_for(DEFAULT_RECALL).precision
+        _log.info("At a recall of %g the precision is %.1f%%, going by %s", DEFAULT_RECALL, precision, curve.source)
+    else:
+        _log.warning(
+            "The %s spans that recall was measured on support at most --recall %g, and redact asks for %g by default",
+            *(f"{curve.spans:,}", curve.highest, DEFAULT_RECALL),
+        )
+    return Tagger(dataclasses.replace(tagger.model, curve=curve))

@@ -1,0 +1,115 @@
+"""What all linear learners share: from a training set to a linear problem, and from its solution to a layer."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from seqlab.learners.base import Learner
+from seqlab.learners.linear_problem import LinearProblem, SolverOptions
+from seqlab.learners.options import count, switch
+from seqlab.models import linear
+from seqlab.models.component import Arrays
+from seqlab.training_set.recipe import RunOptions
+
+if TYPE_CHECKING:
+    from seqlab.models.tagger_model import Layer
+    from seqlab.training_set.data import TrainingSet
+
+Self = TypeVar("Self", bound="LinearLearner")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class LinearLearner(Learner):
+    """A new linear learner derives from `Estimator`, and defines `solve` and `quick_options`."""
+
+    scorer_kind = "linear"
+
+    min_count: int = count(1, "Features that occur less often get no weights.")
+    all_pairs: bool | None = switch(
+        None,
+        "Whether every feature gets a weight for every label, or only for those that it was seen with. "
+        "By default all do, except the rare ones among the built-in features.",
+        flag="--all-pairs/--seen-pairs",
+    )
+
+    objective_: float = field(init=False)
+    """The objective's value when training ended."""
+    converged_: bool = field(init=False)
+    """Whether training met its rule for stopping."""
+    history_: list[dict[str, Any]] = field(init=False)
+    """A record of each iteration."""
+
+    @abc.abstractmethod
+    def solve(self, problem: LinearProblem, options: SolverOptions, run: RunOptions) -> Arrays:
+        """Learns the weights, and sets `objective_`, `converged_` and `history_`."""
+
+    @abc.abstractmethod
+    def quick_options(self, problem: LinearProblem) -> SolverOptions:
+        """The options that give a small and accurate model soon, where no exact objective is expected."""
+
+    def solve_path(
+        self, problem: LinearProblem, options: SolverOptions, values: Sequence[float], seed: int
+    ) -> Iterator[tuple[float, Arrays]]:
+        """The weights for each of these values of `penalty`, each found from the last. It exists if `has_path`."""
+        raise NotImplementedError
+
+    def chosen(self) -> dict[str, Any]:
+        """The options that `solve` has settled from the data."""
+        return {}
+
+    def cheap_clone(self: Self, problem: LinearProblem) -> Self:
+        """A learner whose models make the mistakes of the one that `solve` last gave, though they may be rougher."""
+        return self.clone()
+
+    @staticmethod
+    def problem_of(data: TrainingSet) -> LinearProblem:
+        from seqlab.models.feature_sets import TemplateFeatures
+        from seqlab.models.linear_scorer import solver_weights
+
+        features, base, names, examples = data.features, data.recipe.base_model, data.labels.names, data.examples()
+        return LinearProblem(
+            features.core.dataset(examples.table, examples.groups, data.run.threads),
+            data.labels,
+            examples.targets,
+            learn_transitions=not isinstance(features, TemplateFeatures) or features.parsed.has_transitions,
+            sentence_weights=examples.weights,
+            base=linear.relabelled(solver_weights(base.layer), base.layer.labels.names, names) if base else None,
+        )
+
+    def _options_for(self, data: TrainingSet, problem: LinearProblem) -> SolverOptions:
+        """A template is solved exactly, as CRF++ would. The built-in features gain no accuracy from that."""
+        options = SolverOptions()
+        if not data.is_template:
+            options = self.quick_options(problem)._replace(dense_from=max(4, len(problem.labels.names) // 4))
+        # A change to a base model is on that model's scale, and scaling it alone would alter predictions.
+        return options._replace(calibration=problem.base is None)
+
+    def _layer(self, data: TrainingSet, problem: LinearProblem, learned: Arrays) -> Layer:
+        from seqlab.models.linear_scorer import linear_layer
+
+        return linear_layer(data.labels, data.features, problem.with_base(learned), self.settings() | self.chosen())
+
+    def solve_layer(self, data: TrainingSet, problem: LinearProblem, *, with_dev: bool = False) -> Layer:
+        """The layer that solves a problem which was made from the training set."""
+        options = self._options_for(data, problem)
+        if with_dev:
+            options = options._replace(dev_score=lambda learned: data.dev_score(self._layer(data, problem, learned)))
+        return self._layer(data, problem, self.solve(problem, options, data.run))
+
+    def fit_layer(self, data: TrainingSet) -> Layer:
+        problem = self.problem_of(data)
+        data.log_dropped_keys(problem.dataset.num_private_keys, problem.dataset.num_keys)
+        layer = self.solve_layer(data, problem, with_dev=data.dev is not None)
+        if not data.wants_context:
+            return layer
+        from seqlab.learners.context import learn_context
+
+        return replace(layer, context=learn_context(self, data, problem))
+
+    def fit_path(self, data: TrainingSet, values: Sequence[float]) -> Iterator[tuple[float, Layer]]:
+        problem = self.problem_of(data)
+        for value, learned in self.solve_path(problem, self._options_for(data, problem), values, data.run.seed):
+            yield value, self._layer(data, problem, learned)

@@ -1,0 +1,89 @@
+"""What a linear solver is asked to learn, whether the features are seqlab's or the caller's, and how."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import features as _features
+from seqlab._core import learn as _learn
+from seqlab.errors import DataError
+from seqlab.learners.iterating import Watcher
+from seqlab.models import linear
+from seqlab.models.component import Arrays
+from seqlab.models.labels import LabelSet
+
+_NEVER = 2**32 - 1
+_NOTHING = np.zeros(0, np.float32)
+
+
+class LinearProblem(NamedTuple):
+    dataset: _features.Dataset
+    labels: LabelSet
+    targets: NDArray[np.uint32]
+    """Each token's number among the labels, or `_core.learn.UNKNOWN`."""
+    learn_transitions: bool = True
+    sentence_weights: NDArray[np.float32] | None = None
+    base: Arrays | None = None
+    """The weights of a model with the same labels. What is learned is then a change to add to them."""
+    emissions: NDArray[np.float32] | None = None
+    """The scores [token, label] to add to what is learned, in place of those that `base` gives tokens."""
+    all_transitions: bool = True
+    """Whether the transitions that the data lacks get weights too."""
+    min_sum: float = 0
+    """Where only seen pairs get weights: if above 0, a pair is seen only if its values add up to this much."""
+
+    @property
+    def weights(self) -> NDArray[np.float32]:
+        """The weight of each sentence, whether it was given or not."""
+        given = self.sentence_weights
+        return np.ones(self.dataset.num_sentences, np.float32) if given is None else given
+
+    def with_base(self, learned: Arrays) -> Arrays:
+        """The weights of the whole model, given those that a solver has learned."""
+        return learned if self.base is None else linear.added(self.base, learned, len(self.labels.names))
+
+    def refuse_unknown_labels(self, learner: str) -> None:
+        if (self.targets == _learn.UNKNOWN).any():
+            raise DataError(f"{learner} cannot learn from unknown labels; label every token, or train a CRF")
+
+    def core(
+        self, min_count: int, all_pairs: bool | None, dense_from: int, margins: NDArray[np.float32] = _NOTHING
+    ) -> _learn.Problem:
+        """The problem as the core's solvers take it. `dense_from` counts only if `all_pairs` is None."""
+        return _learn.Problem(
+            dataset=self.dataset,
+            scheme=self.labels.core,
+            labels=self.targets,
+            sentence_weights=_NOTHING if self.sentence_weights is None else self.sentence_weights,
+            margins=margins,
+            learn_transitions=self.learn_transitions,
+            min_count=min(min_count, _NEVER),
+            dense_from=dense_from if all_pairs is None else 1 if all_pairs else _NEVER,
+            all_transitions=self.all_transitions,
+            min_sum=self.min_sum,
+            base=None if self.base is None else _features.Weights(len(self.labels.names), self.base),
+            emissions=_NOTHING if self.emissions is None else self.emissions,
+        )
+
+
+class SolverOptions(NamedTuple):
+    """How a problem is solved where the learner's own options leave it open. The defaults aim at the exact optimum."""
+
+    tolerance: float | None = None
+    passes: int = 100
+    """The number of an online learner's passes."""
+    averaging: bool = False
+    """Whether SAGA's answer is a mean of its latest passes, which is steadier when it is stopped early."""
+    negligible: float = 0
+    """Weights below this size are dropped."""
+    dense_from: int = 1
+    """A feature that occurs this often gets a weight for every label."""
+    calibration: bool = False
+    """Whether a learner whose scores are not log probabilities scales them so that they can be read as such."""
+    dev_score: Callable[[Arrays], float] | None = None
+    """Scores learned weights on held-out data. Training stops once that stops rising, and keeps the best."""
+    watcher: Watcher | None = None

@@ -1,0 +1,122 @@
+"""`train`: prepares a training set, and has a learner fit it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from seqlab.base.batching import checked_threads
+from seqlab.base.paths import StrPath
+from seqlab.document import Document
+from seqlab.features import Features
+from seqlab.learners.base import LEARNERS, Learner
+from seqlab.learners.fitting import fit
+from seqlab.presets import PRESETS
+from seqlab.tagger import Tagger, as_tagger
+from seqlab.template import Template
+from seqlab.text.tokenizer import Tokenizer
+from seqlab.training_set.data import TrainingSet
+from seqlab.training_set.preparing import prepare
+from seqlab.training_set.recipe import Preset, Recipe, RunOptions
+
+if TYPE_CHECKING:
+    from seqlab.words.plain_text import Texts
+
+
+def train(
+    documents: Iterable[Document],
+    *,
+    learner: str | Learner | None = None,
+    features: Features | Template | None = None,
+    unlabelled: Texts | None = None,
+    preset: str | None = None,
+    scheme: str | None = None,
+    tokenizer: Tokenizer | None = None,
+    dev: Iterable[Document] | None = None,
+    weights: Iterable[float] | None = None,
+    unknown_label: str | None = None,
+    start: Tagger | StrPath | None = None,
+    keep_rare: bool | Iterable[str] = False,
+    dial: bool | None = None,
+    threads: int = 1,
+    seed: int = 0,
+    progress: bool = False,
+) -> Tagger:
+    """Trains a tagger. The same documents, settings and seed give the same model, whatever the thread count
+    (for the LSTM, at the same thread count).
+
+    learner: "crf" (the default), "ssvm", "lstm", "perceptron", "passive-aggressive" or "arow"; or a `CRF`, `SSVM`,
+        `LSTM` and so on with settings of your own, on which training leaves `history_`.
+        With the built-in features alone, "crf" means `CRF(c2=0.25)`.
+    features: options for the built-in features, or a `Template` in their place.
+    unlabelled: plain text to learn about words from: one path, or texts, documents and `pathlib.Path`s.
+    preset: "deid", to find identifiers; "tang2013" or "liu2017", for a paper's features and settings.
+    scheme: "bioes" (the default) or "bio". Labels with no scheme, such as parts of speech, stay as they are,
+        and so do all labels under a template unless a scheme is given.
+    tokenizer: by default the clinical one, adjusted to match any tokens that the documents came with.
+        Any gets a token for each letter of those scripts in the documents that need it, such as Thai.
+    dev: held-out documents. Training stops when their F1 stops rising, and keeps the best weights.
+    weights: how much each document counts. The default is 1.
+    unknown_label: tokens and spans with this label may have any label; the loss sums over them all.
+    start: a tagger or its file, to train further. It is not changed. The features, scheme and tokeniser are
+        its own, the data may bring new labels, and the penalties pull towards its weights.
+    keep_rare: True turns the privacy rule off, for public text. A list of types keeps rare words inside their
+        spans.
+    dial: whether to measure the curve that `seqlab.deid.redact` needs, on `dev` or else on five more models. By
+        default the preset "deid" does, and so does further training of a model that has one.
+
+    Raises DataError if there is nothing to learn from or the privacy rule would keep no word, and ValueError for a
+    setting that is wrong.
+
+    >>> tagger = seqlab.train(seqlab.read("notes/"), learner="ssvm")
+    >>> tagger.types
+    ('problem', 'test', 'treatment')
+    """
+    run = RunOptions(checked_threads(threads), seed, progress)
+    recipe = recipe_of(features, unlabelled, preset, scheme, tokenizer, start)
+    learner = learner if isinstance(learner, Learner) else learner_class(learner, recipe).for_recipe(recipe)
+    needs = learner.needs(recipe)
+    data = prepare(
+        documents, recipe, needs, run, dev=dev, weights=weights, unknown_label=unknown_label, keep_rare=keep_rare
+    )
+    return fit_and_measure(learner, data, dial)
+
+
+def fit_and_measure(learner: Learner, data: TrainingSet, dial: bool | None = None) -> Tagger:
+    """Fits a tagger and, if `dial` or the recipe asks for it, has de-identification measure its recall curve."""
+    tagger, base = fit(learner, data), data.recipe.base_model
+    if dial or (dial is None and (data.recipe.preset.measures_recall or (base and base.curve))):
+        from seqlab.deid.recall_curve import with_curve
+
+        return with_curve(tagger, learner, data)
+    return tagger
+
+
+def learner_class(name: Any, recipe: Recipe) -> type[Learner]:
+    """The learner of this name. With none, it is the one that suits the base model or the preset."""
+    if isinstance(name, type):
+        raise TypeError(f"the learner must be a name or an instance, such as {name.__name__}(), not a class")
+    base = recipe.base_scorer
+    return LEARNERS.named(name or (base.learner if base else recipe.preset.learner))
+
+
+def recipe_of(
+    features: Features | Template | None = None,
+    unlabelled: Texts | None = None,
+    preset: str | None = None,
+    scheme: str | None = None,
+    tokenizer: Tokenizer | None = None,
+    start: Tagger | StrPath | None = None,
+) -> Recipe:
+    """Checks that these arguments of `train` go together."""
+    if not isinstance(features, Features | Template | None):
+        raise TypeError(f"features must be Features(...) or Template.read(FILE), not {type(features).__name__}")
+    if not isinstance(tokenizer, Tokenizer | None):
+        raise TypeError(f"tokenizer must be Tokenizer(RULE), not {type(tokenizer).__name__}")
+    if isinstance(features, Template) and (unlabelled is not None or preset):
+        raise ValueError("plain text and presets go with the built-in features, not with a template")
+    if start is not None and any(given is not None for given in (features, scheme, tokenizer, unlabelled, preset)):
+        raise ValueError("the features, scheme and tokeniser come from the model to start from; leave them out")
+    base = None if start is None else as_tagger(start).model
+    name = base.preset if base else preset
+    return Recipe(features, unlabelled, Preset() if name is None else PRESETS.named(name), scheme, tokenizer, base)

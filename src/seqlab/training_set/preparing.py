@@ -1,0 +1,103 @@
+"""From annotated documents to a training set."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from seqlab.document import Document, checked_documents
+from seqlab.errors import DataError
+from seqlab.template import Template
+from seqlab.training_set import privacy, targets
+from seqlab.training_set.corpus import Corpus
+from seqlab.training_set.data import TrainingSet
+from seqlab.training_set.featurize import featurize
+from seqlab.training_set.letters import with_scripts_of
+from seqlab.training_set.partial import gather_partly_labelled
+from seqlab.training_set.recipe import Needs, Recipe, RunOptions, checked_weights
+
+_MANY_TYPES = 50
+_SAMPLED = 200
+_ADVICE = "check which column is the word and which the label (label_column=, --label-column)"
+
+_log = logging.getLogger("seqlab")
+
+
+def prepare(
+    documents: Iterable[Document],
+    recipe: Recipe = Recipe(),
+    needs: Needs = Needs(),
+    run: RunOptions = RunOptions(),
+    *,
+    dev: Iterable[Document] | None = None,
+    weights: Iterable[float] | None = None,
+    unknown_label: str | None = None,
+    keep_rare: bool | Iterable[str] = False,
+) -> TrainingSet:
+    """Splits the documents, lays their spans on the tokens and spells out the features. See `seqlab.train`."""
+    base, base_scorer, documents = recipe.base_model, recipe.base_scorer, list(checked_documents(documents))
+    asked = recipe.tokenizer
+    tokenizer = base.tokenizer if base else with_scripts_of(asked or recipe.preset.tokenizer_for(documents), documents)
+    corpus = gather_partly_labelled(documents, tokenizer, unknown_label)
+    if not corpus.chunks.labels and base is None:
+        raise DataError("there is nothing to learn: the data has no spans; check its format and label column")
+    is_public = isinstance(keep_rare, bool | np.bool_) and bool(keep_rare)
+    _check_columns(corpus, private=not is_public)
+
+    # All is checked before the plain text is read, which can take minutes.
+    if isinstance(recipe.features, Template):
+        recipe.features.check_columns(documents)
+    checked = None if weights is None else checked_weights(list(weights), corpus.document_sizes, "document")
+    held_out = None if dev is None else _checked_dev(dev, unknown_label)
+    is_template = base_scorer.features.kind == "template" if base_scorer else isinstance(recipe.features, Template)
+    labels, numbers = targets.for_features(is_template, corpus, recipe.scheme, base.layer.labels if base else None)
+    keep_rare = privacy.checked_keep_rare(keep_rare, labels.types)
+    groups = privacy.token_groups(documents, corpus, keep_rare)
+    if not is_public:
+        privacy.check_words_are_kept(corpus, groups, has_words_already=base is not None)
+    if base:
+        privacy.warn_if_settings_differ(base.keep_rare, keep_rare)
+
+    features, options, vectors = featurize(recipe, needs, run, documents, corpus, tokenizer, is_public)
+    if features.mask_numbers:
+        shared = np.union1d(features.shared_numbers, privacy.shared_numbers(corpus, groups))
+        features = dataclasses.replace(features, shared_numbers=shared)
+    counted = (corpus.document_ends, corpus.tokens.sentence_ends, corpus.tokens.bounds, corpus.chunks.labels)
+    _log.info(
+        "Training (documents: %s, sentences: %s, tokens: %s, spans: %s, types: %d)",
+        *(f"{len(items):,}" for items in counted),
+        len(labels.types),
+    )
+    return TrainingSet(
+        *(recipe, run, documents, checked, held_out, tokenizer, corpus, labels, numbers, unknown_label),
+        *(groups, keep_rare, features, options, vectors),
+    )
+
+
+def _checked_dev(dev: Iterable[Document], unknown_label: str | None) -> list[Document]:
+    held_out = list(checked_documents(dev))
+    if not any(document.spans for document in held_out):
+        raise DataError("the dev set has no spans to score")
+    for document in held_out:
+        if any(span.label == unknown_label for span in document.spans):
+            raise DataError(f"{document.place} has unknown labels, but a dev set must be fully labelled")
+    return held_out
+
+
+def _check_columns(corpus: Corpus, *, private: bool) -> None:
+    """Catches mixed-up columns. Labels are stored as they are, so the privacy rule refuses words as labels."""
+    words = [corpus.text[start:end] for start, end in corpus.tokens.bounds[:_SAMPLED].tolist()]
+    numbered = corpus.tokens.labels is not None and len(words) > 2 and all(map(str.isdecimal, words))
+    counts = Counter(corpus.chunks.labels)
+    mostly_once = 2 * sum(count == 1 for count in counts.values()) > len(counts)
+    if mostly_once and (len(counts) > _MANY_TYPES or (numbered and len(counts) > 2)):
+        fault = f"most of the {len(counts):,} types occur only once, so they may be words; {_ADVICE}"
+        if private:
+            raise DataError(f"{fault}. If the text is public, --keep-rare (keep_rare=True) trains all the same")
+        _log.warning("%s", fault)
+    elif numbered:
+        _log.warning("the words are all numbers, and may be the rows' numbers; %s", _ADVICE)

@@ -1,0 +1,152 @@
+"""The privacy rule: a key made from text is kept only if it occurs in three or more groups."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqlab._core import features as _features
+from seqlab._core import stages as _stages
+from seqlab._core.text import normalize
+from seqlab.document import Document
+from seqlab.document.groups import (
+    FEW_FILES,
+    MIN_GROUPS,
+    RUN_SENTENCES,
+    group_numbers,
+    may_hold_many,
+    say_runs_stand_in,
+    weakest_keep_rare,
+)
+from seqlab.errors import DataError
+from seqlab.training_set.corpus import Corpus, Numbers
+
+_TOKENS_AT_A_TIME = 500
+_LONG_NUMBER = re.compile(r"\d\d{4,}")  # kLongNumber digits in the core
+
+_log = logging.getLogger("seqlab")
+
+
+def checked_keep_rare(keep_rare: bool | Iterable[str], types: Sequence[str]) -> bool | list[str]:
+    if isinstance(keep_rare, bool | np.bool_):
+        return bool(keep_rare)
+    wanted = sorted({keep_rare} if isinstance(keep_rare, str) else set(keep_rare))
+    for name in wanted:
+        if name not in types:
+            raise DataError(f"keep_rare names the type {name!r}, but the data has only {sorted(types)}")
+    return wanted
+
+
+def warn_if_settings_differ(base: bool | list[str], asked: bool | list[str]) -> None:
+    """A model that is trained further holds the keys of both runs, so it has the weaker of their two settings."""
+    weaker = weakest_keep_rare([base, asked])
+    if weaker != (asked or False):
+        _log.warning("The model to start from kept rare words (keep_rare=%r), and the new one holds them too", base)
+    if weaker != (base or False):
+        _log.warning("The new model keeps rare words (keep_rare=%r) that the one it starts from did not", asked)
+
+
+def token_groups(documents: Sequence[Document], corpus: Corpus, keep_rare: bool | list[str]) -> Numbers:
+    """Each token's group, or PUBLIC where its text may be kept however rare it is."""
+    if keep_rare is True:
+        return np.full(corpus.num_tokens, _features.PUBLIC, np.uint32)
+    of_document = group_numbers(documents)
+    groups = np.repeat(np.array(of_document, np.uint32), corpus.document_sizes)
+
+    _split_into_runs(documents, of_document, corpus, groups)
+    if keep_rare:
+        first, stop, labels = corpus.chunks
+        for start, end, label in zip(first.tolist(), stop.tolist(), labels, strict=True):
+            if label in keep_rare:
+                groups[start:end] = _features.PUBLIC
+    return groups
+
+
+def check_words_are_kept(corpus: Corpus, groups: Numbers, *, has_words_already: bool) -> None:
+    """Raises DataError if the rule would leave the model with no word at all, and so with nothing but shapes."""
+    if _has_shared_word(corpus, groups):
+        return
+    count = len(np.unique(groups[groups != _features.PUBLIC]))
+    fault = (
+        f"the privacy rule keeps only the words that {MIN_GROUPS} or more patients or documents have, and the data, "
+        f"which has {count:,} of those, has no such word"
+    )
+    if has_words_already or np.any(groups == _features.PUBLIC):
+        _log.warning("The model will learn little: %s", fault)
+        return
+    raise DataError(
+        f"the model would know no word: {fault}. Add notes of more patients. Only if the text is public, "
+        "--keep-rare (keep_rare=True) keeps every word"
+    )
+
+
+def _has_shared_word(corpus: Corpus, groups: Numbers) -> bool:
+    seen: dict[str, set[int]] = {}
+    # Taking every so-manyth token first meets all the groups early, however long their documents are.
+    step = 1 + corpus.num_tokens // _TOKENS_AT_A_TIME
+    for offset in range(step):
+        for (start, end), group in zip(
+            corpus.tokens.bounds[offset::step].tolist(), groups[offset::step].tolist(), strict=True
+        ):
+            if group != _features.PUBLIC and corpus.text[start : start + 1].isalnum():
+                (found := seen.setdefault(corpus.text[start:end].lower(), set())).add(group)
+                if len(found) == MIN_GROUPS:
+                    return True
+    return False
+
+
+def _split_into_runs(documents: Sequence[Document], of_document: list[int], corpus: Corpus, groups: Numbers) -> None:
+    """Lets runs of sentences stand in for the documents of a few long files."""
+    unmarked = {
+        group: index
+        for index, (group, document) in enumerate(zip(of_document, documents, strict=True))
+        if may_hold_many(document)
+    }
+    if len(unmarked) >= FEW_FILES:
+        return
+    ends, document_starts = corpus.tokens.sentence_ends, [0, *corpus.document_ends.tolist()]
+    first_free = free = max(of_document) + 1
+    for index in unmarked.values():
+        end = document_starts[index + 1]
+        inside = ends[(ends > document_starts[index]) & (ends < end)]
+        starts = inside[RUN_SENTENCES - 1 :: RUN_SENTENCES]
+        if len(starts):
+            groups[starts[0] : end] = free + np.repeat(np.arange(len(starts)), np.diff(starts, append=end))
+            free += len(starts)
+    if free > first_free:
+        say_runs_stand_in()
+
+
+def shared_numbers(corpus: Corpus, groups: Numbers) -> NDArray[np.uint64]:
+    """The keys of the long numbers that pass the rule, and so are kept like any word. Others count by their length."""
+    found = list(_LONG_NUMBER.finditer(corpus.text))
+    rows = np.searchsorted(corpus.tokens.bounds[:, 0], [number.start() for number in found], side="right") - 1
+    return _features.public_keys(_stages.word_keys(normalize(number[0]) for number in found), groups[rows])
+
+
+def no_break_contexts(corpus: Corpus, groups: Numbers) -> NDArray[np.uint64]:
+    """The contexts of the sentence breaks that fell inside spans. They are made from text, so the rule holds."""
+    if not corpus.mended.any():
+        return np.zeros(0, np.uint64)
+    contexts = corpus.table(0).break_contexts(corpus.breaks)
+    # A context reads the tokens on both sides of its break, and is public only if they are.
+    seen_in = np.minimum.reduce([groups[np.maximum(corpus.breaks, back) - back] for back in (0, 1, 2)])
+    return np.intersect1d(contexts[corpus.mended], _features.public_keys(contexts, seen_in))
+
+
+def log_dropped_keys(num_dropped: int, num_keys: int, *, is_sensitive: bool) -> None:
+    advice = (
+        ". For public text, keep them with --keep-rare (keep_rare=True), or inside some spans with "
+        "--keep-rare-in TYPE (keep_rare=[TYPE])"
+    )
+    _log.info(
+        "The privacy rule dropped %s of %s keys, those seen in fewer than %d patients or documents%s",
+        f"{num_dropped:,}",
+        f"{num_keys:,}",
+        MIN_GROUPS,
+        "" if is_sensitive else advice,
+    )

@@ -1,0 +1,113 @@
+"""An annotator's rows and columns reach every view of the table of spans."""
+
+import csv
+import dataclasses
+import pickle
+import re
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import seqlab
+from seqlab import Span
+from seqlab.cli import group
+from seqlab.formats.tables.notes import Strings
+from seqlab.models.tagger_model import ANNOTATORS, Annotator
+from seqlab.span_table import SpanTable
+
+
+@ANNOTATORS.register
+@dataclasses.dataclass
+class Expression(Annotator):
+    kind = "test-expression"
+    pattern: str
+    label: str
+
+    def annotate(self, texts, spans):
+        found = [[Span(*match.span(), self.label) for match in re.finditer(self.pattern, text)] for text in texts]
+        return spans.with_rows(SpanTable.of(found, layer=1))
+
+
+@ANNOTATORS.register
+@dataclasses.dataclass
+class Negation(Annotator):
+    kind = "test-negation"
+    attributes = ("assertion",)
+
+    def annotate(self, texts, spans):
+        before = (texts[at][:start] for at, start in zip(spans.documents, spans.starts, strict=True))
+        return spans.with_attribute("assertion", ["absent" if text.endswith("No ") else None for text in before])
+
+
+TEXTS = ["Café: No asthma in bed 7.", "", "She has renal failure."]
+EXPECTED = [
+    [Span(9, 15, "Disease", attributes={"assertion": "absent"}), Span(19, 24, "Bed")],
+    [],
+    [Span(8, 21, "Disease"), Span(14, 21, "Bed")],
+]
+
+
+@pytest.fixture(scope="module")
+def tagger():
+    model = seqlab.pretrained("en-disease-chemical").model
+    return seqlab.Tagger(dataclasses.replace(model, annotators=[Expression(r"bed \d+|failure", "Bed"), Negation()]))
+
+
+def test_spans(tagger):
+    for each in (
+        tagger,
+        seqlab.load(tagger.to_bytes()),
+        pickle.loads(pickle.dumps(tagger)),
+        seqlab.ensemble([tagger] * 2),
+    ):
+        assert list(each.tag_many(TEXTS)) == EXPECTED
+    assert [span.confidence is None for span in tagger.tag(TEXTS[0], confidence=True)] == [False, True]
+
+
+def test_pinned_spans_and_given_tokens_are_annotated_too(tagger):
+    assert tagger.tag("No rest.", pinned=[Span(3, 7, "Chemical")])[0].attributes == {"assertion": "absent"}
+    document = seqlab.Document(TEXTS[0], tokens=tagger.tokenizer.split(TEXTS[0]))
+    assert tagger.annotate([document])[0].spans == EXPECTED[0]
+
+
+def test_arrow(tagger):
+    assert tagger.tag_table(pa.array(TEXTS)).select(["row", "text", "label", "assertion"]).to_pydict() == {
+        "row": [0, 0, 2, 2],
+        "text": ["asthma", "bed 7", "renal failure", "failure"],
+        "label": ["Disease", "Bed", "Disease", "Bed"],
+        "assertion": ["absent", None, None, None],
+    }
+
+
+@pytest.mark.parametrize("source", ["notes.jsonl", "notes"])
+@pytest.mark.parametrize("options", [[], ["--confidence"]])
+def test_archive_jobs(tagger, source, options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tagger.save("model")
+    seqlab.write([seqlab.Document(text, id=str(at)) for at, text in enumerate(TEXTS)], "notes.jsonl")
+    seqlab.write(seqlab.read("notes.jsonl"), "notes", format="brat")
+    for output in ("a.jsonl", "a.csv"):
+        group.main(["tag", "-m", "model", source, "-o", output, *options], standalone_mode=False)
+    assert [document.spans for document in seqlab.read("a.jsonl") if document.text] == [EXPECTED[0], EXPECTED[2]]
+    assert "NaN" not in (tmp_path / "a.jsonl").read_text("utf-8")
+    with open("a.csv", newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["assertion"] for row in rows] == ["absent", "", "", ""]
+    assert [row.get("confidence", "") for row in rows[1::2]] == ["", ""]
+
+
+def test_redaction_hides_an_annotators_spans(tagger):
+    assert seqlab.deid.redact(TEXTS[0], tagger) == "Café: No [Disease] in [Bed]."
+
+
+@given(st.lists(st.tuples(st.text("ab é药😀" + "x" * 20, min_size=1, max_size=60), st.randoms(use_true_random=False))))
+def test_the_quotes_of_a_column_are_its_slices(cases):
+    texts = [text for text, _ in cases]
+    spans = [
+        [Span(start := chance.randrange(len(text)), chance.randint(start + 1, len(text)), "X") for _ in range(3)]
+        for text, chance in cases
+    ]
+    expected = [text[span.start : span.end] for text, own in zip(texts, spans, strict=True) for span in own]
+    assert Strings.of(texts).quotes(SpanTable.of(spans)).decoded() == expected
