@@ -1,4 +1,4 @@
-"""CSV, TSV and JSON Lines, as archives are read in chunks. An input is a byte for the format, and the file."""
+"""CSV, TSV and JSON Lines, as archives are read in blocks. An input is a byte for the format, and the file."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from seqlab._core import tables as core
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Reading
 from seqlab.formats.tables import delimited, json_lines
-from seqlab.formats.tables.chunks import CHUNK_BYTES
+from seqlab.formats.tables.blocks import BLOCK_BYTES
 from seqlab.formats.tables.columns import NO_COLUMNS
 
 LONGEST = 400
@@ -31,27 +31,27 @@ def check(data, folder):
 
 
 def _check_table(content, folder):
-    """pyarrow finds just the rows that the core called sound, and the size of the chunks makes no difference."""
+    """pyarrow finds just the rows that the core called sound, and the size of the blocks makes no difference."""
     (folder / "a.csv").write_bytes(content)
-    reader, results = delimited.Reader(Input(str(folder / "a.csv"), "a", "utf-8")), []
-    for size in (CHUNK_BYTES, len(content) // 2 + 1):
+    reader, results = delimited.DelimitedReader(Input(str(folder / "a.csv"), "a", "utf-8")), []
+    for size in (BLOCK_BYTES, len(content) // 2 + 1):
         documents, messages = [], []
-        for step in reader.steps((), size):
-            batch = step.chunk.load()
+        for block, _ in reader.blocks((), size):
+            batch = block.load()
             documents += (found := list(batch.documents()))
             messages += [row.message for row in batch.bad]
-            assert len(found) == len(step.chunk.rows)
+            assert len(found) == len(block.rows)
         results.append((documents, [document.source for document in documents], messages))
     assert results[0] == results[1]
 
 
 def _check_lines(content):
     """Whatever the core does not decline, it reads as Python's json does."""
-    block = np.frombuffer(content, np.uint8).copy()  # with no NUL after it, which would hide a read past the end
-    assert core.whole_lines(block, False)[0] <= core.whole_lines(block, True)[0] == len(content)
-    chunk = json_lines.JsonChunk("a.jsonl", NO_COLUMNS, block, 1, Reading(None, {}))
-    batch = chunk.load()
+    data = np.frombuffer(content, np.uint8).copy()  # with no NUL after it, which would hide a read past the end
+    assert core.whole_lines(data, False)[0] <= core.whole_lines(data, True)[0] == len(content)
+    block = json_lines.JsonBlock("a.jsonl", NO_COLUMNS, data, 1, Reading(None, {}))
+    batch = block.load()
     if not isinstance(batch.notes, list):
-        plain = chunk.documents()
+        plain = block.documents()
         assert not plain.bad and list(batch.documents()) == plain.notes
         assert [document.source for document in batch.documents()] == [document.source for document in plain.notes]

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from seqlab.errors import DataError
 
 Patterns = Mapping[str, str | Iterable[str]]
-"""For each name, a pattern or several."""
+"""A mapping from each name to a pattern or several."""
 
 MAX_STEPS = 64
 MAX_PATTERNS = 1000
 MAX_CHARACTERS = 200_000  # of all patterns; the core has a table of every word in them for every 64 steps
-_LONGEST_RUN = 63  # and all longer ones
+_LONGEST_RUN = 63  # a run of this size stands for all longer ones too
 
 _MONTH = (
     "january|february|march|april|may|june|july|august|september|october|november|december|"
@@ -27,32 +27,12 @@ _NUMBER = (
     "diecisiete|dieciocho|diecinueve|veinte|treinta|cuarenta|cincuenta|sesenta|setenta|ochenta|noventa"
 )
 _TIME = "year|years|yo|yrs|month|months|año|años|mes|meses"
-_RELATIVE = "|".join(
-    [
-        "mother|father|parents|wife|husband|partner|son|sons|daughter|daughters|brother|brothers|sister|sisters|aunt",
-        "uncle|cousin|niece|nephew|grandmother|grandfather|grandson|granddaughter",
-        "madre|madres|padre|padres|progenitores|marido|pareja|nuera|yerno|familia|familiares",
-        *(
-            stem + ending
-            for stem in (
-                "herman",
-                "hij",
-                "tí",
-                "prim",
-                "abuel",
-                "bisabuel",
-                "niet",
-                "sobrin",
-                "cuñad",
-                "suegr",
-                "espos",
-                "novi",
-                "gemel",
-            )
-            for ending in ("o", "a", "os", "as")
-        ),
-    ]
-)
+_RELATIVE_STEMS = "herman|hij|tí|prim|abuel|bisabuel|niet|sobrin|cuñad|suegr|espos|novi|gemel"
+_RELATIVE = (
+    "mother|father|parents|wife|husband|partner|son|sons|daughter|daughters|brother|brothers|sister|sisters|aunt|"
+    "uncle|cousin|niece|nephew|grandmother|grandfather|grandson|granddaughter|"
+    "madre|madres|padre|padres|progenitores|marido|pareja|nuera|yerno|familia|familiares|"
+) + "|".join(stem + ending for stem in _RELATIVE_STEMS.split("|") for ending in ("o", "a", "os", "as"))
 _STREET = (
     "street|road|rd|avenue|ave|boulevard|blvd|lane|calle|avenida|avda|av|paseo|plaza|pza|carretera|ctra|camino|ronda|"
     "travesía|glorieta|urbanización|carrer|passeig|rúa|carrera|apartado"
@@ -115,7 +95,7 @@ _PIECE = re.compile(r"\d+|(?:[^\W\d_]|[\u0300-\u036f])+|[^\s\ud800-\udfff]")
 
 
 class Step(NamedTuple):
-    """As PatternStep in src/cpp/features/patterns.hpp."""
+    """One step of a pattern, with the fields of PatternStep in src/cpp/features/patterns.hpp."""
 
     optional: bool
     repeats: bool
@@ -126,7 +106,7 @@ class Step(NamedTuple):
 
 
 def joined(first: Patterns, second: Patterns) -> Patterns:
-    """The patterns of both. Where matches are equally long, the second's win."""
+    """The patterns of both mappings. Where matches are equally long, the second's win."""
     both: dict[str, list[str]] = {}
     for name, pattern in dict.fromkeys([*listed(second), *listed(first)]):
         both.setdefault(name, []).append(pattern)
@@ -134,7 +114,7 @@ def joined(first: Patterns, second: Patterns) -> Patterns:
 
 
 def listed(patterns: Patterns) -> list[tuple[str, str]]:
-    """Each pattern with its name. Raises DataError if one is not valid."""
+    """Lists each pattern with its name. Raises DataError if one is not valid."""
     pairs = [
         (name, pattern)
         for name, given in patterns.items()

@@ -1,4 +1,4 @@
-"""Label sequences to spans and back: IOB1, BIO (IOB2), BIOES (BIESO), BILOU, and plain labels."""
+"""Turns label sequences into spans and back: IOB1, BIO (IOB2), BIOES (BIESO), BILOU, and plain labels."""
 
 from __future__ import annotations
 
@@ -141,7 +141,7 @@ def encode(chunks: Chunks, sentence_ends: NDArray[np.uint32], scheme: str = "bio
 
 
 def convert(labels: Sequence[str], sentence_ends: NDArray[np.uint32], scheme: str | None) -> Sequence[str]:
-    """The same spans in another scheme. With no scheme: in BIO, but BIO and plain labels stay as they are."""
+    """The labels in another scheme. With no scheme that is BIO, but BIO and plain labels stay as they are."""
     if scheme is None:
         found = scheme_of(columns.number_values(labels)[0])
         if found == "plain" or (found == "bio" and not _is_iob1(labels, sentence_ends)):

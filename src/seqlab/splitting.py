@@ -38,7 +38,7 @@ def split(documents: Iterable[Document], *, test: float = 0.2, seed: int = 0) ->
 
 
 def folds(documents: Iterable[Document], count: int, *, seed: int = 0) -> list[tuple[list[Document], list[Document]]]:
-    """`count` splits, whose test parts are about equal and together hold each document once. Groups stay whole."""
+    """Makes `count` splits, whose test parts are about equal and hold each document once. Groups stay whole."""
     documents = list(checked_documents(documents))
     units = _units(documents)
     sizes = Counter(units)
@@ -89,7 +89,7 @@ def _held_out(units: Sequence[Hashable], test: float, seed: int) -> NDArray[np.b
 
 
 def are_whole_corpora(documents: list[Document]) -> bool:
-    """Whether these are one column file, or a few long ones, whose documents are not marked."""
+    """Whether the documents are one column file, or a few long ones, whose documents are not marked."""
     if not 0 < len(documents) < FEW_FILES:
         return False
     longest = 0
@@ -103,7 +103,7 @@ def are_whole_corpora(documents: list[Document]) -> bool:
 
 
 def _parted(documents: list[Document], held_out: NDArray[np.bool_]) -> tuple[list[Document], list[Document]]:
-    """`held_out` has a flag for each of `_units`."""
+    """The documents to train on and to test on. `held_out` has a flag for each of `_units`."""
     if not are_whole_corpora(documents):
         return list(itertools.compress(documents, ~held_out)), list(itertools.compress(documents, held_out))
     parts = [(document, document.tokens) for document in documents if document.tokens is not None]

@@ -7,8 +7,8 @@ import pytest
 
 from seqlab import DataError, Span, read
 from seqlab.formats.registry import Reading
-from seqlab.formats.tables.columns import Columns
-from seqlab.formats.tables.json_lines import JsonChunk
+from seqlab.formats.tables.columns import ColumnNames
+from seqlab.formats.tables.json_lines import JsonBlock
 from seqlab.formats.tables.notes import Notes
 
 TEXT = "Ida Quorvin Bo came."
@@ -26,7 +26,7 @@ def line(**keys):
 
 def loaded(content, *, is_for_hiding=True):
     reading = Reading(None, {}, is_for_hiding=is_for_hiding)
-    return JsonChunk("a.jsonl", Columns(), np.frombuffer(content.encode(), np.uint8), 1, reading).load()
+    return JsonBlock("a.jsonl", ColumnNames(), np.frombuffer(content.encode(), np.uint8), 1, reading).load()
 
 
 @pytest.mark.parametrize("key", ["analyzer_results", "ner", "NER", "entities", "spans"])

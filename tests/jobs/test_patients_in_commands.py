@@ -11,7 +11,7 @@ import pytest
 import seqlab
 from seqlab.document.groups import has_found_patient
 from seqlab.formats.registry import Reading
-from seqlab.formats.tables.columns import Columns
+from seqlab.formats.tables.columns import ColumnNames
 from seqlab.formats.tables.notes import Notes
 from seqlab.jobs.archive import Archive
 
@@ -111,8 +111,8 @@ def test_split_keeps_a_found_patient_on_one_side_and_in_its_parts(commands, capl
 @pytest.mark.parametrize("name", ["in.jsonl", *TABLES])
 def test_a_job_stays_in_columns_and_its_documents_have_the_patient(commands, name):
     commands.save(name, visits("mrn", spans=False))
-    [step] = Archive([name], Columns(), None, "utf-8", Reading(None, {})).steps((), 1 << 19)
-    batch = pickle.loads(pickle.dumps(step.chunk)).load()
+    [(block, _)] = Archive([name], ColumnNames(), None, "utf-8", Reading(None, {})).blocks((), 1 << 19)
+    batch = pickle.loads(pickle.dumps(block)).load()
     assert isinstance(batch.notes, Notes) and not np.diff(batch.notes.groups.offsets).any()
     assert batch.documents() == seqlab.read(name) and all(map(has_found_patient, batch.documents()))
     assert [note.group for note in batch.notes.first(5).documents()] == ["77000"] * 4 + ["77001"]

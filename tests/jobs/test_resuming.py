@@ -18,15 +18,15 @@ REDACT = "redact -m model --recall 0 --part-size 0.008"
 
 @pytest.fixture
 def worked(monkeypatch):
-    """The number of notes in each chunk that is worked on. Setting `limit` makes later chunks fail."""
+    """The number of notes in each block that is worked on. Setting `limit` makes later blocks fail."""
 
     class Counts(list):
         limit = None
 
-    def result(task, chunk, threads=1):
+    def result(task, block, threads=1):
         if counts.limit is not None and len(counts) >= counts.limit:
             raise MemoryError
-        done = original(task, chunk, threads)
+        done = original(task, block, threads)
         counts.append(done.notes)
         return done
 

@@ -10,7 +10,7 @@ import pytest
 
 import seqlab
 from seqlab.base import progress
-from seqlab.jobs.pipeline import in_order
+from seqlab.jobs.workers import in_order
 
 TABLES = ["csv", "tsv", "parquet"]
 
@@ -132,7 +132,7 @@ def test_redact_writes_pseudonyms_and_only_the_named_columns(commands, tagger, r
     ]
 
 
-def test_running_numbers_run_across_chunks(commands, records):
+def test_running_numbers_run_across_blocks(commands, records):
     commands.save("in.csv", [{"id": record["id"], "text": record["text"]} for record in records])
     commands.run(r"redact -m model --recall 0 in.csv -o out.csv --patient-from (\d)- --part-size 0.005")
     run = commands.rows("out.csv")[0]["id"].removesuffix("1")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import seqlab
 from seqlab import Document, Span
 from seqlab.reports.charts import curve
-from seqlab.scoring.outcomes import outcomes
+from seqlab.scoring.overlap import outcomes
 
 HOSTILE = "</script><script>alert(1)</script><img src=x onerror=alert(1)>\"'&amp;$x$<!--"
 

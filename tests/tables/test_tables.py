@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import seqlab
 from seqlab import DataError, Document
 from seqlab.formats.inputs import Input
-from seqlab.formats.tables import chunks, delimited
+from seqlab.formats.tables import blocks, delimited
 from seqlab.words import PlainText
 
 ROWS = [
@@ -146,13 +146,14 @@ def test_prose_is_no_table(saved):
 
 
 @given(st.lists(st.text('a,"\r\n é\ufeff', min_size=1).map("x".__add__), min_size=1), st.integers(1, 40))
-def test_chunks_of_any_size_and_from_any_position(tmp_path_factory, texts, size):
-    path = tmp_path_factory.getbasetemp() / "chunks.csv"
+def test_blocks_of_any_size_and_from_any_position(tmp_path_factory, texts, size):
+    path = tmp_path_factory.getbasetemp() / "blocks.csv"
     path.write_bytes(as_csv([["id", "text"], *(["\ufeff", text] for text in texts)]).encode())
-    reader = delimited.Reader(Input(str(path), "a", "utf-8"))
-    steps = list(reader.steps((), size))
-    assert [(d.id, d.text) for step in steps for d in step.chunk.load().documents()] == [("\ufeff", t) for t in texts]
-    assert [step.position for step in reader.steps(steps[0].position, size)] == [step.position for step in steps[1:]]
+    reader = delimited.DelimitedReader(Input(str(path), "a", "utf-8"))
+    read = list(reader.blocks((), size))
+    assert [(d.id, d.text) for block, _ in read for d in block.load().documents()] == [("\ufeff", t) for t in texts]
+    positions = [extent.position for _, extent in read]
+    assert [extent.position for _, extent in reader.blocks(positions[0], size)] == positions[1:]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
@@ -196,7 +197,7 @@ def test_a_cell_of_fifty_megabytes(saved):
 
 
 def test_a_row_past_the_limit(saved, monkeypatch):
-    monkeypatch.setattr(chunks, "LONGEST_ROW", 2 << 20)
+    monkeypatch.setattr(blocks, "LONGEST_ROW", 2 << 20)
     with pytest.raises(DataError, match=r"a\.csv:3: the row is past the limit of 2 MB"):
         seqlab.read(saved("a.csv", 'id,text\n1,a\n2,"' + "b\n" * 2_000_000))
 
@@ -317,6 +318,6 @@ def test_rows_that_each_leave_a_quote_open_take_linear_time(saved, between):
 
 def test_a_table_that_waits_for_its_turn_holds_no_rows(saved):
     file = Input(str(saved("a.csv", "id,text\n1,No pain\n")), "a", "utf-8")
-    reader = delimited.Reader(file)
+    reader = delimited.DelimitedReader(file)
     assert file.kept_bytes == 0
-    assert [step.chunk.load().num_notes for step in reader.steps((), 1 << 10)] == [1]
+    assert [block.load().num_notes for block, _ in reader.blocks((), 1 << 10)] == [1]

@@ -55,7 +55,8 @@ def test_no_python_object_is_made_for_a_row(tagger):
     table = tagger.tag_table(column)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(table) == 60_000 and peak < 32 * len(column)  # NumPy's offsets and rows; any str takes 49
+    # For each row, NumPy holds an offset and two rows of spans, which make 88 bytes. Any str would add 49.
+    assert len(table) == 60_000 and peak < 100 * len(column)
 
 
 @pytest.mark.parametrize("column", [pa.array([1]), pd.Series([1, "Quorvin"]), pd.DataFrame({"text": ["a"]}), "Quorvin"])

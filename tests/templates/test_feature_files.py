@@ -1,4 +1,5 @@
 import pytest
+from seqlab.learners.feature_files import crfsuite_file, svmhmm_file
 
 import seqlab
 from seqlab import DataError, Template

@@ -21,7 +21,7 @@ def checked_threads(threads: int) -> int:
 
 
 def refuse_table(texts: object, taker: str) -> None:
-    """A loop over a data frame gives the names of its columns, and those would pass for texts."""
+    """Refuses a data frame, since a loop over one gives the names of its columns, which would pass for texts."""
     if hasattr(type(texts), "columns"):
         raise TypeError(
             f'{taker} takes texts, not a whole {type(texts).__name__}; pass a column, such as notes["text"]'
@@ -33,8 +33,8 @@ def batches(
 ) -> Iterator[tuple[Item, ...]]:
     """Batches start small, for a quick first result, and grow to about a million characters for each thread.
 
-    With a `fixed_size`, they are the same when they are taken up again after any of them.
-    If `items` raises, those that came before are still given.
+    With a `fixed_size`, a run that resumes after any batch cuts the rest in the same places.
+    If `items` raises, the items that came before are still given.
     """
     batch: list[Item] = []
     size, wanted = 0, fixed_size or _FIRST_SIZE
@@ -55,7 +55,7 @@ def batches(
 
 
 def chained(parts: Iterable[Iterable[Item]]) -> list[Item]:
-    """Faster than itertools, which takes the items one at a time."""
+    """Joins the parts into one list, faster than itertools, which takes the items one at a time."""
     whole: list[Item] = []
     for part in parts:
         whole.extend(part)

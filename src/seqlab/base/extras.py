@@ -7,7 +7,7 @@ from seqlab.errors import SeqlabError
 
 
 class MissingLibraryError(SeqlabError, ImportError):
-    """Its message gives the command that installs the library."""
+    """An optional library is missing. The message gives the command that installs it."""
 
 
 def require(module: str, purpose: str, *, install: str | None = None) -> Any:

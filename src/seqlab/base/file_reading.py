@@ -20,7 +20,7 @@ _PAUSE_SECONDS = 0.01
 
 
 def check_unchanged(path: str, before: os.stat_result, now: os.stat_result) -> None:
-    """What was read of a file that is being written may be half old and half new, or lack its end."""
+    """Refuses a file that changed, since what was read may be half old and half new, or lack its end."""
     if (before.st_ino, before.st_size, before.st_mtime_ns) != (now.st_ino, now.st_size, now.st_mtime_ns):
         raise DataError(f"{printable(path)}: the file changed while it was being read; let it be finished, or copy it")
 
@@ -81,7 +81,7 @@ def read_blocks(
 
 
 def _with_short_lines(blocks: Iterator[bytes], path: str) -> Iterator[bytes]:
-    """A reader holds a line until it ends, so one that never does would fill the memory."""
+    """Refuses an endless line, since a reader holds a line until it ends and would fill the memory."""
     unended = 0
     for data in blocks:
         unended = 0 if b"\n" in data or b"\r" in data else unended + len(data)
@@ -91,9 +91,9 @@ def _with_short_lines(blocks: Iterator[bytes], path: str) -> Iterator[bytes]:
 
 
 def _piped_blocks(stream: io.BufferedIOBase, block_bytes: int) -> Iterator[bytes]:
-    """A block ends where the writer pauses.
+    """Reads a pipe in blocks, each of which ends where the writer pauses.
 
-    It waits in `select`, because Python aborts at exit if another thread is inside a read of standard input.
+    The reader waits in `select`, because Python aborts at exit if another thread is inside a read of standard input.
     """
     import select
 
@@ -108,3 +108,8 @@ def _piped_blocks(stream: io.BufferedIOBase, block_bytes: int) -> Iterator[bytes
         else:
             yield from [b"".join(pieces)] if pieces else []
             return
+
+
+def is_misread_utf16(text: str) -> bool:
+    """Whether the text is full of NULs, as UTF-16 is when it is read as UTF-8."""
+    return "\0" in text and 4 * text.count("\0") > len(text)

@@ -14,7 +14,7 @@ PLAIN_CLASSES = "tex2jax_ignore mathjax_ignore"
 
 
 class Layout(NamedTuple):
-    """The first column holds names, and the others numbers."""
+    """A table of results, whose first column holds names and whose others hold numbers."""
 
     header: Sequence[str]
     sections: Sequence[Sequence[Sequence[str]]]

@@ -13,7 +13,7 @@ PARTS = ".seqlab-parts"  # ends the name of the folder in which an unfinished ou
 
 
 class FileName(NamedTuple):
-    """`notes/A.TXT.gz` is `notes/A`, `.txt` and `.gz`."""
+    """The parts of a path: `notes/A.TXT.gz` is `notes/A`, `.txt` and `.gz`."""
 
     stem: str
     extension: str

@@ -18,3 +18,8 @@ def escape(text: str, *, keep: str = "\n\t") -> str:
         return match[0][-1] if match[0][-1] in keep else printable(match[0])
 
     return re.sub(_UNSAFE, spelled, text)
+
+
+def abridged(names: list[str], shown: int = 3) -> str:
+    """The first few names, for a message, with dots if there are more."""
+    return ", ".join(names[:shown]) + (", ..." if len(names) > shown else "")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+from seqlab.base.logging import logger
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -61,13 +62,13 @@ class Progress:
             line = tqdm.format_meter(
                 self._done, self._total or 0, self._logged - self._started, 0, self._description, **facts
             )
-            logging.getLogger("seqlab").info("%s", line)
+            logger.info("%s", line)
 
     def _units(self) -> dict[str, Any]:
         return {"unit": "B", "unit_scale": True} if self._unit == "bytes" else {"unit": f" {self._unit}"}
 
     def counting(self, items: Iterable[Item]) -> Iterator[Item]:
-        """The same items, each counted as it passes."""
+        """Yields the items, and counts each as it passes."""
         for item in items:
             yield item
             self.update()

@@ -11,7 +11,7 @@ Class = TypeVar("Class", bound=type)
 
 
 class Registry(Mapping[str, Item]):
-    """Each built-in row is "module:name" and is imported on first use, so a program pays only for what it runs."""
+    """A table of kinds. A built-in row is "module:name", imported on first use, so that unused kinds cost nothing."""
 
     def __init__(self, noun: str, rows: Mapping[str, Item | str]) -> None:
         self.noun = noun

@@ -11,13 +11,13 @@ from seqlab.cli.options import COLUMNS
 from seqlab.document.groups import patient_finder, patient_of
 
 if TYPE_CHECKING:
-    from seqlab.formats.tables.columns import Columns
+    from seqlab.formats.tables.columns import ColumnNames
 
 
-def columns_of(given: dict[str, Any]) -> Columns:
-    from seqlab.formats.tables.columns import Columns
+def columns_of(given: dict[str, Any]) -> ColumnNames:
+    from seqlab.formats.tables.columns import ColumnNames
 
-    return Columns(*(given[option] for option in COLUMNS))
+    return ColumnNames(*(given[option] for option in COLUMNS))
 
 
 def optional_columns(given: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from seqlab.cli import options
 from seqlab.cli.messages import bars_wanted, logger
 
 if TYPE_CHECKING:
-    from seqlab.jobs.work import Tally, Work
+    from seqlab.jobs.work import JobProgress, Work
 
 job_options = options.together(
     options.output,
@@ -46,14 +46,14 @@ class Plan:
     def __init__(self, given: dict[str, Any], default: str | None, *, hides: bool = False) -> None:
         from seqlab.formats.reading import reading_options
         from seqlab.formats.registry import WRITTEN, format_for_name, format_named
-        from seqlab.formats.tables.columns import Columns
+        from seqlab.formats.tables.columns import ColumnNames
         from seqlab.jobs.archive import Archive
 
         self._given, output = given, given["output"]
         if given["to"] is None and names_a_folder(output):
             raise click.UsageError("to write a folder, give its format, such as --to parquet, --to brat or --to text")
         self._keep = tuple(dict.fromkeys(given["keep_column"]))
-        columns = Columns(given["text_column"], given["id_column"], given["group_column"], self._keep)
+        columns = ColumnNames(given["text_column"], given["id_column"], given["group_column"], self._keep)
         reading = reading_options(given["label_column"], None, given.get("offsets"), given.get("label_names"))
         reading = reading._replace(is_for_hiding=hides)
         self.archive = Archive(given["inputs"], columns, given["format"], given["encoding"], reading)
@@ -72,7 +72,7 @@ class Plan:
         if unread := [name for name in self.archive.unread_columns if name.strip().lower() in RESULT_KEYS]:
             logger.warning("a table's spans are not read, so not hidden; save it as JSON Lines: %s", ", ".join(unread))
 
-    def run(self, work: Work, show: Callable[[Iterator[seqlab.Document]], None] | None = None) -> Tally:
+    def run(self, work: Work, show: Callable[[Iterator[seqlab.Document]], None] | None = None) -> JobProgress:
         """`show` takes the documents in place of a terminal, unless a format was asked for."""
         from seqlab.jobs.destinations import Destination, OfDocuments, of_rows
         from seqlab.jobs.job import Job

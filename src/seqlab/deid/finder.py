@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from seqlab._core import deid as _deid
+from seqlab.base.file_reading import is_misread_utf16
 from seqlab.deid.coverage import log_coverage
 from seqlab.deid.cues import core_cues
 from seqlab.deid.kinds import Kinds, Repeats
@@ -56,7 +57,7 @@ class Finder:
     def hidden(self, document: Document, findings: Findings) -> list[Hidden]:
         """In order and not overlapping. Raises DataError if the document's identifiers cannot be found."""
         spans, uncertain = findings
-        if "\0" in document.text and 4 * document.text.count("\0") > len(document.text):
+        if is_misread_utf16(document.text):
             raise DataError("it is full of NULs, as UTF-16 is when read as UTF-8; save its file as UTF-8")
         if document.spans:
             self._check_labels(document)

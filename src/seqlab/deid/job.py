@@ -16,8 +16,8 @@ from seqlab.deid.redactor import Failure, Redacted, Redactor
 from seqlab.document import Document
 from seqlab.document.groups import patient_of
 from seqlab.errors import DataError
-from seqlab.formats.tables.notes import Batch, Notes, Strings
-from seqlab.jobs.work import Done, Tally, Work
+from seqlab.formats.tables.notes import NoteBatch, Notes, Strings
+from seqlab.jobs.work import Done, JobProgress, Work
 
 if TYPE_CHECKING:
     from seqlab.deid.date_shift import DateShift
@@ -32,18 +32,18 @@ class Redacting(Work):
     def __init__(self, redactor: Redactor, patient_from: str | None, map_path: str | None, has_spans: bool) -> None:
         numbered([], patient_from=patient_from)  # checks the pattern
         self._redactor, self._patient_from, self._has_spans = redactor, patient_from, has_spans
-        self.aside, self.makes_groups = map_path, patient_from is not None
+        self.sidecar, self.makes_groups = map_path, patient_from is not None
         self.renames_groups = not redactor._keep_ids
         # Which group has which number is a list of patients, so it is never saved.
         self.replays = redactor.numbers_groups
 
-    def ordered_stage(self, notes_before: int, identity: Iterable[bytes]) -> Callable[[Batch], Batch]:
+    def ordered_stage(self, notes_before: int, identity: Iterable[bytes]) -> Callable[[NoteBatch], NoteBatch]:
         # Naming the run after its input, and not at random, lets threads, Dask and a resumed run give the same bytes.
         run = hashlib.sha256(b"".join([*identity, ascii(self._patient_from).encode()])).digest()[:RUN_BYTES].hex()
         waiting = collections.deque[Document]()
         all_numbered = numbered(iter(waiting.popleft, None), patient_from=self._patient_from)
 
-        def with_numbers(batch: Batch) -> Batch:
+        def with_numbers(batch: NoteBatch) -> NoteBatch:
             nonlocal notes_before
             group_numbers: list[int | None] = []
             if self.replays:  # otherwise no group is remembered, which keeps memory flat
@@ -54,7 +54,7 @@ class Redacting(Work):
 
         return with_numbers
 
-    def __call__(self, batch: Batch, threads: int) -> Done:
+    def __call__(self, batch: NoteBatch, threads: int) -> Done:
         items = zip(
             numbered(batch.documents(), patient_from=self._patient_from),
             batch.group_numbers or itertools.repeat(None),
@@ -75,15 +75,15 @@ class Redacting(Work):
         if kept and (shift := self._redactor._date_shift):
             patients = [patient_of(numbers[row].document) or "" for row in redacted]
             kept = {name: _with_dates_moved(column, name, patients, shift) for name, column in kept.items()}
-        lines = [json.dumps(result.originals) + "\n" for result in redacted.values() if self.aside is not None]
+        lines = [json.dumps(result.originals) + "\n" for result in redacted.values() if self.sidecar is not None]
         failures = [(result.reason, result.place) for result in results if isinstance(result, Failure)]
-        return Done(Batch(documents, kept), failures, aside="".join(lines).encode())
+        return Done(NoteBatch(documents, kept), failures, sidecar="".join(lines).encode())
 
     def fingerprint(self) -> dict[str, bytes]:
         return self._redactor.fingerprint()
 
-    def conclude(self, tally: Tally) -> None:
-        if (tally.failed or tally.skipped) and tally.failed == tally.notes:
+    def conclude(self, progress: JobProgress) -> None:
+        if (progress.failed or progress.skipped) and progress.failed == progress.notes:
             raise DataError("no document could be redacted, so nothing was written")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab import splitting
-from seqlab.base.muffling import silenced
+from seqlab.base.logging import silenced
 from seqlab.document import Document, document_batches
 from seqlab.document.groups import group_numbers
 from seqlab.errors import DataError

@@ -73,7 +73,7 @@ class Document:
 
     @spans.setter
     def spans(self, spans: Iterable[Span]) -> None:
-        """Each has its `text`. They can be replaced by assignment."""
+        """Replaces the document's spans, and gives each span its `text`."""
         self._spans = [self._with_text(span) for span in spans]
 
     @property
@@ -148,7 +148,7 @@ class Document:
 
 
 def checked_documents(documents: Iterable[Document]) -> Iterator[Document]:
-    """The same documents, lazily, with a clear error for anything else among them."""
+    """Yields the documents, with a clear error for anything else among them."""
     for document in [documents] if isinstance(documents, Document) else documents:
         if not isinstance(document, Document):
             raise TypeError(f"expected Documents, as seqlab.read gives them, not {type(document).__name__}")

@@ -21,13 +21,13 @@ class Alignment(NamedTuple):
     stop: NDArray[np.uint32]
     labels: list[str]
     widened: list[Span]
-    """Off the token edges, and moved to the edges of the tokens that they touch."""
+    """The spans that were off the token edges, and were moved to the edges of the tokens that they touch."""
     overlapped: list[Span]
-    """Lost, wholly or in one fragment, to a longer span."""
+    """The spans that were lost, wholly or in one fragment, to a longer span."""
     discontinuous: list[Span]
-    """Laid down as their fragments, or as one span where only white space parts them."""
+    """The spans that were laid down as their fragments, or as one span where only white space parts them."""
     empty: list[Span]
-    """Lost because they cover no token."""
+    """The spans that were lost because they cover no token."""
 
     @property
     def chunks(self) -> Chunks:
@@ -35,7 +35,7 @@ class Alignment(NamedTuple):
 
 
 def align(document: Document, bounds: NDArray[np.uint32]) -> Alignment:
-    """`bounds` is [token, 2]: where each token starts and ends in the document's text."""
+    """Lays the document's spans on tokens. `bounds` is [token, 2]: where each token starts and ends in the text."""
     tokens = document.tokens
     if tokens is not None and tokens.bounds is bounds and not document.spans_made and document.labels:
         return Alignment(*chunks_of(document.labels, tokens.sentence_ends), [], [], [], [])
@@ -44,16 +44,9 @@ def align(document: Document, bounds: NDArray[np.uint32]) -> Alignment:
     if discontinuous:
         pairs = [(piece, span) for span in owners for piece in pieces_of(span, document.text)]
         pieces, owners = [piece for piece, _ in pairs], [span for _, span in pairs]
-    first, stop, names, widened, overlapped, empty = columns.place_spans(pieces, bounds)
-    return Alignment(
-        first,
-        stop,
-        names,
-        _distinct(owners, widened),
-        _distinct(owners, overlapped),
-        discontinuous,
-        _distinct(owners, empty),
-    )
+    first, stop, names, *misfits = columns.place_spans(pieces, bounds)
+    widened, overlapped, empty = (_distinct(owners, indices) for indices in misfits)
+    return Alignment(first, stop, names, widened, overlapped, discontinuous, empty)
 
 
 def _distinct(owners: list[Span], indices: list[int]) -> list[Span]:

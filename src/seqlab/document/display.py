@@ -24,9 +24,9 @@ class Mark(NamedTuple):
     start: int
     end: int
     attributes: str
-    """Of its element, as HTML."""
+    """The attributes of the mark's element, as HTML."""
     after: str = ""
-    """HTML that follows its last character."""
+    """The HTML that follows the mark's last character."""
 
 
 def escaped(text: str) -> str:
@@ -34,7 +34,7 @@ def escaped(text: str) -> str:
 
 
 def marked(text: str, marks: Iterable[Mark], start: int, end: int) -> str:
-    """The text from `start` to `end`. Marks may overlap, so each stretch between two edges has elements of its own."""
+    """The HTML of `text[start:end]`. Marks may overlap, so each stretch between two edges has its own elements."""
     opening, closing = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
     shown = [mark for mark in marks if mark.start < end]
     for number, mark in enumerate(shown):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Callable, Iterable
 
+from seqlab.base.logging import logger
 from seqlab.document import Document
 
-MIN_GROUPS = 3  # the core's Witness counts to the same number
-RUN_SENTENCES = 100  # and so does its WordStreamBuilder
+MIN_GROUPS = 3  # the core's GroupCounter counts to the same number
+RUN_SENTENCES = 100  # the core's WordStreamBuilder has the same number
 FEW_FILES = 10  # fewer files that mark no documents are taken for corpora; as many or more are a document each
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 
@@ -29,7 +29,7 @@ class FoundGroup(str):
 
 
 def has_found_patient(document: Document) -> bool:
-    """Whether its group was found by a reader, and not named by the user or by a `group` in the file."""
+    """Whether the document's group was found by a reader, and not named by the user or by a `group` in the file."""
     return isinstance(document.group, FoundGroup)
 
 
@@ -39,30 +39,30 @@ def named_group(document: Document) -> str | None:
 
 
 def patient_of(document: Document) -> str | None:
-    """Its group, without what an export may add: blanks, or the `.0` that a data frame puts after a whole number."""
+    """The document's group, without what an export may add: blanks, or the `.0` after a whole number."""
     group = "" if document.group is None else str(document.group).strip()
     return (found[1] if (found := _WHOLE_NUMBER.fullmatch(group)) else group) or None
 
 
 def group_key(document: Document) -> str:
-    """A patient's documents share one, and so do copies of one text."""
+    """The key of a document's group. A patient's documents share one key, and so do copies of one text."""
     patient = patient_of(document)
     return document.text if patient is None else f"group {patient}"
 
 
 def group_numbers(documents: Iterable[Document]) -> list[int]:
-    """The same, numbered from 0."""
+    """The number of each document's group, counted from 0."""
     numbers: dict[str, int] = {}
     return [numbers.setdefault(group_key(document), len(numbers)) for document in documents]
 
 
 def may_hold_many(document: Document) -> bool:
-    """Whether it is a whole file that marks no documents, and is not known to be one patient's."""
+    """Whether the document is a whole file that marks no documents, and is not known to be one patient's."""
     return document.source is not None and document.source.unmarked and patient_of(document) is None
 
 
 def weakest_keep_rare(settings: Iterable[bool | list[str]]) -> bool | list[str]:
-    """That of a model which holds the keys of models with these settings."""
+    """The `keep_rare` of a model which holds the keys of models with these settings."""
     types: set[str] = set()
     for setting in settings:
         if setting is True:
@@ -88,14 +88,14 @@ def patient_finder(expression: str) -> Callable[[Document], Document]:
             return document
         if has_found_patient(document) and not has_said:
             has_said = True
-            logging.getLogger("seqlab").info("Where an id names the patient, that one is taken", extra={"once": True})
+            logger.info("Where an id names the patient, that one is taken", extra={"once": True})
         return document.replace(group=found[min(pattern.groups, 1)] or None)
 
     return with_patient
 
 
 def say_runs_stand_in() -> None:
-    logging.getLogger("seqlab").warning(
+    logger.warning(
         "The files mark no documents, so runs of up to %d sentences stand in for them under the privacy rule",
         RUN_SENTENCES,
     )

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import logging
 from collections import Counter
 
+from seqlab.base.logging import logger
 from seqlab.document import Document, Span
-
-logger = logging.getLogger("seqlab")
 
 _PLACES_SHOWN = 3
 
@@ -18,7 +16,7 @@ class Losses:
         self._places: dict[str, list[str]] = {}
 
     def add(self, what: str, document: Document, span: Span | None = None) -> None:
-        """`what` is a plural noun phrase that says what became of them."""
+        """Counts one loss. `what` is a plural noun phrase that says what was lost, and how."""
         self.add_place(what, document.place if span is None else f"{document.place} at {span.start}-{span.end}")
 
     def add_place(self, what: str, place: str) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from seqlab.base.muffling import silenced
+from seqlab.base.logging import silenced
 from seqlab.document import Document
 from seqlab.learners.base import Learner
 from seqlab.learners.fitting import fit, fit_path

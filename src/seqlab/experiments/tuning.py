@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from seqlab import splitting
 from seqlab.base.batching import checked_threads
 from seqlab.base.layout import Layout, Tabular, percent
-from seqlab.base.muffling import silenced
+from seqlab.base.logging import silenced
 from seqlab.base.progress import progress_bar
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError

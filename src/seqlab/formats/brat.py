@@ -20,11 +20,11 @@ from typing import Any, NamedTuple
 from seqlab.document import Document, Span
 from seqlab.document.groups import FoundGroup, named_group
 from seqlab.errors import DataError
-from seqlab.formats.cells import NOT_IN_A_WORD, fitted, on_one_line
+from seqlab.formats.fitting import NOT_IN_A_WORD, fitted, on_one_line
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
+from seqlab.formats.offsets import misfit, shifted, uncounted
 from seqlab.formats.patients import found_patient
-from seqlab.formats.quotes import misfit, shifted, uncounted
 from seqlab.formats.registry import Reading, Writing
 
 _OFFSET = "[0-9]{1,10}"
@@ -89,7 +89,7 @@ def _group_in(note: str) -> str | None:
 
 
 def first_group(file: Input) -> str | None:
-    """The patient on the first line of a text's annotations. Whatever is wrong with them, reading them tells."""
+    """The patient on the first line of a text's annotations. Faults in them are left for `read` to report."""
     if file.annotations is None:
         return None
     try:

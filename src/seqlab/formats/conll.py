@@ -13,12 +13,11 @@ from seqlab._core import columns
 from seqlab.document import Document
 from seqlab.errors import DataError
 from seqlab.formats import separators
-from seqlab.formats.cells import fitted_column
-from seqlab.formats.flattening import labelled_tokens, unbroken_words
+from seqlab.formats.fitting import fitted_column, labelled_tokens, unbroken_words
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.header import WORD_HEADINGS
-from seqlab.formats.token_rows import Flags, Rows, Table, tokens_of
+from seqlab.formats.token_rows import CellTable, Flags, Rows, tokens_of
 
 _MARK = "-DOCSTART-"
 _LABEL_HEADINGS = {"label", "labels", "tag", "tags", "ner", "ner_tag", "ner_tags", "pos", "upos", "chunk"}
@@ -26,8 +25,8 @@ _MOST_TITLE_LINES = 3
 _ROWS_SAMPLED = 1000
 
 
-class _Layout(NamedTuple):
-    table: Table
+class _TokenRows(NamedTuple):
+    table: CellTable
     rows: Rows
     """The rows that are tokens."""
     marks: Rows
@@ -39,7 +38,7 @@ class _Layout(NamedTuple):
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
-    table, rows, marks, width, label, titles = _layout(file, options)
+    table, rows, marks, width, label, titles = _token_rows(file, options)
     kept = range(1, width) if label == 0 else range(label or width)
     _refuse_misplaced_words(table, rows, kept, titles, file)
     for row in titles:
@@ -68,15 +67,15 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
         )
 
 
-def _layout(file: Input, options: Reading) -> _Layout:
-    """Cuts at tabs alone if that gives even rows, since words may hold blanks, and else at any blanks."""
+def _token_rows(file: Input, options: Reading) -> _TokenRows:
+    """Cuts the file at tabs alone if that gives even rows, since words may hold blanks, and else at any blanks."""
     content = file.normalised_text()
     lines = separators.unpadded(separators.first_lines(content))
     if separator := separators.spreadsheet_separator(lines, 0.5 if file.extension == ".csv" else 0.75):
         content = separators.with_tabs(content, separator)
     if "\t" not in content:
-        return _checked(Table(content, tabs_only=False), file, options)
-    by_tabs = Table(content, tabs_only=True)
+        return _checked(CellTable(content, tabs_only=False), file, options)
+    by_tabs = CellTable(content, tabs_only=True)
     by_tabs.values = separators.unquoted_words(by_tabs.values)
     # Tabs that only pad, or that stand beside blanks as separators, mislead.
     first_words = by_tabs.texts(by_tabs.codes(0, slice(20)))
@@ -85,13 +84,13 @@ def _layout(file: Input, options: Reading) -> _Layout:
     errors = {}
     for tabs_only in (not tabs_mislead, tabs_mislead):
         try:
-            return _checked(by_tabs if tabs_only else Table(content, tabs_only=False), file, options)
+            return _checked(by_tabs if tabs_only else CellTable(content, tabs_only=False), file, options)
         except DataError as error:
             errors[tabs_only] = error
     raise errors[True]
 
 
-def _checked(table: Table, file: Input, options: Reading) -> _Layout:
+def _checked(table: CellTable, file: Input, options: Reading) -> _TokenRows:
     words = table.codes(0)
     is_mark = table.among(words, [table.values.index(_MARK)] if _MARK in table.values else [])
     is_hash = table.among(words, [code for code, value in enumerate(table.values) if value[:1] == "#"])
@@ -122,7 +121,7 @@ def _checked(table: Table, file: Input, options: Reading) -> _Layout:
         is_blank = table.codes(int(label == 0), rows) == table.values.index("")
         if is_blank.any():
             raise file.error(table.line(rows[is_blank.argmax()]), "the row's word is empty")
-    return _Layout(table, rows, np.flatnonzero(is_mark), width, label, titles)
+    return _TokenRows(table, rows, np.flatnonzero(is_mark), width, label, titles)
 
 
 def _label_index(column: int | str | None, width: int, file: Input) -> int | None:
@@ -139,8 +138,8 @@ def _label_index(column: int | str | None, width: int, file: Input) -> int | Non
     return column % width
 
 
-def _refuse_misplaced_labels(table: Table, rows: Rows, width: int, file: Input) -> None:
-    """Without this, a last column of remarks or scores would be learnt in place of the B and I labels."""
+def _refuse_misplaced_labels(table: CellTable, rows: Rows, width: int, file: Input) -> None:
+    """Refuses a last column of remarks or scores, which would be learnt in place of the B and I labels."""
 
     def holds_scheme(column: int) -> bool:
         cells = table.texts(table.codes(column, rows[:_ROWS_SAMPLED]))
@@ -159,8 +158,8 @@ def _refuse_misplaced_labels(table: Table, rows: Rows, width: int, file: Input) 
             )
 
 
-def _refuse_misplaced_words(table: Table, rows: Rows, kept: range, titles: list[int], file: Input) -> None:
-    """Without this, a data frame's index or the numbers of tokens or sentences would be learnt as the words."""
+def _refuse_misplaced_words(table: CellTable, rows: Rows, kept: range, titles: list[int], file: Input) -> None:
+    """Refuses a data frame's index, or numbers of tokens or sentences, which would be learnt as the words."""
     if len(kept) < 2 or not len(rows):
         return
     advice = "but the word must come first; remove the columns before it, and end each sentence with a blank row"
@@ -176,7 +175,7 @@ def _refuse_misplaced_words(table: Table, rows: Rows, kept: range, titles: list[
             raise file.error(table.line(rows[0]), f"column {kept[0]} numbers the rows or the sentences, {advice}")
 
 
-def _outside_the_scheme(table: Table, rows: Rows, label: int, options: Reading) -> Rows:
+def _outside_the_scheme(table: CellTable, rows: Rows, label: int, options: Reading) -> Rows:
     """Which of the rows have a plain label in a file of B and I labels, where it must be a slip."""
     codes = table.codes(label, rows)
     names = table.distinct(codes)
@@ -190,7 +189,7 @@ def _outside_the_scheme(table: Table, rows: Rows, label: int, options: Reading) 
     return unexplained if 2 * len(unexplained) <= len(rows) or (is_typed and len(plain) <= 2) else rows[:0]
 
 
-def _titles(table: Table, is_odd: Flags, is_hash: Flags, width: int) -> list[int]:
+def _titles(table: CellTable, is_odd: Flags, is_hash: Flags, width: int) -> list[int]:
     titles = []
     for row in range(min(_MOST_TITLE_LINES, len(is_odd) - 1)):
         cells = table.cells(row)
@@ -206,8 +205,8 @@ def _titles(table: Table, is_odd: Flags, is_hash: Flags, width: int) -> list[int
     return titles
 
 
-def _is_comment(table: Table, row: int, is_token: Flags) -> bool:
-    """`#` can be a token too, so this is asked only of rows that do not fit."""
+def _is_comment(table: CellTable, row: int, is_token: Flags) -> bool:
+    """Whether a row is a comment. `#` can be a token too, so this is asked only of rows that do not fit."""
     cells = table.cells(row)
     opens_sentence = row == 0 or not is_token[row - 1] or table.line(row - 1) + 1 < table.line(row)
     is_hashtag = len(cells) == 1 and cells[0][1:].isalnum()

@@ -15,16 +15,15 @@ import numpy as np
 
 from seqlab import schemes
 from seqlab.document import Document, Tokens
-from seqlab.formats.cells import BREAKS, NOT_IN_A_CELL, fitted, fitted_column
-from seqlab.formats.flattening import labelled_tokens, unbroken_words
+from seqlab.formats.fitting import BREAKS, NOT_IN_A_CELL, fitted, fitted_column, labelled_tokens, unbroken_words
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
 from seqlab.formats.registry import Reading, Writing
-from seqlab.formats.token_rows import Flags, Rows, Table, tokens_of
+from seqlab.formats.token_rows import CellTable, Flags, Rows, tokens_of
 
 _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _EMPTY = "_"
-# Those of Universal Dependencies 2, and version 1's CONJ.
+# The tags of Universal Dependencies 2, and version 1's CONJ.
 _UNIVERSAL_TAGS = "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 _UNIVERSAL = {*_UNIVERSAL_TAGS.split(), _EMPTY, schemes.OUTSIDE}
 _SPANS_KEY = "NER"
@@ -39,7 +38,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
     content = file.normalised_text()
     if "\t" not in content:  # an editor has turned them into blanks
         content = re.sub(r"(?m)^\d.*", lambda row: "\t".join(row[0].split()), content)
-    table = Table(content, tabs_only=True)
+    table = CellTable(content, tabs_only=True)
     rows, marks = _tokens_and_marks(table, file)
     field, labels = _labels(table, rows, options.label_column, file)
     words = table.texts(table.codes(1, rows))
@@ -74,7 +73,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
         )
 
 
-def _tokens_and_marks(table: Table, file: Input) -> tuple[Rows, Rows]:
+def _tokens_and_marks(table: CellTable, file: Input) -> tuple[Rows, Rows]:
     codes = table.codes(0)
     firsts = table.distinct(codes)
 
@@ -91,7 +90,7 @@ def _tokens_and_marks(table: Table, file: Input) -> tuple[Rows, Rows]:
     return np.flatnonzero(is_token), np.flatnonzero(rows_where(_NEW_DOCUMENT.match))
 
 
-def _labels(table: Table, rows: Rows, column: int | str | None, file: Input) -> tuple[str, list[str] | None]:
+def _labels(table: CellTable, rows: Rows, column: int | str | None, file: Input) -> tuple[str, list[str] | None]:
     """The field or key that holds the labels, and the labels unless they are all empty."""
     if column == "none":
         return "upos", None
@@ -111,7 +110,7 @@ def _labels(table: Table, rows: Rows, column: int | str | None, file: Input) -> 
     return field, labels
 
 
-def _field(table: Table, rows: Rows, field: str) -> list[str] | None:
+def _field(table: CellTable, rows: Rows, field: str) -> list[str] | None:
     codes = table.codes(_FIELDS.index(field if field in _FIELDS else "misc"), rows)
     names = table.distinct(codes)
     if field not in _FIELDS:
@@ -166,7 +165,7 @@ def render(document: Document, job: Writing) -> list[str]:
 
 
 def _are_universal(labels: Sequence[str]) -> bool:
-    """Most, since other sets share a few tags, such as SYM."""
+    """Whether most labels are universal tags. A few prove nothing, since other sets share tags such as SYM."""
     return 2 * sum(label in _UNIVERSAL for label in labels) >= len(labels)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 
+from seqlab.base.file_reading import is_misread_utf16
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS
@@ -53,7 +54,7 @@ def detect(file: Input) -> str | None:
         raise file.error(None, "the file is empty")
     if not lines:
         return None
-    # Below a title these are refused by their readers, where they would otherwise pass for one long note.
+    # Below a title, JSON and XML are refused by their readers, where they would otherwise pass for one long note.
     starts = [head, "\n".join(lines[1:])] if lines[1:] and lines[1][0] in "[{<" else [head]
     for start in filter(_JSON_OBJECT.match, starts):
         return _kind_of_json(start)
@@ -69,7 +70,7 @@ def detect(file: Input) -> str | None:
         return table
     if extension in TABLE_EXTENSIONS:
         return "conll"
-    if "\0" in head and head.count("\0") * 4 > len(head):
+    if is_misread_utf16(head):
         raise file.encoding_error(None)
     if separator := spreadsheet_separator(lines):
         lines = first_lines(with_tabs("\n".join(lines), separator))
@@ -101,14 +102,14 @@ def _kind_of_json(head: str) -> str:
 
 
 def kind_of_xml(head: str) -> str | None:
-    """i2b2 2014's scorer takes any root, and so files have several."""
+    """The XML format that a file's start shows. i2b2 2014's scorer takes any root, so its files have several."""
     before, has_text, _ = head.partition("<TEXT>")
     named = (name for name, root in XML_ROOTS.items() if f"<{root.lower()}" in before.lower())
     return next(named, "i2b2-2014" if has_text else None)
 
 
 def _columns_or_prose(lines: list[str]) -> str | None:
-    """The lines are stripped, and none is blank."""
+    """Tells "conll" from "text", or gives None if unsure. The lines are stripped, and none is blank."""
     if any(line.split()[0] == "-DOCSTART-" for line in lines if line[0] == "-"):
         return "conll"
     lines = [line for line in lines if line[0] != "#" or line.split()[0] != "#"] or lines

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from seqlab.base.logging import logger
 from seqlab.base.paths import PARTS, STANDARD_STREAM, FileName, StrPath, split_name
-from seqlab.base.printing import printable
+from seqlab.base.printing import abridged, printable
 from seqlab.errors import DataError
 from seqlab.formats import i2b2_files
 from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect, kind_of_xml
 from seqlab.formats.inputs import Input, WrongEncoding, check_encoding
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS, Format, format_named
 from seqlab.formats.siblings import Siblings, indexed
-from seqlab.formats.tables.columns import NO_COLUMNS, Columns, OptionalName
-
-logger = logging.getLogger("seqlab")
+from seqlab.formats.tables.columns import NO_COLUMNS, ColumnNames, OptionalName
 
 Sources = StrPath | Iterable[StrPath]
 
@@ -45,7 +43,7 @@ def input_files(source: Sources) -> list[str]:
 
 
 def find_inputs(
-    source: Sources, format: str | None, encoding: str, columns: Columns = NO_COLUMNS
+    source: Sources, format: str | None, encoding: str, columns: ColumnNames = NO_COLUMNS
 ) -> list[tuple[Input, Format]]:
     """The files to read, in order. Each folder must hold one format."""
     check_encoding(encoding)
@@ -81,7 +79,7 @@ def find_inputs(
 
 
 def warn_of_no_columns(inputs: list[tuple[Input, Format]]) -> None:
-    """A named column of patients does nothing for the files whose format has no columns."""
+    """Warns that a named column of patients does nothing for the files whose format has no columns."""
     lacking = [(file, format) for file, format in inputs if not format.is_table and not format.has_keys]
     if lacking and (group := lacking[0][0].columns.group) and not isinstance(group, OptionalName):
         file, format = lacking[0]
@@ -103,7 +101,7 @@ class _Detector:
 
 
 def _files_in(path: str) -> list[str] | None:
-    """None unless it is a folder. A missing file is reported here, before any work is done."""
+    """The files under a folder, or None for any other path. A missing path is reported here, before any work."""
     return list(_walk(path)) if path != STANDARD_STREAM and stat.S_ISDIR(os.stat(path).st_mode) else None
 
 
@@ -176,7 +174,7 @@ def _concept_files(sources: dict[str, list[str]], encoding: str, given: str | No
 
 
 def _folder(
-    folder: str, held: list[str], given: str | None, encoding: str, columns: Columns, detector: _Detector
+    folder: str, held: list[str], given: str | None, encoding: str, columns: ColumnNames, detector: _Detector
 ) -> list[tuple[Input, Format]]:
     names = _corpus_files(folder, {path: split_name(path) for path in held}, given, encoding)
     has_pairs = given in (None, "brat") and any(name.extension == ".ann" for name in names.values())
@@ -219,14 +217,9 @@ def _corpus_files(folder: str, names: dict[str, FileName], given: str | None, en
 
 def _log_unread(folder: str, left: list[str], *reasons: str) -> None:
     if left:
-        logger.warning(
-            "%s: files left unread %s: %d (%s%s)",
-            printable(folder),
-            " ".join(["for their names", *reasons]),
-            len(left),
-            ", ".join(printable(os.path.relpath(path, folder)) for path in left[:3]),
-            ", ..." if len(left) > 3 else "",
-        )
+        why = " ".join(["for their names", *reasons])
+        names = abridged([printable(os.path.relpath(path, folder)) for path in left])
+        logger.warning("%s: files left unread %s: %d (%s)", printable(folder), why, len(left), names)
 
 
 def _shared_format(folder: str, files: list[Input], detector: _Detector) -> str:

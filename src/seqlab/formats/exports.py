@@ -19,7 +19,7 @@ _KEYS = frozenset([*_TASK_KEYS, *_SPAN_KEYS, "answer", "data", "annotation_id"])
 
 
 def is_foreign(record: Any, options: Reading) -> bool:
-    """Whether it may be another tool's."""
+    """Whether a record may be another tool's."""
     if isinstance(record, dict):
         return options.offsets is not None or not _KEYS.isdisjoint(record) or type(record.get("spans")) is dict
     return _is_spacy_pair(record)
@@ -30,14 +30,14 @@ def _is_spacy_pair(record: Any) -> bool:
 
 
 def fields_of(record: Any) -> Record:
-    """The keys among which its text and its patient are, before it is turned into one of ours."""
+    """The members among which a record has its text and its patient, before it is turned into one of ours."""
     if isinstance(record, dict):
         return record | record["data"] if isinstance(record.get("data"), dict) else record
     return record[1] if _is_spacy_pair(record) else {}
 
 
 def as_ours(record: Any, text_key: str, options: Reading, warn: Warn) -> Record | None:
-    """None for a record that its annotator turned down. One in no known form stays as it is."""
+    """The record in seqlab's form, or None if its annotator turned it down. One in no known form stays as it is."""
     fields: Record = record if isinstance(record, dict) else {text_key: record[0], "entities": []} | record[1]
     if _is_refused(fields) and ("spans" in fields or "_input_hash" in fields):
         warn("this record and any others that were not accepted in Prodigy are left out")
@@ -63,7 +63,7 @@ def _is_refused(item: Any) -> bool:
 
 
 def _spans_in(record: Record, text_key: str, warn: Warn) -> tuple[str, list[Any] | None]:
-    """The key that holds the record's spans, and those."""
+    """The key that holds the record's spans, and the spans."""
     if isinstance(record.get("spans"), dict):
         return _spacy_groups(record, text_key, warn)
     if "spans" in record:
@@ -91,7 +91,7 @@ def _spans_in(record: Record, text_key: str, warn: Warn) -> tuple[str, list[Any]
 
 
 def _spacy_groups(record: Record, text_key: str, warn: Warn) -> tuple[str, list[Any] | None]:
-    """spaCy's "spans" names groups of them. They are read where there are no entities, which they often repeat."""
+    """Reads spaCy's groups of spans, but only where there are no entities, which the groups often repeat."""
     if not all(isinstance(group, list) for group in record["spans"].values()):
         return "", None
     grouped = [span for group in record.pop("spans").values() for span in group]

@@ -24,7 +24,7 @@ from seqlab.formats.meta import is_list_of
 from seqlab.formats.patients import found_patient, with_nested
 from seqlab.formats.registry import BY_EXTENSION, Reading
 from seqlab.formats.siblings import Siblings
-from seqlab.formats.tables.partitions import partitions_of
+from seqlab.formats.tables.columns import partitions_of
 
 _TOKEN_KEYS = ("tokens", "words")
 _LABEL_KEYS = ("ner_tags", "tags", "labels", "ner")
@@ -41,7 +41,7 @@ class _Run:
         self.ends, self.lines = list[int](), list[int]()
 
     def line_of(self, items: list[Any], is_right: Callable[[Any], bool]) -> int:
-        """That of the first of its words or labels that is wrong."""
+        """The line of the first of the run's words or labels that is wrong."""
         return self.lines[bisect.bisect_right(self.ends, next(at for at, x in enumerate(items) if not is_right(x)))]
 
 
@@ -128,7 +128,7 @@ def _labels(file: Input, run: _Run, key: str, names: tuple[str, ...] | None) -> 
 
 
 def _names(info: Any, key: str | None) -> tuple[str, ...] | None:
-    """From a dataset's description of its features."""
+    """The names of the labels, from a dataset's description of its features."""
     with contextlib.suppress(LookupError, TypeError):
         described = info["features"][key]
         names = (described[0] if isinstance(described, list) else described["feature"])["names"]

@@ -13,11 +13,10 @@ import numpy as np
 from seqlab._core import columns
 from seqlab.base.printing import printable
 from seqlab.document import Document, Span
-from seqlab.formats.cells import BREAKS, fitted
-from seqlab.formats.flattening import continuous
+from seqlab.formats.fitting import BREAKS, continuous, fitted
 from seqlab.formats.inputs import Input
+from seqlab.formats.offsets import report_mismatches, squeezed
 from seqlab.formats.positions import Positions
-from seqlab.formats.quotes import Mismatches, squeezed
 from seqlab.formats.registry import Reading, Writing
 
 ASSERTION = "assertion"
@@ -64,16 +63,16 @@ def _spans(file: Input, text: str, positions: Positions) -> list[Span]:
 
     if doubtful := disagreeing(range(len(entries)), offsets):
         other = Positions(text, count_gaps=True).offsets(places[doubtful])
-        wrong, mismatches, lines = set(disagreeing(doubtful, other)), Mismatches(file), filled_lines()
+        wrong, mismatches, lines = set(disagreeing(doubtful, other)), list[int](), filled_lines()
         for at, place in zip(doubtful, other, strict=True):
             if at not in wrong:
                 offsets[at] = place
             elif offsets[at, 1]:
-                mismatches.add(lines[at][0])
+                mismatches.append(lines[at][0])
             else:
                 problem = f"the text has no tokens at {printable(written[at])}; lines count from 1 and tokens from 0"
                 raise file.error(lines[at][0], problem)
-        mismatches.report(len(entries))
+        report_mismatches(file, mismatches, len(entries))
     spans = columns.make_spans(text, offsets, labels)
     for span, assertion in itertools.compress(zip(spans, assertions, strict=True), assertions):
         span.attributes = {ASSERTION: assertion}

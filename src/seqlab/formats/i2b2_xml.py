@@ -17,11 +17,10 @@ from seqlab._core import columns
 from seqlab.document import Document, Span
 from seqlab.formats import xml_notes
 from seqlab.formats.categories import EVENTS, IDENTIFIERS
-from seqlab.formats.cells import fitted
-from seqlab.formats.flattening import continuous
+from seqlab.formats.fitting import continuous, fitted
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
-from seqlab.formats.quotes import Mismatches, misfit, squeezed
+from seqlab.formats.offsets import misfit, report_mismatches, squeezed
 from seqlab.formats.registry import XML_ROOTS, Reading, Writing
 from seqlab.formats.xml_notes import NOT_IN_XML, Tag, escaped, unescaped
 
@@ -37,14 +36,14 @@ _ORDER_2012 = {
 _ORDER_2014 = ("TYPE", "comment")
 
 
-class Codec:
+class XmlCodec:
     def __init__(self, name: str) -> None:
         self._name, self._is_2012 = name, name == "i2b2-2012"
         self._categories = EVENTS if self._is_2012 else IDENTIFIERS
         self._not_kept = _PLACING if self._is_2012 else _PLACING | {"id"}  # only in 2012 do links name the ids
 
     def _group(self, id: str | None) -> str | None:
-        """i2b2 2014 names a file for its patient and record, as in 900-01."""
+        """The patient in a document's id. i2b2 2014 names a file for its patient and record, as in 900-01."""
         found = _PATIENT_AND_RECORD.fullmatch(id or "") if self._name == "i2b2-2014" else None
         return found[1] if found else None
 
@@ -56,12 +55,10 @@ class Codec:
         text, wrong = note.text, _disagreeing(note.text, tags, bounds)
         if wrong and note.written != text and len(other := _disagreeing(note.written, tags, bounds)) < len(wrong):
             text, wrong = note.written, other
-        mismatches = Mismatches(file)
         for at in wrong:
             if problem := misfit(text, [bounds[at]], None):
                 raise file.error(tags[at].line, problem)
-            mismatches.add(tags[at].line)
-        mismatches.report(len(tags))
+        report_mismatches(file, [tags[at].line for at in wrong], len(tags))
 
         labels = [tag.attributes.get("TYPE") or tag.attributes.get("type") or tag.element for tag in tags]
         spans = columns.make_spans(text, np.array(bounds, np.uint32), labels)
@@ -106,7 +103,7 @@ class Codec:
 
 
 class _Ids:
-    """A new id is none that a span came with, so that old links name no other span."""
+    """The ids of a document's elements. A new id is none that a span came with, so old links name no other span."""
 
     def __init__(self, spans: list[Span]) -> None:
         self.own = {str(span.attributes["id"]) for span in spans if span.attributes and "id" in span.attributes}

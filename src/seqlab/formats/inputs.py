@@ -7,17 +7,17 @@ import contextlib
 import functools
 import io
 import itertools
-import logging
 import os
 import re
 import stat
 from collections.abc import Iterator
 
 from seqlab.base.file_reading import WHOLE, check_unchanged, read_blocks
+from seqlab.base.logging import logger
 from seqlab.base.paths import STANDARD_STREAM, input_name, split_name
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.formats.tables.columns import NO_COLUMNS, Columns
+from seqlab.formats.tables.columns import NO_COLUMNS, ColumnNames
 
 BOM = "\ufeff"
 LARGEST_WHOLE = 1 << 31
@@ -44,9 +44,9 @@ def flagged(encoding: str, flag: str) -> str:
 
 
 class Input:
-    """`name` is the id of a document that fills the file. A standoff format adds its `annotations` file."""
+    """One input file. `name` is the id of a document that fills it. A standoff format adds its `annotations`."""
 
-    def __init__(self, path: str, name: str, encoding: str, columns: Columns = NO_COLUMNS) -> None:
+    def __init__(self, path: str, name: str, encoding: str, columns: ColumnNames = NO_COLUMNS) -> None:
         self.path = path
         self.name = name
         _, self.extension, self.compression = split_name(path)
@@ -55,13 +55,13 @@ class Input:
         self.annotations: Input | None = None
         self.assertions: Input | None = None
         self.is_alone = True
-        """Whether it is the only file that is read."""
+        """Whether this file is the only one that is read."""
         self.stored = 0
         """How many of the file's own bytes `byte_blocks` has passed."""
         self.has_misplaced = False
-        """Whether reading it met annotations whose offsets miss what they mark."""
+        """Whether reading the file met annotations whose offsets miss what they mark."""
         self.said: set[str] | None = None
-        """What has been logged of the patients. The inputs of one reading share it, and without it nothing is."""
+        """The messages logged about patients, shared by the inputs of one reading. With None, none is logged."""
         self._small: bytes | None = None
         self._seen: list[bytes] = []
         self._pipe: Iterator[bytes] | None = None
@@ -74,16 +74,16 @@ class Input:
 
     @property
     def is_pipe(self) -> bool:
-        """Whether it can be read only once."""
+        """Whether the input can be read only once."""
         return self.status is None
 
     @property
     def size(self) -> int:
-        """In bytes, as it is stored. That of a pipe is 0."""
+        """The size of the file in bytes, as it is stored. That of a pipe is 0."""
         return 0 if self.status is None else self.status.st_size
 
     def check_unchanged(self) -> None:
-        """For a reader that opens the file by itself."""
+        """Refuses a file that has changed. A reader that opens the file by itself must call this."""
         if self.status is not None:
             check_unchanged(self.path, self.status, os.stat(self.path))
 
@@ -94,17 +94,17 @@ class Input:
         return DataError(f"{self.source(line)}: {problem}")
 
     def warn(self, line: int | None, message: str) -> None:
-        logging.getLogger("seqlab").warning("%s: %s", self.source(line), message)
+        logger.warning("%s: %s", self.source(line), message)
 
     def say_found(self, *names: str) -> None:
-        """That the patient was found under the first of these names that has a value."""
+        """Logs that the patient was found under the first of these names that has a value."""
         listed = ", or where that is empty from ".join(map(repr, names))
         message = f"The patient is taken from {listed}; --group-column (group_column=) names another column or key"
         if self._is_unsaid(message):
-            logging.getLogger("seqlab").info("%s", message, extra={"once": True})
+            logger.info("%s", message, extra={"once": True})
 
     def say_group_lacks(self, line: int | None) -> None:
-        """That the group's optional name is not among its columns or keys."""
+        """Warns that the group's optional name is not among the file's columns or keys."""
         message = (
             f"there is no column or key {self.columns.group!r}, here and perhaps elsewhere; such a note counts as "
             "a patient of its own, unless it has a group or a key such as patient_id"
@@ -122,12 +122,12 @@ class Input:
         return WrongEncoding(f"{self.source(line)}: {self.encoding_problem('this')}")
 
     def encoding_problem(self, what: str) -> str:
-        """Naming one file's encoding would garble the others, and a model misses the names in garbled text."""
+        """The message for a wrong encoding. Naming one file's would garble the others, and hide names from a model."""
         advice = f"save this file as UTF-8. {self._scope}, so give it only if they all have one encoding"
         return f"{what} is not {self.encoding} text; {advice}"
 
     def check_not_utf8(self, block: bytes) -> None:
-        """Most other encodings take any bytes, so their decoders do not refuse a file that is UTF-8."""
+        """Refuses UTF-8 that is read in another encoding, since the decoders of most others take any bytes."""
         if _would_be_garbled(block, self.encoding):
             advice = f"{self._scope}, so leave it out, and save any other files as UTF-8"
             raise WrongEncoding(f"{self.source()}: this is UTF-8, which {self.encoding} would garble. {advice}")
@@ -149,7 +149,7 @@ class Input:
         return b"".join(self._seen)[:size]
 
     def _small_content(self) -> bytes | None:
-        """A small file is opened once. What `start` has read of it is kept for the reading proper."""
+        """The content of a small file, or None. What `start` has read is kept, so that the file is opened once."""
         if self._small is None and (status := self.status) and status.st_size <= _BLOCK_BYTES and not self.compression:
             with open(self.path, "rb", buffering=0) as stream:
                 content = stream.readall()
@@ -216,7 +216,7 @@ class Input:
         return self._decoded(self.byte_blocks(block_bytes))
 
     def byte_blocks(self, block_bytes: int, start: int = 0) -> Iterator[bytes]:
-        """The same before it is decoded, from the offset `start`."""
+        """The file's bytes before they are decoded, from the offset `start`."""
         if self._pipe is not None:
             return itertools.chain(filter(None, [b"".join(self._seen)[start:]]), self._pipe)
         if (content := self._small_content()) is not None:
@@ -253,7 +253,7 @@ def check_encoding(encoding: str) -> None:
 
 
 def _would_be_garbled(block: bytes, encoding: str) -> bool:
-    """Whether it is plainly UTF-8, and the encoding is another. A block may start or end inside a character."""
+    """Whether a block is plainly UTF-8, and the encoding is another. It may start or end inside a character."""
     name = codecs.lookup(encoding).name
     if name.startswith("utf-8"):
         return False

@@ -22,7 +22,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
 
 
 def _unwrapped(found: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
-    """Annotation tools for spaCy put their pairs in {"classes": [...], "annotations": [...]}."""
+    """Unwraps the pairs that annotation tools for spaCy put in {"classes": [...], "annotations": [...]}."""
     for line, record in found:
         if isinstance(record, dict) and "classes" in record and isinstance(record.get("annotations"), list):
             yield from ((line, pair) for pair in record["annotations"] if pair is not None)
@@ -31,7 +31,7 @@ def _unwrapped(found: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
 
 
 def records(file: Input) -> Iterator[tuple[int, Any]]:
-    """Each with the line on which it starts."""
+    """Yields each record of the file after the line on which it starts."""
     content, decode = file.normalised_text(), json.JSONDecoder().raw_decode
     array = _ARRAY.match(content)
     line, counted, at = 1, 0, _skipped(content, array.end() if array else 0)

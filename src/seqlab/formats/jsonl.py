@@ -16,15 +16,15 @@ from seqlab.errors import DataError
 from seqlab.formats import exports, results
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import is_list_of
+from seqlab.formats.offsets import as_object, misfit
 from seqlab.formats.patients import found_patient, with_nested
-from seqlab.formats.quotes import misfit
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.columns import keys_of
 
 OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "completions", "ner_tags"}
 _DEEPEST = 100
 TOO_DEEP = f"the JSON is nested too deeply, past {_DEEPEST} levels, or holds too long a number"
-# Valid in JSON, but controls to a terminal, line ends to some readers, or in no encoding.
+# These characters are valid in JSON, but are controls to a terminal, line ends to some readers, or in no encoding.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
@@ -50,7 +50,7 @@ def by_lines(file: Input) -> Iterator[tuple[int, Any]]:
 
 
 def _check_depth(kept: list[Any]) -> None:
-    """Python parses JSON that is nested more deeply than it can then write or pickle."""
+    """Refuses deep nesting, since Python parses JSON that is nested more deeply than it can write or pickle."""
     for _ in range(_DEEPEST):
         levels = (value.values() if isinstance(value, dict) else value for value in kept)
         if not (kept := [inner for level in levels for inner in level if isinstance(inner, (dict, list))]):
@@ -59,7 +59,7 @@ def _check_depth(kept: list[Any]) -> None:
 
 
 def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading) -> Iterator[Document]:
-    """From each record and the line on which it starts. A record may be another tool's."""
+    """Makes a document of each record, which comes with its line. A record may be another tool's."""
     warned = set[str]()
     columns, are_optional, number = file.columns, file.columns.are_optional, 0
     is_renamed = columns.are_named or are_optional
@@ -103,7 +103,7 @@ def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading)
 
 
 def _foreign_spans(meta: dict[str, Any], has_spans: bool) -> Iterator[str]:
-    """Keys that are left over and may hold annotations. Beside spans, a list of strings is the document's classes."""
+    """The leftover keys that may hold annotations. Beside spans, a list of strings is the document's classes."""
     unknown = meta["jsonl"] if isinstance(meta.get("jsonl"), dict) else {}
     for key, value in unknown.items():
         is_named_so = key.lower() in OTHER_TOOLS_KEYS and isinstance(value, list) and value
@@ -123,7 +123,7 @@ def _pop(record: dict[str, Any], key: str, kinds: tuple[type, ...], what: str, *
 
 
 def _document(record: Any, source: Source) -> Document:
-    """Takes the keys that it knows out of `record`."""
+    """Makes a document of `record`, and takes the keys that it has read out of the record."""
     if not isinstance(record, dict):
         raise DataError('each line must hold one JSON object, such as {"text": "..."}')
     if record.get("text", "") is None:  # as an export writes an empty note
@@ -150,13 +150,11 @@ def _document(record: Any, source: Source) -> Document:
         source=source,
     )
     if spans is not None:
-        document.spans = [_span(fields, text) for fields in spans]
+        document.spans = [_span(as_object(span), text) for span in spans]
     return document
 
 
 def _span(fields: Any, text: str) -> Span:
-    if isinstance(fields, list) and len(fields) == 3:
-        fields = dict(zip(("start", "end", "label"), fields, strict=True))
     if not isinstance(fields, dict):
         raise DataError('each span must be an object with "start", "end" and "label"')
     start = _pop(fields, "start", (int,), "a whole number", needed=True)

@@ -1,15 +1,19 @@
-"""Corrects offsets that a browser counted: in UTF-16 units, of which an emoji has two, or without CRs."""
+"""Checks a span's offsets against the text that its file quotes, and corrects those that count in another way."""
 
 from __future__ import annotations
 
 import bisect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from seqlab.base.printing import abridged
 from seqlab.errors import DataError
-from seqlab.formats.quotes import misfit, returns_in, shifted, uncounted, without_earlier
+from seqlab.formats.inputs import BOM, Input
 
+_LINES_NAMED = 5
+_LONGEST_NAMED = 100
+_FEW = 2
 Bounds = list[tuple[int, int]]
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
@@ -17,14 +21,69 @@ _IMPOSSIBLE = 1 << 30
 _NO_CR = "-no-cr"
 
 
+def misfit(text: str, fragments: Sequence[Sequence[int]], quote: str | None) -> str | None:
+    """What is wrong with the offsets, if anything. White space does not count, as formats rewrite it."""
+    if any(not 0 <= start < end for start, end in fragments):
+        problem = "must start at 0 or later and end after their start"
+    elif any(end > len(text) for _, end in fragments):
+        problem = f"end past the text, which has {len(text)} characters"
+    elif quote and squeezed(quote) not in ("", squeezed("".join(text[a:b] for a, b in fragments))):
+        problem = "do not match the text quoted for them; they must count characters from 0, the end excluded"
+    else:
+        return None
+    named = ";".join(f"{start}-{end}" for start, end in fragments)
+    return f"the offsets {named[:_LONGEST_NAMED]}{'...' * (len(named) > _LONGEST_NAMED)} {problem}"
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def uncounted(text: str) -> Iterator[list[int]]:
+    """The characters that offsets may leave out, each as the offset of what follows it: none, as in brat
+    itself, then the BOM, the CRs, and both."""
+    yield []
+    bom = [0] if text.startswith(BOM) else []
+    returns = _returns_in(text)
+    yield from map(_without_earlier, filter(None, [bom, returns, bom and returns and bom + returns]))
+
+
+def _returns_in(text: str) -> list[int]:
+    return [found.start() for found in re.finditer("\r\n", text)]
+
+
+def _without_earlier(places: list[int]) -> list[int]:
+    return [place - earlier for earlier, place in enumerate(places)]
+
+
+def shifted(start: int, end: int, skipped: list[int]) -> tuple[int, int]:
+    """Offsets that count the characters which `uncounted` listed."""
+    return start + bisect.bisect_right(skipped, start), end + bisect.bisect_left(skipped, end)
+
+
+def report_mismatches(file: Input, lines: list[int], num_spans: int) -> None:
+    """Warns of the lines whose spans do not match their quotes, as some real corpora have a few such.
+
+    Where most are wrong, the offsets are of another text, and that is an error.
+    """
+    if not lines:
+        return
+    file.has_misplaced = True
+    problem = f"{len(lines)} of the {num_spans} spans do not match the text quoted for them"
+    if len(lines) > max(_FEW, num_spans / 2):
+        raise file.error(lines[0], f"{problem}; was the text changed after it was annotated?")
+    named = abridged(list(map(str, lines)), _LINES_NAMED)
+    file.warn(lines[0], f"{problem} (lines {named}); they are kept where their offsets put them")
+
+
 def recount(text: str, spans: list[Any], unit: str | None, warn: Callable[[str], None]) -> None:
-    """Changes the spans of JSON Lines in place. With no `unit`, the reading that fits the text best is taken."""
+    """Corrects offsets in UTF-16 units or without CRs, in place. With no `unit`, the best fit to the text wins."""
     for span in spans:
         if type(span) is dict and "\\n" in str(span.get("text")) and "\\n" not in text:  # as Label Studio quotes
             span["text"] = str(span["text"]).replace("\\n", "\n")
     if (text.isascii() or not _ASTRAL.search(text)) and "\r" not in text and text[:1] != "\ufeff":
         return
-    spans[:] = [dict(zip(("start", "end", "label"), s, strict=True)) if _is_triple(s) else s for s in spans]
+    spans[:] = map(as_object, spans)
     if not all(type(span) is dict and _is_whole(span.get("start")) and _is_whole(span.get("end")) for span in spans):
         return  # the reader says what is wrong with them
     given = [(int(span["start"]), int(span["end"])) for span in spans]
@@ -73,13 +132,13 @@ def _place(spans: list[Any], bounds: Bounds) -> None:
 
 
 def _with_returns(text: str, bounds: Bounds) -> Bounds:
-    """From offsets that leave out the CR of each CRLF."""
-    skipped = without_earlier(returns_in(text))
+    """Converts offsets that leave out the CR of each CRLF."""
+    skipped = _without_earlier(_returns_in(text))
     return [shifted(*pair, skipped) for pair in bounds]
 
 
 def _is_caseless(text: str, start: int, end: int) -> bool:
-    """Whether it begins or ends among letters where a cut tells nothing, and so may as well have missed its word."""
+    """Whether a span has an edge among letters where a cut tells nothing, and so may have missed its word."""
     return any(edge.isalpha() and not _is_of_a_word(edge) for edge in (text[start], text[end - 1]))
 
 
@@ -87,12 +146,8 @@ def _is_whole(number: Any) -> bool:
     return type(number) is int or (type(number) is float and number.is_integer())  # as data frames write them
 
 
-def _is_triple(span: Any) -> bool:
-    return isinstance(span, list) and len(span) == 3
-
-
 def _from_utf16(text: str, bounds: Bounds) -> Bounds:
-    """An offset between the halves of a pair becomes -1."""
+    """Converts offsets in UTF-16 units. One between the halves of a pair becomes -1."""
     halves = [found.start() + earlier + 1 for earlier, found in enumerate(_ASTRAL.finditer(text))]
     inside = set(halves)
 
@@ -103,7 +158,7 @@ def _from_utf16(text: str, bounds: Bounds) -> Bounds:
 
 
 def _fault(text: str, start: int, end: int, quote: str | None) -> int:
-    """Annotators seldom cut a word, or take a blank with it."""
+    """How unlikely a span's offsets are. Annotators seldom cut a word, or take a blank with it."""
     if misfit(text, [(start, end)], quote):
         return _IMPOSSIBLE
     if quote:
@@ -113,5 +168,11 @@ def _fault(text: str, start: int, end: int, quote: str | None) -> int:
 
 
 def _is_of_a_word(character: str) -> bool:
-    """Scripts with no letter case, such as Chinese, may put no blank between words, so a cut there tells nothing."""
+    """Whether a character is a digit or has case. Scripts with no case, such as Chinese, may join their words."""
     return character.isdecimal() or character.lower() != character.upper()
+
+
+def as_object(span: Any) -> Any:
+    """Turns a span that JSON gives as [start, end, label] into an object. Anything else stays as it is."""
+    is_triple = isinstance(span, list) and len(span) == 3
+    return dict(zip(("start", "end", "label"), span, strict=True)) if is_triple else span

@@ -25,7 +25,7 @@ _NESTS = ("metadata", "meta")  # where Prodigy, doccano and Label Studio put a r
 
 @functools.lru_cache(256)
 def patient_names(names: tuple[str, ...]) -> tuple[str, ...]:
-    """Those that are usual for a patient, the best first. Letter case, blanks and punctuation do not count."""
+    """The names that are usual for a patient, the best first. Letter case, blanks and punctuation do not count."""
     spellings = ((name, _NOT_SPELLED.sub("", name).casefold()) for name in names)
     ranked = [
         (rank, name) for name, plain in spellings for rank, usual in enumerate(_USUAL_NAMES) if usual.fullmatch(plain)

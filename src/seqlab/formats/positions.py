@@ -15,7 +15,7 @@ _LF, _CR, _BLANK, _BOM = map(ord, "\n\r \ufeff")
 
 
 class Positions:
-    """A run of blanks parts two tokens. With `count_gaps`, each further blank makes an empty token."""
+    """A text's tokens, parted by runs of blanks. With `count_gaps`, each further blank makes an empty token."""
 
     def __init__(self, text: str, *, count_gaps: bool = False) -> None:
         # A line break on each side gives every token a character before it, whose place is the token's offset.
@@ -35,7 +35,7 @@ class Positions:
         self._line_firsts = np.searchsorted(self._starts, np.flatnonzero(is_break))
 
     def offsets(self, positions: Numbers) -> Numbers:
-        """From [span, 4], the line and token of each end, to [span, 2]. Both are 0 if the text lacks the tokens."""
+        """Turns each end's line and token [span, 4] into offsets [span, 2]. Both are 0 if the text lacks the tokens."""
         lines, tokens = positions[:, ::2], positions[:, 1::2]
         numbers = self._line_firsts.take(lines - 1, mode="clip") + tokens
         exists = ((lines > 0) & (numbers < self._line_firsts.take(lines, mode="clip"))).all(axis=1)
@@ -45,7 +45,7 @@ class Positions:
         return offsets
 
     def of(self, spans: Sequence[Span]) -> Numbers:
-        """[span, 4]: the first and the last token that each touches. All four are 0 if it touches none."""
+        """[span, 4]: the first and the last token that each span touches. All four are 0 if it touches none."""
         first = np.searchsorted(self._ends, [span.start for span in spans], side="right")
         last = np.searchsorted(self._starts, [span.end for span in spans]) - 1
         numbers = np.column_stack([first, last])

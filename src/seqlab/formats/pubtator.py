@@ -10,11 +10,10 @@ import numpy as np
 
 from seqlab._core import columns
 from seqlab.document import Document, Span
-from seqlab.formats.cells import BREAKS, fitted, on_one_line
-from seqlab.formats.flattening import continuous
+from seqlab.formats.fitting import BREAKS, continuous, fitted, on_one_line
 from seqlab.formats.inputs import Input
 from seqlab.formats.meta import kept_by
-from seqlab.formats.quotes import misfit
+from seqlab.formats.offsets import misfit
 from seqlab.formats.registry import Reading, Writing
 
 _PASSAGE = re.compile(r"([^\t|]+)\|([taTA])\|")
@@ -23,13 +22,18 @@ _FIELDS = ("concept", "parts")
 """The attributes that a mention's sixth and seventh fields become."""
 _MOST_HEADINGS = 3
 
-_Line = tuple[int, str]
+_Entry = tuple[int, str]
+"""A line of a mention or a relation, after its number."""
+
+
+class _BadEntry(Exception):
+    """A faulty line. The arguments are the line's number and what is wrong there."""
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
     title: tuple[int, str, str] | None = None
     abstract: str | None = None
-    entries: list[_Line] = []
+    entries: list[_Entry] = []
     headings: list[int] = []
     entry_start = ""
     for number, line in file.lines():
@@ -61,46 +65,44 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
         file.warn(number, "taken for a heading, not a document")
 
 
-def _document(file: Input, line: int, id: str, title: str, abstract: str | None, entries: list[_Line]) -> Document:
+def _document(file: Input, line: int, id: str, title: str, abstract: str | None, entries: list[_Entry]) -> Document:
     as_written = title, abstract
     trimmed = title.rstrip(), abstract and abstract.rstrip()  # the offsets do not count an editor's blanks
     errors = []
     for title, abstract in (as_written, trimmed):
         text = f"{title} {abstract}" if abstract else title
-        spans, relations, error = _annotations(id, text, entries)
-        if error is None:
-            meta: dict[str, Any] = {"title_end": len(title)} | ({"relations": relations} if relations else {})
-            return Document(text, spans, id=id, meta={"pubtator": meta}, source=file.source(line))
-        errors.append(error)
+        try:
+            spans, relations = _annotations(id, text, entries)
+        except _BadEntry as error:
+            errors.append(error.args)
+            continue
+        meta: dict[str, Any] = {"title_end": len(title)} | ({"relations": relations} if relations else {})
+        return Document(text, spans, id=id, meta={"pubtator": meta}, source=file.source(line))
     raise file.error(*max(errors))
 
 
-def _annotations(id: str, text: str, entries: list[_Line]) -> tuple[list[Span], list[list[str]], _Line | None]:
-    """The spans and relations, or the first line that is wrong and why."""
+def _annotations(id: str, text: str, entries: list[_Entry]) -> tuple[list[Span], list[list[str]]]:
+    """The spans and the relations. Raises _BadEntry at the first line that is wrong."""
     mentions, labels, relations = [], [], []
     offsets: list[int] = []
     for number, line in entries:
         fields = line.rstrip().split("\t")
         if len(fields) < 3:
-            return (
-                [],
-                [],
-                (number, "expected a title, an abstract, or a mention with tabs between its fields"),
-            )
+            raise _BadEntry(number, "expected a title, an abstract, or a mention with tabs between its fields")
         if fields[0] != id and fields[0].strip() != id.strip():
-            return [], [], (number, "the line's id is not that of the title above it")
+            raise _BadEntry(number, "the line's id is not that of the title above it")
         if fields[1][:1].isalpha() and not (fields[2].isdecimal() and len(fields) > 5):
             relations.append(fields[1:])
             continue
         try:
             start, end = int(fields[1]), int(fields[2])
         except ValueError:
-            return [], [], (number, "a mention's start and end must be whole numbers")
+            raise _BadEntry(number, "a mention's start and end must be whole numbers") from None
         if len(fields) < 5 or not (label := fields[4].strip()):
-            return [], [], (number, "a mention needs an id, a start, an end, its text and a type")
+            raise _BadEntry(number, "a mention needs an id, a start, an end, its text and a type")
         fits = 0 <= start < end <= len(text) and text[start:end] == fields[3]
         if not fits and (problem := misfit(text, [(start, end)], fields[3])):
-            return [], [], (number, problem)
+            raise _BadEntry(number, problem)
         mentions.append(fields)
         offsets += start, end
         labels.append(label)
@@ -110,7 +112,7 @@ def _annotations(id: str, text: str, entries: list[_Line]) -> tuple[list[Span], 
             span.attributes = {"concept": fields[5]}
             if len(fields) > 6:
                 span.attributes["parts"] = "\t".join(fields[6:])
-    return spans, relations, None
+    return spans, relations
 
 
 def render(document: Document, job: Writing) -> list[str]:

@@ -1,4 +1,4 @@
-"""Reading documents from files and folders."""
+"""Reads documents from files and folders."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from seqlab.errors import DataError
 from seqlab.formats.discovery import Sources, find_inputs, warn_of_no_columns
 from seqlab.formats.registry import OFFSETS, Reading
 from seqlab.formats.relabelling import checked_mapping, relabelled
-from seqlab.formats.tables.columns import Columns
+from seqlab.formats.tables.columns import ColumnNames
 
 
 def iter_read(
@@ -26,13 +26,13 @@ def iter_read(
     offsets: str | None = None,
     label_names: Iterable[str] | None = None,
 ) -> Iterator[Document]:
-    """Like `read`, but yields each document as it is read."""
+    """Reads as `read` does, but yields each document as it is read."""
     options = reading_options(label_column, relabel, offsets, label_names)
-    return documents_in(source, format, encoding, Columns(text_column, id_column, group_column), options)
+    return documents_in(source, format, encoding, ColumnNames(text_column, id_column, group_column), options)
 
 
 def documents_in(
-    source: Sources, format: str | None, encoding: str, columns: Columns, options: Reading
+    source: Sources, format: str | None, encoding: str, columns: ColumnNames, options: Reading
 ) -> Iterator[Document]:
     inputs = find_inputs(source, format, encoding, columns)
     warn_of_no_columns(inputs)

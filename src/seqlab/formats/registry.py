@@ -55,11 +55,11 @@ class Format(NamedTuple):
     extensions: tuple[str, ...]
     """The extensions that name this format and no other."""
     holds: tuple[str, ...]
-    """What it keeps of spans, groups, attributes, confidence and meta, and whether it can mark a group as found."""
+    """What the format keeps of spans, groups, attributes, confidence and meta. "found" marks a group as found."""
     files: tuple[str, ...] = ()
-    """If each document has files of its own, their extensions. The text comes first."""
+    """The extensions of a document's files, if each has its own. The text comes first."""
     module: str | None = None
-    """The one that reads it, if that has another name."""
+    """The module that reads the format, if that has another name."""
     is_written: bool = True
 
     @property
@@ -68,7 +68,7 @@ class Format(NamedTuple):
 
     @property
     def has_keys(self) -> bool:
-        """Other tools' exports are JSON too."""
+        """Whether the format's records have named keys. Other tools' exports are JSON too."""
         return self.name == "jsonl" or not self.is_written
 
     @property
@@ -107,7 +107,9 @@ BY_EXTENSION = {extension: format.name for format in _FORMATS for extension in f
 @functools.cache  # a folder asks for each of its files
 def _codec(format: Format) -> Codec:
     module = importlib.import_module(f"seqlab.formats.{format.module or format.name}")
-    return cast(Codec, module.Codec(format.name) if format.is_table or format.name in XML_ROOTS else module)
+    if format.is_table:
+        return cast(Codec, module.TableCodec(format.name))
+    return cast(Codec, module.XmlCodec(format.name) if format.name in XML_ROOTS else module)
 
 
 def format_named(name: str) -> Format:

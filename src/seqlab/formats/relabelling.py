@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from seqlab import schemes
 from seqlab._core import columns
+from seqlab.base.logging import logger
 from seqlab.document import Document, Tokens
 from seqlab.errors import DataError
-
-logger = logging.getLogger("seqlab")
 
 OTHERS = "*"
 Rename = Callable[[str], str | None]
@@ -34,7 +32,7 @@ def relabelled(documents: Iterable[Document], relabel: Mapping[str, str | None])
 def each_relabelled(
     documents: Iterable[Document], relabel: Mapping[str, str | None], seen: set[str]
 ) -> Iterator[Document]:
-    """Adds the types that it meets to `seen`."""
+    """Yields the documents with their types renamed, and adds the old types to `seen`."""
 
     def rename(label: str) -> str | None:
         seen.add(label)

@@ -22,7 +22,7 @@ _NESTED = (dict, list)
 
 
 def take_results(record: Record, *, all_of_them: bool) -> None:
-    """Moves them to the record's "spans".
+    """Moves a recogniser's results to the record's "spans".
 
     Beside spans, or under an unusual key, they may be predictions, so only `all_of_them` takes them there.
     """
@@ -48,12 +48,12 @@ def _are_results(key: str, items: list[Any]) -> bool:
 
 
 def _is_offset(value: Any) -> bool:
-    """Or is meant as one. A pipeline with a slow tokeniser gives null, and some exports quote their numbers."""
+    """Whether a value is meant as an offset. A slow tokeniser gives null, and some exports quote their numbers."""
     return value is None or type(value) in (int, float) or (type(value) is str and value.isascii() and value.isdigit())
 
 
 def _spans_of(items: list[Record]) -> list[Record]:
-    """The pipeline's "word" is spelled by its tokeniser, so it is no quote to check the offsets by."""
+    """The spans of some results. A pipeline's tokeniser spells their "word", so that cannot check the offsets."""
     spans: list[Record] = []
     last: Record = {}
     for item in items:
@@ -76,7 +76,7 @@ def _spans_of(items: list[Record]) -> list[Record]:
 
 
 def _goes_on(before: Record, item_before: Record, span: Record, item: Record, prefix: str) -> bool:
-    """With no aggregation, a result is one piece of a word."""
+    """Whether a result continues the span before it. With no aggregation, a result is one piece of a word."""
     if span["label"] != before["label"] or span["start"] < before["end"]:
         return False
     is_next = type(item.get("index")) is int and item_before.get("index") == item["index"] - 1
@@ -84,7 +84,7 @@ def _goes_on(before: Record, item_before: Record, span: Record, item: Record, pr
 
 
 def holds_spans(value: Any) -> bool:
-    """Whether a list in it, at any depth, has something like a span. The core's reader of JSON has the same rule."""
+    """Whether a value has a list, at any depth, with something like a span. The core's JSON reader agrees."""
     if not isinstance(value, _NESTED):
         return False
     inner = [item for item in (value.values() if isinstance(value, dict) else value) if isinstance(item, _NESTED)]

@@ -9,7 +9,7 @@ _CHARACTERS_READ = 1 << 14
 
 
 def first_lines(content: str) -> list[str]:
-    """Stripped, and without the blank ones."""
+    """The first lines of a file, stripped and without the blank ones."""
     return list(filter(None, map(str.strip, content[:_CHARACTERS_READ].split("\n", _LINES_READ)[:_LINES_READ])))
 
 
@@ -24,7 +24,7 @@ def spreadsheet_separator(lines: list[str], share: float = 0.75) -> str | None:
 
 
 def unpadded(lines: list[str]) -> list[str]:
-    """Without the blanks beside what may be a separator."""
+    """The lines without the blanks beside what may be a separator."""
     return [re.sub(r" ?([;,|]) ?", r"\1", line) for line in lines]
 
 

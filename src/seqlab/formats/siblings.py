@@ -14,7 +14,7 @@ _SEARCHES_BEFORE_LISTING = 32
 
 
 def indexed(paths: Iterable[str]) -> Index:
-    """By stem and extension. Of sorted paths, a plain file wins over a compressed one."""
+    """The paths by stem and extension. Of sorted paths, a plain file wins over a compressed one."""
     index: Index = {}
     for path in paths:
         index.setdefault(split_name(path)[:2], path)
@@ -22,7 +22,7 @@ def indexed(paths: Iterable[str]) -> Index:
 
 
 class Siblings:
-    """A few are found by trying names, as their folder may be huge. For the many of a shell pattern it is listed."""
+    """Finds a few siblings by trying names, as their folder may be huge, and many by listing the folder."""
 
     def __init__(self) -> None:
         self._searches = Counter[str]()

@@ -16,8 +16,8 @@ Flags = NDArray[np.bool_]
 Codes = NDArray[np.uint32]
 
 
-class Table:
-    """Each cell is the number of its text in `values`, so that work on texts is done once for each."""
+class CellTable:
+    """A column file's cells. Each is the number of its text in `values`, so work on a text is done once."""
 
     def __init__(self, content: str, *, tabs_only: bool) -> None:
         self.values, self._codes, self.widths, self.lines = columns.split_cells(content, tabs_only)
@@ -26,8 +26,8 @@ class Table:
         self._starts = self._ends - self.widths
 
     def codes(self, column: int, rows: Rows | slice = slice(None)) -> Codes:
-        """One column of the rows, which must all have it. -1 is each row's last cell."""
-        return self._codes.take((self._ends if column < 0 else self._starts)[rows] + column)
+        """One column of the rows, which must all have it."""
+        return self._codes.take(self._starts[rows] + column)
 
     def texts(self, codes: Codes) -> list[str]:
         return columns.take(self.values, codes)

@@ -1,9 +1,10 @@
-"""Writing documents to a file or a folder."""
+"""Writes documents to a file or a folder."""
 
 from __future__ import annotations
 
 import codecs
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 from seqlab.base.file_writing import replacing_folder, writing
@@ -12,13 +13,15 @@ from seqlab.base.printing import escape, printable
 from seqlab.document import Document, checked_documents
 from seqlab.document.groups import FoundGroup, has_found_patient
 from seqlab.errors import DataError
-from seqlab.formats.file_stems import FileStems
 from seqlab.formats.inputs import check_encoding
 from seqlab.formats.meta import loses_meta
 from seqlab.formats.registry import FILE_EXTENSIONS, WRITTEN, XML_ROOTS, Format, Writing, format_for_name, format_named
 from seqlab.schemes import scheme_named
 
 _Rendered = Iterator[tuple[Document, list[str]]]
+_RESERVED = frozenset('/\\:*?"<>|')
+_LONGEST_NAME = 200  # bytes, leaving room for a number and an extension
+_DEVICE_NAMES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
 
 
 def write(
@@ -47,7 +50,7 @@ def write(
 def write_with_patients(
     documents: Iterable[Document], path: str, format: str, scheme: str | None, column: str = "group"
 ) -> None:
-    """For working copies of notes, which carry the patients that were found too. A table has them in `column`."""
+    """Writes working copies of notes, which carry the patients that were found too. A table has them in `column`."""
     _write(documents, path, format, scheme, "utf-8", column)
 
 
@@ -62,11 +65,11 @@ def _write(
     if not chosen.is_written:
         raise DataError(f"seqlab reads {chosen.name} but does not write it; jsonl holds all that it does")
     if chosen.is_table:
-        from seqlab.formats.tables.codec import Codec
+        from seqlab.formats.tables.codec import TableCodec
 
         if column is not None:
             documents = (one.replace(group=str(one.group)) if has_found_patient(one) else one for one in documents)
-        return Codec(chosen.name).write(documents, path, encoding, column or "group")
+        return TableCodec(chosen.name).write(documents, path, encoding, column or "group")
     job = Writing(None if scheme is None else scheme_named(scheme), encoding, carries_found=column is not None)
     rendered = _rendered(documents, chosen, job)
     if not chosen.files or (len(chosen.files) == 1 and names_a_file(path, chosen)):
@@ -126,7 +129,7 @@ def _encoded(encoder: codecs.IncrementalEncoder, content: str, document: Documen
         return encoder.encode(content)
     except UnicodeEncodeError as error:
         character = error.object[error.start]
-    # Raised out here, because the encoder's own error holds the note.
+    # This is raised outside the handler, because the encoder's own error holds the note.
     offset = document.text.find(character)
     where = f"the character at offset {offset}" if offset >= 0 else "a character of its labels or meta"
     raise DataError(f"{document.place}: {job.encoding} cannot hold {where}; JSON Lines holds any")
@@ -148,7 +151,7 @@ def _write_file(rendered: _Rendered, path: str, format: Format, job: Writing) ->
 
 
 def _write_folder(rendered: _Rendered, path: str, format: Format, job: Writing) -> None:
-    stems = FileStems()
+    stems = _FileStems()
     with replacing_folder(path) as draft:
         for document, contents in rendered:
             id = str(job.number if document.id in (None, "") else document.id)
@@ -162,10 +165,42 @@ def _write_folder(rendered: _Rendered, path: str, format: Format, job: Writing) 
 
 
 def _refuse_strangers(folder: str, written: set[str]) -> None:
-    """Documents left from another run would later be read as part of this one."""
+    """Refuses a folder with documents from another run, which would later be read as part of this one."""
     for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
         if name not in written and split_name(name).extension in FILE_EXTENSIONS:
             raise DataError(
                 f"{printable(folder)}: the folder holds other documents, such as {printable(name)}; "
                 "name a new or empty folder"
             )
+
+
+class _FileStems:
+    """Turns ids into names that stay in their folder and differ even where letter case does not count."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+
+    def claim(self, id: str) -> str:
+        stem = id if _is_safe(id) else "".join(c if _is_safe(c) else _escaped(c) for c in id)
+        if stem[0] in ".-" or stem.lower() in _DEVICE_NAMES:  # hidden, an option, or no file on Windows
+            stem = _escaped(stem[0]) + stem[1:]
+        if len(data := stem.encode()) > _LONGEST_NAME:
+            stem = data[:_LONGEST_NAME].decode(errors="ignore")
+        name, key = stem, _folded(stem)
+        while _folded(name) in self._uses:
+            self._uses[key] += 1
+            name = f"{stem}~{self._uses[key]}"
+        self._uses[_folded(name)] = 1
+        return name
+
+
+def _is_safe(name: str) -> bool:
+    return name.isprintable() and _RESERVED.isdisjoint(name)
+
+
+def _escaped(character: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in character.encode(errors="surrogatepass"))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()

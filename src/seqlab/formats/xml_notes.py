@@ -31,11 +31,11 @@ class Tag(NamedTuple):
     attributes: dict[str, str]
 
 
-class Note(NamedTuple):
+class XmlNote(NamedTuple):
     text: str
-    """As XML reads it, with each line end as LF."""
+    """The note as XML reads it, with each line end as LF."""
     written: str
-    """With the file's own line ends, which some tools count."""
+    """The note with the file's own line ends, which some tools count."""
     tags: list[Tag]
 
 
@@ -54,12 +54,12 @@ def escaped(value: str) -> str:
 
 
 def as_cdata(text: str) -> str:
-    """A parser would turn a CR in CDATA into LF."""
+    """The text as CDATA. Each CR stands outside it, since a parser would turn one inside into LF."""
     return "<![CDATA[" + text.replace("]]>", "]]]]><![CDATA[>").replace("\r", "]]>&#13;<![CDATA[") + "]]>"
 
 
-def parse(file: Input) -> Note | None:
-    """None for a blank file. The note is cut out first, as it may hold characters that XML forbids."""
+def parse(file: Input) -> XmlNote | None:
+    """The file's note and tags, or None if it is blank. The note is cut out first, as XML may forbid its characters."""
     content = _DECLARATION.sub(r"\1", file.text().removeprefix(BOM))
     if not content.strip():
         file.warn(None, "the file is empty, so it holds no document")
@@ -77,8 +77,8 @@ def parse(file: Input) -> Note | None:
 
     written = joined(pieces)
     if "\r" not in written:
-        return Note(written, written, tags)
-    return Note(joined([piece.replace("\r\n", "\n").replace("\r", "\n") for piece in pieces]), written, tags)
+        return XmlNote(written, written, tags)
+    return XmlNote(joined([piece.replace("\r\n", "\n").replace("\r", "\n") for piece in pieces]), written, tags)
 
 
 def _pieces(file: Input, content: str, at: int) -> tuple[list[str], int]:

@@ -1,4 +1,4 @@
-"""A job's input files as one run of chunks, which can be taken up again after any of them."""
+"""A job's input files as one run of blocks, which can be taken up again after any of them."""
 
 from __future__ import annotations
 
@@ -16,27 +16,27 @@ from seqlab.formats.discovery import find_inputs
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Format, Reading
 from seqlab.formats.tables import json_lines
-from seqlab.formats.tables.chunks import Position, Step
-from seqlab.formats.tables.codec import Codec
-from seqlab.formats.tables.columns import Columns
-from seqlab.formats.tables.notes import BadRow, Batch
+from seqlab.formats.tables.blocks import Blocks, Extent, Position
+from seqlab.formats.tables.codec import TableCodec
+from seqlab.formats.tables.columns import ColumnNames
+from seqlab.formats.tables.notes import BadRow, NoteBatch
 
 if TYPE_CHECKING:
     from seqlab.formats.tables.rows import Sheet
 
 
 class Archive:
-    """A position is the number of a file, and a position in it. The tables' columns are checked at once."""
+    """A job's inputs, whose tables' columns are checked at once. A position is a file's number and a place in it."""
 
     def __init__(
-        self, sources: Sequence[str], columns: Columns, format: str | None, encoding: str, reading: Reading
+        self, sources: Sequence[str], columns: ColumnNames, format: str | None, encoding: str, reading: Reading
     ) -> None:
         self._reading, self.kept_names = reading, columns.keep
         self._manner = ascii((columns.text, columns.id, columns.group, encoding)).encode()
         self._files = find_inputs(sources, format, encoding, columns)
         self.formats = {format for _, format in self._files}
         self._tables = {
-            at: Codec(format.name).reader(file) for at, (file, format) in enumerate(self._files) if format.is_table
+            at: TableCodec(format.name).reader(file) for at, (file, format) in enumerate(self._files) if format.is_table
         }
         for file, found in self._files if columns.are_named else ():
             if not found.is_table and (columns.keep or not found.has_keys):
@@ -66,7 +66,7 @@ class Archive:
         return list(dict.fromkeys(name for sheet in self.sheets for name in sheet.unread()))
 
     def may_have_groups(self, *, found_too: bool) -> bool:
-        """Whether a table that is written needs a column for them. `found_too` counts the patients that are found."""
+        """Whether a table that is written needs a column of groups. `found_too` counts the patients that are found."""
 
         def may_have(file: Input, format: Format) -> bool:
             if format.name == "brat":
@@ -96,16 +96,16 @@ class Archive:
 
     @property
     def size(self) -> int | None:
-        """In bytes, as the files are stored."""
+        """The size of the files in bytes, as they are stored, or None if one is a pipe."""
         return None if self.has_pipe else self._starts[-1]
 
     def may_exceed(self, size: int) -> bool:
-        """A packed file may hold any amount."""
+        """Whether the notes may take more than `size` bytes. A packed file may hold any amount."""
         is_packed = any(format.name == "parquet" or file.compression for file, format in self._files)
         return is_packed or self._starts[-1] > size
 
     def stamps(self) -> Iterator[bytes]:
-        """They differ once a file has been written to: no tool can set back the time of its last change of status."""
+        """A stamp for each file, which any write changes: no tool can set back the time of a change of status."""
         for file, format in self._files:
             for each in filter(None, (file, file.annotations, file.assertions)):
                 if (status := each.status) is None:
@@ -115,11 +115,11 @@ class Archive:
                 yield ascii((status.st_ino, each.name, format.name, status.st_size, times)).encode()
 
     def identity(self) -> Iterator[bytes]:
-        """Tells these notes from any others, and holds nothing of their content."""
+        """Bytes that tell these notes from any others, and hold nothing of their content."""
         yield self._manner
         yield from self.stamps()
 
-    def steps(self, position: Position, size: int) -> Iterator[Step]:
+    def blocks(self, position: Position, size: int) -> Blocks:
         first, *inner = position or (0,)
 
         def is_cut(at: int) -> bool:
@@ -129,14 +129,14 @@ class Archive:
             starts = ((at, tuple(inner) if at == first else ()) for at in run)
             yield from self._of_rows(starts, size) if are_cut else self._of_documents(starts, size)
 
-    def _of_rows(self, starts: Iterator[tuple[int, Position]], size: int) -> Iterator[Step]:
+    def _of_rows(self, starts: Iterator[tuple[int, Position]], size: int) -> Blocks:
         for at, start in starts:
-            reader = self._tables.get(at) or json_lines.Reader(self._files[at][0], self._reading)
-            for step in reader.steps(start, size):
-                yield step._replace(position=(at, *step.position), stored=self._starts[at] + step.stored)
+            reader = self._tables.get(at) or json_lines.JsonLinesReader(self._files[at][0], self._reading)
+            for block, extent in reader.blocks(start, size):
+                yield block, Extent(extent.size, (at, *extent.position), self._starts[at] + extent.stored)
 
-    def _of_documents(self, starts: Iterator[tuple[int, Position]], size: int) -> Iterator[Step]:
-        """A position in such a file is a count of documents. A file that is one document counts as a row."""
+    def _of_documents(self, starts: Iterator[tuple[int, Position]], size: int) -> Blocks:
+        """The blocks of files that are read as documents, which a position counts. A one-document file is as a row."""
 
         def read(file: Input, format: Format) -> Iterator[Document | str]:
             try:
@@ -161,4 +161,4 @@ class Archive:
                 bad.append(BadRow(len(documents), item)) if isinstance(item, str) else documents.append(item)
             _, at, count, file = batch[-1]
             characters = sum(len(document.text) for document in documents)
-            yield Step(Batch(documents, bad=bad), characters, (at, count), self._starts[at] + file.stored)
+            yield NoteBatch(documents, bad=bad), Extent(characters, (at, count), self._starts[at] + file.stored)

@@ -17,6 +17,7 @@ import numpy as np
 
 from seqlab import __version__
 from seqlab.base.extras import require
+from seqlab.base.logging import logger
 from seqlab.errors import SeqlabError
 
 distributed = require("distributed", "--scheduler", install="'dask[distributed]'")
@@ -30,7 +31,6 @@ _LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
 }
 
-_log = logging.getLogger("seqlab")
 _UNSEALING = threading.Lock()
 
 
@@ -46,7 +46,7 @@ class _Sealed:
             return buffer.raw().nbytes < _LARGE_BYTES
 
         head = pickle.dumps(value, 5, buffer_callback=is_small)
-        # As arrays, they are sent without a copy, but each costs a read of its own.
+        # As arrays, the frames are sent without a copy, but each costs a read of its own.
         self._frames = [np.frombuffer(frame, np.uint8) for frame in (memoryview(head), *large)]
 
     def opened(self) -> Any:
@@ -54,7 +54,7 @@ class _Sealed:
 
 
 class _Shared(distributed.WorkerPlugin):  # type: ignore[name-defined,misc]
-    """Dask sends it once to each worker, also to one that joins later."""
+    """A function that Dask sends once to each worker, also to one that joins later."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self._version, self._sealed = __version__, _Sealed(function)
@@ -83,7 +83,7 @@ class _Withdrawal(distributed.SchedulerPlugin):  # type: ignore[name-defined,mis
 
 
 def _run(name: str, argument: _Sealed) -> _Sealed:
-    """An error is a result too: a worker would log one that was raised, and its message may quote a note."""
+    """Calls a shared function. An error is returned: a worker would log a raised one, which may quote a note."""
     try:
         return _Sealed((distributed.get_worker().plugins[name].function()(argument.opened()), None))
     except (SeqlabError, MemoryError) as error:
@@ -116,7 +116,7 @@ class Cluster:
         self._client = client
         self._counted = -float("inf")
         self.threads = 1
-        """Of all the workers, when they were last counted."""
+        """The number of threads of all the workers, when they were last counted."""
         self.count_threads()
 
     def count_threads(self) -> None:
@@ -124,7 +124,7 @@ class Cluster:
             return
         before, self.threads, self._counted = self.threads, sum(self._client.nthreads().values()), time.monotonic()
         if before and not self.threads:
-            _log.warning("The cluster has no workers; the job waits until one joins")
+            logger.warning("The cluster has no workers; the job waits until one joins")
 
     def shared(self, function: Callable[[Any], Any]) -> Callable[[Any], Pending]:
         """Sends the function, with all that it holds, to each worker once. What it returns submits one call."""
@@ -155,7 +155,7 @@ def _failures_named() -> Iterator[None]:
 
 @contextlib.contextmanager
 def connected(scheduler: str, workers: int) -> Iterator[Cluster]:
-    """`scheduler` is an address, or "local" for that many worker processes on this machine."""
+    """Connects to `scheduler`, which is an address, or "local" for that many worker processes on this machine."""
     with contextlib.ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "Sending large graph")  # one note may be large

@@ -20,7 +20,7 @@ from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Format, Reading
 from seqlab.formats.tables.encoders import Encoder, Write
 from seqlab.formats.tables.json_lines import JsonLines
-from seqlab.formats.tables.notes import Batch
+from seqlab.formats.tables.notes import NoteBatch
 from seqlab.jobs.archive import Archive
 from seqlab.jobs.parts import Parts
 from seqlab.jobs.work import Work
@@ -29,7 +29,7 @@ _PART_NAME = re.compile(r"part-\d{6}\.(jsonl|csv|tsv|parquet)")
 
 
 class Destination:
-    """One file that its parts extend, so that nothing is written twice."""
+    """A destination that is one file, which its parts extend, so that nothing is written twice."""
 
     can_stream = True
     can_resume = True
@@ -54,12 +54,12 @@ class Destination:
             yield write
 
     def finish(self, parts: Parts) -> None:
-        """Puts the output in place. It must bear being killed and called again."""
+        """Puts the output in place. A run may be killed in here, and the next then calls this again."""
         parts.put_in_place(parts.path("draft"), self.path)
 
 
 class _OfFiles(Destination):
-    """Each part is a file of its own."""
+    """A destination in which each part is a file of its own."""
 
     def __init__(self, path: str, encoder: Encoder, extension: str) -> None:
         super().__init__(path, encoder)
@@ -83,15 +83,6 @@ class _Joined(_OfFiles):
 class _Folder(_OfFiles):
     can_stream = False
 
-    def check(self, archive: Archive) -> None:
-        for name in sorted(os.listdir(self.path)) if os.path.isdir(self.path) else ():
-            if not name.startswith(".") and not _PART_NAME.fullmatch(name):
-                raise DataError(f"{printable(self.path)}: the folder holds other files; name a new or empty folder")
-        if os.path.realpath(self.path) in {os.path.dirname(os.path.realpath(path)) for path in archive.paths}:
-            raise DataError(
-                f"writing to {printable(self.path)} would overwrite this command's input; choose another output"
-            )
-
     def finish(self, parts: Parts) -> None:
         names = [self._name(number) for number in range(parts.count)]
         for old in set(filter(_PART_NAME.fullmatch, os.listdir(self.path))) - set(names):
@@ -101,11 +92,11 @@ class _Folder(_OfFiles):
 
 
 class _Documents(Encoder):
-    """For the formats that only `seqlab.write` can write."""
+    """An encoder that passes documents on, for the formats that only `seqlab.write` can write."""
 
     takes_columns = False
 
-    def encode(self, batch: Batch, losses: Counter[str]) -> Any:
+    def encode(self, batch: NoteBatch, losses: Counter[str]) -> Any:
         return batch.documents_with_kept()
 
 
@@ -130,7 +121,7 @@ class OfDocuments(Destination):
 
 
 def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple[str, ...]) -> Destination:
-    """For JSON Lines and the tables."""
+    """The destination for a format with a row for each note or span: JSON Lines, CSV, TSV or Parquet."""
     compression = "" if names_a_folder(path) else split_name(path).compression
     if format.is_table:
         from seqlab.formats.tables.table_encoders import Shape, table_encoder
@@ -146,7 +137,14 @@ def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple
     if format.name == "parquet" and path == STANDARD_STREAM and sys.stdout.isatty():
         raise DataError("Parquet is not for a terminal; name a file with -o")
     if names_a_folder(path):
-        folder = _Folder(path, encoder, format.name)
-        folder.check(archive)
-        return folder
+        _check_folder(path, archive)
+        return _Folder(path, encoder, format.name)
     return Destination(path, encoder) if encoder.is_appendable else _Joined(path, encoder, format.name)
+
+
+def _check_folder(path: str, archive: Archive) -> None:
+    for name in sorted(os.listdir(path)) if os.path.isdir(path) else ():
+        if not name.startswith(".") and not _PART_NAME.fullmatch(name):
+            raise DataError(f"{printable(path)}: the folder holds other files; name a new or empty folder")
+    if os.path.realpath(path) in {os.path.dirname(os.path.realpath(source)) for source in archive.paths}:
+        raise DataError(f"writing to {printable(path)} would overwrite this command's input; choose another output")

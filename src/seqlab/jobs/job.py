@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import itertools
-import logging
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any
@@ -13,22 +12,21 @@ from typing import Any
 from seqlab import __version__
 from seqlab.base.batching import checked_threads
 from seqlab.base.file_writing import replacing
+from seqlab.base.logging import logger
 from seqlab.base.paths import STANDARD_STREAM
 from seqlab.base.progress import progress_bar
 from seqlab.document.losses import Losses
 from seqlab.errors import DataError
-from seqlab.formats.tables.chunks import CHUNK_BYTES, Step
+from seqlab.formats.tables.blocks import BLOCK_BYTES, Blocks
 from seqlab.formats.tables.encoders import Encoder, log_losses
 from seqlab.jobs.archive import Archive
 from seqlab.jobs.destinations import Destination
 from seqlab.jobs.parts import Parts, opened_parts, parts_folder
-from seqlab.jobs.work import Tally, Work
+from seqlab.jobs.work import JobProgress, Work
 from seqlab.jobs.workers import Result, Results, Task, on_cluster, on_threads
 
 # Parts grow with the job: a crash loses a small share of it, and a huge job has few files.
 _SMALLEST_PART, _LARGEST_PART, _PART_SHARE = 8 << 20, 256 << 20, 16
-
-_log = logging.getLogger("seqlab")
 
 
 @dataclasses.dataclass
@@ -37,7 +35,7 @@ class Job:
     work: Work
     destination: Destination
     options: Mapping[str, object]
-    """Those that decide the output, by name."""
+    """The options that decide the output, by name."""
     threads: int = 1
     scheduler: str | None = None
     skip_bad: bool = False
@@ -45,13 +43,13 @@ class Job:
     part_bytes: int | None = None
     has_bar: bool = False
 
-    def run(self) -> Tally:
+    def run(self) -> JobProgress:
         checked_threads(self.threads)
-        tally = self._in_parts() if self._wants_parts() else self._at_one_go()
-        log_losses(tally.losses)
-        if tally.skipped and not self.archive.is_of_files:
-            _log.warning("broken rows that were skipped: %s", f"{tally.skipped:,}")
-        return tally
+        progress = self._in_parts() if self._wants_parts() else self._at_one_go()
+        log_losses(progress.losses)
+        if progress.skipped and not self.archive.is_of_files:
+            logger.warning("broken rows that were skipped: %s", f"{progress.skipped:,}")
+        return progress
 
     def _wants_parts(self) -> bool:
         path = self.destination.path
@@ -65,33 +63,35 @@ class Job:
         is_large = self.destination.can_resume and self.archive.may_exceed(self.part_bytes or _SMALLEST_PART)
         return is_large or os.path.exists(parts_folder(path))
 
-    def _at_one_go(self) -> Tally:
-        tally = Tally()
+    def _at_one_go(self) -> JobProgress:
+        progress = JobProgress()
 
-        def contents(write_aside: Callable[[bytes], object]) -> Iterator[Any]:
+        def contents(write_sidecar: Callable[[bytes], object]) -> Iterator[Any]:
             for result in results:
-                write_aside(result.aside)
+                write_sidecar(result.sidecar)
                 yield result.content
-            self.work.conclude(tally)
+            self.work.conclude(progress)
 
         with (
-            contextlib.nullcontext() if self.work.aside is None else replacing(self.work.aside, private=True) as aside,
-            contextlib.closing(self._results(tally, self.destination.encoder)) as results,
+            contextlib.nullcontext()
+            if self.work.sidecar is None
+            else replacing(self.work.sidecar, private=True) as sidecar,
+            contextlib.closing(self._results(progress, self.destination.encoder)) as results,
         ):
-            self.destination.write(contents(len if aside is None else aside.write))
-        return tally
+            self.destination.write(contents(len if sidecar is None else sidecar.write))
+        return progress
 
-    def _in_parts(self) -> Tally:
+    def _in_parts(self) -> JobProgress:
         fingerprint = {"seqlab's version": [__version__.encode()], "the input": self.archive.stamps()}
         fingerprint |= {name: [value] for name, value in self.work.fingerprint().items()}
         fingerprint |= {name: [ascii(value).encode()] for name, value in self.options.items()}
-        with opened_parts(self.destination.path, self.work.aside, fingerprint, self.restart) as parts:
-            tally = parts.tally
-            if tally.skipped and not self.skip_bad:
+        with opened_parts(self.destination.path, self.work.sidecar, fingerprint, self.restart) as parts:
+            progress = parts.progress
+            if progress.skipped and not self.skip_bad:
                 raise parts.refusal("--skip-bad has been left off")
             if parts.count:
-                skipped = f", and the {tally.skipped:,} broken rows that it listed" if tally.skipped else ""
-                _log.info("Going on after the %s notes of an earlier run%s", f"{tally.notes:,}", skipped)
+                skipped = f", and the {progress.skipped:,} broken rows that it listed" if progress.skipped else ""
+                logger.info("Going on after the %s notes of an earlier run%s", f"{progress.notes:,}", skipped)
             try:
                 if not parts.is_complete:
                     self._write_parts(parts)
@@ -100,21 +100,21 @@ class Job:
                     parts.discard()
                 raise
             try:
-                self.work.conclude(tally)
+                self.work.conclude(progress)
             except DataError:
                 parts.discard()
                 raise
             self.destination.finish(parts)
-            if self.work.aside is not None and parts.aside_draft is not None:
-                parts.put_in_place(parts.aside_draft, self.work.aside)
-        return tally
+            if self.work.sidecar is not None and parts.sidecar_draft is not None:
+                parts.put_in_place(parts.sidecar_draft, self.work.sidecar)
+        return progress
 
     def _write_parts(self, parts: Parts) -> None:
-        with contextlib.closing(self._results(parts.tally, self.destination.part_encoder)) as results:
-            start = parts.tally.size
+        with contextlib.closing(self._results(parts.progress, self.destination.part_encoder)) as results:
+            start = parts.progress.size
             for first in results:
                 self._write_part(parts, itertools.chain([first], results), start)
-                start = parts.tally.size
+                start = parts.progress.size
         if not parts.count:
             self._write_part(parts, iter(()), 0)
         parts.commit(is_complete=True)
@@ -122,26 +122,28 @@ class Job:
     def _write_part(self, parts: Parts, results: Iterator[Result], start: int) -> None:
         end = start + (self.part_bytes or min(max(_SMALLEST_PART, start // _PART_SHARE), _LARGEST_PART))
         with (
-            contextlib.nullcontext() if parts.aside_draft is None else parts.extending(parts.aside_draft) as aside,
+            contextlib.nullcontext()
+            if parts.sidecar_draft is None
+            else parts.extending(parts.sidecar_draft) as sidecar,
             self.destination.part(parts) as write,
         ):
             for result in results:
                 write(result.content)
-                if aside is not None:
-                    aside.write(result.aside)
-                if parts.tally.size >= end:
+                if sidecar is not None:
+                    sidecar.write(result.sidecar)
+                if parts.progress.size >= end:
                     break
         parts.commit()
 
-    def _results(self, tally: Tally, encoder: Encoder) -> Generator[Result, None, None]:
-        """From where the tally stands. Each is tallied by the time that it is given."""
+    def _results(self, progress: JobProgress, encoder: Encoder) -> Generator[Result, None, None]:
+        """Yields the results from where `progress` stands, and adds each to `progress` before yielding it."""
         total, warned = self.archive.size, set[tuple[str, str]]()
         failures = Losses()
         with (
             contextlib.ExitStack() as at_the_end,
-            self._worked(Task(self.work, encoder, self.skip_bad), tally) as worked,
+            self._worked(Task(self.work, encoder, self.skip_bad), progress) as worked,
             progress_bar(
-                self.work.verb, unit="bytes", total=total, enabled=self.has_bar, done=tally.stored, logs=True
+                self.work.verb, unit="bytes", total=total, enabled=self.has_bar, done=progress.stored, logs=True
             ) as bar,
         ):
             at_the_end.callback(failures.log)
@@ -149,23 +151,23 @@ class Job:
                 for source, message in result.warnings:
                     if (source.path, message) not in warned:
                         warned.add((source.path, message))
-                        _log.warning("%s: %s", source, message)
+                        logger.warning("%s: %s", source, message)
                 for message in result.bad if self.skip_bad else ():
                     place, _, reason = message.partition(": ")
                     # A folder's files mostly fail for one cause. Each broken row has to be found and repaired.
                     if self.archive.is_of_files:
                         failures.add_place(f"{reason}. Files that were skipped for this", place)
                     else:
-                        _log.warning("skipped %s", message)
+                        logger.warning("skipped %s", message)
                 for reason, place in result.failures:
                     failures.add_place(f"{reason}. Notes that were left out for this", place)
-                tally.notes += result.notes
-                bar.update(size if total is None else stored - tally.stored, f"{tally.notes:,} notes")
-                tally.position, tally.stored, tally.size = position, stored, tally.size + size
-                tally.skipped += len(result.bad)
-                tally.failed += len(result.failures)
-                tally.types.update(result.types)
-                tally.losses.update(result.losses)
+                progress.notes += result.notes
+                bar.update(size if total is None else stored - progress.stored, f"{progress.notes:,} notes")
+                progress.position, progress.stored, progress.size = position, stored, progress.size + size
+                progress.skipped += len(result.bad)
+                progress.failed += len(result.failures)
+                progress.types.update(result.types)
+                progress.losses.update(result.losses)
                 if result.bad and not self.skip_bad:
                     if self.destination.path == STANDARD_STREAM:  # a pipe still gets the rows before it
                         yield result
@@ -175,26 +177,26 @@ class Job:
                 yield result
 
     @contextlib.contextmanager
-    def _worked(self, task: Task, tally: Tally) -> Iterator[Results]:
-        chunk_bytes = min(CHUNK_BYTES, self.part_bytes or CHUNK_BYTES)
-        steps = self._steps(dataclasses.replace(tally), chunk_bytes)
+    def _worked(self, task: Task, progress: JobProgress) -> Iterator[Results]:
+        block_bytes = min(BLOCK_BYTES, self.part_bytes or BLOCK_BYTES)
+        blocks = self._blocks(dataclasses.replace(progress), block_bytes)
         if self.scheduler is None:
-            with contextlib.closing(on_threads(task, steps, self.threads)) as results:
+            with contextlib.closing(on_threads(task, blocks, self.threads)) as results:
                 yield results
             return
         from seqlab.jobs.cluster import connected
 
         with (
             connected(self.scheduler, self.threads) as cluster,
-            contextlib.closing(on_cluster(task, steps, cluster, chunk_bytes)) as results,
+            contextlib.closing(on_cluster(task, blocks, cluster, block_bytes)) as results,
         ):
             yield results
 
-    def _steps(self, start: Tally, chunk_bytes: int) -> Iterator[Step]:
+    def _blocks(self, start: JobProgress, block_bytes: int) -> Blocks:
         replays = self.work.replays
         stage = self.work.ordered_stage(0 if replays else start.notes, self.archive.identity())
-        for step in self.archive.steps(() if replays else start.position, chunk_bytes):
+        for block, extent in self.archive.blocks(() if replays else start.position, block_bytes):
             if stage is not None:
-                step = step._replace(chunk=stage(step.chunk.load()))
-            if step.position > start.position:
-                yield step
+                block = stage(block.load())
+            if extent.position > start.position:
+                yield block, extent

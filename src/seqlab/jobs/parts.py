@@ -9,19 +9,18 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import json
-import logging
 import os
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO
 
-from seqlab.base.drafts import drafting_in, remove_stale_drafts
-from seqlab.base.file_writing import replacing
+from seqlab.base.file_writing import drafting_in, remove_stale_drafts, replacing
+from seqlab.base.logging import logger
 from seqlab.base.paths import PARTS, names_a_folder
 from seqlab.base.printing import printable
 from seqlab.errors import SeqlabError
-from seqlab.jobs.work import Tally
+from seqlab.jobs.work import JobProgress
 
 Fingerprint = Mapping[str, Iterable[bytes]]
 """What must stay the same, by the name that a message gives it. Only salted digests are saved."""
@@ -29,22 +28,20 @@ Fingerprint = Mapping[str, Iterable[bytes]]
 _CHECKPOINT = "checkpoint.json"
 _RESTART = "give --restart to discard them"
 
-_log = logging.getLogger("seqlab")
-
 
 def parts_folder(output: str) -> str:
-    """Beside a file; inside a folder, which may be a disk of its own."""
+    """The folder of an output's parts: beside a file, but inside a folder, which may be a disk of its own."""
     beside = os.path.realpath(output) + PARTS
     is_inside = names_a_folder(output) and not os.path.exists(beside)
     return os.path.join(os.path.realpath(output), PARTS) if is_inside else beside
 
 
 class Parts:
-    def __init__(self, folder: str, aside: str | None) -> None:
+    def __init__(self, folder: str, sidecar: str | None) -> None:
         self.folder = folder
-        self.aside_draft = None if aside is None else os.path.realpath(aside) + PARTS
-        """The aside file may hold originals, so it waits in its own place and never among the parts."""
-        self.tally = Tally()
+        self.sidecar_draft = None if sidecar is None else os.path.realpath(sidecar) + PARTS
+        """The sidecar file may hold originals, so it waits in its own place and never among the parts."""
+        self.progress = JobProgress()
         self.count = 0
         self.is_complete = False
         self._salt = os.urandom(16).hex()
@@ -55,7 +52,7 @@ class Parts:
         return os.path.join(self.folder, name)
 
     def _name(self, path: str) -> str:
-        return "" if path == self.aside_draft else os.path.basename(path)
+        return "" if path == self.sidecar_draft else os.path.basename(path)
 
     @contextlib.contextmanager
     def extending(self, path: str) -> Iterator[BinaryIO]:
@@ -81,18 +78,18 @@ class Parts:
     def commit(self, *, is_complete: bool = False) -> None:
         """Makes all that has been written a finished part, or else says that there are no more."""
         count = self.count + (not is_complete)
-        tally = vars(self.tally) | {"types": sorted(self.tally.types)}
-        saved = {"salt": self._salt, "digests": self._digests, "sizes": self._sizes, "tally": tally}
+        progress = vars(self.progress) | {"types": sorted(self.progress.types)}
+        saved = {"salt": self._salt, "digests": self._digests, "sizes": self._sizes, "tally": progress}
         with replacing(self.path(_CHECKPOINT)) as stream:
             stream.write(json.dumps(saved | {"count": count, "is_complete": is_complete}).encode())
         self.count, self.is_complete = count, is_complete
 
     def put_in_place(self, draft: str, path: str) -> None:
-        """Does nothing if a run that was then killed has done it."""
+        """Moves a draft to its place, unless a run that was then killed has done so."""
         target = os.path.realpath(path)
         if os.path.exists(target) and not os.path.exists(draft):
             return
-        if os.path.exists(target) and draft != self.aside_draft:
+        if os.path.exists(target) and draft != self.sidecar_draft:
             os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
         os.replace(draft, target)
 
@@ -110,7 +107,7 @@ class Parts:
             if changed := [name for name in self._digests | saved if self._digests.get(name) != saved.get(name)]:
                 raise self.refusal(f"{' and '.join(changed)} {'have' if changed[1:] else 'has'} changed")
             for name, size in self._sizes.items():
-                path = self.path(name) if name else self.aside_draft or ""
+                path = self.path(name) if name else self.sidecar_draft or ""
                 if os.path.getsize(path) < size if os.path.exists(path) else not self.is_complete:
                     raise self.refusal("some have been deleted or cut short")
         self._remove(keep={_CHECKPOINT, *self._sizes})
@@ -118,8 +115,12 @@ class Parts:
     def _read(self) -> dict[str, str]:
         with open(self.path(_CHECKPOINT), "rb") as stream, contextlib.suppress(ValueError, KeyError, TypeError):
             saved = json.load(stream)
-            tally = self.tally = Tally(**saved["tally"])
-            tally.position, tally.types, tally.losses = tuple(tally.position), set(tally.types), Counter(tally.losses)
+            progress = self.progress = JobProgress(**saved["tally"])
+            progress.position, progress.types, progress.losses = (
+                tuple(progress.position),
+                set(progress.types),
+                Counter(progress.losses),
+            )
             self._salt, self._sizes = str(saved["salt"]), dict(saved["sizes"])
             self.count, self.is_complete = saved["count"], saved["is_complete"]
             return dict(saved["digests"])
@@ -133,9 +134,9 @@ class Parts:
             os.unlink(self.path(_CHECKPOINT))  # first, so that it never outlives a part
         self.count = 0
         self._remove(keep=set())
-        if self.aside_draft is not None:
+        if self.sidecar_draft is not None:
             with contextlib.suppress(FileNotFoundError):
-                os.unlink(self.aside_draft)
+                os.unlink(self.sidecar_draft)
 
     def _remove(self, keep: set[str]) -> None:
         import shutil
@@ -145,14 +146,14 @@ class Parts:
 
 
 @contextlib.contextmanager
-def opened_parts(output: str, aside: str | None, fingerprint: Fingerprint, restart: bool) -> Iterator[Parts]:
-    """The folder is removed when the block ends, unless that is by an error and it holds finished parts."""
-    parts = Parts(parts_folder(output), aside)
+def opened_parts(output: str, sidecar: str | None, fingerprint: Fingerprint, restart: bool) -> Iterator[Parts]:
+    """Opens an output's parts. Their folder is removed at the end, unless an error leaves finished parts in it."""
+    parts = Parts(parts_folder(output), sidecar)
     above = os.path.dirname(parts.folder)
     is_above_new = not os.path.exists(above)
     os.makedirs(parts.folder, 0o700, exist_ok=True)
     # A run that had no parts may have left drafts of the same outputs.
-    for folder in {above, *(os.path.dirname(os.path.realpath(path)) for path in (output, aside) if path is not None)}:
+    for folder in {above, *(os.path.dirname(os.path.realpath(path)) for path in (output, sidecar) if path is not None)}:
         remove_stale_drafts(folder)
     with _locked(parts.folder, output):
         if restart:
@@ -168,7 +169,7 @@ def opened_parts(output: str, aside: str | None, fingerprint: Fingerprint, resta
             raise
         finally:
             if parts.count:
-                _log.info("The finished parts stay in %s, and the same command goes on from them", parts.folder)
+                logger.info("The finished parts stay in %s, and the same command goes on from them", parts.folder)
             else:
                 parts.discard()
                 os.rmdir(parts.folder)
@@ -178,7 +179,7 @@ def opened_parts(output: str, aside: str | None, fingerprint: Fingerprint, resta
 
 @contextlib.contextmanager
 def _locked(folder: str, output: str) -> Iterator[None]:
-    """The system frees the lock of a process that is killed."""
+    """Locks the folder against other runs. The system frees the lock of a process that is killed."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         try:

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from seqlab.formats.relabelling import checked_mapping, each_relabelled, warn_of_unused
-from seqlab.formats.tables.chunks import Position
-from seqlab.formats.tables.notes import Batch, Notes
+from seqlab.formats.tables.blocks import Position
+from seqlab.formats.tables.notes import NoteBatch, Notes
 
 if TYPE_CHECKING:
     from seqlab.tagger import Tagger
 
 
 @dataclasses.dataclass
-class Tally:
+class JobProgress:
     """How far a job has come. It is saved with each part, so it must hold nothing of a note."""
 
     position: Position = ()
@@ -30,16 +30,16 @@ class Tally:
 
 
 class Done(NamedTuple):
-    batch: Batch
+    batch: NoteBatch
     failures: Sequence[tuple[str, str]] = ()
     """The reason and the place of each note that was left out."""
     types: Sequence[str] = ()
-    """Those that the input had, if the work wants them tallied."""
-    aside: bytes = b""
+    """The types of spans that the input had, if the work wants them collected."""
+    sidecar: bytes = b""
 
 
 class Work:
-    """Threads share it, and it is pickled once for each Dask worker."""
+    """What a job does to each batch. Threads share the object, and it is pickled once for each Dask worker."""
 
     verb: str
     of_spans = False
@@ -49,20 +49,20 @@ class Work:
     """The spans' attributes, which get a column each."""
     makes_groups = False
     renames_groups = False
-    """Whether it writes a pseudonym for each patient, even for one that was only found."""
+    """Whether the work writes a pseudonym for each patient, even for one that was only found."""
     hides = False
-    """Whether its output is meant to hold no identifier."""
+    """Whether the work's output is meant to hold no identifier."""
     is_costly = True
-    """Whether it takes longer than reading and writing do."""
-    aside: str | None = None
-    """A second file, which only its owner may read."""
+    """Whether the work takes longer than reading and writing do."""
+    sidecar: str | None = None
+    """The path of a second output, which only its owner may read."""
     replays = False
-    """Whether, on resuming, its `ordered_stage` must see the earlier notes again."""
+    """Whether, on resuming, the work's `ordered_stage` must see the earlier notes again."""
 
-    def __call__(self, batch: Batch, threads: int) -> Done:
+    def __call__(self, batch: NoteBatch, threads: int) -> Done:
         raise NotImplementedError
 
-    def ordered_stage(self, notes_before: int, identity: Iterable[bytes]) -> Callable[[Batch], Batch] | None:
+    def ordered_stage(self, notes_before: int, identity: Iterable[bytes]) -> Callable[[NoteBatch], NoteBatch] | None:
         """What must be done to the batches one after another, as they are read.
 
         identity: the same for two runs only if they read the same notes in the same way.
@@ -73,8 +73,8 @@ class Work:
         """What decides the output besides the options, by the name that a message gives it."""
         return {}
 
-    def conclude(self, tally: Tally) -> None:
-        """Comes last before the output is put in place. An error here discards it."""
+    def conclude(self, progress: JobProgress) -> None:
+        """Checks the whole job before the output is put in place. An error here discards the output."""
 
 
 class Tagging(Work):
@@ -84,7 +84,7 @@ class Tagging(Work):
     def __init__(self, tagger: Tagger, confidence: bool) -> None:
         self._tagger, self.confidence, self.attributes = tagger, confidence, tagger.model.attributes
 
-    def __call__(self, batch: Batch, threads: int) -> Done:
+    def __call__(self, batch: NoteBatch, threads: int) -> Done:
         if not isinstance(notes := batch.notes, Notes):
             return Done(batch._replace(notes=self._tagger.annotate(notes, threads=threads, confidence=self.confidence)))
         spans = self._tagger.pipeline.tag_strings(notes.texts, threads, self.confidence)
@@ -101,11 +101,11 @@ class Converting(Work):
     def __init__(self, relabel: Mapping[str, str | None] | None) -> None:
         self._relabel = checked_mapping(relabel or {})
 
-    def __call__(self, batch: Batch, threads: int) -> Done:
+    def __call__(self, batch: NoteBatch, threads: int) -> Done:
         if not self._relabel or isinstance(batch.notes, Notes):
             return Done(batch)
         seen: set[str] = set()
         return Done(batch._replace(notes=list(each_relabelled(batch.notes, self._relabel, seen))), types=list(seen))
 
-    def conclude(self, tally: Tally) -> None:
-        warn_of_unused(self._relabel, tally.types)
+    def conclude(self, progress: JobProgress) -> None:
+        warn_of_unused(self._relabel, progress.types)

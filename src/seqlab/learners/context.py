@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import estimator as _estimator
-from seqlab.base.muffling import silenced
+from seqlab.base.logging import silenced
 from seqlab.document.groups import group_numbers
 from seqlab.features import Features
 from seqlab.learners.crf import CRF

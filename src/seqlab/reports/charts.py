@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab.scoring.outcomes import BOUNDARY, CORRECT, FALSE_ALARM, MISS, Outcome
+from seqlab.scoring.overlap import BOUNDARY, CORRECT, FALSE_ALARM, MISS, SpanOutcome
 
 Names = dict[str, str]
 """Each type's name as HTML, in the order of the types' numbers."""
@@ -20,8 +20,8 @@ _MOST_IN_LEGEND = 8
 _THRESHOLDS = (0.5, 0.9)
 
 
-def confusion_matrix(found: Sequence[Outcome], names: Names) -> str:
-    """A row for each gold type. The diagonal holds only exact matches."""
+def confusion_matrix(found: Sequence[SpanOutcome], names: Names) -> str:
+    """The confusion matrix as HTML, with a row for each gold type. The diagonal holds only exact matches."""
     counts = Counter(
         (gold and gold.label, (kind,) if kind in (MISS, BOUNDARY) else predicted and predicted.label)
         for kind, gold, predicted in found
@@ -47,8 +47,8 @@ def confusion_matrix(found: Sequence[Outcome], names: Names) -> str:
     return f'<table class="matrix {size}"><tr><th>gold \\ predicted</th>{heads}</tr>{rows}</table>'
 
 
-def curves(found: Sequence[Outcome], names: Names) -> str:
-    """What is left of precision and recall as the less confident spans are dropped."""
+def curves(found: Sequence[SpanOutcome], names: Names) -> str:
+    """An SVG chart of precision and recall as the less confident spans are dropped."""
     judged = defaultdict[str, list[tuple[float, bool]]](list)
     for kind, _, span in found:
         if span is not None:
@@ -102,7 +102,7 @@ class _Plot:
         return round(_TOP + min((1 - float(precision)) / (1 - self._floor), 1) * (_HEIGHT - _TOP - _BOTTOM), 1)
 
     def points(self, line: NDArray[np.float64]) -> str:
-        """It starts level from a recall of 0, so that one point makes a line too."""
+        """A curve's points in the SVG. It starts level from a recall of 0, so that one point makes a line too."""
         chosen = line[np.unique(np.linspace(0, len(line) - 1, _MOST_POINTS).round().astype(int)), 1:]
         return " ".join(f"{self.x(recall)},{self.y(precision)}" for recall, precision in [(0, chosen[0, 1]), *chosen])
 

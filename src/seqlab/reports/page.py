@@ -8,7 +8,7 @@ import html
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import resources
 from string import Template
 from typing import Any
@@ -18,15 +18,26 @@ from seqlab.base.layout import percent
 from seqlab.base.paths import StrPath
 from seqlab.base.printing import printable
 from seqlab.document import Document
-from seqlab.document.display import escaped
-from seqlab.reports.charts import confusion_matrix, curves
-from seqlab.reports.passages import Passages
+from seqlab.document.display import Mark, escaped, marked
+from seqlab.reports.charts import Names, confusion_matrix, curves
 from seqlab.scoring import Evaluation, evaluate
 from seqlab.scoring.criteria import criterion_named
-from seqlab.scoring.outcomes import KINDS, outcomes
+from seqlab.scoring.overlap import BOUNDARY, CORRECT, FALSE_ALARM, KINDS, MISS, WRONG_TYPE, SpanOutcome, outcomes
 from seqlab.scoring.pairing import pair_documents
 
 _HEADINGS = ("correct", "misses", "false alarms", "boundary errors", "wrong types")
+_LONG = 20_000  # characters; a longer document, such as a whole column file, is shown in parts
+_PART = 3_000
+_WORDS = {
+    CORRECT: "{}",
+    MISS: "missed {}",
+    FALSE_ALARM: "false {}",
+    BOUNDARY: "edges of {}",
+    WRONG_TYPE: "{} taken for {}",
+}
+
+Passage = tuple[str, list[tuple[int, int, int, int]]]
+"""A passage's HTML, and its count of each kind of outcome, gold type and predicted type (all by number)."""
 
 
 class Report:
@@ -63,7 +74,7 @@ def report(
     found = [outcome for listed in by_document for outcome in listed]
     labels = sorted({span.label for outcome in found for span in outcome.spans})
     names = {label: escaped(printable(label)) for label in labels}
-    passages = Passages(names)
+    passages = _Passages(names)
     documents = [
         passage
         for number, ((document, _), listed) in enumerate(zip(pairs, by_document, strict=True), 1)
@@ -83,7 +94,7 @@ def report(
             f" {heading} <b>{counts[kind]:,}</b></label>"
             for number, (kind, heading) in enumerate(zip(KINDS, _HEADINGS, strict=True))
         ),
-        # Every < in it opens a tag of ours, none of which can end the script element.
+        # Every < in the JSON opens a tag of ours, none of which can end the script element.
         documents=json.dumps(documents, ensure_ascii=False, separators=(",", ":")),
         style=_asset("page.css"),
         script=script,
@@ -94,3 +105,58 @@ def report(
 
 def _asset(name: str) -> str:
     return (resources.files("seqlab.reports") / name).read_text("utf-8")
+
+
+class _Passages:
+    def __init__(self, names: Names) -> None:
+        self._names, self._numbers = names, {label: number for number, label in enumerate(names)}
+
+    def of(self, document: Document, number: int, found: Sequence[SpanOutcome]) -> Iterator[Passage]:
+        title = escaped(printable(f"document {number}" if document.id is None else str(document.id)))
+        parts = list(_parts(document.text, found))
+        for start, end, own in parts:
+            where = f" <small>from character {start:,}</small>" * (len(parts) > 1)
+            keys = [self._key(outcome) for outcome in own]
+            marks = (mark for outcome, key in zip(own, keys, strict=True) for mark in self._marks(outcome, key))
+            body = f"<h3>{title}{where}</h3><p>{marked(document.text, marks, start, end)}</p>"
+            yield body, [(*key, count) for key, count in Counter(keys).items()]
+
+    def _key(self, outcome: SpanOutcome) -> tuple[int, int, int]:
+        spans = outcome.spans
+        return KINDS.index(outcome.kind), self._numbers[spans[0].label], self._numbers[spans[-1].label]
+
+    def _marks(self, outcome: SpanOutcome, key: tuple[int, int, int]) -> Iterator[Mark]:
+        """The marks of an outcome. Where a pair's edges differ, the gold span is underlined and the other filled."""
+        kind, spans = outcome.kind, outcome.spans
+        types = f'data-types="{key[1]}"' if key[1] == key[2] else f'data-types="{key[1]} {key[2]}"'
+        first, last = (self._names[span.label] for span in (spans[0], spans[-1]))
+        words = _WORDS[kind].format(first, last)
+        if kind != CORRECT and outcome.predicted is not None and outcome.predicted.confidence is not None:
+            words += f" {outcome.predicted.confidence:.2f}"
+        sides = [("gold", outcome.gold), ("found", outcome.predicted)]
+        pieces = sorted(
+            (end, start, side)
+            for side, span in ([("gold found", outcome.gold)] if kind == CORRECT else sides)
+            if span is not None
+            for start, end in span.ranges
+        )
+        for left, (end, start, side) in enumerate(pieces, 1 - len(pieces)):
+            after = "" if left else f'<small class="{kind}" {types}>{words}</small>'
+            yield Mark(start, end, f'class="{kind} {side}" {types}', after)
+
+
+def _parts(text: str, found: Sequence[SpanOutcome]) -> Iterator[tuple[int, int, Sequence[SpanOutcome]]]:
+    """Cuts a long text, at a line's end if one is near, and never inside an outcome."""
+    if len(text) <= _LONG:
+        yield 0, len(text), found
+        return
+    waiting = sorted(found, key=lambda outcome: -min(span.start for span in outcome.spans))
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _PART, start + 2 * _PART) + 1 or min(start + 2 * _PART, len(text))
+        own = []
+        while waiting and min(span.start for span in waiting[-1].spans) < end:
+            own.append(waiting.pop())
+            end = max(end, *(span.end for span in own[-1].spans))
+        yield start, end, own
+        start = end

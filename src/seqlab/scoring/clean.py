@@ -6,7 +6,7 @@ import re
 from collections.abc import Hashable, Iterator
 
 from seqlab.document import Document, Span
-from seqlab.scoring.overlap import Fits, any_label, pair_off, same_label
+from seqlab.scoring.overlap import Fits, any_label, pair_off, same_label, same_place
 from seqlab.scoring.units import Marked, Matcher, as_sets, by_partners
 
 RELAXED_BY = 2
@@ -18,14 +18,6 @@ def one_to_one(fits: Fits) -> Matcher:
         return by_partners(gold.spans, predicted.spans, pair_off(gold.spans, predicted.spans, fits))
 
     return match
-
-
-def same_place(a: Span, b: Span) -> bool:
-    return (a.start, a.end, a.fragments) == (b.start, b.end, b.fragments)
-
-
-def identical(a: Span, b: Span) -> bool:
-    return a.label == b.label and same_place(a, b)
 
 
 def nearly_identical(a: Span, b: Span) -> bool:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from seqlab.errors import DataError
 from seqlab.formats.categories import HIPAA_TYPES
-from seqlab.scoring import clean, i2b2_2010, i2b2_2012, i2b2_2014
+from seqlab.scoring import clean, official
 from seqlab.scoring.exact import as_conlleval, match_exactly, strictly
-from seqlab.scoring.overlap import any_label, same_label
+from seqlab.scoring.overlap import any_label, identical, same_label, same_place
 from seqlab.scoring.units import Matched, Matcher, Pairs, match_each, only
 
 STRICT = "seqeval-strict"
@@ -54,8 +54,8 @@ def _clean() -> Iterator[Criterion]:
     for name, rule in rules.items():
         yield _each(name, *rule)
     whole = {
-        "": (same, clean.one_to_one(clean.identical)),
-        "binary": ("same start and end, whatever the label", clean.one_to_one(clean.same_place)),
+        "": (same, clean.one_to_one(identical)),
+        "binary": ("same start and end, whatever the label", clean.one_to_one(same_place)),
     }
     for name, (description, matcher) in (whole | rules).items():
         yield _each(f"hipaa-{name}".rstrip("-"), f"{description}; HIPAA's types only", only(HIPAA_TYPES, matcher))
@@ -65,40 +65,44 @@ def _clean() -> Iterator[Criterion]:
 def _official() -> Iterator[Criterion]:
     inexact = "starts inside the gold span or covers it; greedy"
     for name, description, matcher in (
-        ("exact", "same tokens and type", i2b2_2010.concepts(exact=True, typed=True)),
-        ("inexact", f"same type, and {inexact}", i2b2_2010.concepts(exact=False, typed=True)),
-        ("inexact-overall", "its inexact row for all types, where a wrong type is no miss", i2b2_2010.overall_inexact),
-        ("concept-exact", "same tokens, whatever the type", i2b2_2010.concepts(exact=True, typed=False)),
-        ("concept-inexact", f"any type, and {inexact}", i2b2_2010.concepts(exact=False, typed=False)),
+        ("exact", "same tokens and type", official.concepts_2010(exact=True, typed=True)),
+        ("inexact", f"same type, and {inexact}", official.concepts_2010(exact=False, typed=True)),
+        (
+            "inexact-overall",
+            "its inexact row for all types, where a wrong type is no miss",
+            official.overall_inexact_2010,
+        ),
+        ("concept-exact", "same tokens, whatever the type", official.concepts_2010(exact=True, typed=False)),
+        ("concept-inexact", f"any type, and {inexact}", official.concepts_2010(exact=False, typed=False)),
     ):
         yield _each(f"i2b2-2010-{name}", f"the 2010 scorer: {description}", matcher, "empty")
 
-    of_all, of_matched = i2b2_2012.type_accuracy(over_matched=False), i2b2_2012.type_accuracy(over_matched=True)
+    of_all, of_matched = official.type_accuracy_2012(over_matched=False), official.type_accuracy_2012(over_matched=True)
     for name, description, matcher in (
-        ("span", "events that overlap", i2b2_2012.span_scores(1)),
-        ("span-exact", "events that overlap and have the same words", i2b2_2012.span_scores(0)),
-        ("span-partial", "events that overlap, at half credit unless their words agree", i2b2_2012.span_scores(0.5)),
+        ("span", "events that overlap", official.events_2012(1)),
+        ("span-exact", "events that overlap and have the same words", official.events_2012(0)),
+        ("span-partial", "events that overlap, at half credit unless their words agree", official.events_2012(0.5)),
         ("type", "accuracy: the share of gold events that are matched with the right type", of_all),
         ("type-per-file", "accuracy as in its report on one file: over the matched events", of_matched),
     ):
         yield _each(f"i2b2-2012-{name}", f"the 2012 scorer: {description}", matcher)
 
     for name, description, matcher in (
-        ("strict", "same category, type, start and end", i2b2_2014.strict),
-        ("relaxed", "same category, type and start, and ends at most 2 apart", i2b2_2014.relaxed),
-        ("token", "runs of ASCII letters and digits, with category and type", i2b2_2014.tokens(typed=True)),
-        ("binary", "same start and end", i2b2_2014.binary),
-        ("binary-token", "runs of ASCII letters and digits", i2b2_2014.tokens(typed=False)),
+        ("strict", "same category, type, start and end", official.strict_2014),
+        ("relaxed", "same category, type and start, and ends at most 2 apart", official.relaxed_2014),
+        ("token", "runs of ASCII letters and digits, with category and type", official.tokens_2014(typed=True)),
+        ("binary", "same start and end", official.binary_2014),
+        ("binary-token", "runs of ASCII letters and digits", official.tokens_2014(typed=False)),
     ):
         description = f"the 2014 scorer: {description}"
         yield _each(f"i2b2-2014-{name}", description, matcher, "skip", macro=True)
-        hipaa = only(i2b2_2014.SCORED_HIPAA_TYPES, matcher)
+        hipaa = only(official.SCORED_HIPAA_TYPES, matcher)
         yield _each(f"i2b2-2014-hipaa-{name}", f"{description}; HIPAA's types but IDNUM", hipaa, "skip", macro=True)
 
     for name, description, matcher in (
-        ("1", "same category, type, start and end", i2b2_2014.meddocan_typed),
-        ("2-strict", "same start and end", i2b2_2014.binary),
-        ("2-merged", "same start and end, of spans and of joined neighbours; both count", i2b2_2014.meddocan_merged),
+        ("1", "same category, type, start and end", official.meddocan_typed),
+        ("2-strict", "same start and end", official.binary_2014),
+        ("2-merged", "same start and end, of spans and of joined neighbours; both count", official.meddocan_merged),
     ):
         yield _each(f"meddocan-{name}", f"MEDDOCAN's scorer: {description}", matcher, "skip")
 
@@ -109,7 +113,7 @@ CRITERIA = tuple(_CRITERIA)
 
 
 def criterion_named(name: str, scheme: str | None = None) -> Criterion:
-    """`scheme` is the one in which labels must be well formed."""
+    """The criterion of this name. `scheme` is the one in which labels must be well formed."""
     if name not in CRITERIA:
         raise DataError(f"there is no criterion {name!r}; choose from {', '.join(CRITERIA)}")
     if scheme is None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from seqlab.base.batching import chained
+from seqlab.base.logging import logger
 from seqlab.document import Document, Tokens, checked_documents
 from seqlab.errors import DataError
 from seqlab.scoring.criteria import criterion_named
@@ -16,7 +16,6 @@ from seqlab.scoring.scores import Evaluation, Macro, Score
 from seqlab.scoring.units import Matched, Pairs, numbered
 
 _MANY = 20
-_log = logging.getLogger("seqlab")
 
 
 def evaluate(
@@ -55,7 +54,9 @@ def evaluate(
     labels = dict(sorted(_scores(matched, [side.labels for side in matched]).items()))
     _warn_of_mismatch(labels)
     if not labels and any(document.spans for document, _ in pairs):
-        _log.warning("No span counts under the criterion %s; check the types, and --relabel them if need be", rule.name)
+        logger.warning(
+            "No span counts under the criterion %s; check the types, and --relabel them if need be", rule.name
+        )
     parts: dict[str, Score] = {}
     if breakdown or training is not None:
         parts |= _halves(matched, pairs, ("single-word", "multi-word"), lambda text: len(text.split()) <= 1)
@@ -73,7 +74,7 @@ def evaluate_labels(
     criterion: str = "exact",
     scheme: str | None = None,
 ) -> Evaluation:
-    """As `evaluate`, for a list of labels for each sentence. Every token counts as one word.
+    """Scores as `evaluate` does, given a list of labels for each sentence. Every token counts as one word.
 
     >>> seqlab.scoring.evaluate_labels([["B-X", "I-X", "O"]], [["I-X", "I-X", "O"]]).f1
     1.0
@@ -97,7 +98,7 @@ def evaluate_labels(
 
 
 def _scores(matched: Matched, bins: Sequence[list[str]]) -> dict[str, Score]:
-    """`bins` names one for each gold unit and for each predicted one."""
+    """The score of each bin. `bins` names a bin for each gold unit and for each predicted one."""
     names: dict[str, int] = {}
     gold, predicted = (numbered(side, names) for side in bins)
     counts = matched.counts(gold, predicted, size=len(names))
@@ -105,22 +106,22 @@ def _scores(matched: Matched, bins: Sequence[list[str]]) -> dict[str, Score]:
 
 
 def _halves(matched: Matched, pairs: Pairs, names: tuple[str, str], test: Callable[[str], bool]) -> dict[str, Score]:
-    """Each side's spans are sorted by their own text."""
+    """The scores of the spans whose text passes `test`, and of the rest. Each side's own spans are tested."""
     places = (zip(side.document.tolist(), side.start.tolist(), side.end.tolist(), strict=True) for side in matched)
     bins = [[names[not test(pairs[at][0].text[start:end])] for at, start, end in side] for side in places]
     return {name: Score(0, 0, 0) for name in names} | _scores(matched, bins)
 
 
 def _folded(text: str) -> str:
-    """Without white space, which differs between raw text and columns."""
+    """The text in one case and without white space, which differs between raw text and columns."""
     return "".join(text.casefold().split())
 
 
 def _warn_of_mismatch(labels: dict[str, Score]) -> None:
     predicted = sum(score.predicted for score in labels.values())
     if predicted and not any(score.gold for score in labels.values()):
-        _log.warning("The gold documents have no spans; check their format and label column")
+        logger.warning("The gold documents have no spans; check their format and label column")
     elif predicted >= _MANY and sum(s.predicted for s in labels.values() if s.gold or s.correct) < predicted / 4:
-        _log.warning(
+        logger.warning(
             "Most predicted spans have types that the gold lacks; check each side's label column and --relabel"
         )

@@ -18,7 +18,7 @@ from seqlab.schemes import OUTSIDE, PLAIN, Chunks, chunks_of
 from seqlab.scoring.units import Matched, Pairs, Units, numbered
 
 Reader = Callable[[Sequence[str], NDArray[np.uint32]], Chunks]
-"""From labels and the ends of their sentences to spans."""
+"""A function from labels and the ends of their sentences to chunks."""
 
 Keys = list[NDArray[np.integer[Any]]]
 Flags = NDArray[np.bool_]
@@ -27,7 +27,7 @@ _STRICT_PREFIXES = {"bio": "BI", "bioes": "BIMES", "bilou": "BILU", "plain": ""}
 
 
 def strictly(scheme: str | None) -> Reader:
-    """As seqeval's strict mode reads labels. With no scheme, their prefixes tell it."""
+    """Reads labels as seqeval's strict mode does. With no scheme, their prefixes tell it."""
     if scheme is not None and (scheme := schemes.scheme_named(scheme)) not in _STRICT_PREFIXES:
         raise DataError("strict scoring takes the scheme bio, bioes or bilou; convert IOB1 to BIO first")
 
@@ -43,7 +43,7 @@ def strictly(scheme: str | None) -> Reader:
 
 
 def as_conlleval(labels: Sequence[str], sentence_ends: NDArray[np.uint32]) -> Chunks:
-    """Within one type, conlleval starts a span only at B after B or I, and at I or E after E."""
+    """Reads labels as conlleval does: within one type, a span starts only at B after B or I, and I or E after E."""
     distinct, codes = columns.number_values(labels)
     parsed = schemes.parse_all(distinct)
     prefixes = np.array([label.prefix for label in parsed], "U1").take(codes)
@@ -59,7 +59,7 @@ def as_conlleval(labels: Sequence[str], sentence_ends: NDArray[np.uint32]) -> Ch
 
 
 def match_exactly(pairs: Pairs, read: Reader = chunks_of, *, typed: bool = True) -> Matched:
-    """Each span matches once."""
+    """Matches the spans that are equal, one to one."""
     shapes: dict[Any, int] = {(): 0}
     sides = [_units(side, read, shapes) for side in zip(*pairs, strict=True)]
     origins = np.cumsum([0, *(len(document.text) for document, _ in pairs)])
@@ -75,7 +75,7 @@ def match_exactly(pairs: Pairs, read: Reader = chunks_of, *, typed: bool = True)
 
 
 def _paired_by_start(gold: Keys, predicted: Keys) -> list[Flags]:
-    """As `_paired`, where each side's first key rises, which spares the sorting."""
+    """Pairs rows as `_paired` does, where each side's first key rises, which spares the sorting."""
     partners = np.searchsorted(gold[0][:-1], predicted[0])
     correct = np.logical_and.reduce([ours[partners] == theirs for ours, theirs in zip(gold, predicted, strict=True)])
     found = np.zeros(len(gold[0]), np.bool_)
@@ -84,7 +84,7 @@ def _paired_by_start(gold: Keys, predicted: Keys) -> list[Flags]:
 
 
 def _paired(gold: Keys, predicted: Keys) -> list[Flags]:
-    """On each side, which rows have an equal one of their own on the other."""
+    """Flags, on each side, the rows that have an equal one of their own on the other."""
     keys, num_gold = [np.concatenate(pair) for pair in zip(gold, predicted, strict=True)], len(gold[0])
     order = np.lexsort(keys[::-1])  # stable, so a run of equal rows has its gold ones first
     is_new = np.ones(len(order) + 1, np.bool_)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import logging
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from operator import attrgetter
 
+from seqlab.base.logging import logger
+from seqlab.base.printing import abridged
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 
 MISSING = ("error", "skip", "empty")
 """The names that `missing=` takes."""
-_NAMED = 3
 
 
 def pair_documents(
@@ -36,7 +36,7 @@ def pair_documents(
     if missing == "error" or changed or not pairs:
         raise DataError(problem)
     outcome = "left out" if missing == "skip" else "scored against no spans"
-    logging.getLogger("seqlab").warning("%s. They are %s", problem, outcome)
+    logger.warning("%s. They are %s", problem, outcome)
     if missing == "empty":
         pairs += [(document, document.replace(spans=())) for document in gold]
         pairs += [(document.replace(spans=()), document) for document in predicted]
@@ -46,7 +46,7 @@ def pair_documents(
 def _pair_by(
     key: Callable[[Document], Hashable], gold: list[Document], predicted: list[Document]
 ) -> tuple[list[tuple[Document, Document]], list[Document], list[Document]]:
-    """The pairs, then what is left of each side."""
+    """The pairs of documents with equal keys, then what is left of each side."""
     waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
     for index, document in enumerate(predicted):
         waiting[key(document)].append(index)
@@ -69,11 +69,7 @@ def _differences(gold: list[Document], predicted: list[Document], policy: str) -
         "only in gold": [_name(document) for document in missing],
         "only in predicted": [_name(document) for document in extra],
     }
-    return "; ".join(
-        f"{len(names)} {what} ({', '.join(names[:_NAMED])}{', ...' if len(names) > _NAMED else ''})"
-        for what, names in findings.items()
-        if names
-    )
+    return "; ".join(f"{len(names)} {what} ({abridged(names)})" for what, names in findings.items() if names)
 
 
 def _name(document: Document) -> str:

@@ -60,7 +60,7 @@ def _summed(scores: Collection[Score]) -> list[float]:
 
 
 def _plain(count: float) -> float:
-    """Whole, unless it holds partial credit."""
+    """The count as a whole number, unless it holds partial credit."""
     return int(count) if count == int(count) else float(count)
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqlab.base.layout import Layout, Tabular, percent
+from seqlab.base.logging import logger
 from seqlab.document import Document, checked_documents
 from seqlab.document.groups import group_numbers
 from seqlab.errors import DataError
@@ -25,26 +25,24 @@ MAX_SAMPLES = 1_000_000
 _SAMPLES = 10_000
 _PAPER_SAMPLES, _PAPER_SENTENCES = 200, 2000
 _FEW_UNITS = 20
-_BLOCK = 1 << 21  # weights that are drawn at once
-
-_log = logging.getLogger("seqlab")
+_WEIGHTS_AT_ONCE = 1 << 21
 
 
 class Difference(NamedTuple):
-    """Of one metric. `difference` is `b - a`, and each interval is a percentile interval of the bootstrap."""
+    """The change in one metric. `difference` is `b - a`, and each interval is of the bootstrap's percentiles."""
 
     a: float
     b: float
     difference: float
     interval: tuple[float, float]
     p: float
-    """Two-sided."""
+    """The two-sided p-value."""
     a_interval: tuple[float, float]
     b_interval: tuple[float, float]
 
 
 class Comparison(Tabular):
-    """`precision`, `recall` and `f1` are each a Difference. `a` and `b` are the systems' scores."""
+    """Two systems compared. `precision`, `recall` and `f1` are each a Difference. `a` and `b` are their scores."""
 
     def __init__(
         self,
@@ -125,7 +123,7 @@ def compare(
         raise DataError(f"the level must lie between 0 and 1, and there must be from 2 to {MAX_SAMPLES:,} samples")
     if len(names) != 2:
         raise DataError(f"give a name for each of the two systems, not {len(names)}")
-    # Copies, so that a document which is listed twice is still two.
+    # The documents are copied, so that one which is listed twice is still two.
     documents = [document.replace() for document in checked_documents(gold)]
     systems = [rule.match(_in_order(documents, side, name)) for side, name in zip((a, b), names, strict=True)]
     unit, counts = _counts(documents, systems, by_sentence=test == "wilcoxon")
@@ -139,19 +137,19 @@ def compare(
 
 
 def _settled_test(test: str | None, counts: Floats, unit: str) -> str:
-    """A bootstrap of a few differences that all point one way never crosses 0, however likely that is by chance."""
+    """Chooses the test. A bootstrap of a few differences that all point one way never crosses 0, even by chance."""
     differing = int((counts[:, 0] != counts[:, 1]).any(axis=1).sum())
     test = test or ("permutation" if differing < _FEW_UNITS else "bootstrap")
     if 0 < differing < _FEW_UNITS:
         advice = "go by p" if test == "permutation" else "use the permutation test"
-        _log.warning("The systems differ in only %d %s, so the intervals are too narrow; %s", differing, unit, advice)
+        logger.warning("The systems differ in only %d %s, so the intervals are too narrow; %s", differing, unit, advice)
     return test
 
 
 def _differences(
     counts: Floats, test: str, samples: int, level: float, random: np.random.Generator
 ) -> list[Difference]:
-    """One for each of METRICS."""
+    """The systems' Difference in each of METRICS."""
     observed = shares(counts.sum(axis=0))
     drawn = shares(_resampled(counts, samples, _PAPER_SENTENCES if test == "wilcoxon" else len(counts), random))
     change, changes = observed[1] - observed[0], drawn[:, 1] - drawn[:, 0]
@@ -184,14 +182,14 @@ def _in_order(gold: list[Document], predicted: Iterable[Document], name: str) ->
 
 
 def _counts(gold: list[Document], systems: list[Matched], *, by_sentence: bool) -> tuple[str, Floats]:
-    """What is drawn, and the counts [unit, system, 4]."""
+    """The name of the unit that is drawn, and the counts [unit, system, 4]."""
     if not by_sentence and not are_whole_corpora(gold):
         groups = np.array(group_numbers(gold), np.intp)
         bins = [[groups[side.document] for side in system] for system in systems]
         unit, size = "documents" if all(document.group is None for document in gold) else "groups", groups.max() + 1
     else:
         if not by_sentence:
-            _log.warning("The files mark no documents, so sentences are drawn, which makes the intervals too narrow")
+            logger.warning("The files mark no documents, so sentences are drawn, which makes the intervals too narrow")
         origins = np.cumsum([0, *(len(document.text) + 1 for document in gold)])
         starts = np.concatenate([origin + at for origin, at in zip(origins, _sentence_starts(gold), strict=False)])
         bins = [
@@ -209,29 +207,27 @@ def _sentence_starts(documents: list[Document]) -> Iterator[Any]:
         yield np.concatenate(([0], tokens.bounds[tokens.sentence_ends[:-1], 0])).astype(np.intp)
 
 
-def _blocks(samples: int, width: int) -> Iterator[int]:
-    step = max(1, _BLOCK // width)
-    return (min(step, samples - done) for done in range(0, samples, step))
-
-
 def _resampled(counts: Floats, samples: int, size: int, random: np.random.Generator) -> Floats:
     """[sample, system, 4]: the totals of `size` units that are drawn with replacement."""
-    kinds, times = _alike(counts)
-    weights = (random.multinomial(size, times / times.sum(), block) for block in _blocks(samples, len(kinds)))
-    return np.concatenate([np.tensordot(block, kinds, 1) for block in weights])
+    return _drawn_totals(counts, samples, lambda times, count: random.multinomial(size, times / times.sum(), count))
 
 
 def _swapped(counts: Floats, samples: int, random: np.random.Generator) -> Floats:
     """[sample, system, 4]: the totals once a coin has decided, for each unit, whether the systems change places."""
-    kinds, times = _alike(counts[:, ::-1] - counts)
-    weights = (random.binomial(times, 0.5, (block, len(kinds))) for block in _blocks(samples, len(kinds)))
-    return np.asarray(counts.sum(axis=0) + np.concatenate([np.tensordot(block, kinds, 1) for block in weights]))
+    changes = counts[:, ::-1] - counts
+    moved = _drawn_totals(changes, samples, lambda times, count: random.binomial(times, 0.5, (count, len(times))))
+    return np.asarray(counts.sum(axis=0) + moved)
 
 
-def _alike(counts: Floats) -> tuple[Floats, Any]:
-    """The distinct rows and how often each occurs. Drawing those gives the same totals with far less work."""
-    kinds, times = np.unique(counts, axis=0, return_counts=True)
-    return kinds, times
+def _drawn_totals(rows: Floats, samples: int, draw: Callable[[Any, int], Any]) -> Floats:
+    """For each sample, a sum of the distinct rows, which is far less work than a sum of all.
+
+    draw: gives the rows' weights in some number of samples, from how often each row occurs.
+    """
+    distinct, times = np.unique(rows, axis=0, return_counts=True)
+    step = max(1, _WEIGHTS_AT_ONCE // len(distinct))
+    weights = (draw(times, min(step, samples - done)) for done in range(0, samples, step))
+    return np.concatenate([np.tensordot(some, distinct, 1) for some in weights])
 
 
 def _wilcoxon(changes: Floats) -> list[float]:

@@ -15,7 +15,7 @@ from seqlab.document import Document, Span
 
 Pairs = Sequence[tuple[Document, Document]]
 Marked = list[tuple[Span, float]]
-"""A span stands once for each thing of it that counts, such as each of its tokens."""
+"""Spans with their credit. A span stands once for each thing of it that counts, such as each of its tokens."""
 Matcher = Callable[[Document, Document], tuple[Marked, Marked]]
 
 
@@ -37,7 +37,7 @@ class Units(NamedTuple):
 
 
 class Matched(NamedTuple):
-    """The gold units give recall, and the predicted ones precision."""
+    """The units of both sides. The gold ones give recall, and the predicted ones precision."""
 
     gold: Units
     predicted: Units
@@ -55,7 +55,7 @@ class Matched(NamedTuple):
 
 
 def numbered(names: Sequence[str], numbers: dict[str, int]) -> NDArray[np.intp]:
-    """Adds to `numbers` the names that it lacks."""
+    """The number of each name. Names that `numbers` lacks are added to it."""
     distinct, codes = columns.number_values(names)
     return np.array([numbers.setdefault(name, len(numbers)) for name in distinct], np.intp)[codes]
 
@@ -69,7 +69,7 @@ def match_each(matcher: Matcher, pairs: Pairs) -> Matched:
 
 
 def as_sets(keys: Callable[[Span], Iterable[Hashable]]) -> Matcher:
-    """Each side is the set of its spans' keys, and a key earns credit if the other side has it too."""
+    """A matcher that makes each side the set of its spans' keys. A key earns credit if the other side has it."""
 
     def match(gold: Document, predicted: Document) -> tuple[Marked, Marked]:
         ours, theirs = ({key: span for span in side.spans for key in keys(span)} for side in (gold, predicted))
@@ -79,7 +79,7 @@ def as_sets(keys: Callable[[Span], Iterable[Hashable]]) -> Matcher:
 
 
 def only(types: frozenset[str], matcher: Matcher) -> Matcher:
-    """Each side is first cut down, by its own labels, to these types."""
+    """A matcher that first cuts each side down, by its own labels, to these types."""
 
     def kept(document: Document) -> Document:
         return Document(document.text, [span for span in document.spans if span.label.upper() in types])
@@ -88,6 +88,6 @@ def only(types: frozenset[str], matcher: Matcher) -> Matcher:
 
 
 def by_partners(gold: Sequence[Span], predicted: Sequence[Span], partners: dict[int, int]) -> tuple[Marked, Marked]:
-    """`partners` gives the number of the predicted span that each matched gold span has."""
+    """Credits the paired spans. `partners` has the number of the predicted span for each matched gold one."""
     taken = set(partners.values())
     return [(s, at in partners) for at, s in enumerate(gold)], [(s, at in taken) for at, s in enumerate(predicted)]

@@ -1,4 +1,4 @@
-"""Raw text to tokens and sentences. docs/text.md gives the rules."""
+"""Splits raw text into tokens and sentences. docs/text.md gives the rules."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class Tokenizer:
 
     @property
     def joins(self) -> tuple[str, ...]:
-        """The names of its joins."""
+        """The names of the tokeniser's joins."""
         return self._joins
 
     @property
@@ -90,7 +90,7 @@ class Tokenizer:
 
     @classmethod
     def from_dict(cls, settings: object) -> Tokenizer:
-        """The reverse of `to_dict`.
+        """The tokeniser whose settings `to_dict` gave.
 
         Any Unicode version is accepted: versions differ in little but the characters that they add.
         """

@@ -14,7 +14,7 @@ _TOKENIZER = Tokenizer("cautious", by_letter=SCRIPTS)
 
 
 class Words:
-    """Runs of letters and runs of digits, whatever tokeniser a model has. Punctuation gives nobody away.
+    """A note's runs of letters and of digits, whatever tokeniser a model has. Punctuation gives nobody away.
 
     In a script where a name can end inside a run, each letter counts as a word.
     """

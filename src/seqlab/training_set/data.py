@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import features as _features
-from seqlab.base.muffling import silenced
+from seqlab.base.logging import silenced
 from seqlab.document import Document
 from seqlab.document.groups import group_numbers, weakest_keep_rare
 from seqlab.models.feature_sets import FeatureSet

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from seqlab._core import words as _words
-from seqlab.base.batching import checked_threads
 from seqlab.base.paths import StrPath
 from seqlab.formats.separators import unquoted, unquoted_words
 from seqlab.words import word_files
@@ -65,12 +64,11 @@ class Clusters(word_files.ByWord[str]):
             counts[word] = int(count[:18])
         if not paths:
             raise file.error(None, "there are no clusters; each line must hold a path, a word and a count")
-        words = unquoted_words(list(paths))
-        return cls(
-            dict(zip(words, paths.values(), strict=True)),
-            dict(zip(words, counts.values(), strict=True)),
-            private=private,
-        )
+        return cls._of(unquoted_words(list(paths)), paths.values(), counts.values(), private)
+
+    @classmethod
+    def _of(cls, words: list[str], paths: Iterable[str], counts: Iterable[int], private: bool) -> Clusters:
+        return cls(dict(zip(words, paths, strict=True)), dict(zip(words, counts, strict=True)), private=private)
 
 
 def brown(
@@ -91,13 +89,9 @@ def brown(
     word_files.check_sizes(clusters=(clusters, _words.MAX_CLASSES))
     if operator.index(passes) < 0:
         raise ValueError(f"passes must be 0 or more, not {passes}")
-    text = plain_text(texts, reading, checked_threads(threads), progress)
+    text = plain_text(texts, reading, threads, progress)
     classes, merges = _words.brown(text.core, min(clusters, len(text.words)), passes, threads)
     paths = {0: "" if merges else "0"}
     for kept, joined in reversed(merges):
         paths[kept], paths[joined] = paths[kept] + "0", paths[kept] + "1"
-    return Clusters(
-        dict(zip(text.words, map(paths.__getitem__, classes), strict=True)),
-        dict(zip(text.words, text.core.counts.tolist(), strict=True)),
-        private=text.private,
-    )
+    return Clusters._of(text.words, map(paths.__getitem__, classes), text.core.counts.tolist(), text.private)

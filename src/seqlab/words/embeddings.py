@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqlab.base.batching import checked_threads
 from seqlab.base.extras import require
 from seqlab.base.file_reading import WHOLE
 from seqlab.base.file_writing import writing
@@ -24,9 +23,8 @@ from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
 from seqlab.formats.separators import unquoted_words
 from seqlab.words import word_files
-from seqlab.words.contexts import Floats
 from seqlab.words.plain_text import PlainText, Texts, plain_text
-from seqlab.words.word_files import MAX_DIMENSION
+from seqlab.words.word_files import MAX_DIMENSION, Floats
 
 
 class Vectors(word_files.ByWord[Floats]):
@@ -65,7 +63,7 @@ class Vectors(word_files.ByWord[Floats]):
 
     @classmethod
     def read(cls, path: StrPath, *, encoding: str = "utf-8") -> Vectors:
-        """word2vec's text or binary format, GloVe's, or fastText's .vec. Words that were cut short are mended."""
+        """Reads word2vec's text or binary format, GloVe's, or fastText's .vec. Words that were cut short are mended."""
         file = word_files.opened(path, encoding)
         content = b"".join(file.byte_blocks(WHOLE)).removeprefix(codecs.BOM_UTF8)
         lines = io.BytesIO(content)
@@ -94,7 +92,7 @@ class Vectors(word_files.ByWord[Floats]):
 
 
 def _decoded(words: list[bytes], file: Input) -> list[str]:
-    """word2vec cuts a long word within a character, so a few may be faulty. Most are only in another encoding."""
+    """Decodes the words. word2vec cuts long ones within a character, but many faults mean another encoding."""
     decoded = [word.decode(file.encoding, "replace") for word in words]
     faulty = sum("\ufffd" in word[:-1] for word in decoded if not word.isascii())
     if 2 * faulty > sum(not word.isascii() for word in decoded):
@@ -191,7 +189,7 @@ def vectors(
     """
     word_files.check_sizes(dimension=(dimension, MAX_DIMENSION), window=(window, 100), epochs=(epochs, 10_000))
     gensim = import_gensim()
-    text = plain_text(texts, reading, checked_threads(threads), progress)
+    text = plain_text(texts, reading, threads, progress)
     model = gensim.Word2Vec(
         vector_size=dimension,
         window=window,

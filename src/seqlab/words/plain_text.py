@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import logging
 import operator
 import os
 import zlib
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from seqlab._core import words as _words
 from seqlab.base.batching import batches, checked_threads
+from seqlab.base.logging import logger
 from seqlab.base.paths import StrPath
 from seqlab.base.progress import progress_bar
 from seqlab.document import Document
@@ -19,7 +19,7 @@ from seqlab.document.groups import FEW_FILES, MIN_GROUPS, RUN_SENTENCES, group_k
 from seqlab.errors import DataError
 from seqlab.formats.discovery import find_inputs, warn_of_no_columns
 from seqlab.formats.registry import Reading
-from seqlab.formats.tables.columns import Columns
+from seqlab.formats.tables.columns import ColumnNames
 from seqlab.text.tokenizer import Tokenizer
 
 Texts: TypeAlias = "str | os.PathLike[str] | Iterable[str | Document | os.PathLike[str]] | PlainText"
@@ -27,8 +27,6 @@ Texts: TypeAlias = "str | os.PathLike[str] | Iterable[str | Document | os.PathLi
 
 _PIECE_SIZE = 1 << 19  # characters
 _LONGEST_PATH = 1024
-
-_log = logging.getLogger("seqlab")
 
 
 class _Piece(NamedTuple):
@@ -40,7 +38,7 @@ class _Piece(NamedTuple):
 class TextFile(os.PathLike[str]):
     """A file or folder that says for itself how it is read."""
 
-    def __init__(self, path: StrPath, format: str | None, encoding: str, columns: Columns) -> None:
+    def __init__(self, path: StrPath, format: str | None, encoding: str, columns: ColumnNames) -> None:
         self.path, self.format, self.encoding, self.columns = os.fspath(path), format, encoding, columns
 
     def __fspath__(self) -> str:
@@ -82,7 +80,7 @@ class PlainText:
         self.private = not keep_rare and not (whitespace and min_count == 1)
         builder = _words.WordStreamBuilder(None if whitespace else (tokenizer or Tokenizer()).core)
         groups, all_unmarked = set[int](), True
-        columns = Columns(text_column, id_column, group_column)
+        columns = ColumnNames(text_column, id_column, group_column)
         format = format or ("text" if whitespace and not columns.are_named else None)
         pieces = _pieces(texts, functools.partial(TextFile, format=format, encoding=encoding, columns=columns))
         with progress_bar("Reading", unit="characters", enabled=progress) as bar:
@@ -94,7 +92,7 @@ class PlainText:
         by_runs = all_unmarked and len(groups) < FEW_FILES
         self.core = builder.finish(min_count, self.private, by_runs, threads)
         self.words = self.core.words()
-        """By falling count."""
+        """The distinct words, by falling count."""
         if self.private and by_runs and len(self.core.sentence_ends) > RUN_SENTENCES:
             say_runs_stand_in()
 
@@ -110,11 +108,12 @@ class PlainText:
             rare = "every word of the plain text is too rare; give more text, or lower --min-count (min_count=)"
             raise DataError(f"no word is left. {dropped}" if self.core.num_private else rare)
         if self.core.num_private:
-            _log.info("%s", dropped)
+            logger.info("%s", dropped)
         return self
 
 
 def plain_text(texts: Texts, options: dict[str, Any], threads: int, progress: bool) -> PlainText:
+    checked_threads(threads)
     if not isinstance(texts, PlainText):
         return PlainText(texts, threads=threads, progress=progress, **options).checked()
     if options:

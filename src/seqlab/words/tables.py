@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from seqlab._core import stages as _stages
 from seqlab.models.component import Arrays
 from seqlab.words.clusters import Clusters
-from seqlab.words.contexts import Floats, unit_rows
 from seqlab.words.neighbours import NO_NEIGHBOUR, Thesaurus
+from seqlab.words.word_files import Floats, unit_rows
 
 Kept = NDArray[np.bool_]
 
@@ -26,7 +26,7 @@ _NETWORK_VALUE = 0.5  # the root mean square of the values of a network's first 
 
 
 def table(keys: NDArray[np.uint64], entries: Any, sizes: Any, *, codes: Any = (), values: Any = ()) -> Arrays:
-    """Sorted by key, since the order of the words would tell how frequent each is."""
+    """A table of words, sorted by key, since the order of the words would tell how frequent each is."""
     keys, firsts = np.unique(keys, return_index=True)
     return {
         "keys": keys,
@@ -61,7 +61,7 @@ def of_clusters(clusters: Clusters, kept: Kept, prefixes: Sequence[int] | None) 
 
 
 def of_thesaurus(thesaurus: Thesaurus, kept: Kept) -> Arrays:
-    """A word counts among its own neighbours, so that what is learned of it passes to the words near it."""
+    """The table of a thesaurus. A word is its own neighbour, so that what is learned of it passes to those near it."""
     lists = np.column_stack([np.arange(len(kept), dtype=np.uint32), thesaurus.neighbours])[kept]
     listed = lists != NO_NEIGHBOUR
     listed[listed] = kept[lists[listed]]
@@ -81,7 +81,7 @@ def of_values(words: Sequence[str], matrix: Floats, kept: Kept) -> Arrays:
 
 
 def for_network(words: Sequence[str], matrix: Floats, kept: Kept) -> Arrays:
-    """Centred and of one scale, whatever made them. The first row, of zeros, is for unknown words."""
+    """A network's word vectors, centred and of one scale. The first row, of zeros, is for unknown words."""
     keys, firsts = np.unique(_keys(words, kept), return_index=True)
     rows = _centred(matrix[kept][firsts]) * np.float32(_NETWORK_VALUE * matrix.shape[1] ** 0.5)
     return {"word_keys": keys, "word_vectors": np.concatenate([np.zeros_like(rows[:1]), rows])}

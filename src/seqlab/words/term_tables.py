@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import logging
 import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import stages as _stages
+from seqlab.base.logging import logger
 from seqlab.document import Source
 from seqlab.errors import DataError
 from seqlab.models.component import Arrays
@@ -22,8 +22,6 @@ from seqlab.words.terms import Terms
 _AT_A_TIME = 1 << 15
 _NO_CONCEPT = 2**32 - 1
 
-_log = logging.getLogger("seqlab")
-
 
 class TermTables(NamedTuple):
     matcher: Arrays
@@ -33,7 +31,7 @@ class TermTables(NamedTuple):
 
 
 class _Keys(NamedTuple):
-    """Rows about keys. A term of several types has a row for each."""
+    """The columns of a table of terms' keys. A term of several types has a row for each."""
 
     keys: NDArray[np.uint64]
     types: NDArray[np.uint32]
@@ -57,9 +55,9 @@ def term_tables(lists: Sequence[Terms], tokenizer: Tokenizer) -> TermTables:
         name = "a term list" if terms.path is None else Source(terms.path)
         if not count:
             raise DataError(f"{name} holds no terms")
-        _log.info("%s: %s terms", name, f"{count:,}")
+        logger.info("%s: %s terms", name, f"{count:,}")
         if too_long:
-            _log.info("%s: left out %d that are blank or past %d tokens", name, too_long, _stages.MAX_TERM_TOKENS)
+            logger.info("%s: left out %d that are blank or past %d tokens", name, too_long, _stages.MAX_TERM_TOKENS)
         of_words += [np.unique(np.concatenate(keys)) for keys in zip(*own_words, strict=True)]
         sizes.append(count)
     return TermTables(_merged(parts), _word_table(of_words), sizes)
@@ -79,7 +77,7 @@ def _rows(lengths: NDArray[np.uint8], keys: NDArray[np.uint64], types: Any, conc
 
 
 def _merged(parts: list[_Keys]) -> Arrays:
-    """One row for each key. Its type stands for the set of its types, and its concept is the lowest."""
+    """Merges the rows into one for each key. A key's type stands for the set of its types, and its concept is the lowest."""
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     parts.clear()
     order = np.lexsort((columns[1], columns[0]))
@@ -90,7 +88,7 @@ def _merged(parts: list[_Keys]) -> Arrays:
     is_first = np.concatenate([[True], keys[1:] != keys[:-1]])
     is_new_type = is_first | np.concatenate([[True], types[1:] != types[:-1]])
     firsts = np.flatnonzero(is_first)
-    # Numbered anew from 1, with 0 for the keys that are no term.
+    # The sets of types are numbered anew from 1, with 0 for the keys that are no term.
     sets = np.add.reduceat(types * is_new_type, firsts, dtype=np.uint64)
     concepts = np.minimum.reduceat(concepts, firsts)
     concepts[concepts == _NO_CONCEPT] = 0
@@ -103,7 +101,7 @@ def _merged(parts: list[_Keys]) -> Arrays:
 
 
 def _word_table(sets: list[NDArray[np.uint64]]) -> Arrays:
-    """A word's codes are the numbers of the sets that it is in: for each list, its words and its last words."""
+    """The table of the words in terms. A word's codes number its sets: for each list, its words and last words."""
     keys = np.unique(np.concatenate(sets))
     patterns, entries = np.unique(np.column_stack([np.isin(keys, one) for one in sets]), axis=0, return_inverse=True)
     return tables.table(keys, entries.ravel(), patterns.sum(axis=1), codes=np.nonzero(patterns)[1])

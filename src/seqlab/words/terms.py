@@ -1,30 +1,40 @@
-"""Term lists: plain, CSV, TSV and the UMLS Metathesaurus."""
+"""Term lists: plain, CSV, TSV and the UMLS Metathesaurus. The first rows of a table tell its layout."""
 
 from __future__ import annotations
 
 import csv
 import itertools
-import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from seqlab.base.logging import logger
 from seqlab.base.paths import StrPath
 from seqlab.formats.inputs import Input
 from seqlab.formats.separators import unquoted
-from seqlab.words import term_columns, umls, word_files
+from seqlab.words import umls, word_files
 
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _HEAD_LINES = 200
+_KINDS = "concept|disease|disorder|condition|diagnosis|symptom|drug|medication|chemical|gene|procedure"
+_MAIN = f"(preferred|common|generic|canonical|main|display|entity|term|{_KINDS})"
+_TERM = re.compile(f"({_MAIN} )?(term|name|phrase|word|string|str|text|mention|entity)s?")
+_WEAK_TERM = re.compile(f"((preferred|short|long) )?(label|description|title|{_KINDS})s?")
+_OTHER_NAME = re.compile(r"\w+ (term|name)s?")
+_SYNONYM = re.compile(r"(\w+ )?(synonyms?|alias(es)?)|(brand|trade|other|alternative|alternate) names?")
+_TYPE = re.compile(r"((semantic|entity) )?(type|class|category|tag|label)( name)?")
+_ID = re.compile(r"(\w+ )?(id|code|cui|no|index|key)|")
+_CODE = re.compile(r"\S*\d\S*")
+_MOST_TYPES = 200
 
-_log = logging.getLogger("seqlab")
+_TITLE_LINES = 5
 
 
 class Term(NamedTuple):
     text: str
     type: str = ""
-    """Its class within the list, if the list has several."""
+    """The term's class within the list, if the list has several."""
     concept: int = 0
 
 
@@ -64,7 +74,7 @@ class Terms(Iterable[Term]):
         return self._read(word_files.opened(self.path, self._encoding, "--terms-encoding"))
 
     def files(self) -> list[str]:
-        """Those that it reads."""
+        """The paths of the files that the list is read from."""
         if self.path is None:
             return []
         return list(umls.tables_beside(self.path).values()) if umls.is_part(self.path) else [self.path]
@@ -73,9 +83,9 @@ class Terms(Iterable[Term]):
         lines = (line for _, line in file.lines())
         head = list(itertools.islice(lines, _HEAD_LINES))
         filled = [line for line in head if line.strip() and not line.startswith("#")]
-        separator = term_columns.separator_of(filled, file.extension)
+        separator = _separator_of(filled, file.extension)
         if separator is None and not self._columns and self._type_column is None:
-            if file.extension in (".tsv", ".tab") and filled and term_columns.is_header_with_blanks(filled[0]):
+            if file.extension in (".tsv", ".tab") and filled and _is_header_with_blanks(filled[0]):
                 raise file.error(None, "blanks part the header's columns, but terms hold blanks too; part them by tabs")
             yield from _plain(itertools.chain(head, lines), filled)
             return
@@ -84,7 +94,7 @@ class Terms(Iterable[Term]):
         if not first_rows:
             return
         try:
-            skipped, columns, type_column = term_columns.layout_of(
+            skipped, columns, type_column = _layout_of(
                 [cells for _, cells in first_rows], self._columns, self._type_column
             )
         except LookupError as error:
@@ -93,7 +103,7 @@ class Terms(Iterable[Term]):
             repr(first_rows[skipped - 1][1][at]) if skipped and at < len(first_rows[skipped - 1][1]) else str(at)
             for at in columns
         ]
-        _log.info("%s: terms are read from the column%s %s", file.source(), "s" * (len(names) > 1), ", ".join(names))
+        logger.info("%s: terms are read from the column%s %s", file.source(), "s" * (len(names) > 1), ", ".join(names))
         width = max([*columns, type_column or 0]) + 1
         named = len(first_rows[skipped - 1][1]) if skipped else 0
         for number, cells in itertools.chain(first_rows[skipped:], rows):
@@ -108,7 +118,7 @@ class Terms(Iterable[Term]):
 
 
 def _plain(lines: Iterable[str], head: list[str]) -> Iterator[Term]:
-    """A term on each line, under an optional header. Two or more columns of numbers after it are dropped."""
+    """Reads a term from each line, under an optional header. Two or more columns of numbers after it are dropped."""
     numbers = min((len(list(itertools.takewhile(_NUMBER.fullmatch, line.split()[:0:-1]))) for line in head), default=0)
     header = head[0] if head and re.fullmatch(r"\W*(terms?|names?|labels?)\W*", head[0], re.I) else None
     for line in lines:
@@ -129,7 +139,7 @@ def _rows(file: Input, lines: Iterable[str], separator: str) -> Iterator[tuple[i
     try:
         for row in reader:
             is_unclosed = row[-1:] != [] and row[-1].endswith("\n")
-            if is_unclosed or reader.line_num - number > (0 if separator == "\t" else term_columns.TITLE_LINES):
+            if is_unclosed or reader.line_num - number > (0 if separator == "\t" else _TITLE_LINES):
                 raise csv.Error
             if any(cells := [cell.strip() for cell in row]) and not cells[0].startswith("#"):
                 yield number, cells
@@ -138,3 +148,78 @@ def _rows(file: Input, lines: Iterable[str], separator: str) -> Iterator[tuple[i
         raise file.error(
             number, "a quote opens here and does not close; write a quote in a quoted cell twice"
         ) from None
+
+
+class _TermLayout(NamedTuple):
+    skipped: int
+    """How many rows stand above the data."""
+    terms: list[int]
+    type: int | None
+
+
+def _folded(name: str) -> str:
+    return " ".join(re.split(r"[\s_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.strip()).lower()))
+
+
+def _matching(pattern: re.Pattern[str], header: list[str]) -> list[int]:
+    return [at for at, name in enumerate(header) if pattern.fullmatch(name)]
+
+
+def _is_header(row: list[str]) -> bool:
+    """Whether a row is a header. `asthma, disease` is a term and its type, so "disease" alone proves nothing."""
+    header = list(map(_folded, row))
+    opens = any(pattern.fullmatch(header[0]) for pattern in (_ID, _WEAK_TERM, _TYPE)) and len(header) > 1
+    return bool(_matching(_TERM, header) or _matching(_SYNONYM, header) or (opens and _term_columns(header)))
+
+
+def _is_header_with_blanks(line: str) -> bool:
+    return _is_header(line.split()) and not _is_header([line])
+
+
+def _term_columns(header: list[str]) -> list[int]:
+    others = [at for at in _matching(_OTHER_NAME, header) if not _TYPE.fullmatch(header[at])]
+    synonyms = _matching(_SYNONYM, header)
+    unnamed = [at for at, name in enumerate(header) if synonyms and at < synonyms[0] and not _ID.fullmatch(name)]
+    main = _matching(_TERM, header) or _matching(_WEAK_TERM, header)[:1] or unnamed[:1] or others[:1]
+    return sorted({*main, *synonyms})
+
+
+def _separator_of(lines: list[str], extension: str) -> str | None:
+    """The list's separator, if any. Commas and semicolons are part of a term, unless a header or .csv says not."""
+    with_tabs = sum("\t" in line.strip() for line in lines)
+    if 2 * with_tabs >= len(lines) > 0 or (with_tabs and extension in (".tsv", ".tab")):
+        return "\t"
+    parted = {mark: list(csv.reader((line[:9999] for line in lines), delimiter=mark)) for mark in ";|,"}
+    for mark, rows in parted.items():
+        if any(len(row) > 1 and _is_header(row) for row in rows[: _TITLE_LINES if extension == ".csv" else 2]):
+            return mark
+    tables = (mark for mark, rows in parted.items() if 2 * sum(len(row) > 1 for row in rows) > len(rows))
+    return next(tables, None) if extension == ".csv" else None
+
+
+def _layout_of(rows: list[list[str]], columns: Sequence[str | int], type_column: str | int | None) -> _TermLayout:
+    """Finds the header and the columns. Raises LookupError, with the reason, if the rows do not tell."""
+    wanted = [*columns, type_column]
+    names = [_folded(name) for name in wanted if isinstance(name, str)]
+    for skipped, row in enumerate(rows[:_TITLE_LINES], 1):
+        header = list(map(_folded, row))
+        if set(names) <= set(header) if names else sum(map(bool, row)) > 1 and _is_header(row):
+            *chosen, typed = (header.index(_folded(at)) if isinstance(at, str) else at for at in wanted)
+            terms = [at for at in chosen if at is not None] or _term_columns(header) or [0]
+            types = (at for at in _matching(_TYPE, header) if at not in terms)
+            return _TermLayout(skipped, terms, next(types, None) if typed is None else typed)
+        if sum(map(bool, row)) > 1:  # it is no title, so the data has begun
+            break
+    if names:
+        raise LookupError(f"no header has the columns {', '.join(map(repr, names))}")
+    skipped = int(bool(rows) and _is_header(rows[0]))
+    if numbers := [at for at in columns if isinstance(at, int)]:
+        return _TermLayout(skipped, numbers, type_column if isinstance(type_column, int) else None)
+    if len(rows[0]) > 1 and sum(bool(_CODE.fullmatch(row[0])) for row in rows[1:] or rows) > 0.9 * len(rows[1:]):
+        raise LookupError(
+            "the first column holds codes, and no header says which holds the terms; "
+            "head it 'term', or name it with --terms FILE:COLUMN (Terms(path, columns=...))"
+        )
+    seconds = [row[1] for row in rows if len(row) == 2]
+    are_types = 0 < 2 * len(set(seconds)) <= min(len(seconds), _MOST_TYPES) and not any(map(_CODE.fullmatch, seconds))
+    return _TermLayout(skipped, [0], type_column if isinstance(type_column, int) else 1 if are_types else None)

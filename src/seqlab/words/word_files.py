@@ -5,13 +5,17 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from seqlab.base.file_writing import writing
 from seqlab.base.paths import StrPath
 from seqlab.formats.inputs import Input, check_encoding, flagged
 from seqlab.formats.separators import is_quoted
 
+Floats = NDArray[np.float32]
 Value = TypeVar("Value")
 
 MAX_DIMENSION = 20_000
@@ -19,7 +23,7 @@ _MOST_TITLE_LINES = 4
 
 
 class ByWord(Mapping[str, Value]):
-    """Something for each of `words`, which stands at the word's place there.
+    """A mapping from each of `words` to a value, which a subclass keeps at the word's place in that list.
 
     private: whether every word has passed the privacy rule.
     """
@@ -37,7 +41,7 @@ class ByWord(Mapping[str, Value]):
 
 
 def check_sizes(**sizes: tuple[int, int]) -> None:
-    """Each is an option's value and its highest."""
+    """Checks some options, each given as its value and its highest allowed value."""
     for name, (size, most) in sizes.items():
         if not 1 <= operator.index(size) <= most:
             raise ValueError(f"{name} must be from 1 to {most:,}, not {size}")
@@ -80,3 +84,9 @@ def marked(number: int, private: bool) -> str:
 
 def is_marked(number: str) -> bool:
     return number[:1] == "0" and number[1:2] not in ("", "0")
+
+
+def unit_rows(matrix: NDArray[Any]) -> Floats:
+    """Scales each row to length 1. Rows of zeros stay so."""
+    lengths = np.linalg.norm(matrix.astype(np.float64), axis=1, keepdims=True)
+    return np.ascontiguousarray(matrix / np.where(lengths > 1e-12, lengths, np.inf), np.float32)

@@ -29,6 +29,6 @@ def command(**given: Any) -> None:
     work = Redacting(redactor, given["patient_from"], given["map_path"], "spans" in plan.format.holds)
     # A file that cannot be read is one note that fails. A broken row may have taken its neighbours with it.
     given["skip_bad"] |= plan.archive.is_of_files
-    tally = plan.run(work)
-    if failed := tally.failed + tally.skipped:
+    progress = plan.run(work)
+    if failed := progress.failed + progress.skipped:
         raise seqlab.DataError(f"documents that failed and were left out: {failed:,}")

@@ -84,7 +84,7 @@ def command(
 
 def _unread_columns(inputs: tuple[str, ...], reading: dict[str, Any]) -> list[str]:
     """Those of the tables among the inputs, but for pipes, which can be read only once."""
-    from seqlab.base.muffling import silenced
+    from seqlab.base.logging import silenced
     from seqlab.formats.registry import Reading
     from seqlab.jobs.archive import Archive
 

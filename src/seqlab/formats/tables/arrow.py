@@ -1,4 +1,4 @@
-"""Between Arrow arrays and the core's columns.
+"""Converts between Arrow arrays and the core's columns.
 
 Arrays are made from buffers: `pyarrow.array`, and any Python value given to a compute function, import pandas.
 """
@@ -24,7 +24,7 @@ def library(name: str) -> Any:
 
 
 def is_text(kind: Any) -> bool:
-    """Binary counts, as some databases export text so. A column of nothing but nulls has no type of its own."""
+    """Whether a type holds text. Binary counts, as some databases export text so, and so does a column of nulls."""
     if pa.types.is_dictionary(kind):
         return is_text(kind.value_type)
     return str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary", "null")
@@ -45,7 +45,7 @@ def as_text(array: Any) -> Any:
 
 
 def strings_of(array: Any) -> Strings:
-    """A null gives an empty string. The bytes are shared where they can be, and are not checked."""
+    """An Arrow array's strings, with "" for a null. The bytes are shared where they can be, and are not checked."""
     if pa.types.is_dictionary(array.type):
         array = array.dictionary.cast(pa.large_binary()).take(array.indices)
     if array.null_count == len(array):

@@ -13,27 +13,27 @@ from seqlab.document import Document, document_batches
 from seqlab.errors import DataError
 from seqlab.formats.inputs import Input
 from seqlab.formats.registry import Reading
-from seqlab.formats.tables.chunks import CHUNK_BYTES
+from seqlab.formats.tables.blocks import BLOCK_BYTES
 from seqlab.formats.tables.encoders import log_losses
-from seqlab.formats.tables.notes import Batch
+from seqlab.formats.tables.notes import NoteBatch
 
 if TYPE_CHECKING:
     from seqlab.formats.tables import delimited, parquet
 
 
-class Codec:
+class TableCodec:
     def __init__(self, format: str) -> None:
         self._format = format
 
-    def reader(self, file: Input) -> delimited.Reader | parquet.Reader:
+    def reader(self, file: Input) -> delimited.DelimitedReader | parquet.ParquetReader:
         """Reads the names of the columns, and raises DataError if one that is wanted is missing."""
         from seqlab.formats.tables import delimited, parquet
 
-        return parquet.Reader(file) if self._format == "parquet" else delimited.Reader(file)
+        return parquet.ParquetReader(file) if self._format == "parquet" else delimited.DelimitedReader(file)
 
     def read(self, file: Input, options: Reading) -> Iterator[Document]:
-        for step in self.reader(file).steps((), CHUNK_BYTES):
-            batch = step.chunk.load().up_to_bad()
+        for block, _ in self.reader(file).blocks((), BLOCK_BYTES):
+            batch = block.load().up_to_bad()
             yield from batch.documents()
             if batch.bad:
                 raise DataError(batch.bad[0].message)
@@ -49,5 +49,5 @@ class Codec:
         losses = Counter[str]()
         with writing(path, is_compressed=True) as stream, encoder.writer(stream) as write:
             for batch in document_batches(documents, 1):
-                write(encoder.encode(Batch(list(batch)), losses))
+                write(encoder.encode(NoteBatch(list(batch)), losses))
         log_losses(losses)

@@ -1,7 +1,8 @@
-"""Which of a table's columns hold the text, the id and the group."""
+"""Finds which of a table's columns hold the text, the id and the group, and the columns that its path holds."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -22,17 +23,18 @@ _HEADING_WORDS = (
     "texto nota informe paciente fecha texte befund"
 )
 _HEADING = rf"[\W_]*(({_HEADING_WORDS.replace(' ', '|')})s?[\W_]*){{1,4}}|[a-z]+_id\s*"
+_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Places(NamedTuple):
-    """Columns by number."""
+    """The number of each column that has a role."""
 
     text: int
     id: int | None
     group: int | None
     kept: dict[str, int]
     found: dict[str, int]
-    """With no column of groups, those whose names are usual for a patient."""
+    """The columns that may stand in for one of groups, as their names are usual for a patient."""
 
     def asked(self) -> set[int]:
         return {place for place in (self.text, self.id, self.group, *self.kept.values()) if place is not None}
@@ -45,8 +47,8 @@ class OptionalName(str):
     """A column's name that was given for another input of the same command, so this input may lack it."""
 
 
-class Columns(NamedTuple):
-    """The names that the user gave. Without one, a role goes to the column that has the role's own name."""
+class ColumnNames(NamedTuple):
+    """The names of columns that the user gave. Without one, a role goes to the column that has the role's own name."""
 
     text: str | None = None
     id: str | None = None
@@ -61,8 +63,8 @@ class Columns(NamedTuple):
     def are_optional(self) -> bool:
         return any(isinstance(name, OptionalName) for name in self)
 
-    def settled(self, has: Callable[[str], object]) -> Columns:
-        """Without the optional names that an input lacks. Its own `text` and `id` also come before such names."""
+    def settled(self, has: Callable[[str], object]) -> ColumnNames:
+        """The names without the optional ones that an input lacks. Its own `text` and `id` beat optional names."""
 
         def name_for(role: str) -> str | None:
             name: str | None = getattr(self, role)
@@ -70,7 +72,7 @@ class Columns(NamedTuple):
                 return name
             return str(name) if has(name) and (role == "group" or not has(role)) else None
 
-        return Columns(name_for("text"), name_for("id"), name_for("group"), self.keep)
+        return ColumnNames(name_for("text"), name_for("id"), name_for("group"), self.keep)
 
     def name_of(self, role: str) -> str:
         return getattr(self, role) or role
@@ -111,7 +113,7 @@ class Columns(NamedTuple):
         return others | {role: fields[name] for role, name in named.items()}
 
 
-NO_COLUMNS = Columns()
+NO_COLUMNS = ColumnNames()
 
 
 def keys_of(record: dict[str, Any], text_key: str = "text") -> str:
@@ -123,7 +125,7 @@ def is_usual_heading(name: str) -> bool:
 
 
 def _listed(what: str, names: Sequence[str], *, is_header: bool) -> str:
-    """With no text among them, the names may be a patient's row, so only those made of usual words are shown."""
+    """Lists names for a message. Without the text's they may be a patient's row, so only usual ones are shown."""
     filled = [name for name in names if name.strip()]
     short = (name for name in filled if len(name) <= _LONGEST_LISTED)  # a longer one may be a note
     shown = [printable(name) for name in short if is_header or is_usual_heading(name)][:_MOST_LISTED]
@@ -137,3 +139,16 @@ def _listed(what: str, names: Sequence[str], *, is_header: bool) -> str:
 def matching(name: str, names: Sequence[str]) -> list[int]:
     """The places of a name, whatever its letter case and the blanks around it."""
     return [at for at, other in enumerate(names) if other.strip().casefold() == name.strip().casefold()]
+
+
+def partitions_of(path: str, own: Sequence[str]) -> dict[str, str | None]:
+    """The columns in a path such as `year=2024/mrn=007/a.parquet`, as Spark writes it, but for the file's `own`."""
+    folders = [folder.partition("=") for folder in os.path.dirname(os.path.normpath(path)).split(os.sep)]
+    values = {_unescaped(name): _unescaped(value) for name, equals, value in folders if name and equals}
+    return {name: None if value == _NULL else value for name, value in values.items() if not matching(name, own)}
+
+
+def _unescaped(text: str) -> str:
+    from urllib.parse import unquote_to_bytes
+
+    return unquote_to_bytes(os.fsencode(text)).decode(errors="backslashreplace")

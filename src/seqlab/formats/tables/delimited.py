@@ -6,7 +6,6 @@ import codecs
 import contextlib
 import io
 import itertools
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,15 +14,15 @@ from numpy.typing import NDArray
 from seqlab._core import tables as _tables
 from seqlab.formats.inputs import BOM, Input
 from seqlab.formats.tables.arrow import library, pa
-from seqlab.formats.tables.chunks import Position, Step, Window
+from seqlab.formats.tables.blocks import Blocks, Extent, Position, Window
 from seqlab.formats.tables.header import layout_of
-from seqlab.formats.tables.notes import BadRow, Batch, Bytes
+from seqlab.formats.tables.notes import BadRow, Bytes, NoteBatch
 from seqlab.formats.tables.rows import Sheet
 
 _HEAD_SIZES = (1 << 13, 1 << 17)
 
 
-class _Chunk(NamedTuple):
+class _CsvBlock(NamedTuple):
     sheet: Sheet
     separator: str
     content: Bytes
@@ -31,10 +30,10 @@ class _Chunk(NamedTuple):
     lines: NDArray[np.int64]
     bad: list[BadRow]
 
-    def load(self) -> Batch:
+    def load(self) -> NoteBatch:
         csv = library("csv")
         if not len(self.rows):
-            return Batch([], dict.fromkeys(self.sheet.places.kept, pa.nulls(0)), self.bad)
+            return NoteBatch([], dict.fromkeys(self.sheet.places.kept, pa.nulls(0)), self.bad)
         used = [str(place) for place in self.sheet.stored()]
         table = csv.read_csv(
             pa.BufferReader(pa.py_buffer(self.content)),
@@ -54,8 +53,8 @@ def _whole(column: Any) -> Any:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
-class Reader:
-    """A position is an offset in the text as UTF-8, and the numbers of the next line and the next row."""
+class DelimitedReader:
+    """Reads a table in blocks. A position is an offset in the text as UTF-8, and the next line and row."""
 
     def __init__(self, file: Input) -> None:
         self._file = file
@@ -83,7 +82,7 @@ class Reader:
         self._header = header.encode(errors="surrogatepass") if len(layout.header.cells) > 1 else b""
         self._start = (len(above.encode(errors="surrogatepass")), layout.header.end + 1, 1)
 
-    def steps(self, position: Position, size: int) -> Iterator[Step]:
+    def blocks(self, position: Position, size: int) -> Blocks:
         if self.sheet is None:
             return
         offset, line, row = position or self._start
@@ -91,16 +90,16 @@ class Reader:
         window = Window(self._file, offset, line, size)
         text, id, group, *_ = self.sheet.places
         described = self._header, self._is_padded, text, id, group
-        cuts = window.cuts(lambda block, is_last: _tables.csv_rows(block, separator, width, is_last, *described))
-        for block, (_, num_rows, num_lines, runs, rows, lines, broken) in cuts:
+        cuts = window.cuts(lambda data, is_last: _tables.csv_rows(data, separator, width, is_last, *described))
+        for data, (_, num_rows, num_lines, runs, rows, lines, broken) in cuts:
             bad = [
                 BadRow(number - before, self._message(row + number, line + first, line + last, fault, cells, width))
                 for before, (number, first, last, fault, cells) in enumerate(broken)
             ]
-            chunk = _Chunk(self.sheet, separator, _joined(block, runs), rows + row, lines + line, bad)
+            block = _CsvBlock(self.sheet, separator, _joined(data, runs), rows + row, lines + line, bad)
             window.line = line = line + num_lines
             row += num_rows
-            yield Step(chunk, len(block), (window.offset, line, row), self._file.stored)
+            yield block, Extent(len(data), (window.offset, line, row), self._file.stored)
 
     def _message(self, row: int, line: int, last_line: int, fault: str, cells: int, width: int) -> str:
         what = f"row {row}" + (f" (to line {last_line})" if last_line > line else "")
@@ -120,8 +119,8 @@ def _decoded(start: bytes, file: Input) -> str:
     raise file.encoding_error(None)
 
 
-def _joined(block: Bytes, runs: list[tuple[int, int]]) -> Bytes:
-    pieces = [block[start:end] for start, end in runs] or [block[:0]]
+def _joined(data: Bytes, runs: list[tuple[int, int]]) -> Bytes:
+    pieces = [data[start:end] for start, end in runs] or [data[:0]]
     if pieces[0][:3].tobytes() == codecs.BOM_UTF8:  # here it is a cell's own, and pyarrow would drop it
         pieces.insert(0, np.frombuffer(b"\n", np.uint8))
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, ClassVar
 
 from seqlab.base.file_writing import compressed
-from seqlab.formats.tables.notes import Batch
+from seqlab.base.logging import logger
+from seqlab.formats.tables.notes import NoteBatch
 
 Write = Callable[[Any], object]
 
 
 class Encoder:
-    """Gives bytes that can follow one another in a file, even where they are compressed."""
+    """An encoder gives bytes that can follow one another in a file, even where they are compressed."""
 
     is_appendable: ClassVar[bool] = True
     takes_columns: ClassVar[bool] = True
@@ -23,11 +23,11 @@ class Encoder:
     def __init__(self, compression: str = "") -> None:
         self._compression = compression
 
-    def encode(self, batch: Batch, losses: Counter[str]) -> Any:
-        """Counts what the format cannot hold in `losses`."""
+    def encode(self, batch: NoteBatch, losses: Counter[str]) -> Any:
+        """Encodes a batch, and counts in `losses` what the format cannot hold."""
         return compressed(self._content(batch, losses), self._compression)
 
-    def _content(self, batch: Batch, losses: Counter[str]) -> Any:
+    def _content(self, batch: NoteBatch, losses: Counter[str]) -> Any:
         raise NotImplementedError
 
     def _header(self) -> Any:
@@ -46,4 +46,4 @@ class Encoder:
 
 def log_losses(losses: Counter[str]) -> None:
     for what, count in losses.items():
-        logging.getLogger("seqlab").warning("%s: %s", what, f"{count:,}")
+        logger.warning("%s: %s", what, f"{count:,}")

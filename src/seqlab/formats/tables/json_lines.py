@@ -1,4 +1,4 @@
-"""JSON Lines in chunks. The core reads and writes the usual lines; a chunk with any other goes to `formats.jsonl`."""
+"""JSON Lines in blocks. The core reads and writes the usual lines; a block with any other goes to `formats.jsonl`."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ from seqlab.formats.inputs import BOM, Input
 from seqlab.formats.patients import patient_names
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.results import LABEL_KEYS, START_KEYS
-from seqlab.formats.tables.chunks import Position, Step, Window
-from seqlab.formats.tables.columns import ROLES, Columns
+from seqlab.formats.tables.blocks import Blocks, Extent, Position, Window
+from seqlab.formats.tables.columns import ROLES, ColumnNames
 from seqlab.formats.tables.encoders import Encoder
-from seqlab.formats.tables.notes import BadRow, Batch, Bytes, Notes, Strings
+from seqlab.formats.tables.notes import BadRow, Bytes, NoteBatch, Notes, Strings
 
 _HEAD_BYTES = 1 << 13
 
@@ -29,9 +29,9 @@ _HEAD_BYTES = 1 << 13
 class _Excerpt(Input):
     """Some lines of a file. After an error, reading goes on from the line that follows."""
 
-    def __init__(self, chunk: JsonChunk) -> None:
-        super().__init__(chunk.path, "", "utf-8", chunk.columns)
-        self._lines = enumerate(chunk.content.tobytes().splitlines(), chunk.line)
+    def __init__(self, block: JsonBlock) -> None:
+        super().__init__(block.path, "", "utf-8", block.columns)
+        self._lines = enumerate(block.content.tobytes().splitlines(), block.line)
         self.warnings: list[tuple[Source, str]] = []
 
     def warn(self, line: int | None, message: str) -> None:
@@ -49,35 +49,26 @@ class _Excerpt(Input):
         raise self.encoding_error(number)
 
 
-class JsonChunk(NamedTuple):
+class JsonBlock(NamedTuple):
     path: str
-    columns: Columns
+    columns: ColumnNames
     content: Bytes
     line: int
     reading: Reading
 
-    def load(self) -> Batch:
+    def load(self) -> NoteBatch:
         text, id, group = map(self.columns.name_of, ROLES)
         annotations = ["tokens", *jsonl.OTHER_TOOLS_KEYS]
         read = _tables.read_json_lines(self.content, text, id, group, annotations, START_KEYS, LABEL_KEYS)
         if read is None:
             return self.documents()
-        ids, has_id, groups, texts, further, lines = read
-        found = None if self.columns.group else dict.fromkeys(patient_names((id,)), Strings(*ids))
-        return Batch(
-            Notes(
-                Strings(*ids),
-                has_id,
-                Strings(*groups),
-                Strings(*texts),
-                Strings(*further),
-                lines + self.line,
-                input_name(self.path),
-                found=found,
-            )
-        )
+        raw_ids, has_id, *others, lines = read
+        ids, groups, texts, extra_json = (Strings(*column) for column in (raw_ids, *others))
+        found = None if self.columns.group else dict.fromkeys(patient_names((id,)), ids)
+        path = input_name(self.path)
+        return NoteBatch(Notes(ids, has_id, groups, texts, extra_json, lines + self.line, path, found=found))
 
-    def documents(self) -> Batch:
+    def documents(self) -> NoteBatch:
         excerpt, documents, bad = _Excerpt(self), list[Document](), list[BadRow]()
         while True:
             try:
@@ -86,48 +77,48 @@ class JsonChunk(NamedTuple):
             except DataError as error:
                 bad.append(BadRow(len(documents), str(error)))
             else:
-                return Batch(documents, {}, bad, warnings=excerpt.warnings)
+                return NoteBatch(documents, {}, bad, warnings=excerpt.warnings)
 
 
-class Reader:
-    """A position is an offset in the text as UTF-8, and the number of the next line."""
+class JsonLinesReader:
+    """Reads JSON Lines in blocks. A position is an offset in the text as UTF-8, and the number of the next line."""
 
     def __init__(self, file: Input, reading: Reading) -> None:
         self._file, self._reading = file, reading
 
-    def steps(self, position: Position, size: int) -> Iterator[Step]:
+    def blocks(self, position: Position, size: int) -> Blocks:
         offset, line = position or (0, 1)
         window = Window(self._file, offset, line, size)
-        for number, (block, (_, num_lines)) in enumerate(window.cuts(_tables.whole_lines)):
-            chunk = JsonChunk(self._file.path, self._file.columns, block, window.line, self._reading)
+        for number, (content, (_, num_lines)) in enumerate(window.cuts(_tables.whole_lines)):
+            block = JsonBlock(self._file.path, self._file.columns, content, window.line, self._reading)
             if not number:
-                self._say_found(chunk)
+                self._say_found(block)
             window.line += num_lines
-            yield Step(chunk, len(block), (window.offset, window.line), self._file.stored)
+            yield block, Extent(len(content), (window.offset, window.line), self._file.stored)
 
-    def _say_found(self, chunk: JsonChunk) -> None:
-        """The first lines tell, since the chunks may be parsed on workers whose log the user never sees."""
-        content = chunk.content.tobytes()
-        head = chunk._replace(content=chunk.content[: content.find(b"\n", _HEAD_BYTES) + 1 or None])
+    def _say_found(self, block: JsonBlock) -> None:
+        """Logs where the first lines have their patient, since a worker's log may never reach the user."""
+        content = block.content.tobytes()
+        head = block._replace(content=block.content[: content.find(b"\n", _HEAD_BYTES) + 1 or None])
         for document in head.load().documents():
             if isinstance(document.group, FoundGroup):
                 self._file.say_found(document.group.name)
 
 
 class JsonLines(Encoder):
-    def _content(self, batch: Batch, losses: Counter[str]) -> Any:
+    def _content(self, batch: NoteBatch, losses: Counter[str]) -> Any:
         notes = batch.as_columns(with_spans=True).notes
         # The core writes no attributes, and a confidence either for all spans or for none.
         if isinstance(notes, Notes) and not notes.spans.attributes:
             spans, confidences = notes.spans, notes.spans.confidences[~np.isnan(notes.spans.confidences)]
             if len(confidences) in (0, len(spans.starts)):
-                further = Strings.of(_as_members(batch)) if batch.kept else notes.further
-                columns = (notes.ids, notes.has_id, notes.groups, notes.texts, further)
+                extra_json = Strings.of(_as_members(batch)) if batch.kept else notes.extra_json
+                columns = (notes.ids, notes.has_id, notes.groups, notes.texts, extra_json)
                 rows = (spans.documents, spans.starts, spans.ends, spans.types, notes.quotes, confidences)
                 return _tables.write_json_lines(columns, rows, Strings.of(spans.type_names))
         job = Writing(None, "utf-8")
         return "".join(jsonl.render(document, job)[0] for document in batch.documents_with_kept()).encode()
 
 
-def _as_members(batch: Batch) -> list[str]:
+def _as_members(batch: NoteBatch) -> list[str]:
     return [", " + jsonl.dumps(row)[1:-1] for row in batch.kept_values()]

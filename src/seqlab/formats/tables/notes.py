@@ -22,14 +22,14 @@ Bytes: TypeAlias = NDArray[np.uint8]
 
 
 class Strings(NamedTuple):
-    """In Arrow's layout: string `i` is the UTF-8 in `data[offsets[i]:offsets[i + 1]]`."""
+    """Strings in Arrow's layout: string `i` is the UTF-8 in `data[offsets[i]:offsets[i + 1]]`."""
 
     offsets: NDArray[np.int64]
     data: Bytes
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Strings:
-        """Raises UnicodeEncodeError for a lone surrogate."""
+        """Encodes the texts. Raises UnicodeEncodeError for a lone surrogate."""
         encoded = [text.encode() for text in texts]
         offsets = np.fromiter(itertools.accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
         return cls(offsets, np.frombuffer(b"".join(encoded), np.uint8))
@@ -50,9 +50,9 @@ class Notes(NamedTuple):
     ids: Strings
     has_id: NDArray[np.bool_]
     groups: Strings
-    """Empty for a note that has none."""
+    """The group of each note, which is empty if the note has none."""
     texts: Strings
-    further: Strings
+    extra_json: Strings
     """The other members of each note's JSON object, each with a comma before it."""
     lines: NDArray[np.int64]
     path: str
@@ -60,7 +60,7 @@ class Notes(NamedTuple):
     quotes: Strings = Strings.empty(0)
     """The text of each span."""
     found: Mapping[str, Strings] | None = None
-    """The columns that may give a patient to a note with no group, as `further` may. None if neither is searched.
+    """The columns that may give a patient to a note with no group, as `extra_json` may. None if neither is searched.
 
     Only `documents` searches them, so a job that stays in columns spends nothing on it, and writes no such patient.
     """
@@ -89,9 +89,9 @@ class Notes(NamedTuple):
             Document(text, spans, id=id, group=group or None, source=Source(self.path, line))
             for text, spans, id, group, line in zip(*columns, strict=True)
         ]
-        if self.further.offsets[-1] or self.found:
+        if self.extra_json.offsets[-1] or self.found:
             cells = {name: column.decoded() for name, column in (self.found or {}).items()}
-            for row, (document, members) in enumerate(zip(documents, self.further.decoded(), strict=True)):
+            for row, (document, members) in enumerate(zip(documents, self.extra_json.decoded(), strict=True)):
                 unknown = json.loads("{" + members[1:] + "}") if members else {}
                 if self.found is not None and document.group is None:
                     document.group = found_patient(unknown | {name: values[row] for name, values in cells.items()})
@@ -102,19 +102,22 @@ class Notes(NamedTuple):
         return [id if has_id else None for id, has_id in zip(self.ids.decoded(), self.has_id.tolist(), strict=True)]
 
     def first(self, count: int) -> Notes:
-        ids, groups, texts, further = (
-            Strings(offsets[: count + 1], data) for offsets, data in (self.ids, self.groups, self.texts, self.further)
+        ids, groups, texts, extra_json = (
+            Strings(offsets[: count + 1], data)
+            for offsets, data in (self.ids, self.groups, self.texts, self.extra_json)
         )
-        return Notes(ids, self.has_id[:count], groups, texts, further, self.lines[:count], self.path, found=self.found)
+        return Notes(
+            ids, self.has_id[:count], groups, texts, extra_json, self.lines[:count], self.path, found=self.found
+        )
 
 
 class BadRow(NamedTuple):
     after: int
-    """How many of the batch's notes come before it."""
+    """How many of the batch's notes come before the row."""
     message: str
 
 
-class Batch(NamedTuple):
+class NoteBatch(NamedTuple):
     """Notes on their way through a job: as columns where their format allows it, and else as documents."""
 
     notes: Notes | list[Document]
@@ -124,30 +127,30 @@ class Batch(NamedTuple):
     notes_before: int = 0
     group_numbers: Sequence[int | None] = ()
     run: str = ""
-    """These three are set only where the work needs running numbers."""
+    """The name of the run. This and the two fields above are set only where the work needs running numbers."""
     warnings: Sequence[tuple[Source, str]] = ()
-    """The reader's. They travel with the notes, since it may run on a worker whose log the user never sees."""
+    """The reader's warnings. They travel with the notes, since a worker's log may never reach the user."""
 
     @property
     def num_notes(self) -> int:
         return len(self.notes.lines if isinstance(self.notes, Notes) else self.notes)
 
-    def load(self) -> Batch:
-        """A batch is a chunk that has been parsed already."""
+    def load(self) -> NoteBatch:
+        """A batch is a block that has been parsed already."""
         return self
 
     def documents(self) -> list[Document]:
         return self.notes.documents() if isinstance(self.notes, Notes) else self.notes
 
-    def as_columns(self, *, with_spans: bool) -> Batch:
-        """The same batch where columns would not hold all that its documents do, or all but their spans."""
+    def as_columns(self, *, with_spans: bool) -> NoteBatch:
+        """The batch as columns, unless those would lose something. Without `with_spans`, losing spans is allowed."""
         if isinstance(documents := self.notes, list) and all(_is_plain(one, with_spans) for one in documents):
             with contextlib.suppress(UnicodeEncodeError):
                 return self._replace(notes=Notes.of(documents).with_spans_of(documents if with_spans else ()))
         return self
 
     def kept_values(self) -> list[dict[str, Any]]:
-        """For each note, as JSON can hold them."""
+        """Each note's cells in the kept columns, as JSON can hold them."""
         columns = (map(_as_json, column.to_pylist()) for column in self.kept.values())
         return [dict(zip(self.kept, row, strict=True)) for row in zip(*columns, strict=True)]
 
@@ -157,7 +160,7 @@ class Batch(NamedTuple):
         pairs = zip(self.documents(), self.kept_values(), strict=True)
         return [document.replace(meta={"jsonl": values}) for document, values in pairs]
 
-    def up_to_bad(self) -> Batch:
+    def up_to_bad(self) -> NoteBatch:
         """The notes before the first bad row, and that row."""
         if not self.bad:
             return self

@@ -12,8 +12,8 @@ import numpy as np
 from seqlab._core import tables as _tables
 from seqlab.formats.inputs import Input
 from seqlab.formats.tables.arrow import as_text, is_text, library, number_array, pa, strings_of
-from seqlab.formats.tables.chunks import Position, Step
-from seqlab.formats.tables.notes import BadRow, Batch
+from seqlab.formats.tables.blocks import Blocks, Extent, Position
+from seqlab.formats.tables.notes import BadRow, NoteBatch
 from seqlab.formats.tables.rows import Sheet
 
 _BUFFER_BYTES = 1 << 20
@@ -34,12 +34,12 @@ def opened(file: Input) -> Iterator[Any]:
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
             if getattr(error, "errno", None) is not None:
                 raise
-    # Raised out here, because Arrow's own error may hold the file's bytes.
+    # This is raised outside the handler, because Arrow's own error may hold the file's bytes.
     raise file.error(None, "this is not a whole Parquet file; it is damaged, cut short or misnamed")
 
 
-class Reader:
-    """A position is the number of rows that have been read."""
+class ParquetReader:
+    """Reads Parquet in blocks. A position is the number of rows that have been read."""
 
     def __init__(self, file: Input) -> None:
         self._file = file
@@ -54,7 +54,7 @@ class Reader:
             if place is not None and (not is_text(types[place]) if place == text else pa.types.is_nested(types[place])):
                 raise file.error(None, f"the column {self.sheet.names[place]!r} holds {types[place]}, not text")
 
-    def steps(self, position: Position, size: int) -> Iterator[Step]:
+    def blocks(self, position: Position, size: int) -> Blocks:
         (done,) = position or (0,)
         used = self.sheet.stored()
         names = [self.sheet.names[place] for place in used]
@@ -70,9 +70,9 @@ class Reader:
                     row += len(rows)
                     if row > done:
                         batch = self._batch(dict(zip(used, map(rows.column, names), strict=True)), row - len(rows), row)
-                        yield Step(batch, rows.nbytes, (row,), stored * row // total)
+                        yield batch, Extent(rows.nbytes, (row,), stored * row // total)
 
-    def _batch(self, cells: dict[int, Any], start: int, end: int) -> Batch:
+    def _batch(self, cells: dict[int, Any], start: int, end: int) -> NoteBatch:
         text, id, group, kept, _ = self.sheet.places
         cells |= self.sheet.partition_cells(end - start)
         cells |= {kept[name]: cells[kept[name]].cast(kind) for name, kind in self.kept_types.items()}

@@ -1,4 +1,4 @@
-"""From the rows that pyarrow has read to a batch of notes."""
+"""Turns the rows that pyarrow has read into a batch of notes."""
 
 from __future__ import annotations
 
@@ -13,26 +13,25 @@ from seqlab._core import tables as _tables
 from seqlab.base.paths import input_name
 from seqlab.formats.inputs import Input
 from seqlab.formats.tables.arrow import as_text, number_array, pa, repeated, strings_of
-from seqlab.formats.tables.columns import Places, matching
-from seqlab.formats.tables.notes import Batch, Notes, Strings
-from seqlab.formats.tables.partitions import partitions_of
+from seqlab.formats.tables.columns import Places, matching, partitions_of
+from seqlab.formats.tables.notes import NoteBatch, Notes, Strings
 
 
 class Sheet(NamedTuple):
-    """What the chunks of one table share."""
+    """What the blocks of one table share."""
 
     path: str
     places: Places
     names: list[str]
     """The file's own columns, and then those of its path."""
     partitions: dict[int, str | None]
-    """The value of each column of its path."""
+    """The value of each column that the file's path holds."""
     id_prefix: str
-    """With no column of ids, a note's id is this and the number of its row."""
+    """With no column of ids, a note's id is this prefix and the number of its row."""
 
     @classmethod
     def of(cls, file: Input, own: list[str], line: int | None, unfit: Collection[str] = ()) -> Sheet:
-        """`unfit` are the columns that cannot be a patient, whatever their names."""
+        """Finds a table's columns. `unfit` are those that cannot be a patient, whatever their names."""
         partitions = partitions_of(file.path, own)
         names = [*own, *partitions]
         columns = file.columns.settled(lambda name: matching(name, names))
@@ -64,8 +63,8 @@ class Sheet(NamedTuple):
         asked = self.places.asked()
         return [name for place, name in enumerate(self.names) if place not in asked and name.strip()]
 
-    def batch(self, cells: Mapping[int, Any], rows: NDArray[np.int64], lines: NDArray[np.int64]) -> Batch:
-        """`cells` has an array for each used column; that of the ids and that of the groups hold text."""
+    def batch(self, cells: Mapping[int, Any], rows: NDArray[np.int64], lines: NDArray[np.int64]) -> NoteBatch:
+        """Makes a batch from `cells`, which has an array for each used column. Ids and groups must be text."""
         text, id, group, kept, found = self.places
         if id is not None:
             ids = strings_of(cells[id])
@@ -78,11 +77,11 @@ class Sheet(NamedTuple):
         groups = nothing if group is None else strings_of(cells[group])
         notes = Notes(ids, np.diff(ids.offsets) > 0, groups, strings_of(cells[text]), nothing, lines, self.path)
         patients = {name: _as_patients(cells[place]) for name, place in found.items()}
-        return Batch(notes._replace(found=patients), {name: cells[place] for name, place in kept.items()})
+        return NoteBatch(notes._replace(found=patients), {name: cells[place] for name, place in kept.items()})
 
 
 def _as_patients(array: Any) -> Strings:
-    """A column that nobody named breaks no row, so bytes that are no text are spelled in hexadecimal."""
+    """A column's cells as patients. Nobody named it, so it breaks no row: bytes that are no text become hex."""
     strings = strings_of(as_text(array))
     if not (broken := {*_tables.rows_not_utf8(strings)}):
         return strings

@@ -17,7 +17,7 @@ from seqlab.document import Document
 from seqlab.errors import DataError
 from seqlab.formats.tables.arrow import is_text, library, number_array, pa, span_columns, string_array, strings_of
 from seqlab.formats.tables.encoders import Encoder, Write
-from seqlab.formats.tables.notes import Batch, Notes, Strings
+from seqlab.formats.tables.notes import NoteBatch, Notes, Strings
 
 _ROW_GROUP_BYTES = 1 << 22
 _LOST_SPANS = "documents whose spans a table of notes cannot hold"
@@ -35,13 +35,13 @@ class Shape(NamedTuple):
     confidence: bool = False
     attributes: Sequence[str] = ()
     kept: Mapping[str, Any] = {}
-    """The Arrow type of each further column."""
+    """The Arrow type of each kept column."""
     group_name: str = "group"
 
-    def rows(self, batch: Batch, losses: Counter[str]) -> Any:
+    def rows(self, batch: NoteBatch, losses: Counter[str]) -> Any:
         notes = batch.notes if isinstance(batch.notes, Notes) else self._columns_of(batch.notes, losses)
-        if notes.further.offsets[-1] and not self.of_spans:
-            losses[_LOST_META] += int(np.count_nonzero(np.diff(notes.further.offsets)))
+        if notes.extra_json.offsets[-1] and not self.of_spans:
+            losses[_LOST_META] += int(np.count_nonzero(np.diff(notes.extra_json.offsets)))
         names = {"id": _ids(notes) if self.of_spans else _null_if_empty(notes.ids)}
         if self.has_groups:
             names[self.group_name] = _null_if_empty(notes.groups)
@@ -53,7 +53,7 @@ class Shape(NamedTuple):
         return pa.record_batch(names | span_columns(notes.spans, notes.quotes, self.confidence, self.attributes) | kept)
 
     def no_rows(self) -> Any:
-        return self.rows(Batch([]), Counter())
+        return self.rows(NoteBatch([]), Counter())
 
     def _columns_of(self, documents: Sequence[Document], losses: Counter[str]) -> Notes:
         if not self.of_spans:
@@ -80,7 +80,7 @@ def _null_if_empty(strings: Strings) -> Any:
 
 
 def _ids(notes: Notes) -> Any:
-    """A span must lead back to its note, so one with no id is named by its place."""
+    """The notes' ids. A span must lead back to its note, so a note with no id is named by its place."""
     if notes.has_id.all():
         return string_array(notes.ids)
     path, pairs = printable(notes.path), zip(notes.id_list(), notes.lines.tolist(), strict=True)
@@ -90,12 +90,12 @@ def _ids(notes: Notes) -> Any:
 class Delimited(Encoder):
     def __init__(self, shape: Shape, separator: str, compression: str) -> None:
         super().__init__(compression)
-        # These have no spelling of their own in CSV.
+        # Lists and records have no spelling of their own in CSV.
         if nested := [name for name, kind in shape.kept.items() if pa.types.is_nested(kind)]:
             raise DataError(f"the column {nested[0]!r} holds lists or records; write Parquet or JSON Lines")
         self._shape, self._separator = shape, separator
 
-    def _content(self, batch: Batch, losses: Counter[str]) -> Any:
+    def _content(self, batch: NoteBatch, losses: Counter[str]) -> Any:
         rows = self._shape.rows(batch, losses)
         for name in self._shape.kept:
             if is_text(rows[name].type) and _tables.rows_not_utf8(strings_of(rows[name])):
@@ -143,7 +143,7 @@ class Parquet(Encoder):
     def __init__(self, shape: Shape) -> None:
         self._shape = shape
 
-    def encode(self, batch: Batch, losses: Counter[str]) -> Any:
+    def encode(self, batch: NoteBatch, losses: Counter[str]) -> Any:
         return self._shape.rows(batch, losses)
 
     @contextlib.contextmanager
@@ -176,7 +176,10 @@ class Parquet(Encoder):
 
     @contextlib.contextmanager
     def _row_groups(self, stream: IO[bytes]) -> Iterator[Write]:
-        """pyarrow writes to memory, so that a full disk is Python's own error and a failed file gets no footer."""
+        """Yields a writer of row groups.
+
+        pyarrow writes to memory, so that a full disk is Python's own error and a failed file gets no footer.
+        """
         parquet = library("parquet")
         schema, pending = self._shape.no_rows().schema, io.BytesIO()
         repeating = [name for name in schema.names if name in ("group", "label", *self._shape.kept)]
@@ -198,7 +201,7 @@ class Parquet(Encoder):
 
 
 def _size_of(rows: Any) -> int:
-    """By the values alone. Arrow's own count changes when rows are pickled, and row groups would then end elsewhere."""
+    """The size of the rows' values. Arrow's own count changes with pickling, which would move the row groups."""
     texts = sum(len(strings_of(array).data) for array in rows.columns if is_text(array.type))
     return int(texts + 4 * rows.num_rows * rows.num_columns)
 

@@ -15,10 +15,9 @@ import seqlab
 from seqlab._core import tables
 from seqlab.formats import jsonl
 from seqlab.formats.registry import Reading, Writing
-from seqlab.formats.tables.columns import Columns
-from seqlab.formats.tables.json_lines import JsonChunk, JsonLines
-from seqlab.formats.tables.notes import Batch, Notes, Strings
-from seqlab.tagger.strings import tag_strings
+from seqlab.formats.tables.columns import ColumnNames
+from seqlab.formats.tables.json_lines import JsonBlock, JsonLines
+from seqlab.formats.tables.notes import NoteBatch, Notes, Strings
 
 TEXT = st.text('ab ,;"\\/\n\r\t\0\x08\x1b\x7f\x85é\u2028\ufeff😀', max_size=40)
 VALUES = st.recursive(
@@ -42,8 +41,8 @@ def as_array(content):
     return np.frombuffer(content, np.uint8)
 
 
-def chunk_of(content):
-    return JsonChunk("a.jsonl", Columns(), as_array(content), 1, Reading(None, {}))
+def block_of(content):
+    return JsonBlock("a.jsonl", ColumnNames(), as_array(content), 1, Reading(None, {}))
 
 
 def written(batch):
@@ -55,7 +54,7 @@ def rendered(documents):
 
 
 def assert_as_in_python(content):
-    fast, slow = chunk_of(content).load(), chunk_of(content).documents()
+    fast, slow = block_of(content).load(), block_of(content).documents()
     assert list(fast.bad) == slow.bad and written(fast) == written(slow) == rendered(slow.notes)
     assert [d.source for d in fast.documents()] == [d.source for d in slow.notes]
     return fast
@@ -66,7 +65,7 @@ def test_usual_lines_are_read_and_written_as_python_does(records, ensure_ascii, 
     options = {"ensure_ascii": ensure_ascii, "separators": (",", ":") if is_tight else (" ,\t", " : ")}
     content = end.join(json.dumps(record, **options) for record in records).encode()
     batch = assert_as_in_python(content)
-    assert isinstance(batch.notes, Notes) and batch.documents() == chunk_of(content).documents().notes
+    assert isinstance(batch.notes, Notes) and batch.documents() == block_of(content).documents().notes
 
 
 PIECES = [
@@ -121,13 +120,14 @@ def test_unusual_lines_go_to_python(line):
     )
 )
 def test_tagged_columns_are_written_as_tagged_documents_are(tagger, texts):
-    notes = chunk_of("\n".join(json.dumps({"text": text}) for text in texts).encode()).load().notes
-    batch = Batch(notes._replace(spans=tag_strings(tagger, notes.texts, 2, True)))
+    notes = block_of("\n".join(json.dumps({"text": text}) for text in texts).encode()).load().notes
+    spans = tagger.pipeline.tag_strings(notes.texts, 2, True)
+    batch = NoteBatch(notes._replace(spans=spans, quotes=notes.texts.quotes(spans)))
     expected = tagger.annotate(map(seqlab.Document, texts), confidence=True)
     assert batch.documents() == expected
     assert written(batch) == rendered(expected)
     plain = tagger.annotate(expected)
-    assert written(Batch(plain)) == rendered(plain)
+    assert written(NoteBatch(plain)) == rendered(plain)
 
 
 @given(

@@ -1,19 +1,46 @@
-"""Simplifies spans for the formats that hold less: one label for each token, or no fragments."""
+"""Fits a document's names, texts and spans into a format that holds less, and counts what had to change."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab import schemes
+from seqlab._core import columns
 from seqlab._core.text import normalize
 from seqlab.document import Document, Tokens
 from seqlab.document.alignment import align, count_misfits, pieces_of
-from seqlab.formats.cells import on_one_line
 from seqlab.formats.registry import Writing
 from seqlab.spans import Span
+
+# A tab, and all that some reader takes for the end of a line.
+BREAKS = "\t\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+_BREAK = re.compile(f"[{BREAKS}]")
+NOT_IN_A_CELL = re.compile(f"[{BREAKS}]|^ | $")
+NOT_IN_A_WORD = re.compile(r"\s")
+
+
+def on_one_line(text: str) -> str:
+    """The text with a blank for each tab and line break, so that its offsets stay."""
+    return _BREAK.sub(" ", text)
+
+
+def fitted(name: str, document: Document, job: Writing, unfit: re.Pattern[str] = NOT_IN_A_CELL) -> str:
+    fit = unfit.sub("_", name) or "_"
+    if fit != name:
+        job.losses.add("names with characters that the format cannot hold, written with _ for them", document)
+    return fit
+
+
+def fitted_column(
+    column: Sequence[str], document: Document, job: Writing, unfit: re.Pattern[str] = NOT_IN_A_CELL
+) -> Sequence[str]:
+    distinct, codes = columns.number_values(column)
+    fit = [fitted(name, document, job, unfit) for name in distinct]
+    return column if fit == distinct else columns.take(fit, codes)
 
 
 def labelled_tokens(document: Document, job: Writing) -> Tokens:
