@@ -21,9 +21,9 @@ from seqlab import splitting
 from seqlab.base.file_writing import replacing
 from seqlab.base.layout import percent
 from seqlab.cli import options
-from seqlab.cli.feature_options import terms_named
 from seqlab.cli.inputs import read_all
 from seqlab.cli.messages import logger, show_messages
+from seqlab.cli.training_options import terms_named
 from seqlab.formats import input_files
 from seqlab.training_set.recipe import Recipe
 from seqlab.training_set.resources import SharedTerms

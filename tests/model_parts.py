@@ -75,7 +75,7 @@ def file_parts(content):
 
 
 def file_of(version, settings, tensors):
-    """The inverse of `file_parts`, under a right checksum. It writes either format, and references that lead nowhere."""
+    """The inverse of `file_parts`, under a right checksum. It writes either format, and even broken references."""
     tensors = {name: np.array(array, order="C") for name, array in sorted(tensors.items())}
     shapes = {name: [array.dtype.str, array.shape] for name, array in tensors.items()}
     checksum = zlib.crc32(json.dumps([settings, shapes], sort_keys=True).encode())

@@ -125,7 +125,7 @@ def test_threads_change_neither_results_nor_errors():
 @pytest.mark.parametrize("job", ["many sequences", "log domain", "many paths"])
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_ends_a_long_call(job, threads):
-    """The timer can run only if the GIL is free. Unless the call stops early, it ends in a DataError."""
+    """The timer can run only if the GIL is free. A call that does not stop early ends in a DataError."""
     random = np.random.default_rng(0)
     transitions = random.normal(size=(300, 300)) * (200 if job == "log domain" else 1)
     length, repeats = {"many sequences": (200, 10_000), "log domain": (5000, 2), "many paths": (1000, 2)}[job]

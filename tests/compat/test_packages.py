@@ -32,7 +32,7 @@ print(json.dumps(found))
 """
 
 
-def test_they_give_the_same_results(tmp_path, monkeypatch):
+def test_packages_give_the_same_results(tmp_path, monkeypatch):
     pytest.importorskip("pycrfsuite")
     monkeypatch.setenv("NLTK_DATA", str(tmp_path))  # NLTK keeps models in its data folders
     ours, theirs = (

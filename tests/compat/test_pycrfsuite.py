@@ -117,7 +117,7 @@ def test_the_stochastic_solver_reaches_their_objective(algorithm, params, tmp_pa
         ("arow", {"variance": 0.5, "gamma": 3}),
     ],
 )
-def test_online_learners_take_the_same_steps(algorithm, params, tmp_path):
+def test_online_learners_make_the_same_updates(algorithm, params, tmp_path):
     """On one sequence there is nothing to shuffle."""
     random = np.random.default_rng(0)
     xseq, yseq = [dict(zip("abc", row, strict=True)) for row in random.random((14, 3)).tolist()], Y[0] + LABELS * 3

@@ -121,7 +121,7 @@ def test_dev_data_is_scored_and_printed(capsys):
         (lambda: metrics.sequence_accuracy_score([["A"]], []), "1 sequences"),
     ],
 )
-def test_mistakes(call, message):
+def test_mistakes_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
 

@@ -35,4 +35,4 @@ class ShapeLearner(Learner):
         keys, rows = np.unique(shapes(examples.tokens), return_inverse=True)
         counts = np.tile(np.bincount(examples.targets, minlength=size) / len(rows) + 1e-3, (len(keys) + 1, 1))
         np.add.at(counts, (rows, examples.targets), 1)
-        return Layer(data.labels, ShapeScorer(keys.tolist(), np.log(counts)), np.zeros((size, size)))
+        return Layer(data.labels, ShapeScorer(keys.tolist(), np.log(counts)), np.zeros((size, size), np.float32))

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from seqlab.learners.registry import by_name
 
 import seqlab
 from dense_data import all_weights, dense_problem

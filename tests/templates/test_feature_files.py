@@ -1,5 +1,4 @@
 import pytest
-from seqlab.learners.feature_files import crfsuite_file, svmhmm_file
 
 import seqlab
 from seqlab import DataError, Template

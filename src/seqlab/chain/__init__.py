@@ -160,7 +160,7 @@ def transition_counts(
     allowed: Masks | None = None,
     threads: int = 1,
 ) -> Any:
-    """`pair_marginals` summed over the tokens, in far less time and memory: float32 [from, to]."""
+    """The sum of `pair_marginals` over the tokens, in far less time and memory: float32 [from, to]."""
     batch = ChainBatch(emissions, transitions, lengths, pinned, allowed, threads)
     counts = np.zeros((len(batch.lengths), batch.num_labels, batch.num_labels), np.float32)
     batch.core.transition_counts(counts)

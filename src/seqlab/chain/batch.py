@@ -89,10 +89,11 @@ class ChainBatch:
         return values if self.listed else values[0]
 
     def for_each(self, values: Any, name: str) -> Sequence[Any]:
-        """An argument that a batch takes once for each sequence."""
+        """The items of an argument that a batch takes once for each sequence."""
         if not (self.listed or self.stacked):
             return [values]
-        if not isinstance(values, (Sequence, np.ndarray)) or _count(values) != len(self.lengths):
+        has_items = isinstance(values, Sequence) or (isinstance(values, np.ndarray) and values.ndim > 0)
+        if not has_items or len(values) != len(self.lengths):
             raise DataError(f"{name} must be a list with one item for each of {len(self.lengths)} sequences")
         return list(values)
 
@@ -195,10 +196,6 @@ def positive(value: int, name: str) -> int:
     if not isinstance(value, (int, np.integer)) or value < 1:
         raise DataError(f"{name} must be an integer of 1 or more, not {value!r}")
     return min(int(value), sys.maxsize)
-
-
-def _count(values: Sequence[Any] | NDArray[Any]) -> int | None:
-    return None if isinstance(values, np.ndarray) and values.ndim == 0 else len(values)
 
 
 def _array(given: Any, name: str, kinds: str, described: str) -> NDArray[Any]:

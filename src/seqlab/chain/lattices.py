@@ -27,9 +27,9 @@ class Labelling(NamedTuple):
     # The core fills these fields in this order (src/cpp/python/register_chain.cpp).
     labels: list[Any]
     probability: float
-    """Among the labellings that agree with what was pinned and ruled out."""
+    """The labelling's probability among those that agree with what was pinned and ruled out."""
     score: float
-    """The sum of its emissions and transitions."""
+    """The sum of the labelling's emissions and transitions."""
 
 
 class Lattices:
@@ -46,7 +46,7 @@ class Lattices:
     ) -> None:
         self._labels = tuple(labels)
         lengths = list(map(len, emissions))
-        self._edges = list(itertools.accumulate(lengths, initial=0))
+        self._offsets = list(itertools.accumulate(lengths, initial=0))
         self._allowed: NDArray[np.uint8] | None = None
         for row, named in self._named(pinned, "pinned"):
             row &= named
@@ -55,24 +55,24 @@ class Lattices:
         # The scores are a model's own, so the checks of `seqlab.chain`, which take longer than a sentence, are spared.
         shared = [transitions] if isinstance(transitions, np.ndarray) else transitions
         self._batch = _core.Batch(
-            emissions, shared, lengths, self._edges[:-1], len(labels), None, self._allowed, None, None, threads
+            emissions, shared, lengths, self._offsets[:-1], len(labels), None, self._allowed, None, None, threads
         )
 
     def best(self) -> list[list[Any]]:
-        path = np.empty(self._edges[-1], np.int64)
-        self._batch.viterbi(path, np.empty(len(self._edges) - 1))
+        path = np.empty(self._offsets[-1], np.int64)
+        self._batch.viterbi(path, np.empty(len(self._offsets) - 1))
         return self._by_sequence([self._labels[number] for number in path.tolist()])
 
     def n_best(self, count: int) -> list[list[Labelling]]:
         return self._batch.labellings(positive(count, "count"), self._labels, Labelling)
 
     def marginals(self) -> list[Scores]:
-        rows = np.zeros((self._edges[-1], len(self._labels)), np.float32)
+        rows = np.zeros((self._offsets[-1], len(self._labels)), np.float32)
         self._batch.marginals(rows)
         return self._by_sequence(rows)
 
     def _by_sequence(self, rows: Any) -> list[Any]:
-        return [rows[first:stop] for first, stop in itertools.pairwise(self._edges)]
+        return [rows[first:stop] for first, stop in itertools.pairwise(self._offsets)]
 
     def _named(
         self, given: Iterable[Mapping[int, Any] | None] | None, option: str
@@ -80,16 +80,18 @@ class Lattices:
         """For each token that an option names, its row of `_allowed`, and which labels the option names."""
         if given is None:
             return
-        if isinstance(given, Mapping) or len(given := list(given)) != len(self._edges) - 1:
-            raise DataError(f"{option} must be a list with a dict or None for each of {len(self._edges) - 1} sequences")
+        if isinstance(given, Mapping) or len(given := list(given)) != len(self._offsets) - 1:
+            raise DataError(
+                f"{option} must be a list with a dict or None for each of {len(self._offsets) - 1} sequences"
+            )
         for index, by_position in enumerate(given):
             if by_position is None:
                 continue
             if not isinstance(by_position, Mapping):
                 raise DataError(f"sequence {index}: {option} must be a dict from positions to labels")
             if self._allowed is None:
-                self._allowed = np.ones((self._edges[-1], len(self._labels)), np.uint8)
-            rows = self._allowed[self._edges[index] : self._edges[index + 1]]
+                self._allowed = np.ones((self._offsets[-1], len(self._labels)), np.uint8)
+            rows = self._allowed[self._offsets[index] : self._offsets[index + 1]]
             for position, labels in by_position.items():
                 if not isinstance(position, numbers.Integral):
                     raise DataError(f"sequence {index}: {option}'s keys must be positions, which are integers")

@@ -8,7 +8,7 @@ import importlib
 import os
 import signal
 import sys
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import click
 
@@ -16,30 +16,31 @@ import seqlab
 from seqlab.base.printing import escape
 from seqlab.cli.terminal import protect_standard_output
 
-# Each is the `command` of the module of that name in seqlab.cli.commands, imported only when it is wanted.
-COMMANDS = [
-    "train",
-    "tag",
-    "redact",
-    "review",
-    "dial",
-    "eval",
-    "compare",
-    "tune",
-    "ensemble",
-    "convert",
-    "split",
-    "inspect",
-    "brown",
-    "thesaurus",
-    "vectors",
-    "features",
-    "demo",
-    "crf_learn",
-    "crf_test",
-    "svm_hmm_learn",
-    "svm_hmm_classify",
-]
+# The module of seqlab.cli.commands that has each command, as NAME_command. It is imported only when it is wanted.
+_MODULES = {
+    "train": "training",
+    "tag": "archives",
+    "redact": "deid",
+    "review": "deid",
+    "dial": "deid",
+    "eval": "scoring",
+    "compare": "scoring",
+    "tune": "training",
+    "ensemble": "training",
+    "convert": "archives",
+    "split": "split",
+    "inspect": "inspect",
+    "brown": "words",
+    "thesaurus": "words",
+    "vectors": "words",
+    "features": "features",
+    "demo": "demo",
+    "crf_learn": "crfpp",
+    "crf_test": "crfpp",
+    "svm_hmm_learn": "svm_hmm",
+    "svm_hmm_classify": "svm_hmm",
+}
+COMMANDS = list(_MODULES)
 
 _CLOSED_PIPE_STATUS = 141  # what a shell reports for a process that SIGPIPE ended
 
@@ -51,13 +52,13 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"seqlab.cli.commands.{cmd_name}").command
-        return command
+        module = importlib.import_module(f"seqlab.cli.commands.{_MODULES[cmd_name]}")
+        return cast(click.Command, getattr(module, f"{cmd_name}_command"))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             super().invoke(ctx)
-            sys.stdout.flush()  # here, a failure can still be reported
+            sys.stdout.flush()  # a failure to write can be reported here, but not at exit
         except BrokenPipeError:
             _drop_unwritten_output()
             ctx.exit(_CLOSED_PIPE_STATUS)
@@ -98,18 +99,18 @@ def _fail(message: str) -> NoReturn:
 
 
 def _drop_unwritten_output() -> None:
-    """Python would try again to write it at exit, and complain."""
+    """Discards buffered output, which Python would try again to write at exit, and complain of."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _end_by_interrupt() -> None:
-    """A shell stops its loop only if the signal itself ended the command."""
+    """Ends the process by SIGINT, since a shell stops its loop only if the signal itself ended the command."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.raise_signal(signal.SIGINT)
 
 
 def _open_closed_streams() -> None:
-    """A scheduler may start a command with these closed, and Python then sets them to None."""
+    """Opens the null device for each standard stream that is None, as it is if a scheduler closed it."""
     for name, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

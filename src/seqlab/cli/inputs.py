@@ -11,13 +11,23 @@ from seqlab.cli.options import COLUMNS
 from seqlab.document.groups import patient_finder, patient_of
 
 if TYPE_CHECKING:
+    from seqlab.formats.registry import Reading
     from seqlab.formats.tables.columns import ColumnNames
+
+
+def reading_of(given: dict[str, Any], *, hides: bool = False) -> Reading:
+    """The options of the formats' readers, but for --relabel. `hides` says that the spans are read to be hidden."""
+    from seqlab.formats.reading import reading_options
+
+    reading = reading_options(given["label_column"], None, given.get("offsets"), given.get("label_names"))
+    return reading._replace(is_for_hiding=hides)
 
 
 def columns_of(given: dict[str, Any]) -> ColumnNames:
     from seqlab.formats.tables.columns import ColumnNames
 
-    return ColumnNames(*(given[option] for option in COLUMNS))
+    kept = tuple(dict.fromkeys(given.get("keep_column", ())))
+    return ColumnNames(given["text_column"], given["id_column"], given["group_column"], kept)
 
 
 def optional_columns(given: dict[str, Any]) -> dict[str, Any]:
@@ -28,7 +38,7 @@ def optional_columns(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_all(sources: Sequence[str], reading: dict[str, Any]) -> list[seqlab.Document]:
-    """Under a progress bar. `reading` may also have the option `patient_from`."""
+    """Reads documents under a progress bar. `reading` has the options of `seqlab.read`, and may have `patient_from`."""
     reading = dict(reading)
     expression = reading.pop("patient_from", None)
     with document_bar("Reading") as bar:
@@ -36,7 +46,7 @@ def read_all(sources: Sequence[str], reading: dict[str, Any]) -> list[seqlab.Doc
 
 
 def with_patients(documents: Iterable[seqlab.Document], expression: str | None) -> Iterator[seqlab.Document]:
-    """As --patient-from finds them, if it is given."""
+    """The documents with the patients that --patient-from finds in their ids, if that option is given."""
     if expression is None:
         yield from documents
         return
@@ -44,14 +54,3 @@ def with_patients(documents: Iterable[seqlab.Document], expression: str | None) 
         if patient_of(document) is None:
             raise seqlab.DataError(f"{document.place}: --patient-from finds no patient in its id")
         yield document
-
-
-def check_patients(documents: Iterable[seqlab.Document], reading: dict[str, Any]) -> None:
-    """Refuses to train as if --group-column had been heeded, where it is meant for these notes and gives nothing."""
-    from seqlab.formats.tables.columns import OptionalName
-
-    name = reading["group_column"]
-    if name and not isinstance(name, OptionalName) and all(patient_of(document) is None for document in documents):
-        raise seqlab.DataError(
-            "--group-column gives no note a patient; if the notes' ids name their patients, give --patient-from"
-        )

@@ -16,7 +16,10 @@ _PREFIX = "learner_"  # an option may share its name with one of the command's o
 
 
 class LearnerCommand(click.Command):
-    """Gets those flags on first use, so that `seqlab --help` imports no learner."""
+    """A command that gets the learners' flags on first use, so that `seqlab --help` imports no learner."""
+
+    _params: list[click.Parameter]
+    _is_complete: bool
 
     @property
     def params(self) -> list[click.Parameter]:
@@ -67,7 +70,7 @@ def _flag(name: str, declared: dict[str, Option]) -> click.Option:
 
 
 def _parse_mapping(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[Any, float] | None:
-    """A key is a label or, if the option's form has a slash, a pair of them."""
+    """Parses KEY=NUMBER rules. A key is a label or, if the option's form has a slash, a pair of labels."""
     mapping, form = {}, str(option.metavar).removesuffix(",...")
     for rule in options.each_rule(values):
         name, _equals, number = (part.strip() for part in rule.rpartition("="))
@@ -79,7 +82,7 @@ def _parse_mapping(_: click.Context, option: click.Parameter, values: tuple[str,
 
 
 def take_settings(kind: str, given: dict[str, Any]) -> dict[str, Any]:
-    """Takes these flags' values out of `given`, and returns those that were set. The learner must have them all."""
+    """Takes the learners' flags out of `given`, and returns those that were set. The learner must have them all."""
     settings = {}
     for flag, (name, declared) in zip(_flags(), _takers().items(), strict=True):
         if (value := given.pop(_PREFIX + name)) is None:

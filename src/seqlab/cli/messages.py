@@ -13,7 +13,7 @@ logger = logging.getLogger("seqlab")
 
 
 class _Handler(logging.Handler):
-    """A record that is marked `once` is shown once, though a command may read several corpora."""
+    """Prints the log above the bars. A record marked `once` is shown once, though several corpora may be read."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,7 +31,7 @@ class _Handler(logging.Handler):
 _HANDLER = _Handler()
 
 
-def show_messages(level: int) -> None:
+def show_messages(level: int | str) -> None:
     _HANDLER.shown.clear()
     logger.setLevel(level)
     logger.addHandler(_HANDLER)

@@ -1,16 +1,14 @@
-"""The options that several commands share."""
+"""The options that several commands share. The drop-ins must start quickly, so this module imports little."""
 
 from __future__ import annotations
 
 import importlib
-import logging
+import math
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
-
-from seqlab.cli.messages import show_messages
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,6 +33,16 @@ class NameIn(click.ParamType):  # type: ignore[type-arg]  # older clicks take no
         return listed if len(listed) < 60 else "NAME"  # a wrong name still lists them all
 
 
+class _AboveZero(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):  # click finds NaN in every range
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+ABOVE_ZERO = _AboveZero(min=0, min_open=True)
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 FORMAT = NameIn("seqlab.formats", "FORMATS")
 
 
@@ -52,6 +60,10 @@ def whole_number(name: str, default: int | None, help: str, lowest: int = 1) -> 
     return click.option(name, type=kind, default=default, show_default=True, metavar="N", help=help)
 
 
+def repeatable(*names: str, metavar: str, help: str, **more: Any) -> Callable[[Function], Function]:
+    return click.option(*names, multiple=True, metavar=metavar, help=f"{help} May be repeated.", **more)
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -61,7 +73,7 @@ def parse_weights(_: click.Context, __: click.Parameter, value: str | None) -> l
 
 
 def each_rule(values: tuple[str, ...]) -> list[str]:
-    """Of an option that may be repeated, and may list several rules each time."""
+    """The rules of an option that may be repeated, and may list several rules each time."""
     return [rule for value in values for rule in value.split(",")]
 
 
@@ -78,32 +90,26 @@ def _parse_relabel(_: click.Context, __: click.Parameter, values: tuple[str, ...
 
 
 def _set_verbosity(ctx: click.Context, option: click.Parameter, given: bool) -> None:
+    from seqlab.cli.messages import show_messages
+
     if given:
-        ctx.meta["log level"] = logging.WARNING if option.name == "quiet" else logging.DEBUG
-    show_messages(ctx.meta.get("log level", logging.INFO))
+        ctx.meta["log level"] = "WARNING" if option.name == "quiet" else "DEBUG"
+    show_messages(ctx.meta.get("log level", "INFO"))
 
 
 COLUMNS = ("text_column", "id_column", "group_column")
-_columns = together(
-    *(
-        click.option(f"--{role}-column", metavar="NAME", help=f"The column or key of the {what}.  [default: {usual}]")
-        for role, what, usual in [
-            ("text", "notes", "text"),
-            ("id", "ids", "id"),
-            ("group", "patients", "group, or else a usual name such as patient_id or mrn"),
-        ]
-    )
-)
 input_format = together(
-    click.option(
-        "--format",
-        type=FORMAT,
-        help="The input's format, such as conll.  [default: told from its content]",
-    ),
+    click.option("--format", type=FORMAT, help="The input's format, such as conll.  [default: told from its content]"),
     click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="Every input's encoding."),
-    _columns,
+    click.option("--text-column", metavar="NAME", help="The column or key of the notes.  [default: text]"),
+    click.option("--id-column", metavar="NAME", help="The column or key of the ids.  [default: id]"),
+    click.option(
+        "--group-column",
+        metavar="NAME",
+        help="The column or key of the patients.  [default: group, or else a usual name such as patient_id or mrn]",
+    ),
 )
-# A command gathers these with **, and hands them to seqlab.read as they are.
+# A command gathers these options with **, and hands them to seqlab.read as they are.
 reading = together(
     input_format,
     click.option(
@@ -115,16 +121,15 @@ reading = together(
 patient_from = click.option(
     "--patient-from", metavar="REGEX", help="Finds the patient in the id of a note that has no group."
 )
-_relabel = click.option(
-    "--relabel",
-    multiple=True,
-    callback=_parse_relabel,
-    metavar="OLD=NEW,...",
-    help="Rename or merge types. OLD= drops one, and * stands for all the rest.",
-)
-# For commands that read annotations. These too go to seqlab.read as they are.
+# Commands that read annotations add these options, which also go to seqlab.read as they are.
 relabel = together(
-    _relabel,
+    click.option(
+        "--relabel",
+        multiple=True,
+        callback=_parse_relabel,
+        metavar="OLD=NEW,...",
+        help="Rename or merge types. OLD= drops one, and * stands for all the rest.",
+    ),
     click.option(
         "--label-names",
         callback=lambda _, __, value: value and [name.strip() for name in value.split(",")],
@@ -137,27 +142,22 @@ relabel = together(
         help="What an export's offsets count after an emoji or a CRLF.  [default: told from its spans]",
     ),
 )
+annotated_notes = together(reading, relabel, patient_from)
 writing = together(
     click.option(
-        "--to",
-        type=FORMAT,
-        help="The output's format, such as conll or brat.  [default: told from its name]",
+        "--to", type=FORMAT, help="The output's format, such as conll or brat.  [default: told from its name]"
     ),
     click.option("--scheme", type=NameIn("seqlab.schemes", "SCHEMES"), help="How columns spell spans."),
 )
+_LOG_FLAG: dict[str, Any] = {"is_flag": True, "expose_value": False, "callback": _set_verbosity}
 verbosity = together(
-    *(
-        click.option(*names, is_flag=True, expose_value=False, callback=_set_verbosity, help=text)
-        for *names, text in [
-            ("-q", "--quiet", "Show only warnings and errors."),
-            ("-v", "--verbose", "List every place that a warning counts."),
-        ]
-    )
+    click.option("-q", "--quiet", help="Show only warnings and errors.", **_LOG_FLAG),
+    click.option("-v", "--verbose", help="List every place that a warning counts.", **_LOG_FLAG),
 )
 
 
 def model_path(_: click.Context, __: click.Parameter, value: Any) -> Any:
-    """Lets a model's option take the name of one that comes with seqlab."""
+    """Lets an option that takes a model's file also take the name of a model that comes with seqlab."""
     if not value:
         return value
     from seqlab.loading import model_path as resolved
@@ -174,7 +174,7 @@ output = click.option(
     "-o",
     "--output",
     default="-",
-    # Taken for a file's name, these would replace the log that standard output is added to.
+    # Taken for a file's name, /dev/stdout would replace the log that standard output is added to.
     callback=lambda _context, _option, path: "-" if path in ("/dev/stdout", "/dev/fd/1") else path,
     metavar="OUT",
     help="A file or folder.  [default: standard output]",
@@ -192,3 +192,12 @@ scheduler = click.option(
     help="Work on the Dask cluster at this address. local starts one here, with a process for each of --threads.",
 )
 seed = whole_number("--seed", 0, "The same seed gives the same result.", lowest=0)
+criterion = click.option(
+    "--criterion",
+    type=NameIn("seqlab.scoring", "CRITERIA"),
+    default="exact",
+    metavar="NAME",
+    help="When a span counts as right: exact, inexact, span, token, an official scorer's rule such as "
+    "i2b2-2010-exact, and more. A wrong name lists them all.  [default: exact]",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print unrounded fractions as JSON.")

@@ -52,7 +52,7 @@ def _places_read(inputs: Sequence[str], files: Sequence[str | None], output: str
 
 
 def _identity(place: str | int) -> Identity | None:
-    """The same for all names of a file or folder. A terminal or a pipe has none: it cannot be overwritten."""
+    """The device and inode of a file or folder. A terminal or a pipe gets None, since it cannot be overwritten."""
     try:
         status = os.stat(place)
     except FileNotFoundError:

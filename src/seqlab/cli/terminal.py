@@ -1,41 +1,65 @@
-"""Keeps users' text from acting on a terminal."""
+"""Shows text on a terminal: tagged documents in colour, and users' text escaped so that it cannot act."""
 
 from __future__ import annotations
 
 import codecs
 import io
+import itertools
 import os
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from seqlab.base.printing import escape
+import click
+
+from seqlab.base.printing import escape, printable
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
+    from seqlab.document import Document, Span
 
-def colours_wanted() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+# These colours can be read on both dark and light backgrounds.
+_COLOURS = ["red", "cyan", "green", "magenta", "yellow", "blue"]
 
 
-def write_styled(text: str) -> None:
-    """Writes our own colour codes past the escaping. Users' text among them must be escaped already."""
-    sys.stdout.flush()
-    print(text, end="", file=sys.__stdout__, flush=True)
+def highlight(documents: Iterable[Document], types: Iterable[str]) -> None:
+    """Prints each document under its id, as `No history of [asthma | Disease].` The spans must be a tagger's."""
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    colours = dict(zip(sorted(types), itertools.cycle(_COLOURS)))
+    for number, document in enumerate(documents):
+        parts = ["\n"] if number else []
+        if document.id is not None:
+            parts.append(click.style(printable(document.id), underline=True) + "\n")
+        done = 0
+        for span in document.spans:
+            parts += [escape(document.text[done : span.start]), _marked(document, span, colours[span.label])]
+            done = span.end
+        parts.append(escape(document.text[done:].rstrip("\r\n")) + "\n")
+        # Our own colour codes must get past the escaping of standard output.
+        sys.stdout.flush()
+        print("".join(parts) if coloured else click.unstyle("".join(parts)), end="", file=sys.__stdout__, flush=True)
+
+
+def _marked(document: Document, span: Span, colour: str) -> str:
+    confidence = "" if span.confidence is None else f" {span.confidence:.2f}"
+    text = click.style(escape(document.text[span.start : span.end]), fg=colour, bold=True)
+    label = f" | {printable(span.label)}{confidence}]"
+    return click.style("[", fg=colour) + text + click.style(label, fg=colour)
 
 
 class _EscapingOutput(io.RawIOBase):
-    """Takes the UTF-8 that a corpus writer produces, and shows it as text."""
+    """A standard output that decodes the UTF-8 which a writer produces, and shows it escaped."""
 
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self._terminal = sys.stdout
 
     def write(self, data: ReadableBuffer) -> int:
-        chunk = bytes(data)
-        self._terminal.write(escape(self._decoder.decode(chunk)))
+        content = bytes(data)
+        self._terminal.write(escape(self._decoder.decode(content)))
         self._terminal.flush()
-        return len(chunk)
+        return len(content)
 
     def writable(self) -> bool:
         return True

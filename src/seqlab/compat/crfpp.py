@@ -10,16 +10,15 @@ from collections.abc import Callable, Iterator
 from seqlab._core import crfpp as _crfpp
 from seqlab._core import features as _features
 from seqlab.base.file_reading import WHOLE, read_blocks
-from seqlab.base.paths import input_name, split_name
-from seqlab.compat.blocks import data_blocks
-from seqlab.document import Source
+from seqlab.base.paths import split_name
+from seqlab.compat.blocks import data_blocks, place
 from seqlab.errors import ModelError
 from seqlab.models.crfpp import BYTES, binary_of_text, open_model
 
 
 @contextlib.contextmanager
 def _content(path: str) -> Iterator[memoryview]:
-    """A plain file is mapped, for as long as it takes to copy the weights out. Reading it would take longer."""
+    """Yields a model file's content, and names the file in errors. A plain file is mapped, which is quicker."""
     content: bytes | mmap.mmap
     if os.path.isfile(path) and os.path.getsize(path) and not split_name(path).compression:
         with open(path, "rb") as stream:
@@ -30,7 +29,7 @@ def _content(path: str) -> Iterator[memoryview]:
     try:
         yield memoryview(content)
     except ModelError as error:
-        raise ModelError(f"{Source(input_name(path))}: {error}") from None
+        raise ModelError(f"{place(path)}: {error}") from None
 
 
 def _parts(content: memoryview) -> tuple[_features.TemplateFeatures, _features.Weights, list[bytes]]:
@@ -46,7 +45,7 @@ def converted(path: str) -> bytes:
     """The binary file of a text model."""
     with _content(path) as content:
         binary = binary_of_text(content)
-        _parts(memoryview(binary))  # CRF++ would check none of it
+        _parts(memoryview(binary))  # this checks the model, which CRF++ would not
     return binary
 
 
@@ -66,6 +65,6 @@ def warn_of_skipped(path: str, count: int, first_line: int) -> None:
 
         logging.getLogger("seqlab").warning(
             "%s: a line that starts with a blank ends the sentence and is left out, as in CRF++ (%d in all)",
-            Source(input_name(path), first_line),
+            place(path, first_line),
             count,
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -11,9 +10,7 @@ import numpy as np
 
 from seqlab._core import crfpp as _crfpp
 from seqlab._core import features as _features
-from seqlab.base.file_reading import WHOLE, read_blocks
-from seqlab.base.paths import input_name
-from seqlab.compat.blocks import data_blocks
+from seqlab.compat.blocks import data_blocks, place, read_whole
 from seqlab.compat.crfpp import warn_of_skipped
 from seqlab.document import Source
 from seqlab.errors import DataError
@@ -29,7 +26,7 @@ _log = logging.getLogger("seqlab")
 
 
 def read_template(path: str) -> Template:
-    rows = b"".join(read_blocks(path, WHOLE)).removeprefix(codecs.BOM_UTF8).splitlines()
+    rows = read_whole(path).splitlines()
     for number, row in enumerate(rows, 1):
         if row.strip()[:1] not in (b"", b"#") and row[:1] not in b"UB":
             _log.warning("%s: this line starts with neither U nor B, so it is left out", Source(path, number))
@@ -39,7 +36,7 @@ def read_template(path: str) -> Template:
 
 
 class Training:
-    """Reads the data when it is made."""
+    """One run of crf_learn. The constructor reads the data."""
 
     def __init__(self, template: Template, path: str) -> None:
         self._template = template
@@ -47,10 +44,10 @@ class Training:
             self._table, self._labels, self._codes, skipped = _crfpp.read_training_set(blocks, template.width)
         warn_of_skipped(path, *skipped)
         if not self._labels:
-            raise DataError(f"{Source(input_name(path))}: there are no sentences")
+            raise DataError(f"{place(path)}: there are no sentences")
 
     def run(self, learner: CRF, threads: int, say: Callable[[str], None], settings: list[str]) -> _crfpp.Model:
-        """`say` gets each line of the log, and `settings` are the last lines of its head."""
+        """Trains the model. `say` gets each line of the log, and `settings` are the last lines of the log's head."""
         template, plain = self._template, self._template.transition_lines
         # The engine has one matrix of transitions, which stands for a lone B line.
         features = template.core(mask_numbers=False, transitions_as_transition_features=len(plain) > 1)

@@ -13,7 +13,7 @@ _FILE = "model.seqlab"
 
 
 class SeqlabComponent:
-    """The model is opened on first use, since a saved pipeline brings its own and the first file may be gone."""
+    """A spaCy component. Its model opens on first use, since a saved pipeline has its own and the file may be gone."""
 
     def __init__(
         self, name: str, model: str | None, spans_key: str | None, overwrite: bool, confidence: bool, threads: int
@@ -43,7 +43,7 @@ class SeqlabComponent:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """Empty until the model can be opened, because spaCy asks while it is loading a pipeline."""
+        """The model's types, or none until it can be opened, because spaCy asks while it is loading a pipeline."""
         try:
             return self.tagger.types
         except (OSError, ModelError):
@@ -58,7 +58,7 @@ class SeqlabComponent:
             yield from map(self._annotated, batch, found)
 
     def _annotated(self, doc: Any, found: list[seqlab.Span]) -> Any:
-        self._declare()  # a worker process starts without it
+        self._declare()  # a worker process starts without the extension
         spans = []
         for span in found:
             widened = doc.char_span(span.start, span.end, span.label, alignment_mode="expand")
@@ -77,7 +77,7 @@ class SeqlabComponent:
         return doc
 
     def _add_entities(self, doc: Any, ours: list[Any]) -> None:
-        """Other tokens keep their state, so that a recogniser further on may still label them."""
+        """Adds the tagger's entities. Other tokens keep their state, so that a later recogniser may label them."""
         kept, yielding = (ours, doc.ents) if self.overwrite else (doc.ents, ours)
         taken = {place for span in kept for place in range(span.start, span.end)}
 

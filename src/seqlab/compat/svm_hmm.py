@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import codecs
 from typing import TYPE_CHECKING, NamedTuple
 
 from seqlab._core import features as _features
 from seqlab._core import svm_hmm as _svm_hmm
-from seqlab.base.file_reading import WHOLE, read_blocks
-from seqlab.base.paths import input_name
-from seqlab.compat.blocks import data_blocks
-from seqlab.document import Source
+from seqlab.compat.blocks import data_blocks, place, read_whole
 from seqlab.errors import DataError, ModelError
 
 if TYPE_CHECKING:
@@ -18,7 +14,7 @@ if TYPE_CHECKING:
     from seqlab.models.component import Arrays
 
 _MAX_DIMENSION = 2**31 - 2  # SVM^hmm holds a weight's number in 32 bits
-_MAX_EDGE_LABELS = 512  # with --e 1, one short field of a file makes a matrix over all pairs of labels
+_MAX_PAIRED_LABELS = 512  # with --e 1, one short field of a file makes a matrix over all pairs of labels
 _LONGEST_HEADER = 1 << 14
 _TITLE = "SVM-HMM Version V3.10"
 _HEADER = """\
@@ -61,12 +57,12 @@ def read_problem(
     shape = _svm_hmm.Shape(summary.highest_feature, summary.highest_label, transitions, transition_features)
     if shape.dimension > _MAX_DIMENSION:
         raise DataError(
-            f"{Source(input_name(path), summary.line_of_highest_feature)}: feature {shape.num_features:,} with "
+            f"{place(path, summary.line_of_highest_feature)}: feature {shape.num_features:,} with "
             f"{shape.num_labels} labels is past the model format's limit of 2 billion weights; "
             "number the features from 1 with no gaps"
         )
-    if transition_features and shape.num_labels > _MAX_EDGE_LABELS:
-        raise DataError(f"{Source(input_name(path))}: --e 1 takes at most {_MAX_EDGE_LABELS} labels")
+    if transition_features and shape.num_labels > _MAX_PAIRED_LABELS:
+        raise DataError(f"{place(path)}: --e 1 takes at most {_MAX_PAIRED_LABELS} labels")
     labels = LabelSet(map(str, range(1, shape.num_labels + 1)), GIVEN)
     return LinearProblem(dataset, labels, codes, learn_transitions=transitions), shape, summary
 
@@ -80,7 +76,7 @@ def classify(weights: _features.Weights, path: str) -> Classified:
 
 def _check_not_empty(path: str, summary: _svm_hmm.DataSummary) -> None:
     if not summary.tokens:
-        raise DataError(f"{Source(input_name(path))}: there are no examples")
+        raise DataError(f"{place(path)}: there are no examples")
 
 
 def model_file(arrays: Arrays, shape: _svm_hmm.Shape) -> bytes:
@@ -89,11 +85,11 @@ def model_file(arrays: Arrays, shape: _svm_hmm.Shape) -> bytes:
 
 
 def read_model(path: str) -> _features.Weights:
-    content = b"".join(read_blocks(path, WHOLE)).removeprefix(codecs.BOM_UTF8)
+    content = read_whole(path)
     lines = content[:_LONGEST_HEADER].splitlines(keepends=True)[:_WEIGHTS_LINE] or [b""]
 
     def damaged(line: int, problem: str) -> ModelError:
-        return ModelError(f"{Source(input_name(path), line)}: {problem}")
+        return ModelError(f"{place(path, line)}: {problem}")
 
     def number(line: int, what: str, lowest: int, highest: int) -> int:
         if not lines[line - 1].strip():
@@ -114,7 +110,7 @@ def read_model(path: str) -> _features.Weights:
     transitions = number(11, "the order of transitions (--t)", 0, 1)
     transition_features = number(12, "the order of emissions (--e)", 0, transitions)
     if transition_features:
-        number(10, "with --e 1, the number of labels", 1, _MAX_EDGE_LABELS)
+        number(10, "with --e 1, the number of labels", 1, _MAX_PAIRED_LABELS)
     shape = _svm_hmm.Shape(num_features, num_labels, bool(transitions), bool(transition_features))
     if shape.dimension > _MAX_DIMENSION:
         raise damaged(9, "with so many labels, these features are past the format's limit of 2 billion weights")

@@ -3,10 +3,11 @@
 docs/deidentification.md says what is and is not guaranteed.
 """
 
-from seqlab.deid.checking import Measurement, calibrate, measure, review
+from seqlab.deid.checking import Measurement, measure, review
 from seqlab.deid.keys import read_key
 from seqlab.deid.kinds import KINDS, TYPES
 from seqlab.deid.numbering import Numbered, numbered
+from seqlab.deid.recall_curve import calibrate
 from seqlab.deid.redaction import RedactionError, redact
 from seqlab.deid.redactor import MODES, Failure, Redacted, Redactor
 

@@ -1,23 +1,19 @@
-"""Before notes are shared: how much a model hides of annotated ones, and which of its spans need a second look."""
+"""Checks before notes are shared: how much a model hides of annotated notes, and which spans need a second look."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from seqlab.base.batching import checked_threads
 from seqlab.base.layout import Layout, Tabular, percent
 from seqlab.deid.finder import Finder, Findings
-from seqlab.deid.kinds import Kinds
+from seqlab.deid.recall_curve import NO_SPANS, hidden_words
 from seqlab.document import Document, Span, checked_documents, document_batches
 from seqlab.errors import DataError
-from seqlab.text.word_counts import Words
-
-if TYPE_CHECKING:
-    from seqlab.tagger import Tagger
+from seqlab.tagger import Tagger
 
 _SURE = 0.9
 
@@ -36,8 +32,7 @@ def review(
 
     A span has the attribute `doubtful` unless it was given, or is the model's with a confidence of 0.9 or more.
     """
-    finder = Finder(tagger, recall, Kinds(kinds), repeats, fixed_forms, allow_empty=False)
-
+    finder = Finder(tagger, recall, kinds, repeats, fixed_forms, allow_empty=False)
     return (
         _reviewed(document, findings, finder)
         for batch in document_batches(documents, threads)
@@ -61,13 +56,13 @@ def _reviewed(document: Document, findings: Findings, finder: Finder) -> Documen
 
 
 class Measurement(Tabular):
-    """Counts words and numbers, whatever type they were hidden as. It prints as a table."""
+    """Counts of the words and numbers that are hidden or missed, whatever type hid them. It prints as a table."""
 
     def __init__(self) -> None:
         self.words: Counter[str] = Counter()
-        """Of the identifiers, by their types."""
+        """The number of words in the identifiers of each type."""
         self.missed: Counter[str] = Counter()
-        """Those of them that were not wholly hidden."""
+        """The number of the identifiers' words that were not wholly hidden, for each type."""
         self.others_hidden = self.documents = self.documents_with_misses = 0
 
     @property
@@ -82,10 +77,8 @@ class Measurement(Tabular):
         return found / max(found + self.others_hidden, 1)
 
     def add(self, gold: Document, hidden: Iterable[Span]) -> None:
-        covered, words = np.zeros(len(gold.text) + 1, np.float32), Words(gold.text)
-        for span in hidden:
-            covered[span.start : span.end] = 1
-        owners, is_hidden = words.touched_by(gold.spans), words.least(covered) > 0
+        words, confidences = hidden_words(gold.text, hidden)
+        owners, is_hidden = words.touched_by(gold.spans), confidences > 0
         missed = owners[(owners >= 0) & ~is_hidden]
         self.words.update(gold.spans[owner].label for owner in owners[owners >= 0])
         self.missed.update(gold.spans[owner].label for owner in missed)
@@ -122,12 +115,5 @@ def measure(documents: Iterable[Document], tagger: Tagger, **options: Any) -> Me
     for document, found in zip(gold, marked, strict=True):
         measurement.add(document, found.spans)
     if not measurement.words:
-        raise DataError("the documents have no spans, so recall cannot be measured on them")
+        raise DataError(NO_SPANS)
     return measurement
-
-
-def calibrate(documents: Iterable[Document], tagger: Tagger, *, threads: int = 1) -> Tagger:
-    """A copy of the tagger whose recall curve is measured on these annotated documents, which it must not have seen."""
-    from seqlab.deid.recall_curve import measured
-
-    return measured(tagger, list(checked_documents(documents)), checked_threads(threads))

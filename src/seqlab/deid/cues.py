@@ -9,9 +9,8 @@ import functools
 from pathlib import Path
 
 from seqlab._core import deid as _deid
-from seqlab.deid.months import MONTH_NUMBERS
+from seqlab.deid.dates import MONTH_NUMBERS
 
-_TITLES = "mr mrs ms miss mx dr doctor doctora prof professor sr sra srta dra don dona senor senora"
 _PARTICLES = "and da de del den der di do don dona dos dr dra el la las los mr mrs ms of prof sr sra the van von y"
 
 _AROUND_NAMES = {
@@ -31,9 +30,9 @@ _AROUND_NAMES = {
     "verb_of_person": """
         said says states stated reports reported denies denied complains complained feels felt agrees agreed asked
         asks called calls came comes lives visited told wants understands presents presented slept""",
-    # These may be part of a name's span, and say nothing of whose name it is.
+    # Particles and titles may be part of a name's span, and say nothing of whose name it is.
     "particle": _PARTICLES,
-    "title": _TITLES,
+    "title": "mr mrs ms miss mx dr doctor doctora prof professor sr sra srta dra don dona senor senora",
     "relation": """
         patient pt nurse wife husband partner son daughter mother father mum mom dad sister brother aunt uncle niece
         nephew cousin friend neighbour neighbor carer granddaughter grandson named called dear hi hello thanks
@@ -66,7 +65,7 @@ _AROUND_AMOUNTS = {
         nausea apgar apgars gcs mmse moca bp hr rr pulse t temp tmax temperature fever sat sats glucose weight wt
         dose cpap bipap peep psv ps dolor fuerza soplo escala eva
         distance gait ambulation walked""",
-    # These are the highest marks of the usual scales, as in "pain 3/10".
+    # These numbers are the highest marks of the usual scales, as in "pain 3/10".
     "top_score": "4 5 6 10 15 30",
     "link": "of is was at now a as de",
     "before_date": "on since from until till in dated el desde hasta en ano year",
@@ -101,7 +100,7 @@ PARTICLES = frozenset(_PARTICLES.split())
 
 
 def word_lists() -> dict[str, list[str]]:
-    """With the names that are also ordinary words, which tools/make_ordinary_words.py lists."""
+    """The words of each cue, among them the names that are also ordinary words (see tools/make_ordinary_words.py)."""
     ordinary = Path(__file__).with_name("ordinary_words.txt").read_text("utf-8")
     lists = {"ordinary": ordinary, **_AROUND_NAMES, **_AROUND_AMOUNTS, **_AROUND_FIXED_FORMS}
     return {name: words.split() for name, words in lists.items()}

@@ -8,10 +8,21 @@ import re
 from typing import NamedTuple
 
 from seqlab._core.deid import spelling
-from seqlab.deid.months import NAMES, Name
 
 ORDERS = ("dmy", "mdy", "ymd")
 
+_MONTHS = {
+    "en": "january february march april may june july august september october november december",
+    "es": "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+}
+_WEEKDAYS = {
+    "en": "monday tuesday wednesday thursday friday saturday sunday",
+    "es": "lunes martes miércoles jueves viernes sábado domingo",
+}
+_VARIANTS = {
+    "en": {"sept": "sep", "tues": "tue", "weds": "wed", "thur": "thu", "thurs": "thu"},
+    "es": {"sept": "sep", "set": "sep", "setiembre": "septiembre"},
+}
 _FILLERS = {"en": {"of", "the", "year"}, "es": {"de", "del", "el", "ano", "mes", "dia"}}
 _ORDINALS = {"st", "nd", "rd", "th"}
 _PARTS = re.compile(r"([0-9]+|(?:[^\W\d_]|[\u0300-\u036f])+)")
@@ -25,25 +36,48 @@ _YEARS = range(1800, 2200)
 _LONGEST = 80
 
 
+class Name(NamedTuple):
+    """A month or a weekday."""
+
+    field: str
+    names: list[str]
+    number: int
+    """The number of the month or weekday, from 1."""
+    is_short: bool
+
+
+def _names_in(language: str) -> dict[str, Name]:
+    months, weekdays = _MONTHS[language].split(), _WEEKDAYS[language].split()
+    found: dict[str, Name] = {}
+    for field, names in (("w", weekdays), ("m", months)):  # "mar" is a month
+        found |= {spelling(name)[:3]: Name(field, names, number, True) for number, name in enumerate(names, 1)}
+        found |= {spelling(name): Name(field, names, number, False) for number, name in enumerate(names, 1)}
+    return found | {variant: found[usual] for variant, usual in _VARIANTS[language].items()}
+
+
+NAMES = {language: _names_in(language) for language in _MONTHS}
+MONTH_NUMBERS = {word: name.number for names in NAMES.values() for word, name in names.items() if name.field == "m"}
+
+
 class Shifted(NamedTuple):
     text: str
     year: int | None
-    """That of the date before it was moved, if it has one."""
+    """The year of the date before it was moved, if the date has one."""
     is_short_year: bool
     """Whether the year has two digits, so that its century is a guess."""
 
 
 def offset_from(number: int) -> int:
-    """One to three years back, and over a month from whole years, so that a lone year or month changes too."""
+    """A shift in days: one to three years back, and over a month from whole years, so that a lone month changes too."""
     years, days = divmod(number % (2 * 302), 302)
     return -(365 * (years + 1) + 32 + days)
 
 
 def shift(text: str, days: int, order: str | None, language: str) -> Shifted | None:
-    """None if the text is no date, or if it can be read in several ways and `order` does not say which."""
+    """The moved date, or None if the text is no date, or has several readings and `order` does not say which."""
     if len(text) > _LONGEST:
         return None
-    if time := _TIME.search(text):  # it is part of what was marked, so it is not passed on
+    if time := _TIME.search(text):  # the time is part of what was marked, so it is masked
         date = shift(text[: time.start()], days, order, language)
         return date and date._replace(text=date.text + text[time.start() : time.start(1)] + "*" * len(time[1]))
     parts = _PARTS.split(text)
@@ -62,7 +96,7 @@ def shift(text: str, days: int, order: str | None, language: str) -> Shifted | N
 
 
 def _shifted_compact(parts: list[str], days: int, order: str | None) -> Shifted | None:
-    """Digits past the eighth are a time, as HL7 writes it."""
+    """Moves a date that has no separators. Digits past the eighth are a time, as HL7 writes it."""
     before, digits, after = parts[0], parts[1][:8], "*" * len(parts[1][8:]) + parts[2]
     for cuts in ((4, 6), (2, 4)):
         moved = shift("-".join((digits[: cuts[0]], digits[slice(*cuts)], digits[cuts[1] :])), days, order, "en")
@@ -73,7 +107,7 @@ def _shifted_compact(parts: list[str], days: int, order: str | None) -> Shifted 
 
 class _Date(NamedTuple):
     parts: list[str]
-    """Separators, with a number or a word between each two."""
+    """The date's separators, with a number or a word between each two."""
     numbers: list[int]
     names: dict[int, Name]
     ordinals: set[int]
@@ -98,7 +132,7 @@ class _Date(NamedTuple):
         )
 
     def _may_be_two_days(self) -> bool:
-        """As in March 10-12 and 3/10-12. Moved as if it were a year, the second day would hardly change."""
+        """Whether the date may be a range, as March 10-12 is. Moved as a year, its second day would hardly change."""
         places = sorted([*self.numbers, *(at for at, name in self.names.items() if name.field == "m")])
         if len(places) != 3:
             return False
@@ -127,7 +161,7 @@ class _Date(NamedTuple):
         return {0: ("",), 2: ("dy",)}.get(len(before), ())
 
     def _read_as(self, reading: str) -> datetime.date | None:
-        """A date that lacks its day or month stands for the middle of that month or year."""
+        """The date under one reading. One that lacks its day or month stands for the middle of that month or year."""
         values = {name.field: name.number for name in self.names.values()}
         for field, at in zip(reading, self.numbers, strict=True):
             digits = self.parts[at]
@@ -169,5 +203,5 @@ class _Date(NamedTuple):
 
 
 def cased_like(model: str, value: str) -> str:
-    """In capitals or in lower case, if the model is."""
+    """`value` in capitals or in lower case, if `model` is written so."""
     return value.upper() if model.isupper() else value.lower() if model.islower() else value

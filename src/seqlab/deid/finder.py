@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 
 from seqlab._core import deid as _deid
 from seqlab.base.file_reading import is_misread_utf16
-from seqlab.deid.coverage import log_coverage
 from seqlab.deid.cues import core_cues
 from seqlab.deid.kinds import Kinds, Repeats
 from seqlab.document import Document, Span
@@ -15,9 +14,7 @@ from seqlab.document.groups import patient_of
 from seqlab.errors import DataError, ModelError
 from seqlab.models.recall import DEFAULT_RECALL, NO_THRESHOLD, Setting
 from seqlab.schemes import scheme_of
-
-if TYPE_CHECKING:
-    from seqlab.tagger import Tagger
+from seqlab.tagger import Tagger
 
 Hidden = tuple[int, int, str, float | None, bool]
 """A stretch of text: its start, its end, its label, the model's confidence, and whether it may be no identifier."""
@@ -26,57 +23,75 @@ Findings = tuple[list[Span], list[Span]]
 
 _ID_LABEL = "ID"
 _SHORTEST_ID = 5
+# The usual types of identifier, and the kinds of a model's types that stand for each.
+_USUAL = {
+    "names": ("name",),
+    "dates": ("date",),
+    "ages": ("age",),
+    "street addresses": ("street",),
+    "towns": ("city",),
+    "hospitals": ("hospital", "organisation"),
+    "record numbers": ("code",),
+    "phone numbers": ("phone",),
+    "e-mail addresses": ("email",),
+    "URLs": ("url",),
+    "IP addresses": ("ip",),
+}
+_OF_FIXED_FORM = {"ages": "ages over 89", "phone numbers": "full phone numbers"} | {
+    name: name for name in ("e-mail addresses", "URLs", "IP addresses")
+}
+_NOTES = {"cross-validation": "of the model's training notes, by cross-validation"}
+
+_log = logging.getLogger("seqlab")
 
 
 class Finder:
+    """Finds what to hide, for both `Redactor` and `review`. The options are those of `redact`."""
+
     def __init__(
         self,
         tagger: Tagger | None,
         recall: float | None,
-        kinds: Kinds,
+        kinds: Mapping[str, str] | None,
         repeats: bool,
         fixed_forms: bool,
         allow_empty: bool,
     ) -> None:
-        self.setting = _setting(tagger, recall)
-        self._tagger, self._kinds, self._allow_empty = tagger, kinds, allow_empty
-        self._repeats, self._wants_repeats = Repeats(kinds, repeats), repeats
-        self._fixed_forms = fixed_forms
+        self.tagger, self.kinds, self.setting = tagger, Kinds(kinds), _setting(tagger, recall)
+        self._repeats, self._wants_repeats = Repeats(self.kinds, repeats), repeats
+        self._fixed_forms, self._allow_empty = fixed_forms, allow_empty
         if tagger is not None:
-            log_coverage(tagger, self.setting, kinds, fixed_forms)
+            _log_coverage(tagger, self.setting, self.kinds, fixed_forms)
 
     def findings(self, documents: Sequence[Document], threads: int, confidence: bool = False) -> list[Findings]:
-        """From the whole text, even where a document has tokens of its own: they need not cover it."""
-        if self._tagger is None:
+        """What the model finds in each whole text. A document's own tokens are ignored, as they need not cover it."""
+        if self.tagger is None:
             return [([], []) for _ in documents]
         threshold = NO_THRESHOLD if self.setting is None else self.setting.threshold
-        return self._tagger.pipeline.tag_with_uncertain(
-            tuple(doc.text for doc in documents), threads, confidence, threshold
-        )
+        texts = tuple(document.text for document in documents)
+        return self.tagger.pipeline.tag_with_uncertain(texts, threads, confidence, threshold)
 
     def hidden(self, document: Document, findings: Findings) -> list[Hidden]:
-        """In order and not overlapping. Raises DataError if the document's identifiers cannot be found."""
+        """The stretches to hide, in order and not overlapping. Raises DataError if the identifiers cannot be found."""
         spans, uncertain = findings
         if is_misread_utf16(document.text):
             raise DataError("it is full of NULs, as UTF-16 is when read as UTF-8; save its file as UTF-8")
         if document.spans:
             self._check_labels(document)
             spans = [*_pieces(document.spans), *spans]
-        elif self._tagger is None and not self._allow_empty and document.text.strip():
-            raise DataError(
-                "it has no annotations and no model was named, so nothing in it would be hidden; name a model"
-            )
+        elif self.tagger is None and not self._allow_empty and document.text.strip():
+            raise DataError("it has no annotations and no model was named, so its names would stay; name a model")
         known = _telling_names(document) if self._wants_repeats else ()
         return _deid.cover(
             document.text, spans, uncertain, known, _ID_LABEL, self._repeats, self._fixed_forms, core_cues()
         )
 
     def _check_labels(self, document: Document) -> None:
-        """A column of words that was taken for the labels would be written out in their brackets."""
+        """Refuses labels that may be a column of the note's words, since labels are written out in brackets."""
         if (labels := document.labels) is None or scheme_of({*labels}) != "plain":
             return
-        ours = self._tagger.types if self._tagger else ()
-        if not all(span.label in ours or self._kinds.of(span.label) for span in document.spans):
+        ours = self.tagger.types if self.tagger else ()
+        if not all(span.label in ours or self.kinds.of(span.label) for span in document.spans):
             raise DataError(
                 "its column of labels has no B- and I- and holds unknown types, which may be words of the note; "
                 "give each type a kind (--kind, kinds=), or name the right column with --label-column"
@@ -114,3 +129,44 @@ def _telling_names(document: Document) -> list[str]:
     if document.id is not None and any(map(str.isdigit, name := str(document.id))):
         names.append(name)
     return [name for name in names if len(name) >= _SHORTEST_ID]
+
+
+def _log_coverage(tagger: Tagger, setting: Setting | None, kinds: Kinds, fixed_forms: bool) -> None:
+    """Says, before any note is redacted, what the model can and cannot be expected to hide."""
+    seen = {kinds.fine_kind(name) for name in tagger.types}
+    unseen = [name for name, wanted in _USUAL.items() if seen.isdisjoint(wanted)]
+    if len(unseen) == len(_USUAL):
+        _log.warning(
+            "The model has no known type of identifier, so names, dates and addresses may all stay. Only its own "
+            "spans%s are hidden. If its types are identifiers, say what each holds with --kind TYPE=KIND (kinds=)",
+            " and the identifiers of a fixed form" * fixed_forms,
+        )
+    elif unseen:
+        by_form = [_OF_FIXED_FORM[name] for name in unseen if fixed_forms and name in _OF_FIXED_FORM]
+        stay = [name for name in unseen if _OF_FIXED_FORM.get(name) not in by_form]
+        _log.log(
+            logging.WARNING if stay else logging.INFO,
+            "The model has no type for %s, so no figure of its recall covers them.%s%s",
+            _listed(unseen, "or"),
+            f" Expect {_listed(stay, 'and')} to stay." if stay else "",
+            f" It hides {_listed(by_form, 'and')} by their form." if by_form else "",
+        )
+    if setting is None or tagger.curve is None:
+        _log.warning(
+            "The model's recall is unmeasured, since it has no recall curve, and only the spans that it tags are "
+            "hidden. Measure it on annotated notes with: seqlab dial -m MODEL DATA -o NEW"
+        )
+        return
+    curve = tagger.curve
+    _log.info(
+        "Measured on %s %s (%s spans), recall is %.2f%% (at least %.2f%%) at a precision of %.1f%%. "
+        "On notes unlike those it may be far lower",
+        f"{curve.documents:,}",
+        _NOTES.get(curve.source, "held-out notes"),
+        f"{curve.spans:,}",
+        *(100 * figure for figure in (setting.recall, setting.bound, setting.precision)),
+    )
+
+
+def _listed(names: list[str], conjunction: str) -> str:
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if names[1:] else names[0]

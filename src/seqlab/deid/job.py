@@ -7,10 +7,11 @@ import hashlib
 import itertools
 import json
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from seqlab.deid.date_shift import DateShift
 from seqlab.deid.numbering import RUN_BYTES, Numbered, numbered
 from seqlab.deid.redactor import Failure, Redacted, Redactor
 from seqlab.document import Document
@@ -19,12 +20,9 @@ from seqlab.errors import DataError
 from seqlab.formats.tables.notes import NoteBatch, Notes, Strings
 from seqlab.jobs.work import Done, JobProgress, Work
 
-if TYPE_CHECKING:
-    from seqlab.deid.date_shift import DateShift
-
 
 class Redacting(Work):
-    """`map_path` is where the map back goes. `has_spans` says whether the output can hold the new spans."""
+    """Redacts a job's batches. The map back goes to `map_path`, and `has_spans` says if the output can hold spans."""
 
     verb = "Redacting"
     hides = True

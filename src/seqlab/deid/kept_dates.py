@@ -10,18 +10,19 @@ from typing import Any
 from seqlab._core.text import normalize
 from seqlab.deid import dates
 from seqlab.deid.date_shift import OLDEST_AGE, DateShift, tells_old_age
-from seqlab.deid.months import NAMES
 
 
 def _any_name(field: str) -> str:
-    found = ((word, *name.names) for names in NAMES.values() for word, name in names.items() if name.field == field)
+    found = (
+        (word, *name.names) for names in dates.NAMES.values() for word, name in names.items() if name.field == field
+    )
     words = sorted({word for spellings in found for word in spellings})
     return rf"(?<![^\W\d_])(?:{'|'.join(words)})(?![^\W\d_])"
 
 
 _MONTH, _DAY_OF_MONTH, _YEAR = _any_name("m"), "[0-9]{1,2}(?:st|nd|rd|th)?", "(?:[0-9]{4}|[0-9]{2})"
-# What may be a whole date inside a cell. Whether it is one, and which, is for `dates` to say. C's ctime puts the time
-# before the year, and Oracle writes it with stops, so that it looks like a second date.
+# This matches what may be a whole date inside a cell; `dates` says whether it is one, and which. C's ctime puts the
+# time before the year, and Oracle writes it with stops, so that it looks like a second date.
 _WHOLE_DATE = re.compile(
     rf"""(?<![0-9])(?P<date>(?:{_any_name("w")}[.,\ ]{{1,3}})?
     (?:[0-9]{{4}}(?P<sign>[-/.])(?:[0-9]{{1,2}}|{_MONTH})(?P=sign)[0-9]{{1,2}}
@@ -43,7 +44,7 @@ _NUMBER = re.compile(r"([0-9]{1,19})(\.[0-9]+)?")
 _AGE = re.compile(r"([0-9]{1,9})(?:\.[0-9]+)?(?:\ ?(d|w|mo|mes))?", re.IGNORECASE)
 _IN_A_YEAR = {"": 1, "d": 365, "w": 52, "mo": 12, "mes": 12}
 
-# These search a column's name, as words in lower case.
+# These patterns search a column's name, as words in lower case.
 _NAMES_DATES = re.compile(r"date|year|month|birth|born|death|fecha|dt(?:tm)?\b|\b(?:do[bds]|yob)\b")
 _NAMES_TIMES = re.compile(r"time|\b(?:ts|at|on)\b|(?:admit|admitted|admission|discharged?|created|updated)\Z")
 # Such a part of a date cannot be moved by itself.
@@ -66,7 +67,7 @@ _LAST_YEAR = 2200  # a later date stands for "never", and moving it would show t
 
 
 class KeptDates:
-    """For one column. A bare number is a date only if it is written as 20240717 or the column's name says so."""
+    """Moves one column's dates. A bare number is a date only if it reads like 20240717 or the column's name says so."""
 
     def __init__(self, shift: DateShift, column: str) -> None:
         self._shift = shift
@@ -81,7 +82,7 @@ class KeptDates:
         self._age_unit = unit[0] if (unit := _NAMES_UNIT.search(name)) else ""
 
     def moved(self, cell: Any, patient: str) -> Any:
-        """A date that cannot be moved, or whatever tells an age past 89, is masked in text and otherwise left out."""
+        """The cell with its dates moved. What cannot move, or tells an age past 89, is masked in text, else None."""
         if isinstance(cell, str):
             return self._in_text(cell, patient)
         if isinstance(cell, datetime.date) and cell.year < _LAST_YEAR:
@@ -148,7 +149,7 @@ class KeptDates:
         return digits
 
     def _date(self, text: str, patient: str) -> str:
-        """What is no date in any order of day and month stays as it is. An amount must never be made up."""
+        """Moves or masks a date, and leaves other text as it is. An amount is masked, as it must never be made up."""
         days, language = self._shift.days(patient), self._shift.language
         if date := dates.shift(text, days, self._shift.order, language):
             return "*" * len(text) if self._holds_amounts or tells_old_age(date) else date.text

@@ -29,7 +29,7 @@ def read_key(path: StrPath) -> bytes:
             logging.getLogger("seqlab").warning("Other users can read the key file; chmod 600 keeps them out")
         key = content.removeprefix(b"\xef\xbb\xbf").strip()
         return b"\n".join(filter(None, map(bytes.strip, key.splitlines()))) if key.isascii() else key
-    # The name is in no message, since the key itself may have been given in its place.
+    # The file's name is in no message, since the key itself may have been given in its place.
     raise SeqlabError(f"the key file cannot be read: {problem}; {_ADVICE}")
 
 

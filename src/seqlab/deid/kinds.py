@@ -46,7 +46,7 @@ _REPEATS = {None: NAME, "name": NAME, "code": CODE, "date": DATE} | dict.fromkey
 
 
 class Kinds:
-    """Letter case and separators do not count in a type, and NAME-PATIENT is a PATIENT."""
+    """Maps types of span to kinds. Letter case and separators do not count, and NAME-PATIENT is a PATIENT."""
 
     def __init__(self, given: Mapping[str, str] | None) -> None:
         for name, kind in (given or {}).items():
@@ -63,7 +63,7 @@ class Kinds:
         return self._found[label]
 
     def fine_kind(self, label: str) -> str | None:
-        """As `of`, but it tells a "phone" from other codes and an "age" from other labels."""
+        """The kind of a type, with a "phone" told from other codes and an "age" from other labels."""
         name = _plain(label)
         return _FINE_KINDS.get(name) or _FINE_KINDS.get(name.partition("_")[2]) or self.of(label)
 

@@ -17,11 +17,11 @@ class Numbered(NamedTuple):
 
     document: Document
     number: int
-    """From 1. With no key, it ends the document's new id."""
+    """The document's running number, from 1. With no key, it ends the document's new id."""
     group_number: int | None = None
-    """The same for the group. With no key and no number, the group is left out."""
+    """The running number of the document's group. With no key and no number, the group is left out."""
     run: str = ""
-    """Differs from run to run. It comes before both numbers, so that those of separate runs never collide."""
+    """A name for the run. It comes before both numbers, so that the ids of separate runs never collide."""
 
 
 def numbered(documents: Iterable[Document], *, patient_from: str | None = None) -> Iterator[Numbered]:

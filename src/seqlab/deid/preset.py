@@ -41,7 +41,7 @@ def wrapped(text: str, width: int) -> str:
 
 
 def restyled(document: Document, turn: int) -> Document:
-    """The styles come round in turn."""
+    """A copy of the document in another letter case and layout. The styles come round with `turn`."""
     text = (in_capitals, in_capitals, in_lower_case)[turn % 3](document.text)
     if turn % 4 < 2 and document.tokens is None:
         text = on_one_line(text) if turn % 4 else wrapped(text, _WIDTHS[turn % len(_WIDTHS)])

@@ -4,28 +4,39 @@ from __future__ import annotations
 
 import dataclasses
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqlab import splitting
+from seqlab.base.batching import checked_threads
 from seqlab.base.logging import silenced
-from seqlab.document import Document, document_batches
+from seqlab.document import Document, Span, checked_documents, document_batches
 from seqlab.document.groups import group_numbers
 from seqlab.errors import DataError
-from seqlab.learners.base import Learner
-from seqlab.learners.fitting import fit
 from seqlab.models.recall import CONFIDENCE, DEFAULT_RECALL, NO_THRESHOLD, Curve, Setting
 from seqlab.tagger import Tagger
 from seqlab.text.word_counts import Words
-from seqlab.training_set.data import TrainingSet
+
+if TYPE_CHECKING:
+    from seqlab.learners.base import Learner
+    from seqlab.training_set.data import TrainingSet
 
 FOLDS = 5
+NO_SPANS = "the documents have no spans, so recall cannot be measured on them"
 # Rounding in the chain is about 1e-6, and a threshold below it would hide tokens at random.
 _THRESHOLDS = [NO_THRESHOLD, *(float(f"{10 ** (-step / 20):.2g}") for step in range(6, 101))]
 
 _log = logging.getLogger("seqlab")
+
+
+def hidden_words(text: str, hidden: Iterable[Span]) -> tuple[Words, NDArray[np.float32]]:
+    """The words of a text, and the lowest confidence with which each one's characters are hidden: 0 if any stays."""
+    words, confidences = Words(text), np.zeros(len(text) + 1, np.float32)
+    for span in hidden:
+        confidences[span.start : span.end] = span.confidence or NO_THRESHOLD
+    return words, words.least(confidences)
 
 
 class Counts:
@@ -40,16 +51,11 @@ class Counts:
     def add(self, tagger: Tagger, documents: Sequence[Document], threads: int) -> None:
         rising = np.array(_THRESHOLDS[::-1], np.float32)
         for batch in document_batches(documents, threads):
-            found = tagger.pipeline.tag_with_uncertain(
-                tuple(document.text for document in batch), threads, False, rising[0]
-            )
+            texts = tuple(document.text for document in batch)
+            found = tagger.pipeline.tag_with_uncertain(texts, threads, False, rising[0])
             for document, (spans, uncertain) in zip(batch, found, strict=True):
-                chances = np.zeros(len(document.text) + 1, np.float32)
-                for span in (*spans, *uncertain):
-                    chances[span.start : span.end] = span.confidence or NO_THRESHOLD
-                words = Words(document.text)
-                firsts = len(rising) - rising.searchsorted(words.least(chances), "right")
-                self._add(document, words, firsts)
+                words, confidences = hidden_words(document.text, (*spans, *uncertain))
+                self._add(document, words, len(rising) - rising.searchsorted(confidences, "right"))
 
     def _add(self, document: Document, words: Words, firsts: NDArray[np.intp]) -> None:
         owners = words.touched_by(span for span in document.spans if span.label != self._unknown_label)
@@ -62,7 +68,7 @@ class Counts:
 
     def curve(self, source: str) -> Curve:
         if not self._span_sizes:
-            raise DataError("the documents have no spans, so recall cannot be measured on them")
+            raise DataError(NO_SPANS)
         groups = group_numbers(self._documents)
         counts = np.zeros((max(groups) + 1, *self._counts[0].shape))
         np.add.at(counts, groups, np.cumsum(self._counts, axis=2))
@@ -79,8 +85,8 @@ def lower_bounds(
 ) -> NDArray[np.float64]:
     """One-sided Clopper-Pearson bounds of recall, from the words found [patient, threshold] and each patient's total.
 
-    Misses come together, in a span and in a patient's notes, so the words count for fewer: for no more than if each
-    span were found or missed whole, nor than the spread between patients allows (after Korn and Graubard).
+    The words of one span, and of one patient, tend to be missed together. So the sample size is not the number of
+    words, but at most what whole spans would give, and what the spread between patients allows (Korn and Graubard).
     """
     from scipy import special  # type: ignore[import-untyped]
 
@@ -94,17 +100,20 @@ def lower_bounds(
     return np.minimum.accumulate(bounds[::-1])[::-1]
 
 
-def measured(tagger: Tagger, documents: Sequence[Document], threads: int) -> Tagger:
-    """The tagger with a curve from these documents."""
+def calibrate(documents: Iterable[Document], tagger: Tagger, *, threads: int = 1) -> Tagger:
+    """A copy of the tagger whose recall curve is measured on these annotated documents, which it must not have seen."""
     counts = Counts()
-    counts.add(tagger, documents, threads)
+    counts.add(tagger, list(checked_documents(documents)), checked_threads(threads))
     return _holding(tagger, counts.curve("held-out documents"))
 
 
 def with_curve(tagger: Tagger, learner: Learner, data: TrainingSet) -> Tagger:
     """The tagger with a curve from the dev set, or else from more models that the learner fits to parts of the data."""
+    from seqlab import splitting
+    from seqlab.learners.fitting import fit
+
     if data.dev is not None:
-        return measured(tagger, data.dev, data.run.threads)
+        return calibrate(data.dev, tagger, threads=data.run.threads)
     weights = {id(document): weight for document, weight in zip(data.documents, data.document_weights, strict=True)}
     counts = Counts(data.unknown_label)
     try:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 from seqlab.base.batching import refuse_table
+from seqlab.base.paths import StrPath
 from seqlab.deid.numbering import numbered
 from seqlab.deid.redactor import Failure, Redactor
 from seqlab.document import Document
 from seqlab.errors import DataError
-
-if TYPE_CHECKING:
-    from seqlab.base.paths import StrPath
-    from seqlab.tagger import Tagger
+from seqlab.tagger import Tagger
 
 
 class RedactionError(DataError):

@@ -4,25 +4,22 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqlab._core import columns
 from seqlab.base.batching import batches, checked_threads
 from seqlab.base.paths import StrPath
+from seqlab.deid.date_shift import DateShift
 from seqlab.deid.finder import Finder, Findings, Hidden
 from seqlab.deid.keys import Key
-from seqlab.deid.kinds import Kinds
 from seqlab.deid.numbering import Numbered
 from seqlab.document import Document, Span
 from seqlab.document.groups import named_group, patient_of
 from seqlab.errors import DataError, SeqlabError
+from seqlab.models.recall import Setting
 from seqlab.tagger import Tagger, as_tagger
-
-if TYPE_CHECKING:
-    from seqlab.deid.date_shift import DateShift
-    from seqlab.models.recall import Setting
 
 MODES = ("label", "mask", "surrogate")
 """The names that `mode=` takes."""
@@ -34,7 +31,7 @@ class Redacted(NamedTuple):
     document: Document
     """The new text, its spans, and the new id and group. Nothing else of the original is in it."""
     originals: dict[str, Any] | None = None
-    """Only with `keep_map`: the document's line in the map back, as JSON values. It identifies the patient."""
+    """The document's line in the map back, as JSON values, if `keep_map` is set. It identifies the patient."""
 
 
 class Failure(NamedTuple):
@@ -49,7 +46,7 @@ class Failure(NamedTuple):
 
 
 class Redactor:
-    """Takes the options of `redact`. Threads may share one, and it can be pickled; the pickle holds the key.
+    """Redacts batches of documents, with the options of `redact`. Threads may share one. Its pickle holds the key.
 
     keep_map: each result also has its `originals`.
     """
@@ -75,8 +72,7 @@ class Redactor:
         tagger = None if tagger is None else as_tagger(tagger)
         self._mode, self._keep_ids, self._keep_map = mode, keep_ids, keep_map
         self._key = None if key is None else Key(key)
-        self._tagger, self._kinds = tagger, Kinds(kinds)
-        self._finder = Finder(tagger, recall, self._kinds, repeats, fixed_forms, allow_empty)
+        self._finder = Finder(tagger, recall, kinds, repeats, fixed_forms, allow_empty)
         if mode == "surrogate":
             from seqlab.deid.surrogates import Surrogates
 
@@ -86,7 +82,7 @@ class Redactor:
 
     @property
     def setting(self) -> Setting | None:
-        """Where the dial stands on the model's curve, if it has one."""
+        """The point of the model's recall curve that is in use, or None if the model has no curve."""
         return self._finder.setting
 
     @property
@@ -99,9 +95,9 @@ class Redactor:
         return self._surrogates.dates if self._mode == "surrogate" else None
 
     def fingerprint(self) -> dict[str, bytes]:
-        """Tells its model and its key from others, and gives nothing of the key away."""
+        """Bytes that tell this redactor's model and key from others, and give nothing of the key away."""
         key = b"" if self._key is None else self._key.digest("fingerprint")
-        return {"the model": b"" if self._tagger is None else self._tagger.to_bytes(), "the key": key}
+        return {"the model": b"" if self._finder.tagger is None else self._finder.tagger.to_bytes(), "the key": key}
 
     def __call__(self, batch: Sequence[Numbered], threads: int = 1) -> list[Redacted | Failure]:
         """One result for each document, in order. A document that fails does not stop the others."""
@@ -109,11 +105,11 @@ class Redactor:
         try:
             found: Sequence[Findings | None] = self._finder.findings([item.document for item in batch], threads)
         except Exception:
-            found = [None] * len(batch)  # each is tried alone, to tell which it was
+            found = [None] * len(batch)  # each document is then tried alone, to tell which one failed
         return [self._attempt(item, findings) for item, findings in zip(batch, found, strict=True)]
 
     def stream(self, documents: Iterable[Numbered], *, threads: int = 1) -> Iterator[Redacted | Failure]:
-        """The same, lazily, for any number of documents."""
+        """One result for each of any number of documents, lazily and in order."""
         for batch in batches(documents, lambda item: len(item.document.text), checked_threads(threads)):
             yield from self(batch, threads)
 
@@ -149,11 +145,7 @@ class Redactor:
                 'surrogates need its patient; give it a group, as "group" in JSON Lines, or find the patient in its '
                 "id with --patient-from (patient_from=)"
             )
-        # What is doubtful is mostly no identifier, and a made-up dose must not pass for a real one.
-        kinds = [None if is_uncertain else self._kinds.of(label) for _, _, label, _, is_uncertain in hidden]
-        places = [(start, end) for start, end, *_ in hidden]
-        ages = [document.text[start:end] for start, end, label, *_ in hidden if self._kinds.fine_kind(label) == "age"]
-        values = self._surrogates.in_note(document.text, places, kinds, ages, patient)
+        values = self._surrogates.in_note(document.text, hidden, self._finder.kinds, patient)
         return [value or f"[{label}]" for value, (_, _, label, _, _) in zip(values, hidden, strict=True)]
 
     def _renamed(self, field: str, name: str | None, run: str, number: int | None) -> str | None:

@@ -16,17 +16,19 @@ from seqlab.base.extras import require
 from seqlab.deid import dates
 from seqlab.deid.cues import PARTICLES
 from seqlab.deid.date_shift import OLDEST_AGE, DateShift
+from seqlab.deid.finder import Hidden
 from seqlab.deid.keys import Key
+from seqlab.deid.kinds import Kinds
 
 if TYPE_CHECKING:
     from faker import Faker
 
 _TRIES = 50
-# All else counts as part of a word, so that it is replaced too.
+# Any other character counts as part of a word, so that it is replaced too.
 _NAME_PARTS = re.compile(r"([\s,.;:/()'’\"\-‐‑–—^_|]+)")
 _WORD = re.compile(r"[^\W_]+")
 _HALVES = re.compile(r"\b([^\W\d_]+)-\s*([^\W\d_]+)")
-# Every surrogate of some kind has one of these, or nearly so.
+# Every surrogate of some kind has one of these words, or nearly so.
 _STOCK_WORDS = frozenset({"hospital", "https", "example", "com", "net", "org", "192", "198", "100", "203", "113"})
 _CODE_SIGNS = frozenset(" \t\r\n-./()+#:,_")
 
@@ -53,7 +55,7 @@ _MAKERS: dict[str, Callable[[Faker], str]] = {
     "hospital": _hospital,
     "organisation": lambda fake: fake.company(),
     "profession": lambda fake: fake.job(),
-    # These three are in the ranges that are set aside for examples, so they lead to nobody.
+    # These three kinds are in the ranges that are set aside for examples, so they lead to nobody.
     "email": lambda fake: fake.safe_email(),
     "url": lambda fake: f"https://{fake.safe_domain_name()}/{fake.user_name()}",
     "ip": lambda fake: f"{fake.random_element(('192.0.2', '198.51.100', '203.0.113'))}.{fake.random_int(1, 254)}",
@@ -91,15 +93,12 @@ class Surrogates:
         self.dates = DateShift(key, date_order, self._locale[:2])
         _locale_named(self._locale)
 
-    def in_note(
-        self,
-        text: str,
-        places: Sequence[tuple[int, int]],
-        kinds: Sequence[str | None],
-        ages: Sequence[str],
-        patient: str,
-    ) -> list[str | None]:
-        """One for each place, or None where the value is to get its label. `ages` are those that the note states."""
+    def in_note(self, text: str, hidden: Sequence[Hidden], known: Kinds, patient: str) -> list[str | None]:
+        """A surrogate for each hidden stretch of a note, or None where the value is to get its label."""
+        # An uncertain token is mostly no identifier, and a made-up dose must not pass for a real one.
+        kinds = [None if is_uncertain else known.of(label) for _, _, label, _, is_uncertain in hidden]
+        places = [(start, end) for start, end, *_ in hidden]
+        ages = [text[start:end] for start, end, label, *_ in hidden if known.fine_kind(label) == "age"]
         old_ages = {int(years) for age in ages for years in re.findall(r"\d{2,3}", age) if int(years) > OLDEST_AGE}
         dated = [place for place, kind in zip(places, kinds, strict=True) if kind == "date"]
         moved = self.dates.in_note(text, dated, patient, old_ages=old_ages) if dated else {}
@@ -140,7 +139,7 @@ class Surrogates:
         return None
 
     def _name(self, value: str, patient: str) -> str | None:
-        """Word by word, so that Ann Vole, VOLE and Vole, A. agree on the surname. Titles and particles go."""
+        """Replaces a name word by word, so Ann Vole, VOLE and Vole, A. share a surname. Titles and particles go."""
         parts = _NAME_PARTS.split(value)
         last = max(at for at in range(0, len(parts), 2) if spelling(parts[at]))
         for at in range(0, len(parts), 2):
@@ -162,9 +161,10 @@ class Surrogates:
         return None if spelling(new) == spelling(value) else new
 
     def _kind_of_name(self, word: str, *, is_alone: bool) -> str:
-        """Chinese, Japanese and Korean write a whole name as one word. Two letters are a surname only in Japanese."""
+        """Which of `_MAKERS` replaces one word of a name."""
         if len(word) == 1:
             return "initial"
+        # Chinese, Japanese and Korean write a whole name as one word. Two letters are a surname only in Japanese.
         is_one_word = self._locale[:2] in ("zh", "ja", "ko") and count_letters(word).keys() & {"han", "hangul"}
         if is_one_word and is_alone and len(word) > 1 + self._locale.startswith("ja"):
             return "full name"
@@ -186,7 +186,7 @@ class Surrogates:
         old = spelling("".join(signs))
         chance = random.Random(self._key.number("code", patient, old))
         while True:
-            # The one method that Python promises to keep as it is.
+            # random() is the one method that Python promises to keep as it is.
             new = "".join(alphabet[int(chance.random() * len(alphabet))] for _ in signs)
             if not new or new.lower() != old:
                 return iter(new)

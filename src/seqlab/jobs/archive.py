@@ -40,9 +40,8 @@ class Archive:
         }
         for file, found in self._files if columns.are_named else ():
             if not found.is_table and (columns.keep or not found.has_keys):
-                raise file.error(
-                    None, f"this is {found.name}, and has no columns to name; if it is a table, give --format csv"
-                )
+                advice = "--keep-column is for tables" if found.has_keys else "if it is a table, give --format csv"
+                raise file.error(None, f"this is {found.name}, and has no columns to name; {advice}")
 
     @property
     def paths(self) -> list[str]:

@@ -79,7 +79,7 @@ class Parts:
         """Makes all that has been written a finished part, or else says that there are no more."""
         count = self.count + (not is_complete)
         progress = vars(self.progress) | {"types": sorted(self.progress.types)}
-        saved = {"salt": self._salt, "digests": self._digests, "sizes": self._sizes, "tally": progress}
+        saved = {"salt": self._salt, "digests": self._digests, "sizes": self._sizes, "progress": progress}
         with replacing(self.path(_CHECKPOINT)) as stream:
             stream.write(json.dumps(saved | {"count": count, "is_complete": is_complete}).encode())
         self.count, self.is_complete = count, is_complete
@@ -115,7 +115,7 @@ class Parts:
     def _read(self) -> dict[str, str]:
         with open(self.path(_CHECKPOINT), "rb") as stream, contextlib.suppress(ValueError, KeyError, TypeError):
             saved = json.load(stream)
-            progress = self.progress = JobProgress(**saved["tally"])
+            progress = self.progress = JobProgress(**saved["progress"])
             progress.position, progress.types, progress.losses = (
                 tuple(progress.position),
                 set(progress.types),

@@ -81,7 +81,7 @@ class LSTM(Learner):
         return dataclasses.replace(self, checkpoint=None)
 
     def needs(self, recipe: Recipe) -> Needs:
-        """The LSTM's needs. Asking fails at once, and not after word2vec has run, if PyTorch or the device is missing."""
+        """The LSTM's needs. If PyTorch or the device is missing, this fails before word2vec has run."""
         super().needs(recipe)
         settings = self.settled(recipe)
         from seqlab.torch.trainer import device_named

@@ -50,7 +50,7 @@ def loss_augmented(
 
 
 def n_best(emissions: ArrayLike, transitions: ArrayLike, count: int) -> list[Path]:
-    """Keeps the `count` best paths that end in each label."""
+    """The best paths, found by keeping the `count` best that end in each label."""
     scores, matrices = _arrays(emissions, transitions)
 
     def best(paths: Iterable[tuple[float, list[int]]]) -> list[tuple[float, list[int]]]:
@@ -92,7 +92,7 @@ def transition_counts(emissions: ArrayLike, transitions: ArrayLike) -> Floats:
 
 
 def span_probability(emissions: ArrayLike, transitions: ArrayLike, spans: Iterable[Sequence[Any]]) -> Floats:
-    """The share of the partition function that is left once the span is pinned."""
+    """Each span's probability: the share of the partition function that is left once the span is pinned."""
     scores = np.array(emissions, np.float64)
     log_sums = []
     for start, labels, *not_next in spans:

@@ -12,9 +12,9 @@ Stretch = tuple[int, int, str]
 
 
 def hidden_characters(
-    text: str, spans: Sequence[Stretch], doubts: Sequence[Stretch], repeats: Mapping[str, int]
+    text: str, spans: Sequence[Stretch], uncertain: Sequence[Stretch], repeats: Mapping[str, int]
 ) -> set[int]:
-    """The core may also hide the white space between neighbouring words of one type."""
+    """The offsets of the hidden characters. The core may also hide the white space between words of one type."""
     read, origins = normalized(text)
     note = Note(read, at_humps=True)
 
@@ -35,7 +35,10 @@ def hidden_characters(
         if not all(sure.issuperset(given(note[word].start, note[word].end)) for word in words)
     ]
     runs += [
-        words for start, end, label in doubts if repeats[label] == NAME for words in words_of_mentions(start, end, NAME)
+        words
+        for start, end, label in uncertain
+        if repeats[label] == NAME
+        for words in words_of_mentions(start, end, NAME)
     ]
     repeated = (given(note[words[0]].start, note[words[-1]].end) for words in runs)
-    return sure.union(*repeated, *(range(start, end) for start, end, _ in doubts))
+    return sure.union(*repeated, *(range(start, end) for start, end, _ in uncertain))

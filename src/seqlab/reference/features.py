@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from seqlab.models.feature_sets import VIEWS, WORD_KINDS, TextFeatures
 from seqlab.reference.hashing import WORD, hash_text, mix
-from seqlab.reference.unicode import char_kind, composed, fold_case
+from seqlab.reference.unicode import char_kind, composed, lower
 
 _SHAPES = {"upper": "A", "lower": "a", "digit": "0", "letter": "x", "mark": "x", "ideograph": "X"}
 
@@ -27,10 +27,6 @@ def shape(word: str) -> str:
 def short_shape(word: str) -> str:
     runs = ((char, len(list(run))) for char, run in itertools.groupby(shape(word)))
     return "".join(char * min(size, 6 if char == "0" else 1) for char, size in runs)[:12]
-
-
-def lower(word: str) -> str:
-    return "".join(map(fold_case, word))
 
 
 def word_features(word: str, kind: str, size: int) -> list[str] | list[int]:

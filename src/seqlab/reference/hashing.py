@@ -9,7 +9,7 @@ def mix(a: int, b: int) -> int:
 
 
 def hash_text(text: str) -> int:
-    """Four characters at a time. The last four may overlap those before, and fewer than four repeat."""
+    """Hashes a text four characters at a time. The last four may overlap those before, and fewer than four repeat."""
     size = len(text)
     if size > 4:
         blocks = [text[at : at + 4] for at in range(0, size - 4, 4)] + [text[-4:]]

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seqlab.models.component import Arrays
 from seqlab.models.feature_sets import TextFeatures
 from seqlab.models.lstm_scorer import LstmScorer
-from seqlab.reference.features import lower, masked, token_keys
+from seqlab.reference.chain import Floats
+from seqlab.reference.features import masked, token_keys
 from seqlab.reference.hashing import hash_text
-from seqlab.reference.unicode import char_kind, composed
-
-Floats = NDArray[np.floating[Any]]
+from seqlab.reference.unicode import char_kind, composed, lower
 
 CHAR_KINDS = ("space", "newline", "upper", "lower", "letter", "ideograph", "digit", "mark", "other")
 
@@ -25,7 +22,7 @@ def sigmoid(x: Floats) -> Floats:
 
 
 def lstm(arrays: Arrays, name: str, direction: int, inputs: Floats, extras: Floats) -> Floats:
-    """The hidden state at each step. With scales, the recurrent product is between integers."""
+    """The hidden state at each time step. With scales, the recurrent product is between integers."""
     own = {key.partition(".")[2]: array for key, array in arrays.items() if key.startswith(f"{name}.")}
     weights = {part: array[direction].astype(float) for part, array in own.items()}
     hidden = cell = np.zeros(len(weights["bias"]) // 4)
@@ -37,9 +34,12 @@ def lstm(arrays: Arrays, name: str, direction: int, inputs: Floats, extras: Floa
             recurrent = np.rint(127 * fed) @ weights["recurrent"] * weights["scales"] / 127
         else:
             recurrent = fed @ weights["recurrent"]
-        take, forget, offer, show = np.split(weights["bias"] + inputs[t] @ weights["input"] + recurrent, 4)
-        cell = sigmoid(forget + peepholes[1] * cell) * cell + sigmoid(take + peepholes[0] * cell) * np.tanh(offer)
-        states[t] = hidden = sigmoid(show + peepholes[2] * cell) * np.tanh(cell)
+        sums = np.split(weights["bias"] + inputs[t] @ weights["input"] + recurrent, 4)
+        input_gate, forget_gate = sigmoid(sums[0] + peepholes[0] * cell), sigmoid(sums[1] + peepholes[1] * cell)
+        candidate = np.tanh(sums[2])
+        cell = forget_gate * cell + input_gate * candidate
+        output_gate = sigmoid(sums[3] + peepholes[2] * cell)
+        states[t] = hidden = output_gate * np.tanh(cell)
     return states
 
 
@@ -70,7 +70,7 @@ def encoded(arrays: Arrays, word: str) -> Floats:
 
 
 def scores(scorer: LstmScorer, sentence: Sequence[str]) -> Floats:
-    """[token, label], for a model whose features read words alone."""
+    """A sentence's emissions, [token, label], for a model whose features read words alone."""
     arrays, features = scorer.weights, scorer.features
     assert isinstance(features, TextFeatures)
     words = [masked(composed(word)) if features.mask_numbers else composed(word) for word in sentence]

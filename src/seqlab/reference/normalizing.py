@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from seqlab.reference.sentences import LIST_ITEM, NARROWEST_WRAP, STOP, WIDEST_WRAP, Text
-from seqlab.reference.unicode import char_kind, composed, is_pictograph, plain_form, script_of
+from seqlab.reference.unicode import char_kind, composed, is_pictograph, lower, plain_form, script_of
 
 Edit = tuple[int, int, str]
 
@@ -172,7 +172,7 @@ class _LineEnd:
 
 
 def _folded(word: str) -> str:
-    return Text(composed(word)).folded
+    return lower(composed(word))
 
 
 def _words_of(given: str, text: Text) -> set[str]:

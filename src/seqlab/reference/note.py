@@ -23,12 +23,12 @@ class Word(NamedTuple):
     end: int
     letters: str
     shape: str
-    """As `Text.shape`, with I for any letter that is a word by itself."""
+    """The word's `Text.shape`, with I for any letter that is a word by itself."""
     is_glued: bool
 
 
 class Note:
-    """Words outside the text are empty."""
+    """A note as a list of words. An index outside the text gives an empty word."""
 
     def __init__(self, text: str, *, at_humps: bool = False, writes_out_umlauts: bool = False) -> None:
         self.text, self.shape = text, Text(text).shape

@@ -23,7 +23,7 @@ def train(
     variance: float = 1,
     gamma: float = 1,
 ) -> Floats:
-    """`turns` are the sequences as they are visited. `rule` is "perceptron", "arow" or a kind of slack."""
+    """The weights after visiting the sequences in `turns`. `rule` is "perceptron", "arow" or a kind of slack."""
     w = np.zeros((num_features + num_labels, num_labels))
     variances, history = np.full(w.shape, float(variance)), [w]
     for features, gold in turns:

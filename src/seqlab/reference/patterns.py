@@ -6,8 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from seqlab.patterns import Step
-from seqlab.reference.features import lower
-from seqlab.reference.unicode import char_kind, composed
+from seqlab.reference.unicode import char_kind, composed, lower
 
 _LETTERS = ("upper", "lower", "letter")
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from seqlab._core.text import word_lists
-from seqlab.reference.unicode import char_kind, fold_case
+from seqlab.reference.unicode import char_kind, lower
 
-# A text's shape has these in place of its characters, and keeps its punctuation.
+# A text's shape has these letters in place of its characters, and keeps its punctuation.
 _SHAPES = {
     "space": " ",
     "newline": "\n",
@@ -33,7 +33,7 @@ class Text:
     """A text with the questions that the rules ask of it. A gap is the blanks between two tokens, if any."""
 
     def __init__(self, text: str) -> None:
-        self.folded = "".join(map(fold_case, text))
+        self.folded = lower(text)
         self.shape = "".join(_SHAPES.get(char_kind(char), char) for char in text)
 
     def starts(self, pattern: str, at: int) -> re.Match[str] | None:
@@ -155,12 +155,12 @@ class Text:
         return not (plainly_lower and 1 <= stop - self.word_start(stop) <= 4 and self.uses_capitals(stop))
 
     def _line_ends(self, stop: int | None, start: int, end: int) -> bool:
-        lower = self.shape[end] == "a"
+        is_lower = self.shape[end] == "a"
         if self.starts_item(end):
             return True
         line = self.shape[self.line_start(start) : start]
         has_room = len(line) + 1 + min(self.word_end(end) - end, 24) < NARROWEST_WRAP
-        if lower and self.uses_capitals(start):
+        if is_lower and self.uses_capitals(start):
             return has_room and line.endswith(":")
         if stop is None:
             if self.ends("[,(/&]|[AaLM]-", start) or "linking" in self.roles(self.word_start(start), start):

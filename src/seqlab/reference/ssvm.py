@@ -21,7 +21,7 @@ class Solution(NamedTuple):
 
 
 def joint_features(features: Floats, labels: Sequence[int], num_labels: int) -> Floats:
-    """phi(x, y), so that the score of y is the sum of w * phi."""
+    """The joint feature vector phi(x, y), so that the score of y is the sum of w * phi."""
     chosen = np.eye(num_labels)[list(labels)]
     return np.concatenate([features.T @ chosen, chosen[:-1].T @ chosen[1:]])
 
@@ -62,7 +62,7 @@ def solve_qp(gram: Floats, offsets: Floats, c: float, *, start: Floats | None = 
 
 
 def one_slack(X: Sequence[Floats], y: Sequence[Sequence[int]], c: float, costs: Floats, *, gap: float) -> Solution:
-    """Joachims, Finley and Yu (2009), with no cache and no line search, until the duality gap is at most `gap`."""
+    """Runs the method of Joachims, Finley and Yu (2009), with no cache or line search, to a duality gap of `gap`."""
     w = np.zeros((X[0].shape[1] + len(costs), len(costs)))
     normals, offsets, alphas, dual = np.zeros((0, w.size)), np.zeros(0), np.zeros(0), 0.0
     while True:

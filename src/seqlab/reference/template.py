@@ -12,7 +12,7 @@ _BASE = 0x1A2F_6C53_9D47_E8B5
 
 
 def attributes(template: str, sentence: Sequence[Sequence[str]], kind: str) -> list[list[str]]:
-    """Each token's attributes from the lines of one kind: "U", or "B" for the step into the token."""
+    """Each token's attributes from the lines of one kind: "U", or "B" for the transition into the token."""
 
     def expanded(line: str, t: int) -> str:
         def cell(found: re.Match[str]) -> str:

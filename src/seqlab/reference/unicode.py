@@ -38,7 +38,7 @@ _SCRIPTS = {
 
 
 def script_of(char: str) -> str | None:
-    """The script, if it is one in which a name can end inside a run of letters."""
+    """The character's script, if it is one in which a name can end inside a run of letters."""
     return next((name for name, letters in _SCRIPTS.items() if letters.match(char)), None)
 
 
@@ -78,7 +78,7 @@ def composite(first: str, second: str) -> str | None:
 
 
 def composed(word: str) -> str:
-    """As NFC for a word in NFD, so that it does not matter how a file stores its accents."""
+    """The word with its accents composed, as in NFC, so that it does not matter how a file stores them."""
     out = ""
     for char in word:
         joined = composite(out[-1], char) if out else None
@@ -87,5 +87,9 @@ def composed(word: str) -> str:
 
 
 def fold_case(char: str) -> str:
-    """Case folding that keeps the length, so `ß` stays as it is."""
+    """The character's case folding that keeps the length, so `ß` stays as it is."""
     return next((folded for folded in (char.casefold(), char.lower()) if len(folded) == 1), char)
+
+
+def lower(word: str) -> str:
+    return "".join(map(fold_case, word))

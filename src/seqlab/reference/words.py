@@ -14,7 +14,7 @@ from seqlab.reference.hashing import mix
 
 
 def mutual_information(words: Sequence[str], classes: Mapping[str, Hashable]) -> float:
-    """Of the classes of adjacent words, in bits. The words with no class share one more."""
+    """The mutual information of adjacent words' classes, in bits. The words with no class share one more."""
     stream = [classes.get(word) for word in words]
     sizes, pairs, total = Counter(stream), Counter(itertools.pairwise(stream)), len(stream)
     joint, single = (sum(n * math.log2(n / total) for n in counts.values()) for counts in (pairs, sizes))
@@ -41,7 +41,7 @@ def brown(words: Sequence[str], num_classes: int) -> dict[str, str]:
 
 
 def index_vectors(num_contexts: int, dimension: int, non_zeros: int, seed: int) -> Floats:
-    """Each has `non_zeros` entries at random places, which are 1 and -1 in turn."""
+    """A vector for each context, with `non_zeros` entries at random places, which are 1 and -1 in turn."""
     state, signs = mix(seed, 1), itertools.cycle([1, -1])
     axes = (mix(mix(state, draw), state) * dimension >> 64 for draw in itertools.count(1))
     index = np.zeros((num_contexts, dimension))
@@ -69,7 +69,7 @@ def random_indexing(
 
 
 def nearest_cosines(vectors: Floats, count: int) -> Floats:
-    """[word, rank]: the highest cosines with other words, and 0 where too few are above 0."""
+    """Each word's highest cosines with other words, as [word, rank], and 0 where too few are above 0."""
     cosines = vectors @ vectors.T
     np.fill_diagonal(cosines, 0)
     return np.asarray(-np.sort(-np.pad(cosines, ((0, 0), (0, count))))[:, :count])

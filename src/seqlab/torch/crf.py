@@ -20,7 +20,7 @@ _REDUCTIONS = ("none", "sum", "mean", "token_mean")
 
 
 class Constraints(NamedTuple):
-    """Booleans: which steps [from, to] a sequence may take, and which tags may come first and last."""
+    """Booleans that say which transitions [from, to] a sequence may take, and which tags may come first and last."""
 
     transitions: ArrayLike
     first: ArrayLike = True
@@ -28,7 +28,7 @@ class Constraints(NamedTuple):
 
     @classmethod
     def of_labels(cls, labels: Sequence[str]) -> Constraints:
-        """Those of BIO, BIOES or BILOU, whichever the labels are written in. Labels with no scheme have none."""
+        """The constraints of BIO, BIOES or BILOU, whichever the labels are in. Labels with no scheme have none."""
         return cls(*LabelSet(labels, schemes.scheme_of(labels)).core.allowed())
 
 
@@ -64,7 +64,7 @@ class CRFLayer(nn.Module):
             self._penalties.append(np.where(np.asarray(allowed), np.float32(0), np.float32(-np.inf)))
 
     def reset_parameters(self) -> None:
-        """Draws each from -0.1 to 0.1."""
+        """Draws each transition score uniformly from -0.1 to 0.1."""
         for parameter in self.parameters():
             nn.init.uniform_(parameter, -0.1, 0.1)
 
@@ -97,7 +97,7 @@ class CRFLayer(nn.Module):
         best = np.empty(len(rows.scores), np.int64)
         rows.chain.viterbi(best, np.empty(len(rows.lengths)))
         tags = best.tolist()
-        return [tags[start:end] for start, end in itertools.pairwise(rows.bounds)]
+        return [tags[start:end] for start, end in itertools.pairwise(rows.offsets)]
 
     def marginals(self, emissions: Tensor, mask: Tensor | None = None, *, allowed: Tensor | None = None) -> Tensor:
         """The probability of each tag, shaped like the emissions, with 0 at masked tokens. It has no gradient."""
@@ -141,38 +141,38 @@ class _Rows:
         self._places = numbers[kept]
         self.lengths = kept.sum(1)
         ends = self.lengths.cumsum()
-        self.bounds: list[int] = [0, *ends.tolist()]
+        self.offsets: list[int] = [0, *ends.tolist()]
         self.firsts, self.lasts = (ends - self.lengths)[self.lengths > 0], ends[self.lengths > 0] - 1
 
-        on_steps, on_first, on_last = layer._penalties
-        self.scores = self._taken(_floats(emissions))
+        on_transitions, on_first, on_last = layer._penalties
+        self.scores = self._unmasked(_floats(emissions))
         self.scores[self.firsts] += _floats(layer.start_transitions) + on_first
         self.scores[self.lasts] += _floats(layer.end_transitions) + on_last
         self.chain = _chain.Batch(
             [self.scores],
-            [_floats(layer.transitions) + on_steps],
+            [_floats(layer.transitions) + on_transitions],
             self.lengths.tolist(),
-            self.bounds[:-1],
+            self.offsets[:-1],
             layer.num_tags,
-            None if tags is None else np.maximum(self._taken(tags.long().numpy(force=True)), -1),
-            None if allowed is None else self._taken(allowed.bool().numpy(force=True)),
+            None if tags is None else np.maximum(self._unmasked(tags.long().numpy(force=True)), -1),
+            None if allowed is None else self._unmasked(allowed.bool().numpy(force=True)),
             None,
             None,
             torch.get_num_threads(),
         )
 
-    def _taken(self, padded: NDArray[Any]) -> NDArray[Any]:
+    def _unmasked(self, padded: NDArray[Any]) -> NDArray[Any]:
         return padded.reshape(-1, *padded.shape[2:]).take(self._places, axis=0)
 
     def spread(self, rows: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Back in the shape of the emissions."""
+        """The rows in the shape of the emissions, with 0 at masked tokens."""
         padded = np.zeros(self._shape, np.float32)
         padded.reshape(-1, self._shape[2])[self._places] = rows
         return padded
 
 
 class _LogLikelihood(torch.autograd.Function):
-    """One pass of the chain gives the value and the gradient."""
+    """The log likelihood of a batch's tags. One pass of the chain gives both the value and the gradient."""
 
     @staticmethod
     def forward(

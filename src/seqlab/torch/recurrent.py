@@ -14,11 +14,11 @@ class Grid(NamedTuple):
     """Lays sequences side by side, in each direction. Padding comes last both ways, so it changes no result."""
 
     sources: Tensor
-    """[direction, step, sequence]: the item that stands there. Padding repeats an item."""
+    """The item at each [direction, time step, sequence]. Padding repeats an item."""
     places: Tensor
-    """[direction, item]: where it stands, counting along the steps' rows."""
+    """The place in the flattened grid of each [direction, item]."""
     mask: Tensor
-    """[step, sequence]"""
+    """Whether each [time step, sequence] holds an item, and not padding."""
 
     @classmethod
     def of(cls, lengths: NDArray[np.integer[Any]], device: torch.device) -> Grid:
@@ -44,7 +44,7 @@ class BiLSTM(nn.Module):
         self.directions = nn.ModuleList(nn.LSTM(num_inputs, size) for _ in range(2))
         self.peepholes = nn.Parameter(torch.zeros(2, 3, size)) if peepholes else None
         for lstm in self.directions:
-            nn.init.ones_(lstm.get_parameter("bias_ih_l0")[size : 2 * size])  # so that it starts by remembering
+            nn.init.ones_(lstm.get_parameter("bias_ih_l0")[size : 2 * size])  # the forget gate starts open
             nn.init.zeros_(lstm.get_parameter("bias_hh_l0").requires_grad_(False))
 
     def stacked(self, name: str) -> Tensor:
@@ -59,13 +59,13 @@ class BiLSTM(nn.Module):
                 self.stacked("bias_ih")[:, None], items.expand(2, -1, -1), self.stacked("weight_ih").mT
             )
             steps = torch.stack([grid.padded(gates[number], number) for number in (0, 1)], dim=1)
-            hidden = list(_Peeping.apply(steps, self.stacked("weight_hh"), self.peepholes).unbind(1))  # type: ignore[no-untyped-call]
+            hidden = list(PeepholeLSTM.apply(steps, self.stacked("weight_hh"), self.peepholes).unbind(1))  # type: ignore[no-untyped-call]
         return [
             states.flatten(0, 1).index_select(0, places) for states, places in zip(hidden, grid.places, strict=True)
         ]
 
 
-class _Peeping(torch.autograd.Function):
+class PeepholeLSTM(torch.autograd.Function):
     """The recurrence with peepholes, on [step, direction, sequence, gate]. PyTorch has no kernel for it, and a
     gradient by hand keeps all that does not depend on the step before out of the loop."""
 
@@ -76,13 +76,13 @@ class _Peeping(torch.autograd.Function):
         cells = gates.new_zeros((len(gates) + 1, *parts[0, :, :, 0].shape))
         hidden = torch.zeros_like(cells)
         transposed, early, late = weights.mT.contiguous(), peepholes[:, None, :2], peepholes[:, None, 2]
-        for gate, first_two, taken, forgotten, offered, shown, old, cell, before, after in zip(
-            gates, parts[..., :2, :], *parts.unbind(3), cells[..., None, :], cells[1:], hidden, hidden[1:], strict=False
-        ):
+        arrays = (gates, parts[..., :2, :], *parts.unbind(3), cells[..., None, :], cells[1:], hidden, hidden[1:])
+        for step in zip(*arrays, strict=False):
+            gate, first_two, input_gate, forget_gate, candidate, output_gate, old, cell, before, after = step
             gate.baddbmm_(before, transposed)
             first_two.addcmul_(old, early).sigmoid_()
-            torch.mul(forgotten, old[..., 0, :], out=cell).addcmul_(taken, offered.tanh_())
-            torch.tanh(cell, out=after).mul_(shown.addcmul_(cell, late).sigmoid_())
+            torch.mul(forget_gate, old[..., 0, :], out=cell).addcmul_(input_gate, candidate.tanh_())
+            torch.tanh(cell, out=after).mul_(output_gate.addcmul_(cell, late).sigmoid_())
         ctx.save_for_backward(parts, cells, hidden, weights, peepholes)
         return hidden[1:]
 
@@ -90,18 +90,18 @@ class _Peeping(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, by_outputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         parts, cells, hidden, weights, peepholes = ctx.saved_tensors
-        taken, forgotten, offered, shown = parts.unbind(3)
+        input_gate, forget_gate, candidate, output_gate = parts.unbind(3)
         old, new, squashed = cells[:-1], cells[1:], cells[1:].tanh()
         peeps = peepholes[:, None].unbind(2)
         # What each gate's sum gets of the cell's gradient or, for the last gate, of the hidden state's.
         shares = [
-            offered * taken * (1 - taken),
-            old * forgotten * (1 - forgotten),
-            taken * (1 - offered * offered),
-            squashed * shown * (1 - shown),
+            candidate * input_gate * (1 - input_gate),
+            old * forget_gate * (1 - forget_gate),
+            input_gate * (1 - candidate * candidate),
+            squashed * output_gate * (1 - output_gate),
         ]
-        hidden_to_cell = shown * (1 - squashed * squashed) + shares[3] * peeps[2]
-        cell_to_cell = forgotten + shares[0] * peeps[0] + shares[1] * peeps[1]
+        hidden_to_cell = output_gate * (1 - squashed * squashed) + shares[3] * peeps[2]
+        cell_to_cell = forget_gate + shares[0] * peeps[0] + shares[1] * peeps[1]
         by_parts = torch.stack(shares, dim=3)
         by_gates = by_parts.flatten(3)
 

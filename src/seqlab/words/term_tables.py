@@ -77,7 +77,7 @@ def _rows(lengths: NDArray[np.uint8], keys: NDArray[np.uint64], types: Any, conc
 
 
 def _merged(parts: list[_Keys]) -> Arrays:
-    """Merges the rows into one for each key. A key's type stands for the set of its types, and its concept is the lowest."""
+    """Merges each key's rows into one, whose type stands for the set of types and whose concept is the lowest."""
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     parts.clear()
     order = np.lexsort((columns[1], columns[0]))

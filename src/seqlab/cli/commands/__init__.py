@@ -1,1 +1,1 @@
-"""One thin file a command. They use the library through `seqlab.NAME`, which imports it on first use."""
+"""One thin file for each command or family of commands. `seqlab.NAME` imports the library on first use."""

@@ -6,7 +6,8 @@ from importlib import resources
 import click
 
 import seqlab
-from seqlab.cli import highlight, options
+from seqlab.cli import options
+from seqlab.cli.terminal import highlight
 
 NEW_NOTE = """\
 A 66-year-old woman with hypertension and asthma.
@@ -19,15 +20,15 @@ Continue lisinopril and repeat the CBC on Monday."""
 
 @click.command("demo")
 @options.threads
-def command(threads: int) -> None:
+def demo_command(threads: int) -> None:
     """Train on a few bundled notes, then tag a new one."""
     with resources.as_file(resources.files("seqlab") / "demo_notes" / "notes.jsonl") as path:
         notes = seqlab.read(path)
-    train = seqlab.train  # imported here, off the clock
+    train = seqlab.train  # the import happens here, before the clock starts
     started = time.perf_counter()
     tagger = train(notes, threads=threads)
     seconds = time.perf_counter() - started
     click.echo(f"Trained in {seconds:.2f} s on {len(notes)} clinical notes, which are invented and model-labelled.")
     click.echo("Here is a note that the model has not seen, with each entity's type and probability:\n")
-    highlight.show(tagger.annotate([seqlab.Document(NEW_NOTE)], confidence=True), tagger.types)
+    highlight(tagger.annotate([seqlab.Document(NEW_NOTE)], confidence=True), tagger.types)
     click.echo("\nWith your own notes:\n  seqlab train DATA -o my.seqlab\n  seqlab tag -m my.seqlab note.txt")

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 import click
@@ -27,7 +26,7 @@ from seqlab.cli.outputs import check_output
 @options.reading
 @options.relabel
 @options.verbosity
-def command(
+def features_command(
     data: tuple[str, ...],
     template: str,
     to: str,
@@ -41,7 +40,6 @@ def command(
     DATA is files or folders, or - for standard input. The privacy rule does not apply: a file for CRFsuite
     holds every word of the text.
     """
-    from seqlab.base.printing import escape
     from seqlab.training_set.feature_files import crfsuite_file, svmhmm_file
 
     check_output(output, inputs=[*data, *training], files=[template])
@@ -52,7 +50,5 @@ def command(
         training=read_all(training, reading) if training else None,
         scheme=scheme,
     )
-    is_shown = output == "-" and sys.stdout.isatty()
     with writing(output) as stream:
-        for piece in pieces:
-            stream.write(escape(piece.decode()).encode() if is_shown else piece)
+        stream.writelines(pieces)

@@ -15,7 +15,7 @@ _EXTREMES = 10
 @click.command("inspect")
 @click.argument("model", callback=options.model_path)
 @click.option("--json", "as_json", is_flag=True, help="Print everything, as JSON.")
-def command(model: str, as_json: bool) -> None:
+def inspect_command(model: str, as_json: bool) -> None:
     """Show a model's settings, labels, size and transitions."""
     from seqlab.models.inspection import summary
 

@@ -21,20 +21,13 @@ from seqlab.document.groups import FoundGroup
 @click.option("--train", required=True, metavar="OUT", help="Where the part to train on goes.")
 @click.option("--test", required=True, metavar="OUT", help="Where the part to test on goes.")
 @click.option(
-    "--test-share",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.2,
-    show_default=True,
-    metavar="X",
-    help="How much to test on.",
+    "--test-share", type=options.SHARE, default=0.2, show_default=True, metavar="X", help="How much to test on."
 )
 @options.writing
-@options.reading
-@options.relabel
-@options.patient_from
+@options.annotated_notes
 @options.seed
 @options.verbosity
-def command(
+def split_command(
     inputs: tuple[str, ...],
     train: str,
     test: str,
@@ -83,13 +76,13 @@ def command(
 
 
 def _unread_columns(inputs: tuple[str, ...], reading: dict[str, Any]) -> list[str]:
-    """Those of the tables among the inputs, but for pipes, which can be read only once."""
+    """The columns of the input tables that are not read. Pipes are left out, since they can be read only once."""
     from seqlab.base.logging import silenced
     from seqlab.formats.registry import Reading
     from seqlab.jobs.archive import Archive
 
     stored = [path for path in inputs if not _is_pipe(path)]
-    with silenced():  # reading has said all that there is to say
+    with silenced():  # reading the documents has already given every warning
         archive = Archive(stored, columns_of(reading), reading["format"], reading["encoding"], Reading(None, {}))
     return archive.unread_columns
 

@@ -22,7 +22,7 @@ def read_header(file: bytes) -> dict[str, str]:
 
 
 class ParsedDump:
-    """`labels` and `attributes` map names to their numbers, as strings. Weights have six decimals."""
+    """A model's content. `labels` and `attributes` map names to numbers, as strings. Weights have six decimals."""
 
     def __init__(self) -> None:
         self.header: dict[str, str] = {}

@@ -26,7 +26,7 @@ _EVENTS = {
 
 
 class LabelScore(NamedTuple):
-    """The ratios are None for a label that the held-out data lacks."""
+    """One label's counts and ratios on the held-out data. The ratios are None for a label that the data lacks."""
 
     match: int
     model: int
@@ -93,7 +93,7 @@ class TrainLogParser:
 
     def _end_paragraph(self) -> str | None:
         if self.state == "FEATGEN" and self.featgen_seconds is None:
-            return None  # it ends the line of dots
+            return None  # this line break only ends the line of dots
         event = _EVENTS.get(self.state or "")
         self.state = {"FEATGEN": "AFTER_FEATGEN", "ITERATION": "AFTER_ITERATION"}.get(self.state or "", self.state)
         return event

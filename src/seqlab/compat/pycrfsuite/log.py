@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from seqlab.compat.pycrfsuite._dumpparser import read_header
-from seqlab.compat.pycrfsuite.holdout import Holdout
+from seqlab.compat.pycrfsuite.sequences import CollectedSequences
 from seqlab.models.component import Arrays
+from seqlab.models.fitted import predictor_for
 
 _TITLES = {
     "lbfgs": "L-BFGS optimization",
@@ -26,11 +30,39 @@ _FIGURES = {
     "trials": "Line search trials: {}",
     "step": "Line search step: {:f}",
 }
-_FEATURE_COUNT = slice(56, 60)  # in the model file
+_FEATURE_COUNT = slice(56, 60)  # the bytes of the model file that hold the number of features
+
+
+class Holdout:
+    """Scores the held-out group after each iteration, by CRFsuite's rules."""
+
+    def __init__(self, examples: CollectedSequences, numbers: NDArray[np.intp]) -> None:
+        self._labels = list(examples.labels)
+        self._sequences = [examples.collector.sequence(number) for number in numbers.tolist()]
+        self._sizes = np.array(examples.sizes)[numbers]
+        self._gold = np.array(examples.codes)[np.repeat(np.isin(range(len(examples.sizes)), numbers), examples.sizes)]
+
+    def lines(self, arrays: Arrays) -> Iterator[str]:
+        size = len(self._labels)
+        found = np.concatenate(predictor_for(arrays, range(size), None).predict(self._sequences, 1))
+        right = found == self._gold
+        counts = (np.bincount(codes, minlength=size).tolist() for codes in (found[right], found, self._gold))
+
+        yield "Performance by label (#match, #model, #ref) (precision, recall, F1):"
+        sums = np.zeros(3)
+        for label, match, model, ref in zip(self._labels, *counts, strict=True):
+            ratios = (match / max(model, 1), match / max(ref, 1), 2 * match / max(model + ref, 1))
+            sums += ratios
+            shown = ", ".join(f"{ratio:.4f}" if ref else "******" for ratio in ratios)
+            yield f"    {label}: ({match}, {model}, {ref}) ({shown})"
+        yield "Macro-average precision, recall, F1: ({:f}, {:f}, {:f})".format(*sums / size)
+        wholly_right = np.logical_and.reduceat(right, np.cumsum(self._sizes) - self._sizes)
+        for name, hits in (("Item", right), ("Instance", wholly_right)):
+            yield f"{name} accuracy: {hits.sum()} / {len(hits)} ({hits.mean():.4f})"
 
 
 class Log:
-    """The `Watcher` of a run."""
+    """The `Watcher` that writes a run's log, and says when the run has converged."""
 
     counts_mistakes = False
 

@@ -28,7 +28,7 @@ def label_text(label: object) -> str:
 
 
 def in_sequence(number: int, error: DataError) -> DataError:
-    """The core reads one sequence at a time, so only its caller knows which that was."""
+    """The error with the sequence's number added. The core reads one sequence at a time, and does not know it."""
     return DataError(f"sequence {number}{',' if str(error).startswith('token ') else ':'} {error}")
 
 
@@ -48,7 +48,7 @@ class CollectedSequences:
         self._count = 0
 
     def append(self, xseq: Any, yseq: Iterable[str | bytes], group: int) -> None:
-        """Adds nothing if it raises."""
+        """Adds a sequence and its labels, or else raises and adds nothing."""
         labels, group = list(yseq), operator.index(group)
         is_known = self.labels.keys() >= {*labels}
         if not is_known:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class _Opened(threading.local):
-    """Each thread gets a session of its own, which holds the sequence that it last set or tagged."""
+    """An open model. Each thread gets its own session, which holds the sequence that it last set or tagged."""
 
     def __init__(self, model: _crfsuite.Model, numbers: dict[str, int], file: bytes) -> None:
         self.session = _crfsuite.Session(model)
@@ -39,7 +39,7 @@ _CLOSED = _Closed()
 
 
 class Tagger:
-    """Threads may share it, and it can be pickled."""
+    """A tagger for a model in CRFsuite's format. Threads may share one, and it can be pickled."""
 
     _model: _Opened | _Closed = _CLOSED
 
@@ -49,7 +49,7 @@ class Tagger:
             return self._open(stream.read(), printable(os.fsdecode(name)))
 
     def open_inmemory(self, value: bytes | bytearray | memoryview) -> contextlib.closing[Tagger]:
-        """The same for a file's content."""
+        """Opens a model from a file's content, as `open` does from its name."""
         return self._open(value if isinstance(value, bytes) else bytes(memoryview(value)), "the given bytes")
 
     def _open(self, file: bytes, name: str) -> contextlib.closing[Tagger]:
@@ -67,7 +67,7 @@ class Tagger:
         self._model = _CLOSED
 
     def labels(self) -> list[str]:
-        """In the order in which training met them."""
+        """The model's labels, in the order in which training met them."""
         return list(self._model.numbers)
 
     def tag(self, xseq: Any = None) -> list[str]:
@@ -105,7 +105,7 @@ class Tagger:
         return ParsedDump.of(self._model.file)
 
     def dump(self, filename: StrPath | None = None) -> None:
-        """Writes the same as text, to a file or else to standard output."""
+        """Writes what `info` returns as text, to a file or else to standard output."""
         from seqlab.base.file_writing import replacing
 
         text = self.info()._text()

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from seqlab.compat.pycrfsuite import parameters
+from seqlab.compat.pycrfsuite.parameters import ALGORITHMS, DEFAULTS, HELP, WITHOUT_EFFECT, converted
 from seqlab.compat.pycrfsuite.sequences import CollectedSequences
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class CRFSuiteError(Exception):
-    """For programs that catch it. seqlab's errors are ValueError and OSError."""
+    """An exception that exists only for programs that catch it. seqlab raises ValueError and OSError."""
 
 
 class BaseTrainer:
@@ -29,7 +29,7 @@ class BaseTrainer:
     _params: dict[str, Any]
 
     def __new__(cls, *_: Any, **__: Any) -> Any:
-        """As in python-crfsuite, a subclass need not call `__init__`."""
+        """Sets up the trainer's state, because in python-crfsuite a subclass need not call `__init__`."""
         trainer = super().__new__(cls)
         trainer.verbose, trainer._examples = False, CollectedSequences()
         BaseTrainer.select(trainer, "lbfgs")
@@ -55,14 +55,14 @@ class BaseTrainer:
         self._examples = CollectedSequences()
 
     def select(self, algorithm: str, type: str = "crf1d") -> None:
-        """lbfgs, l2sgd, ap, pa or arow. It resets the parameters."""
-        name = parameters.ALGORITHMS.get(algorithm.lower())
+        """Chooses the algorithm, which is lbfgs, l2sgd, ap, pa or arow, and resets the parameters."""
+        name = ALGORITHMS.get(algorithm.lower())
         if name is None or type != "crf1d":
             raise ValueError(
                 f"Bad arguments: algorithm={algorithm!r}, type={type!r}; "
-                f"the type is crf1d, and the algorithm one of {', '.join(parameters.DEFAULTS)}"
+                f"the type is crf1d, and the algorithm one of {', '.join(DEFAULTS)}"
             )
-        self._algorithm, self._params = name, dict(parameters.DEFAULTS[name])
+        self._algorithm, self._params = name, dict(DEFAULTS[name])
 
     def params(self) -> list[str]:
         return list(self._params)
@@ -80,11 +80,11 @@ class BaseTrainer:
         return self._params[name]
 
     def set(self, name: str, value: Any) -> None:
-        self._params[name] = parameters.converted(name, value, BaseTrainer.get(self, name))
+        self._params[name] = converted(name, value, BaseTrainer.get(self, name))
 
     def help(self, name: str) -> str:
         BaseTrainer.get(self, name)
-        return parameters.HELP.get(name, parameters.WITHOUT_EFFECT)
+        return HELP.get(name, WITHOUT_EFFECT)
 
     def train(self, model: StrPath | bytes, holdout: int = -1) -> None:
         """Writes the model in CRFsuite's format, unless `model` is "". The group `holdout` is scored, not learned."""
@@ -105,13 +105,13 @@ class BaseTrainer:
         return train(self._examples, self._algorithm, params, holdout, self.message, store=store)
 
     def message(self, message: str) -> None:
-        """Gets each line of the log."""
+        """Receives each line of the training log, and prints it if `verbose`."""
         if self.verbose:
             print(message, end="")
 
 
 class Trainer(BaseTrainer):
-    """Also fills `logparser`, and if `verbose` calls the `on_` hooks, which print the log."""
+    """A trainer that fills `logparser`, and if `verbose` calls the `on_` hooks, which print the log."""
 
     logparser: TrainLogParser = None  # type: ignore[assignment]
 

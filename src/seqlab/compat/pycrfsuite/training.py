@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from seqlab._core.features import Dataset
-from seqlab.compat.pycrfsuite.holdout import Holdout
-from seqlab.compat.pycrfsuite.log import Log
+from seqlab.compat.pycrfsuite.log import Holdout, Log
 from seqlab.compat.pycrfsuite.parameters import NO_LIMIT
 from seqlab.compat.pycrfsuite.sequences import CollectedSequences
 from seqlab.errors import DataError
@@ -36,7 +35,7 @@ def train(
     *,
     store: bool,
 ) -> bytes:
-    """The model file, or nothing unless `store`."""
+    """Trains a model. Returns its file if `store` is set, and otherwise no bytes."""
     with examples.lock:
         is_held_out = (np.array(examples.groups, int) == holdout) & (holdout >= 0)
         if is_held_out.all():

@@ -37,7 +37,7 @@ class FileResource:
 
     @name.setter
     def name(self, filename: StrPath | None) -> None:
-        """Programs set it to point an estimator at a model that has moved."""
+        """Points the estimator at another file, as programs do once a model has moved."""
         FileResource.__init__(self, filename, self.keep_tempfiles)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -45,7 +45,7 @@ class FileResource:
         return {"auto": self.auto, "keep_tempfiles": self.keep_tempfiles, **held}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Takes sklearn-crfsuite's state too. A temporary file that it names is long gone."""
+        """Restores a pickle, also one of sklearn-crfsuite's. A temporary file that the pickle names is long gone."""
         name = None if state.get("auto", True) else state["name"]
         FileResource.__init__(self, name, state.get("keep_tempfiles", False), state.get(_DATA))
 

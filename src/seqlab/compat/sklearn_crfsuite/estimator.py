@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import os
 import tempfile
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 else:
     BaseEstimator = require("sklearn.base", "the drop-in for sklearn-crfsuite", install="scikit-learn").BaseEstimator
 
-# From each of the trainer's parameters to the estimator's.
+# The estimator's name for each of the trainer's parameters.
 _PARAMETERS = {name: name.replace(".", "_") for defaults in DEFAULTS.values() for name in defaults} | {
     "feature.minfreq": "min_freq",
     "feature.possible_states": "all_possible_states",
@@ -40,70 +41,42 @@ _PARAMETERS = {name: name.replace(".", "_") for defaults in DEFAULTS.values() fo
 _DEV_GROUP = 1
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class CRF(BaseEstimator):
-    """A setting of None means the trainer's default. `model_filename` is opened on first use, and `fit` replaces it."""
+    """A CRF estimator. None means the trainer's default. `model_filename` is opened on first use; `fit` replaces it."""
 
-    def __init__(
-        self,
-        algorithm: str | None = None,
-        min_freq: float | None = None,
-        all_possible_states: bool | None = None,
-        all_possible_transitions: bool | None = None,
-        c1: float | None = None,
-        c2: float | None = None,
-        max_iterations: int | None = None,
-        num_memories: int | None = None,
-        epsilon: float | None = None,
-        period: int | None = None,
-        delta: float | None = None,
-        linesearch: str | None = None,
-        max_linesearch: int | None = None,
-        calibration_eta: float | None = None,
-        calibration_rate: float | None = None,
-        calibration_samples: int | None = None,
-        calibration_candidates: int | None = None,
-        calibration_max_trials: int | None = None,
-        pa_type: int | None = None,
-        c: float | None = None,
-        error_sensitive: bool | None = None,
-        averaging: bool | None = None,
-        variance: float | None = None,
-        gamma: float | None = None,
-        verbose: bool = False,
-        model_filename: StrPath | None = None,
-        keep_tempfiles: bool = False,
-        trainer_cls: type[Trainer] | None = None,
-    ) -> None:
-        self.algorithm = algorithm
-        self.min_freq = min_freq
-        self.all_possible_states = all_possible_states
-        self.all_possible_transitions = all_possible_transitions
-        self.c1 = c1
-        self.c2 = c2
-        self.max_iterations = max_iterations
-        self.num_memories = num_memories
-        self.epsilon = epsilon
-        self.period = period
-        self.delta = delta
-        self.linesearch = linesearch
-        self.max_linesearch = max_linesearch
-        self.calibration_eta = calibration_eta
-        self.calibration_rate = calibration_rate
-        self.calibration_samples = calibration_samples
-        self.calibration_candidates = calibration_candidates
-        self.calibration_max_trials = calibration_max_trials
-        self.pa_type = pa_type
-        self.c = c
-        self.error_sensitive = error_sensitive
-        self.averaging = averaging
-        self.variance = variance
-        self.gamma = gamma
-        self.verbose = verbose
-        self.model_filename = model_filename
-        self.keep_tempfiles = keep_tempfiles
-        self.trainer_cls = trainer_cls
+    algorithm: str | None = None
+    min_freq: float | None = None
+    all_possible_states: bool | None = None
+    all_possible_transitions: bool | None = None
+    c1: float | None = None
+    c2: float | None = None
+    max_iterations: int | None = None
+    num_memories: int | None = None
+    epsilon: float | None = None
+    period: int | None = None
+    delta: float | None = None
+    linesearch: str | None = None
+    max_linesearch: int | None = None
+    calibration_eta: float | None = None
+    calibration_rate: float | None = None
+    calibration_samples: int | None = None
+    calibration_candidates: int | None = None
+    calibration_max_trials: int | None = None
+    pa_type: int | None = None
+    c: float | None = None
+    error_sensitive: bool | None = None
+    averaging: bool | None = None
+    variance: float | None = None
+    gamma: float | None = None
+    verbose: bool = False
+    model_filename: StrPath | None = None
+    keep_tempfiles: bool = False
+    trainer_cls: type[Trainer] | None = None
+
+    def __post_init__(self) -> None:
         self.training_log_: TrainLogParser | None = None
-        self._use(FileResource(model_filename, keep_tempfiles))
+        self._use(FileResource(self.model_filename, self.keep_tempfiles))
 
     def _use(self, modelfile: FileResource) -> None:
         self.modelfile = modelfile
@@ -148,7 +121,7 @@ class CRF(BaseEstimator):
         return _for_each(self.predict_single, X)
 
     def predict_single(self, xseq: Any) -> list[str]:
-        if xseq is None:  # to the tagger, it would mean the sequence before
+        if xseq is None:  # to the tagger, None would mean the previous sequence
             raise DataError("it must be a list of tokens, not None")
         return self._fitted().tag(xseq)
 
@@ -190,7 +163,7 @@ class CRF(BaseEstimator):
 
     @property
     def size_(self) -> int | None:
-        """Of the model file, in bytes."""
+        """The size of the model file, in bytes."""
         return None if self._info is None else int(self._info.header["size"])
 
     @property
@@ -199,17 +172,17 @@ class CRF(BaseEstimator):
 
     @property
     def attributes_(self) -> list[str] | None:
-        """Those that have a weight, in the order in which training met them."""
+        """The attributes that have a weight, in the order in which training met them."""
         return None if self._info is None else list(self._info.attributes)
 
     @property
     def state_features_(self) -> dict[tuple[str, str], float] | None:
-        """`{(attribute, label): weight}`."""
+        """The weights of the state features, as `{(attribute, label): weight}`."""
         return None if self._info is None else self._info.state_features
 
     @property
     def transition_features_(self) -> dict[tuple[str, str], float] | None:
-        """`{(from, to): weight}`."""
+        """The weights of the transitions, as `{(from, to): weight}`."""
         return None if self._info is None else self._info.transitions
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -219,7 +192,7 @@ class CRF(BaseEstimator):
         return vars(self) | {"_tagger": None, "_info_cached": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Old pickles lack some of the attributes."""
+        """Restores a pickle. The attributes that an old one lacks get their defaults."""
         CRF.__init__(self)
         vars(self).update(state)
 

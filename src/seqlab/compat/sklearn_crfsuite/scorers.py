@@ -1,4 +1,4 @@
-"""For the `scoring` of scikit-learn's searches."""
+"""Scorers for the `scoring` argument of scikit-learn's searches."""
 
 from seqlab.base.extras import require
 from seqlab.compat.sklearn_crfsuite import metrics

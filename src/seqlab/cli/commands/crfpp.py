@@ -1,19 +1,21 @@
+"""The drop-ins for the two commands of CRF++. `crf_test` must start quickly, so training is imported on use."""
+
 from __future__ import annotations
 
 import contextlib
-import logging
 import time
 
 import click
 
 import seqlab
 from seqlab.base.file_writing import writing
-from seqlab.cli import options
-from seqlab.cli.messages import show_messages
-from seqlab.cli.numbers import ABOVE_ZERO
-from seqlab.cli.outputs import check_model_output
+from seqlab.cli.options import ABOVE_ZERO, usable_cores
+from seqlab.cli.outputs import check_model_output, check_output
+from seqlab.compat import crfpp
 
-_TOLERANCE_FOR_ETA = 3  # with it, the default eta gives the engine's own default
+_VERSION = "seqlab %(version)s, for CRF++ of 0.59"
+_MOST_PATHS = 100_000
+_TOLERANCE_FOR_ETA = 3  # this factor turns the default eta into the engine's default tolerance
 
 
 def _penalties(algorithm: str, cost: float) -> dict[str, float]:
@@ -38,8 +40,8 @@ def _penalties(algorithm: str, cost: float) -> dict[str, float]:
 @click.option("-H", "--shrinking-size", type=int, default=20, metavar="N", help="MIRA's; it has no effect.")
 @click.option("-t", "--textmodel", is_flag=True, help="Write MODEL.txt too.")
 @click.option("-C", "--convert", is_flag=True, help="Take TEXT_MODEL MODEL, and write the one as the other.")
-@click.version_option(seqlab.__version__, "-v", "--version", message="seqlab %(version)s, for CRF++ of 0.59")
-def command(
+@click.version_option(seqlab.__version__, "-v", "--version", message=_VERSION)
+def crf_learn_command(
     files: tuple[str, ...],
     freq: int,
     maxiter: int,
@@ -55,6 +57,8 @@ def command(
 
     Unlike one from train, the model holds every word of the data as it is.
     """
+    from seqlab.cli.messages import show_messages
+
     penalties = _penalties(algorithm, cost)
     if len(files) != (2 if convert else 3):
         raise click.UsageError("-C takes two files: TEXT_MODEL MODEL" if convert else "give TEMPLATE TRAIN MODEL")
@@ -62,16 +66,14 @@ def command(
     outputs = [model, f"{model}.txt"] if textmodel and not convert else [model]
     for output in outputs:
         check_model_output(output, files=inputs)
-    show_messages(logging.WARNING)
+    show_messages("WARNING")
     if convert:
-        from seqlab.compat.crfpp import converted
-
-        return _write(outputs, [converted(inputs[0])])
+        return _write(outputs, [crfpp.converted(inputs[0])])
     from seqlab.compat.crfpp_training import Training, read_template
 
     learner = seqlab.CRF(tolerance=_TOLERANCE_FOR_ETA * eta, max_iterations=maxiter, min_count=freq, **penalties)  # type: ignore[arg-type]
     learner.settings()
-    threads, started = thread or options.usable_cores(), time.perf_counter()
+    threads, started = thread or usable_cores(), time.perf_counter()
     training = Training(read_template(inputs[0]), inputs[1])
     click.echo(f"reading training data: \nDone!{time.perf_counter() - started:.2f} s\n")
     shown = {"Number of thread(s)": threads, "Freq": freq, "eta": f"{eta:.5f}", "C": f"{cost:.5f}"}
@@ -82,7 +84,43 @@ def command(
 
 
 def _write(outputs: list[str], contents: list[bytes]) -> None:
-    """A failure to write either leaves both as they were."""
+    """Writes the model files. A failure to write one leaves all as they were."""
     with contextlib.ExitStack() as stack:
         for output, content in zip(outputs, contents, strict=True):
             stack.enter_context(writing(output)).write(content)
+
+
+@click.command("crf_test")
+@click.argument("files", nargs=-1)
+@click.option("-m", "--model", required=True, metavar="MODEL", help="A model of CRF++, binary or text.")
+@click.option("-n", "--nbest", type=click.IntRange(0, _MOST_PATHS), default=0, metavar="N", help="The N best paths.")
+@click.option(
+    "-v",
+    "--verbose",
+    type=click.IntRange(0, 9),
+    default=0,
+    metavar="N",
+    help="1 adds the probabilities of the path and its labels, and 2 those of all labels.",
+)
+@click.option("-c", "--cost-factor", type=ABOVE_ZERO, default=1.0, metavar="X", help="Scales scores.")
+@click.option("-o", "--output", default="-", metavar="FILE", help="[default: standard output]")
+@click.version_option(seqlab.__version__, message=_VERSION)
+def crf_test_command(
+    files: tuple[str, ...], model: str, nbest: int, verbose: int, cost_factor: float, output: str
+) -> None:
+    """Label CRF++'s data, with its flags and files.
+
+    Prints each line of FILES, or of standard input, with its label added.
+    """
+    files = files or ("-",)
+    check_output(output, files=[model, *files])
+    labeller = crfpp.labeller_for(model, n_best=nbest, verbosity=verbose, cost_factor=cost_factor)
+    with writing(output) as stream:
+
+        def write(labelled: bytes) -> None:
+            stream.write(labelled)
+            if output == "-":
+                stream.flush()  # a program at the other end may be waiting for this sentence
+
+        for path in files:
+            crfpp.label(labeller, path, write)

@@ -1,4 +1,4 @@
-"""What the commands that stream a whole archive share: `tag`, `redact` and `convert`."""
+"""`tag` and `convert`, and the job that streams a whole archive for them and for `redact`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ import click
 import seqlab
 from seqlab.base.paths import names_a_folder, split_name
 from seqlab.cli import options
+from seqlab.cli.inputs import columns_of, reading_of
 from seqlab.cli.messages import bars_wanted, logger
+from seqlab.cli.outputs import check_output
+from seqlab.cli.terminal import highlight
 
 if TYPE_CHECKING:
     from seqlab.jobs.work import JobProgress, Work
@@ -20,11 +23,10 @@ job_options = options.together(
     options.output,
     options.writing,
     options.reading,
-    click.option(
+    options.repeatable(
         "--keep-column",
-        multiple=True,
         metavar="NAME",
-        help="Another column of a table, to copy to the output as it is. May be repeated.",
+        help="Another column of a table, to copy to the output. Surrogates move its dates and mask its ages past 89.",
     ),
     click.option("--skip-bad", is_flag=True, help="List the broken rows, or the broken files of a folder, and go on."),
     click.option("--restart", is_flag=True, help="Discard the parts that an unfinished run left."),
@@ -36,26 +38,21 @@ job_options = options.together(
     ),
     options.threads,
 )
-# Another run may differ in these and still go on from the same parts. What they name is compared by itself.
+# A run may differ in these options and still go on from another's parts. The files that they name are compared apart.
 _NOT_COMPARED = {"inputs", "output", "model", "key_file", "threads", "scheduler", "skip_bad", "restart"}
 
 
-class Plan:
-    """The input and the output's format, from the options above. `default` is the format if the name tells none."""
+class ArchiveJob:
+    """A job's input and output, from `job_options`. `default` is the output's format if its name tells none."""
 
     def __init__(self, given: dict[str, Any], default: str | None, *, hides: bool = False) -> None:
-        from seqlab.formats.reading import reading_options
         from seqlab.formats.registry import WRITTEN, format_for_name, format_named
-        from seqlab.formats.tables.columns import ColumnNames
         from seqlab.jobs.archive import Archive
 
         self._given, output = given, given["output"]
         if given["to"] is None and names_a_folder(output):
             raise click.UsageError("to write a folder, give its format, such as --to parquet, --to brat or --to text")
-        self._keep = tuple(dict.fromkeys(given["keep_column"]))
-        columns = ColumnNames(given["text_column"], given["id_column"], given["group_column"], self._keep)
-        reading = reading_options(given["label_column"], None, given.get("offsets"), given.get("label_names"))
-        reading = reading._replace(is_for_hiding=hides)
+        columns, reading = columns_of(given), reading_of(given, hides=hides)
         self.archive = Archive(given["inputs"], columns, given["format"], given["encoding"], reading)
         if hides:
             self._warn_of_unread_spans()
@@ -73,7 +70,7 @@ class Plan:
             logger.warning("a table's spans are not read, so not hidden; save it as JSON Lines: %s", ", ".join(unread))
 
     def run(self, work: Work, show: Callable[[Iterator[seqlab.Document]], None] | None = None) -> JobProgress:
-        """`show` takes the documents in place of a terminal, unless a format was asked for."""
+        """Runs the job. If the output is a terminal and no format was asked for, `show` gets the documents."""
         from seqlab.jobs.destinations import Destination, OfDocuments, of_rows
         from seqlab.jobs.job import Job
 
@@ -87,7 +84,7 @@ class Plan:
         if show is not None and is_on_screen and given["to"] is None:
             destination = OfDocuments(output, show, False)
         elif format.is_table or format.name == "jsonl":
-            destination = of_rows(output, format, self.archive, work, self._keep)
+            destination = of_rows(output, format, self.archive, work, self.archive.kept_names)
         else:
             destination = OfDocuments(output, write, work.is_costly and self._suits_parts())
         context = click.get_current_context()
@@ -106,10 +103,51 @@ class Plan:
         ).run()
 
     def _suits_parts(self) -> bool:
-        """Token columns are tagged faster than they are saved, and a wrong kind of output must be refused at once."""
+        """Whether the job should save its work in parts, from which it can be resumed."""
         from seqlab.formats.writing import names_a_file
 
         format, output = self.format, self._given["output"]
+        # Token columns are tagged faster than they are saved, and a wrong kind of output must be refused at once.
         has_tokens = any(read.name in ("conll", "conllu", "huggingface") for read in self.archive.formats)
         is_fitting = not (names_a_file(output, format) if format.files else names_a_folder(output))
         return format.is_written and is_fitting and not has_tokens
+
+
+@click.command("tag")
+@options.inputs
+@options.model("The model file, or en-disease-chemical.")
+@click.option("--confidence", is_flag=True, help="Give each span's probability.")
+@job_options
+@options.scheduler
+@options.verbosity
+def tag_command(model: str, confidence: bool, **given: Any) -> None:
+    """Find entities in text.
+
+    INPUT is files or folders, or - for standard input. A terminal shows the entities in colour; a pipe or a
+    file gets JSON Lines, and a table a row for each span. After a crash, the same command does what is left.
+    """
+    from seqlab.jobs.work import Tagging
+
+    check_output(given["output"], inputs=given["inputs"], files=[model])
+    tagger = seqlab.Tagger.load(model)
+    given["scheme"] = given["scheme"] or ("plain" if tagger.scheme == "plain" else None)
+    ArchiveJob(given, "jsonl").run(Tagging(tagger, confidence), lambda documents: highlight(documents, tagger.types))
+
+
+@click.command("convert")
+@options.inputs
+@job_options
+@options.relabel
+@options.verbosity
+def convert_command(relabel: dict[str, str | None] | None, **given: Any) -> None:
+    """Write a corpus in another format.
+
+    INPUT is files or folders, or - for standard input. A warning counts whatever the new format cannot hold.
+    """
+    from seqlab.jobs.work import Converting
+
+    check_output(given["output"], inputs=given["inputs"])
+    job = ArchiveJob(given, None)
+    if unread := job.archive.unread_columns:
+        logger.warning("columns that are left out, unless --keep-column names them: %s", ", ".join(unread))
+    job.run(Converting(relabel))

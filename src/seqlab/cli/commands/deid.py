@@ -1,0 +1,220 @@
+"""The commands of de-identification: `redact`, `review` and `dial`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import seqlab
+from seqlab.base.paths import names_a_folder
+from seqlab.cli import options
+from seqlab.cli.commands.archives import ArchiveJob, job_options
+from seqlab.cli.inputs import columns_of, read_all, reading_of, with_patients
+from seqlab.cli.messages import document_bar, logger
+from seqlab.cli.outputs import check_model_output, check_output
+
+if TYPE_CHECKING:
+    from seqlab.models.recall import Curve
+
+_SHOWN_RECALLS = (0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
+_FOR_FINDING = ("recall", "kinds", "repeats", "fixed_forms")
+_FOR_SURROGATES = ("locale", "date_order")
+_FOR_THE_REDACTOR = ("mode", "keep_ids", "allow_empty", *_FOR_FINDING, *_FOR_SURROGATES)
+
+
+def _parse_kinds(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    rules = [rule.rpartition("=") for rule in options.each_rule(values)]
+    if not all(name.strip() for name, _, _ in rules):
+        raise click.BadParameter("each rule must be TYPE=KIND, such as RELATIVE=name")
+    return {name.strip(): kind.strip().lower() for name, _, kind in rules}
+
+
+_finding_options = options.together(
+    click.option(
+        "--recall",
+        type=click.FloatRange(0, 1),
+        metavar="X",
+        help="The share of the identifiers' words that the model must hide.  [default: 0.99]",
+    ),
+    click.option(
+        "--kind",
+        "kinds",
+        multiple=True,
+        callback=_parse_kinds,
+        metavar="TYPE=KIND,...",
+        help="What a type of your own holds, such as name, date, code, city or label.",
+    ),
+    click.option(
+        "--repeats/--no-repeats", default=True, help="Hide other mentions of what is hidden.  [default: repeats]"
+    ),
+    click.option(
+        "--fixed-forms/--no-fixed-forms",
+        default=True,
+        help="Always hide e-mail addresses, URLs, IP addresses, phone numbers, social security, Medicare and NHS "
+        "numbers, and ages over 89.  [default: fixed-forms]",
+    ),
+)
+_redact_options = options.together(
+    options.model("Finds the identifiers. The input's own spans are hidden with or without it.", required=False),
+    click.option(
+        "--mode",
+        type=click.Choice(["label", "mask", "surrogate"]),
+        default="label",
+        show_default=True,
+        help="Write [NAME], a * for each character, or a realistic value.",
+    ),
+    _finding_options,
+    click.option("--key-file", metavar="FILE", help="Holds the secret from which surrogates and pseudonyms come."),
+    click.option("--locale", metavar="NAME", help="The surrogates' language and country.  [default: en_US]"),
+    click.option(
+        "--date-order",
+        type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+        help="How to read 01/02/03. Without it, surrogates mask such dates.",
+    ),
+    options.patient_from,
+    click.option("--keep-ids", is_flag=True, help="Leave ids, file names and groups as they are."),
+    click.option("--allow-empty", is_flag=True, help="With no model, take notes that have no spans for checked ones."),
+    click.option("--map", "map_path", metavar="FILE", help="Write the map back to the originals, for your eyes only."),
+)
+
+
+def _redactor(given: dict[str, Any]) -> seqlab.deid.Redactor:
+    """The `Redactor` that the options of `redact` describe, once the places that it will write to are checked."""
+    settings = {name: value for name in _FOR_THE_REDACTOR if (value := given[name]) is not None}
+    inputs, output, map_path = given["inputs"], given["output"], given["map_path"]
+    model, key_file = given["model"], given["key_file"]
+    for name in _FOR_SURROGATES:
+        if name in settings and settings["mode"] != "surrogate":
+            raise click.UsageError(f"--{name.replace('_', '-')} goes with --mode surrogate")
+    key = None if key_file is None else seqlab.deid.read_key(key_file)
+    check_output(output, inputs=inputs, files=[model, key_file])
+    for name, secret in (("--key-file", key_file), ("--map", map_path)):
+        if secret is not None and _lies_in(secret, output):
+            raise click.UsageError(f"{name} must be apart from the output, which is meant to be shared")
+    if map_path is not None:
+        if map_path == "-" or (os.path.exists(map_path) and not os.path.isfile(map_path)):
+            raise click.UsageError("--map must name a plain file, so that only its owner can read it")
+        check_output(map_path, inputs=inputs, files=[model, key_file])
+    tagger = None if model is None else seqlab.Tagger.load(model)
+    return seqlab.deid.Redactor(tagger, key=key, keep_map=map_path is not None, **settings)
+
+
+def _lies_in(path: str, output: str) -> bool:
+    place = os.path.realpath("/dev/stdout" if output == "-" else output)
+    return os.path.commonpath([os.path.realpath(path), place]) == place
+
+
+@click.command("redact")
+@options.inputs
+@_redact_options
+@job_options
+@options.scheduler
+@options.verbosity
+def redact_command(**given: Any) -> None:
+    """Hide the identifiers in notes.
+
+    INPUT is files or folders, or - for standard input. The output has the new text, its spans, and a new id
+    and group. Notes that fail are left out and counted by cause, -v names them all, and the exit status is then 1.
+    """
+    from seqlab.deid.job import Redacting
+
+    redactor = _redactor(given)
+    job = ArchiveJob(given, "jsonl", hides=True)
+    work = Redacting(redactor, given["patient_from"], given["map_path"], "spans" in job.format.holds)
+    # A file that cannot be read is one note that fails. A broken row may have taken its neighbours with it.
+    given["skip_bad"] |= job.archive.is_of_files
+    progress = job.run(work)
+    if failed := progress.failed + progress.skipped:
+        raise seqlab.DataError(f"documents that failed and were left out: {failed:,}")
+
+
+@click.command("review")
+@options.inputs
+@options.model()
+@_finding_options
+@click.option("--doubtful-only", is_flag=True, help="Leave out the notes that have no doubtful span.")
+@options.output
+@options.writing
+@options.reading
+@options.patient_from
+@options.threads
+@options.verbosity
+def review_command(
+    inputs: tuple[str, ...], model: str, doubtful_only: bool, output: str, to: str | None, **given: Any
+) -> None:
+    """Mark what redact would hide, for a person to check.
+
+    The output is NOT redacted. Spans that the model is unsure of have the attribute "doubtful". Correct them, in
+    brat for instance, and give the result to redact with no model.
+    """
+    from seqlab.formats.reading import documents_in
+    from seqlab.formats.registry import format_for_name, format_named
+    from seqlab.formats.writing import write_with_patients
+
+    if to is None and names_a_folder(output):
+        raise click.UsageError("to write a folder, give its format: --to brat")
+    format = format_named(to or format_for_name(output) or "jsonl")
+    if "spans" not in format.holds:
+        raise click.UsageError(
+            f"seqlab writes no spans in {format.name}, so the marks would be lost; write a .jsonl file, or a folder "
+            "with --to brat"
+        )
+    check_output(output, inputs=inputs, files=[model])
+    tagger = seqlab.Tagger.load(model)
+    with document_bar("Marking", output=output) as bar:
+        notes = documents_in(
+            inputs, given["format"], given["encoding"], columns_of(given), reading_of(given, hides=True)
+        )
+        finding = {name: given[name] for name in (*_FOR_FINDING, "threads")}
+        marked = seqlab.deid.review(bar.counting(with_patients(notes, given["patient_from"])), tagger, **finding)
+        if doubtful_only:
+            marked = (note for note in marked if any(span.attributes for span in note.spans))
+        if "confidence" not in format.holds:
+            marked = (note.replace(spans=[span.replace(confidence=None) for span in note.spans]) for note in marked)
+        write_with_patients(marked, output, format.name, given["scheme"])
+
+
+@click.command("dial")
+@click.argument("data", nargs=-1)
+@options.model()
+@click.option("-o", "--output", metavar="MODEL", help="Save a copy of the model whose curve is measured on DATA.")
+@_finding_options
+@options.annotated_notes
+@options.threads
+@options.verbosity
+def dial_command(data: tuple[str, ...], model: str, output: str | None, threads: int, **reading: Any) -> None:
+    """Show or check the recall and precision of redact.
+
+    With no DATA it shows the model's curve. DATA is annotated notes that the model has not seen: it then counts
+    what redact would leave of their identifiers, or with -o measures a new curve on them.
+    """
+    finding = {name: reading.pop(name) for name in _FOR_FINDING}
+    if output is not None:
+        if not data:
+            raise click.UsageError("-o needs DATA: annotated notes to measure the new curve on")
+        check_model_output(output, inputs=data, files=[model])
+    tagger = seqlab.Tagger.load(model)
+    if data and output is None:
+        return click.echo(seqlab.deid.measure(read_all(data, reading), tagger, threads=threads, **finding))
+    if output is not None:
+        tagger = seqlab.deid.calibrate(read_all(data, reading), tagger, threads=threads)
+        tagger.save(output)
+        logger.info("Saved %s", output)
+    if tagger.curve is None:
+        raise seqlab.ModelError("the model has no recall curve; measure one with: seqlab dial -m MODEL DATA -o NEW")
+    return click.echo(_table(tagger.curve, finding["recall"]))
+
+
+def _table(curve: Curve, recall: float | None) -> str:
+    from seqlab.base.layout import Layout, percent
+
+    usual = [*(level for level in _SHOWN_RECALLS if level < curve.highest), curve.highest]
+    settings = {level: curve.setting_for(level) for level in (usual if recall is None else [recall])}
+    rows = [
+        [f"{level:g}", f"{threshold:g}" if threshold <= 1 else "none", *map(percent, figures)]
+        for level, (threshold, *figures) in settings.items()
+    ]
+    source = f"Measured on {curve.spans:,} spans in {curve.documents:,} documents, by {curve.source}"
+    return Layout(["--recall", "threshold", "lower bound", "recall", "precision"], [rows], [source]).text()
