@@ -167,7 +167,12 @@ def test_models_may_be_nested_eight_deep():
 @pytest.mark.parametrize(
     ("kind", "path", "change", "message"),
     [
-        ("ensemble", f"{SCORER}/members", lambda _: [saved("template").to_tree()] * 1001, "at most 1,000 others"),
+        (
+            "ensemble",
+            SCORER,
+            lambda old: old | {"members": [saved("template").to_tree()] * 1001, "weights": [0.5] * 1001},
+            "at most 1,000 others",
+        ),
         ("arow", f"{FEATURES}/patterns", lambda _: [["a", "a"]] * 1001, "limit of 1,000"),
         ("template", f"{FEATURES}/template", lambda _: "U\n" * 10_001, "at most 10,000"),
     ],

@@ -117,7 +117,7 @@ def _joined(models: Sequence[TaggerModel], leader: TaggerModel, weights: Sequenc
     return TaggerModel(
         leader.tokenizer,
         [layer],
-        next((model.annotators for model in models if model.annotators), []),
+        list({file.digest(one.to_tree()): one for model in models for one in model.annotators}.values()),
         np.unique(np.concatenate([model.no_break_contexts for model in models])),
         weakest_keep_rare(model.keep_rare for model in models),
     )

@@ -72,9 +72,22 @@ class SpanTable(NamedTuple):
         names = list(dict.fromkeys([*self.type_names, *other.type_names]))
         other = other._replace(types=np.array([*map(names.index, other.type_names)], np.int32)[other.types])
         columns = [np.concatenate(pair) for pair in zip(self._numbers, other._numbers, strict=True)]
-        order = np.lexsort((columns[1], columns[0]))
-        attributes = {}
-        for name in {**self.attributes, **other.attributes}:
-            values = [cell for part in (self, other) for cell in part.attributes.get(name, [None] * len(part.starts))]
-            attributes[name] = [values[row] for row in order]
-        return SpanTable._make([*(column[order] for column in columns), names, attributes])
+        attributes = {
+            name: [cell for part in (self, other) for cell in part.attributes.get(name, [None] * len(part.starts))]
+            for name in {**self.attributes, **other.attributes}
+        }
+        return SpanTable._make([*columns, names, attributes]).ordered()
+
+    def ordered(self) -> SpanTable:
+        """The table with its rows in order of document and start."""
+        order = np.lexsort((self.starts, self.documents))
+        attributes = {name: [values[row] for row in order] for name, values in self.attributes.items()}
+        return SpanTable._make([*(column[order] for column in self._numbers), self.type_names, attributes])
+
+    def lies_in(self, texts: Sequence[str]) -> bool:
+        """Whether each row is a span of one of these texts, with one of the table's types."""
+        numbered = (self.documents, texts), (self.types, self.type_names)
+        if not all(((column >= 0) & (column < len(of))).all() for column, of in numbered):
+            return False
+        sizes = np.array([*map(len, texts)], np.int64)[self.documents]
+        return bool(((self.starts >= 0) & (self.starts < self.ends) & (self.ends <= sizes)).all())

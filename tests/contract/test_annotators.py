@@ -111,3 +111,64 @@ def test_the_quotes_of_a_column_are_its_slices(cases):
     ]
     expected = [text[span.start : span.end] for text, own in zip(texts, spans, strict=True) for span in own]
     assert Strings.of(texts).quotes(SpanTable.of(spans)).decoded() == expected
+
+
+@ANNOTATORS.register
+@dataclasses.dataclass
+class Spoiling(Annotator):
+    kind = "test-spoiling"
+    how: str | list[str]
+
+    def annotate(self, texts, spans):
+        return {
+            "backwards": lambda: SpanTable(*(column[::-1] for column in spans[:6]), spans.type_names),
+            "long": lambda: spans._replace(ends=spans.ends + 99),
+            "negative": lambda: spans._replace(starts=spans.starts - 99),
+            "elsewhere": lambda: spans._replace(documents=spans.documents + 9),
+            "untyped": lambda: spans._replace(types=spans.types + 9),
+            "unnamed": lambda: spans.with_attribute("side", ["left"] * len(spans.starts)),
+        }[self.how]()
+
+
+def having(tagger, *annotators):
+    return seqlab.Tagger(dataclasses.replace(tagger.model, annotators=list(annotators)))
+
+
+def test_an_annotators_rows_are_put_in_order(tagger):
+    assert having(tagger, Spoiling("backwards")).tag_table(pa.array(TEXTS))["row"].to_pylist() == [0, 2]
+
+
+@pytest.mark.parametrize("how", ["long", "negative", "elsewhere", "untyped", "unnamed"])
+def test_an_annotators_wrong_rows_are_refused(tagger, how):
+    with pytest.raises(seqlab.ModelError, match="'test-spoiling' must give spans inside"):
+        having(tagger, Spoiling(how)).tag(TEXTS[0])
+
+
+def test_no_attribute_takes_the_name_of_a_column(tagger, monkeypatch):
+    monkeypatch.setattr(Negation, "attributes", ("label",))
+    with pytest.raises(ValueError, match="cannot be named 'label'"):
+        having(tagger, Negation())
+
+
+def test_an_attribute_leaves_the_labels_of_tokens(tagger):
+    [document] = having(tagger, Negation()).annotate(
+        [seqlab.Document("No asthma", tokens=tagger.tokenizer.split("No asthma"))]
+    )
+    assert document.labels == ["O", "S-Disease"] and document.spans[0].attributes
+
+
+def test_an_ensemble_has_the_annotators_of_all_its_members(tagger):
+    first, second = tagger.model.annotators
+    assert list(seqlab.ensemble([having(tagger, first), having(tagger, second)]).tag_many(TEXTS)) == EXPECTED
+
+
+def test_what_would_not_open_again_is_not_saved(tagger):
+    assert seqlab.load(having(tagger, Spoiling(["a"])).to_bytes()).model.annotators == [Spoiling(["a"])]
+    with pytest.raises(TypeError, match="only once it is registered"):
+        having(tagger, type("Derived", (Negation,), {})()).to_bytes()
+    for hint, value in [(dict[int, str], {1: "a"}), (tuple, (1,)), (str, 3)]:
+        odd = ANNOTATORS.register(
+            dataclasses.make_dataclass("Odd", [("value", hint)], bases=(Annotator,), namespace={"kind": "test-odd"})
+        )
+        with pytest.raises(TypeError, match="would not open again"):
+            having(tagger, odd(value)).to_bytes()

@@ -91,7 +91,7 @@ def test_every_interface_gives_the_same_spans(tagger):
         for text, own in zip(TEXTS, expected, strict=True)
         for span in own
     )
-    assert results(tagger, threads=2) == expected
+    assert found(tagger.tag_many(TEXTS * 8, confidence=True, threads=2)) == expected * 8  # enough for several tasks
     assert found(tagger.tag(text, confidence=True) for text in TEXTS) == expected
     assert found(one.spans for one in tagger.annotate(map(seqlab.Document, TEXTS), confidence=True)) == expected
     rows = tagger.tag_table(pa.array(TEXTS), confidence=True).to_pylist()
@@ -150,9 +150,10 @@ def test_an_ensemble_scores_by_the_mean_of_its_members(tagger):
     def scores(model):
         return {tuple(one.labels): one.score for one in model.n_best(WORDS[:2], 1000)}
 
-    own, joined = scores(tagger), scores(seqlab.ensemble([tagger, seqlab.load(tagger.to_bytes())], weights=[3, 1]))
-    assert joined == pytest.approx(own, abs=1e-3)
-    mixed = seqlab.ensemble([tagger, train(features=Features(window=1))])
+    other = train(scheme="bioes" if tagger.scheme == "bioes" else "bio", features=Features(window=1))
+    mixed, own, others = seqlab.ensemble([tagger, other], weights=[3, 1]), scores(tagger), scores(other)
+    expected = {path: 0.75 * own[path] + 0.25 * others[path] for path in others}  # a template allows more paths
+    assert scores(mixed) == pytest.approx(expected, abs=1e-3)
     assert seqlab.evaluate(TEST, mixed.annotate(TEST)).f1 > 0.6
 
 
@@ -219,3 +220,7 @@ def test_a_kind_that_is_not_registered_is_named(tmp_path):
         [sys.executable, "-m", "seqlab", "inspect", tmp_path / "model"], capture_output=True, text=True
     )
     assert run.returncode == 1 and "scorer is of the kind 'shapes', which this seqlab lacks" in run.stderr
+
+
+def test_an_outside_learner_is_recorded():
+    assert MAKERS["python"]().model.layer.training == {"learner": "shapes", "seed": 0}

@@ -114,7 +114,7 @@ def test_padding_changes_no_loss(runs, peepholes):
 def test_the_gradient_through_peepholes():
     shapes = [(4, 2, 3, 8), (2, 8, 2), (2, 3, 2)]
     assert torch.autograd.gradcheck(
-        recurrent._Peeping.apply, [torch.randn(shape, dtype=float, requires_grad=True) for shape in shapes]
+        recurrent.PeepholeLSTM.apply, [torch.randn(shape, dtype=float, requires_grad=True) for shape in shapes]
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from saved_models.make import FORMATS, KINDS
 from saved_models.outputs import FOLDER, TEXT, outputs
 from seqlab import ModelError
 from seqlab._core.features import attribute_keys
+from seqlab.cli import group
 from seqlab.learners.checkpoints import Checkpoint
 from seqlab.models import linear
 from seqlab.models.file import FORMAT_VERSION
@@ -101,3 +103,10 @@ def later_file(settings, header=None, data=b""):
 def test_a_later_format_asks_for_an_upgrade_whatever_else_changed(load, content):
     with pytest.raises(ModelError, match=rf"format version {FORMAT_VERSION + 1}, .* upgrade seqlab"):
         load(content)
+
+
+@pytest.mark.parametrize(("name", "version"), [("context.seqlab", 1), ("format2/context.seqlab", 2)])
+def test_inspect_gives_the_files_own_format(name, version, capsys):
+    group.main(["inspect", str(Path(__file__).parent / name), "--json"], standalone_mode=False)
+    printed = capsys.readouterr().out
+    assert json.loads(printed)["format"] == version and "$tensor" not in printed and "curve" not in json.loads(printed)

@@ -20,8 +20,8 @@ class Registry(Mapping[str, Item]):
     def register(self, cls: Class) -> Class:
         """Adds a class from outside the package under its `kind`. It serves as a decorator."""
         name = cls.kind  # type: ignore[attr-defined]
-        if self.get(name, cls) is not cls:
-            raise ValueError(f"there is a {self.noun} {name!r} already")
+        if repr(self.get(name, cls)) != repr(cls):  # a notebook may define its class again
+            raise ValueError(f"the {self.noun} {name!r} is taken already")
         self._rows[name] = cls
         return cls
 

@@ -86,7 +86,9 @@ class Document:
         """The tokens' labels, if there are any and they still spell the spans."""
         if self.tokens is None or self.tokens.labels is None:
             return None
-        return self.tokens.labels if self._spans is None or self._spans == self._spelled_spans() else None
+        # Labels spell no attributes, so those do not count.
+        is_same = self._spans is None or [*map(Span._key, self._spans)] == [*map(Span._key, self._spelled_spans())]
+        return self.tokens.labels if is_same else None
 
     def _spelled_spans(self) -> list[Span]:
         from seqlab.schemes import spans_of

@@ -20,6 +20,7 @@ def augmented(data: TrainingSet) -> TrainingSet:
 def fit(learner: Learner, data: TrainingSet) -> Tagger:
     data = augmented(data)
     layer = learner.fit_layer(data)
+    layer = layer if layer.training else dataclasses.replace(layer, training=learner.settings())
     if data.wants_context and layer.context is None:
         from seqlab.learners.context import context_from_crfs
 

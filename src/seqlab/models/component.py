@@ -36,7 +36,15 @@ class Component:
     def to_tree(self) -> Tree:
         """The component as a model file holds it."""
         fields = {name: _plain(getattr(self, name)) for name in _annotations(type(self))}
-        return fields | {"kind": self.kind} if self.kind else fields
+        if self.kinds is not None and self.kinds.get(self.kind) is not type(self):
+            raise TypeError(f"a {type(self).__name__} can be saved only once it is registered under a kind of its own")
+        tree = fields | {"kind": self.kind} if self.kind else fields
+        if not type(self).__module__.startswith("seqlab."):  # no file may be written that will not open
+            try:
+                self.from_tree(tree)
+            except ValueError as error:
+                raise TypeError(f"a {type(self).__name__} would not open again once saved: {error}") from None
+        return tree
 
     @classmethod
     def from_tree(cls: type[Self], tree: Tree) -> Self:
@@ -55,7 +63,7 @@ class Component:
 
 
 def _annotations(cls: Any) -> dict[str, Any]:
-    fields = {field.name: field.type for field in dataclasses.fields(cls)}
+    fields = {field.name: field.type for field in dataclasses.fields(cls) if field.init}
     if any(isinstance(hint, str) for hint in fields.values()):  # evaluating them is slow, so our own are not strings
         return {name: hint for name, hint in typing.get_type_hints(cls).items() if name in fields}
     return fields
@@ -77,14 +85,15 @@ def _typed(hint: Any, value: Any, name: str) -> Any:
         return value
     origin, parts = typing.get_origin(hint) or hint, typing.get_args(hint)
     if origin in (types.UnionType, typing.Union):
-        return value if type(value) in parts else _typed(parts[0], value, name)
+        alike = (part for part in parts if type(value) in (part, typing.get_origin(part)))
+        return _typed(next(alike, parts[0]), value, name)
     if isinstance(value, np.ndarray) and origin.__name__.lower() == "ndarray":
         return value
-    if isinstance(value, list) and (origin is list or (origin is tuple and parts[-1] is ...)):
+    if isinstance(value, list) and (origin is list or (origin is tuple and parts[-1:] == (...,))):
         return origin(_typed(parts[0], item, name) for item in value)
     if isinstance(value, list) and origin is tuple and len(value) == len(parts):
         return tuple(_typed(part, item, name) for part, item in zip(parts, value, strict=True))
-    if isinstance(value, dict) and origin is dict:
+    if isinstance(value, dict) and origin is dict and parts[0] is str:
         return {key: _typed(parts[1], item, name) for key, item in value.items()}
     if isinstance(value, dict) and hasattr(origin, "from_tree"):
         return origin.from_tree(value)

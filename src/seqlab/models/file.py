@@ -5,7 +5,9 @@ It knows no component. docs/models.md describes the format.
 
 from __future__ import annotations
 
+import contextlib
 import json
+import os
 import zlib
 from typing import Any
 
@@ -18,7 +20,7 @@ from seqlab.models.component import Arrays, Tree
 
 FORMAT_VERSION = 2
 _KEY = "seqlab"
-_TENSOR = "$tensor"
+TENSOR = "$tensor"
 _MAX_HEADER = 1 << 26
 _DTYPES = {"BOOL": "?"} | {
     f"{letter}{bits}": f"<{letter.lower()}{bits // 8}"
@@ -35,7 +37,7 @@ def split(tree: Tree) -> tuple[Tree, Arrays]:
     def without_arrays(value: Any, path: str) -> Any:
         if isinstance(value, np.ndarray):
             tensors[path[1:]] = np.ascontiguousarray(value)
-            return {_TENSOR: path[1:]}
+            return {TENSOR: path[1:]}
         if isinstance(value, dict):
             return {name: without_arrays(item, f"{path}/{name}") for name, item in value.items()}
         if isinstance(value, list):
@@ -48,7 +50,7 @@ def split(tree: Tree) -> tuple[Tree, Arrays]:
 def _joined(value: Any, tensors: Arrays) -> Any:
     """The inverse of `split`. Each tensor serves once, so that a small file cannot stand for a huge model."""
     if isinstance(value, dict):
-        if isinstance(path := value.get(_TENSOR), str):
+        if isinstance(path := value.get(TENSOR), str):
             return tensors.pop(path)
         return {name: _joined(item, tensors) for name, item in value.items()}
     return [_joined(item, tensors) for item in value] if isinstance(value, list) else value
@@ -66,6 +68,17 @@ def save(tree: Tree, path: StrPath) -> None:
     content = to_bytes(tree)
     with replacing(path) as stream:
         stream.write(content)
+
+
+def version_of(path: str) -> int:
+    """The format of a file that has opened. Another tool's model, or a pipe's, is given the one that it would get."""
+    import safetensors
+
+    with contextlib.suppress(safetensors.SafetensorError):
+        if os.path.isfile(path):
+            opened: Any = safetensors.safe_open(path, "np")
+            return int(json.loads(opened.metadata()[_KEY])["format"])
+    return FORMAT_VERSION
 
 
 def digest(tree: Tree) -> str:

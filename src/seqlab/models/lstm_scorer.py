@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -69,6 +70,9 @@ class LstmScorer(FeatureScorer):
         keys = {name: array for name, array in self.weights.items() if name.endswith("_keys")}
         floats = {name: array for name, array in self.weights.items() if name not in keys}
         return _neural.Network(floats, keys, self.features.core, self.features.number_mask)
+
+    def inspected(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return fields | {"network": fields["network"] | {"precision": self.precision}}
 
     def describe(self) -> dict[str, str]:
         shape = ", ".join(f"{name}={value}" for name, value in self.network.to_tree().items())

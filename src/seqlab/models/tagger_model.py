@@ -85,6 +85,10 @@ class Scorer(Component):
         """The rows that `seqlab inspect` shows for it."""
         return {"Scorer": self.kind}
 
+    def inspected(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Its fields as `seqlab inspect --json` shows them."""
+        return fields
+
     def counts(self) -> Counter[str]:
         """The scorer's "num_features", "num_weights" and "num_network_weights", where it has any."""
         return Counter()
@@ -185,6 +189,8 @@ class TaggerModel(Component):
         if len(self.layers) != 1:
             raise ModelError("this seqlab runs only models of one layer; upgrade seqlab")
         vectors_named({"contexts": self.no_break_contexts}, ["contexts"])
+        if taken := {*self.attributes} & {"row", "id", "group", "start", "end", "label", "text", "confidence"}:
+            raise ValueError(f"an attribute cannot be named {min(taken)!r}, as every table of spans has that column")
         check_nesting(self.layer.scorer.inner_models)
 
     @property

@@ -217,6 +217,7 @@ def as_tagger(source: Tagger | StrPath) -> Tagger:
     return source if isinstance(source, Tagger) else Tagger.load(source)
 
 
-def _unpickled(classes: object, content: bytes) -> Tagger:
-    """Unpickling the components' classes has imported their modules, which register those from outside the package."""
+def _unpickled(classes: Iterable[Any], content: bytes) -> Tagger:
+    for cls in classes:  # one that was pickled by value, as a notebook's is, has no module to register it
+        cls.kinds.register(cls)
     return Tagger.load(content)

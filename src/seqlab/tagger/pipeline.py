@@ -12,7 +12,7 @@ from seqlab._core import tables as _tables
 from seqlab._core import tagger as _tagger
 from seqlab._core.features import Table
 from seqlab.document import Document, Span
-from seqlab.errors import DataError
+from seqlab.errors import DataError, ModelError
 from seqlab.models.recall import NO_THRESHOLD
 from seqlab.models.tagger_model import TaggerModel
 from seqlab.schemes import OUTSIDE
@@ -89,7 +89,10 @@ class Pipeline:
         columns = decoded.columns()
         spans = SpanTable(*columns, np.zeros(len(columns[0]), np.int32), self._types)
         for annotator in self._annotators:
-            spans = annotator.annotate(texts, spans)
+            spans = annotator.annotate(texts, spans).ordered()
+            if not spans.lies_in(texts) or not spans.attributes.keys() <= {*self.attributes}:
+                problem = "must give spans inside their texts, and only the attributes that it names"
+                raise ModelError(f"the annotator {annotator.kind!r} {problem}")
         return spans
 
     def decoded_spans(self, decoded: _tagger.Decoded, texts: Texts) -> list[list[Span]]:

@@ -17,10 +17,11 @@ _EXTREMES = 10
 @click.option("--json", "as_json", is_flag=True, help="Print everything, as JSON.")
 def inspect_command(model: str, as_json: bool) -> None:
     """Show a model's settings, labels, size and transitions."""
+    from seqlab.models.file import version_of
     from seqlab.models.inspection import summary
 
     loaded = seqlab.load(model)
-    found, rows = summary(loaded.model if isinstance(loaded, seqlab.Tagger) else loaded._fitted)
+    found, rows = summary(loaded.model if isinstance(loaded, seqlab.Tagger) else loaded._fitted, version_of(model))
     click.echo(json.dumps(found) if as_json else "\n".join(escape(line, keep="") for line in _lines(found, rows)))
 
 
