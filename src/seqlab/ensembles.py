@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import logging
 import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from seqlab.base.logging import logger
 from seqlab.base.paths import StrPath
 from seqlab.document import Document, checked_documents
 from seqlab.document.groups import weakest_keep_rare
@@ -24,8 +24,6 @@ from seqlab.tagger import Tagger, as_tagger
 MAX_MEMBERS = 32
 _FACTORS = (1 / 4, 1 / 2, 2, 4)  # by which the search on a dev set tries each weight
 _ROUNDS = 2
-
-_log = logging.getLogger("seqlab")
 
 
 def ensemble(
@@ -60,7 +58,7 @@ def ensemble(
         shares = _searched(models, leader.model, list(checked_documents(dev)), threads)
     joined = _joined(models, leader.model, shares)
     if kept := joined.keep_rare:
-        _log.warning("A member kept rare words (keep_rare=%r), and the ensemble holds them too", kept)
+        logger.warning("A member kept rare words (keep_rare=%r), and the ensemble holds them too", kept)
     return Tagger(joined)
 
 
@@ -95,7 +93,7 @@ def _searched(models: Sequence[TaggerModel], leader: TaggerModel, dev: list[Docu
         tried = ((*best[:at], best[at] * factor, *best[at + 1 :]) for factor in _FACTORS)
         best = max([best, *(tuple(share / max(shares) for share in shares) for shares in tried)], key=score)
     listed = ", ".join(f"{share / sum(best):.2f}" for share in best)
-    _log.info("Chose the weights %s, which scored %.4f on the dev set", listed, score(best))
+    logger.info("Chose the weights %s, which scored %.4f on the dev set", listed, score(best))
     return list(best)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from seqlab._core import crfpp as _crfpp
 from seqlab._core import features as _features
 from seqlab.base.file_reading import WHOLE, read_blocks
+from seqlab.base.logging import logger
 from seqlab.base.paths import split_name
 from seqlab.compat.blocks import data_blocks, place
 from seqlab.errors import ModelError
@@ -61,9 +62,7 @@ def label(labeller: _crfpp.Labeller, path: str, write: Callable[[bytes], object]
 
 def warn_of_skipped(path: str, count: int, first_line: int) -> None:
     if count:
-        import logging
-
-        logging.getLogger("seqlab").warning(
+        logger.warning(
             "%s: a line that starts with a blank ends the sentence and is left out, as in CRF++ (%d in all)",
             place(path, first_line),
             count,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from seqlab._core import crfpp as _crfpp
 from seqlab._core import features as _features
+from seqlab.base.logging import logger
 from seqlab.compat.blocks import data_blocks, place, read_whole
 from seqlab.compat.crfpp import warn_of_skipped
 from seqlab.document import Source
@@ -22,14 +22,12 @@ from seqlab.models.labels import GIVEN, LabelSet
 from seqlab.template import Template
 from seqlab.training_set.recipe import RunOptions
 
-_log = logging.getLogger("seqlab")
-
 
 def read_template(path: str) -> Template:
     rows = read_whole(path).splitlines()
     for number, row in enumerate(rows, 1):
         if row.strip()[:1] not in (b"", b"#") and row[:1] not in b"UB":
-            _log.warning("%s: this line starts with neither U nor B, so it is left out", Source(path, number))
+            logger.warning("%s: this line starts with neither U nor B, so it is left out", Source(path, number))
         if b"\0" in row:
             raise DataError(f"{Source(path, number)}: it holds a NUL byte; save the file as UTF-8, not UTF-16")
     return Template.verbatim((row.decode(BYTES) if row[:1] in b"UB" else "" for row in rows), name=str(Source(path)))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from seqlab._core import deid as _deid
 from seqlab.base.file_reading import is_misread_utf16
+from seqlab.base.logging import logger
 from seqlab.deid.cues import core_cues
 from seqlab.deid.kinds import Kinds, Repeats
 from seqlab.document import Document, Span
@@ -41,8 +42,6 @@ _OF_FIXED_FORM = {"ages": "ages over 89", "phone numbers": "full phone numbers"}
     name: name for name in ("e-mail addresses", "URLs", "IP addresses")
 }
 _NOTES = {"cross-validation": "of the model's training notes, by cross-validation"}
-
-_log = logging.getLogger("seqlab")
 
 
 class Finder:
@@ -136,7 +135,7 @@ def _log_coverage(tagger: Tagger, setting: Setting | None, kinds: Kinds, fixed_f
     seen = {kinds.fine_kind(name) for name in tagger.types}
     unseen = [name for name, wanted in _USUAL.items() if seen.isdisjoint(wanted)]
     if len(unseen) == len(_USUAL):
-        _log.warning(
+        logger.warning(
             "The model has no known type of identifier, so names, dates and addresses may all stay. Only its own "
             "spans%s are hidden. If its types are identifiers, say what each holds with --kind TYPE=KIND (kinds=)",
             " and the identifiers of a fixed form" * fixed_forms,
@@ -144,7 +143,7 @@ def _log_coverage(tagger: Tagger, setting: Setting | None, kinds: Kinds, fixed_f
     elif unseen:
         by_form = [_OF_FIXED_FORM[name] for name in unseen if fixed_forms and name in _OF_FIXED_FORM]
         stay = [name for name in unseen if _OF_FIXED_FORM.get(name) not in by_form]
-        _log.log(
+        logger.log(
             logging.WARNING if stay else logging.INFO,
             "The model has no type for %s, so no figure of its recall covers them.%s%s",
             _listed(unseen, "or"),
@@ -152,13 +151,13 @@ def _log_coverage(tagger: Tagger, setting: Setting | None, kinds: Kinds, fixed_f
             f" It hides {_listed(by_form, 'and')} by their form." if by_form else "",
         )
     if setting is None or tagger.curve is None:
-        _log.warning(
+        logger.warning(
             "The model's recall is unmeasured, since it has no recall curve, and only the spans that it tags are "
             "hidden. Measure it on annotated notes with: seqlab dial -m MODEL DATA -o NEW"
         )
         return
     curve = tagger.curve
-    _log.info(
+    logger.info(
         "Measured on %s %s (%s spans), recall is %.2f%% (at least %.2f%%) at a precision of %.1f%%. "
         "On notes unlike those it may be far lower",
         f"{curve.documents:,}",

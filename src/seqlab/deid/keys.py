@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import stat
 
+from seqlab.base.logging import logger
 from seqlab.base.paths import StrPath
 from seqlab.errors import SeqlabError
 
@@ -26,7 +26,7 @@ def read_key(path: StrPath) -> bytes:
         if len(content) > _LONGEST:
             raise SeqlabError(f"the key file is longer than {_LONGEST:,} bytes, so it is no key; {_ADVICE}")
         if os.name == "posix" and stat.S_ISREG(mode) and mode & (stat.S_IRGRP | stat.S_IROTH):
-            logging.getLogger("seqlab").warning("Other users can read the key file; chmod 600 keeps them out")
+            logger.warning("Other users can read the key file; chmod 600 keeps them out")
         key = content.removeprefix(b"\xef\xbb\xbf").strip()
         return b"\n".join(filter(None, map(bytes.strip, key.splitlines()))) if key.isascii() else key
     # The file's name is in no message, since the key itself may have been given in its place.

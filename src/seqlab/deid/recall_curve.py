@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import logging
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab.base.batching import checked_threads
-from seqlab.base.logging import silenced
+from seqlab.base.logging import logger, silenced
 from seqlab.document import Document, Span, checked_documents, document_batches
 from seqlab.document.groups import group_numbers
 from seqlab.errors import DataError
@@ -27,8 +26,6 @@ FOLDS = 5
 NO_SPANS = "the documents have no spans, so recall cannot be measured on them"
 # Rounding in the chain is about 1e-6, and a threshold below it would hide tokens at random.
 _THRESHOLDS = [NO_THRESHOLD, *(float(f"{10 ** (-step / 20):.2g}") for step in range(6, 101))]
-
-_log = logging.getLogger("seqlab")
 
 
 def hidden_words(text: str, hidden: Iterable[Span]) -> tuple[Words, NDArray[np.float32]]:
@@ -118,7 +115,7 @@ def with_curve(tagger: Tagger, learner: Learner, data: TrainingSet) -> Tagger:
     counts = Counts(data.unknown_label)
     try:
         splits = splitting.folds([doc for doc in data.documents if weights[id(doc)]], FOLDS, seed=data.run.seed)
-        _log.info("Measuring recall, on %d more models that each leave out some documents; --dev is quicker", FOLDS)
+        logger.info("Measuring recall, on %d more models that each leave out some documents; --dev is quicker", FOLDS)
         for others, held_out in splits:
             with silenced():  # each fold has its own counts under the privacy rule, so its names are new to it
                 model = fit(
@@ -127,16 +124,16 @@ def with_curve(tagger: Tagger, learner: Learner, data: TrainingSet) -> Tagger:
             counts.add(model, held_out, data.run.threads)
         return _holding(tagger, counts.curve("cross-validation"))
     except DataError as error:
-        _log.warning("The model gets no recall curve, since cross-validation failed: %s", error)
+        logger.warning("The model gets no recall curve, since cross-validation failed: %s", error)
         return tagger
 
 
 def _holding(tagger: Tagger, curve: Curve) -> Tagger:
     if curve.highest >= DEFAULT_RECALL:
         precision = 100 * curve.setting_for(DEFAULT_RECALL).precision
-        _log.info("At a recall of %g the precision is %.1f%%, going by %s", DEFAULT_RECALL, precision, curve.source)
+        logger.info("At a recall of %g the precision is %.1f%%, going by %s", DEFAULT_RECALL, precision, curve.source)
     else:
-        _log.warning(
+        logger.warning(
             "The %s spans that recall was measured on support at most --recall %g, and redact asks for %g by default",
             *(f"{curve.spans:,}", curve.highest, DEFAULT_RECALL),
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 import statistics
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from seqlab import splitting
 from seqlab.base.batching import checked_threads
 from seqlab.base.layout import Layout, Tabular, percent
-from seqlab.base.logging import silenced
+from seqlab.base.logging import logger, silenced
 from seqlab.base.progress import progress_bar
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
@@ -39,8 +38,6 @@ if TYPE_CHECKING:
     from seqlab.words.plain_text import Texts
 
 _USUAL_SPREAD = 4  # the default grid reaches this far above and below the usual penalty
-
-_log = logging.getLogger("seqlab")
 
 
 class Executor(Protocol):
@@ -157,7 +154,7 @@ def tune(
         for point, penalties, _ in paths
         for split in splits
     ]
-    _log.info("Cross-validating %d settings over %d folds", len(candidates), folds)
+    logger.info("Cross-validating %d settings over %d folds", len(candidates), folds)
     trials = [Trial(point.settings, []) for point in candidates]
     with (
         progress_bar("Tuning", unit="models", total=len(candidates) * folds, enabled=progress) as bar,
@@ -169,7 +166,7 @@ def tune(
             bar.update(len(scores))
 
     best = max(range(len(trials)), key=lambda place: trials[place].score.f1)
-    _log.info("Training the best, %s, on all the data", _listed(trials[best].settings))
+    logger.info("Training the best, %s, on all the data", _listed(trials[best].settings))
     tagger = fit_and_measure(candidates[best].learner, whole_data(candidates[best]))
     return Tuning(trials, trials[best], tagger, criterion)
 

@@ -7,13 +7,12 @@ by a model that was trained without it, and a small CRF learns what to add to th
 from __future__ import annotations
 
 import dataclasses
-import logging
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import estimator as _estimator
-from seqlab.base.logging import silenced
+from seqlab.base.logging import logger, silenced
 from seqlab.document.groups import group_numbers
 from seqlab.features import Features
 from seqlab.learners.crf import CRF
@@ -30,12 +29,10 @@ FOLDS = 3
 _C2 = 0.25
 _SCALE_FOR_OTHERS = 2  # a network is surer of itself than a CRF, so it takes more to change its mind
 
-_log = logging.getLogger("seqlab")
-
 
 def learn_context(learner: LinearLearner, data: TrainingSet, problem: LinearProblem) -> Arrays:
     """The weights of the context features: a mean over the folds, whose models the learner fits to the problem."""
-    _log.info("Learning document context, from %d more models that each leave out some documents", FOLDS)
+    logger.info("Learning document context, from %d more models that each leave out some documents", FOLDS)
     folds = np.array(group_numbers(data.documents)) % FOLDS
     weights = problem.weights[: len(data.corpus.tokens.sentence_ends)]
     changes = []

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from typing import Any
 
+from seqlab.base.logging import logger
 from seqlab.models.component import Arrays
-
-_log = logging.getLogger("seqlab")
 
 
 class EarlyStopping:
@@ -38,7 +36,7 @@ class EarlyStopping:
     def log_choice(self, unit: str) -> None:
         if self.best:
             score = self._history[self.best_iteration - 1]["dev_score"]
-            _log.info(
+            logger.info(
                 "Kept %s %d of %d, which scored %.4f on the dev set",
                 unit,
                 self.best_iteration,

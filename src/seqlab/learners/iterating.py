@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import itertools
-import logging
 import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
+from seqlab.base.logging import logger
 from seqlab.base.progress import progress_bar
 from seqlab.errors import DataError
 from seqlab.learners.early_stopping import EarlyStopping
 from seqlab.models.component import Arrays
-
-_log = logging.getLogger("seqlab")
 
 
 class Outcome(NamedTuple):
@@ -85,7 +83,7 @@ def iterate(
                 break
         else:
             if not converged and max_iterations and warn_at_limit and watcher is None:
-                _log.warning("Training stopped at its limit of %d iterations, before converging", max_iterations)
+                logger.warning("Training stopped at its limit of %d iterations, before converging", max_iterations)
 
     finish()
     stopping.log_choice("iteration")

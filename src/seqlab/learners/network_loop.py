@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from seqlab.base.logging import logger
 from seqlab.base.progress import Progress, progress_bar
 from seqlab.errors import DataError
 from seqlab.learners.checkpoints import Checkpoint, SavedState
@@ -20,8 +20,6 @@ from seqlab.training_set.recipe import RunOptions
 
 _USUAL_STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 7000, 10, 100
 _AVERAGED_EPOCHS = 2
-
-_log = logging.getLogger("seqlab")
 
 
 class Schedule(NamedTuple):
@@ -138,4 +136,4 @@ class NetworkLoop:
 
         self._stopping.best = whole(self._trainer.arrays(), saved.best)
         self._trainer.restore(whole(self._trainer.state(), saved.trainer))
-        _log.info("Going on from %s, after epoch %d", self._checkpoint.name, len(self._history))
+        logger.info("Going on from %s, after epoch %d", self._checkpoint.name, len(self._history))

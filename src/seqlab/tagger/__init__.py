@@ -159,18 +159,13 @@ class Tagger:
         ruled_out: RuledOut | None = None,
     ) -> list[Labelling]:
         """The `count` best labellings of one sentence, best first; fewer if no more are possible."""
-        return self._lattice(tokens, pinned, ruled_out).n_best(count)[0]
+        return self._lattices([tokens], [pinned], [ruled_out], 1).n_best(count)[0]
 
     def marginals(
         self, tokens: Sequence[Token], *, pinned: Pinned | None = None, ruled_out: RuledOut | None = None
     ) -> NDArray[np.float32]:
         """The probability of each of `labels` at each token of one sentence: [token, label]."""
-        return self._lattice(tokens, pinned, ruled_out).marginals()[0]
-
-    def _lattice(self, tokens: Sequence[Token], pinned: Pinned | None, ruled_out: RuledOut | None) -> Lattices:
-        return self._lattices(
-            [tokens], None if pinned is None else [pinned], None if ruled_out is None else [ruled_out], 1
-        )
+        return self._lattices([tokens], [pinned], [ruled_out], 1).marginals()[0]
 
     def _lattices(
         self,

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from seqlab._core import columns
 from seqlab._core import features as _features
+from seqlab.base.logging import logger
 from seqlab.base.printing import printable
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
@@ -17,8 +17,6 @@ from seqlab.training_set.corpus import Corpus, gather
 from seqlab.training_set.targets import given_labels
 
 _SENTENCES_AT_A_TIME = 64
-
-_log = logging.getLogger("seqlab")
 
 
 def crfsuite_file(
@@ -57,10 +55,10 @@ def svmhmm_file(
     corpus, numbered = _corpora(documents, training, template)
     names, _ = columns.number_values(given_labels(numbered, scheme))
     numbers = {name: str(number) for number, name in enumerate(names, 1)}
-    _log.info("The labels, from 1: %s", " ".join(map(printable, names)))
+    logger.info("The labels, from 1: %s", " ".join(map(printable, names)))
     labels = given_labels(corpus, scheme)
     if unseen := sorted(set(labels) - set(names)):
-        _log.warning("Labels that the training data lacks are written as 0: %s", " ".join(map(printable, unseen)))
+        logger.warning("Labels that the training data lacks are written as 0: %s", " ".join(map(printable, unseen)))
 
     writer = _features.SvmHmmRows(template.core(mask_numbers=False), numbered.table(template.num_columns))
     table = corpus.table(template.num_columns, [numbers.get(label, "0") for label in labels])
@@ -71,7 +69,7 @@ def _check(template: Template, tool: str) -> None:
     for line in template.transition_feature_lines:
         raise template.error(line.number, f"{tool}'s files cannot hold a B line with cells; remove it")
     if not template.has_transitions:
-        _log.warning("The template has no B line, but %s learns transitions all the same", tool)
+        logger.warning("The template has no B line, but %s learns transitions all the same", tool)
 
 
 def _corpora(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from seqlab import schemes
 from seqlab._core import columns
+from seqlab.base.logging import logger
 from seqlab.document import Document
 from seqlab.document.alignment import pieces_of
 from seqlab.schemes import OUTSIDE
@@ -20,8 +20,6 @@ UNKNOWN = ""
 """Stands for an unknown label. No real label is empty."""
 
 Flags = NDArray[np.bool_]
-
-_log = logging.getLogger("seqlab")
 
 
 def gather_partly_labelled(documents: Sequence[Document], tokenizer: Tokenizer, unknown_label: str | None) -> Corpus:
@@ -41,9 +39,9 @@ def gather_partly_labelled(documents: Sequence[Document], tokenizer: Tokenizer, 
     size = corpus.num_tokens
     unknown = _covered(first, stop, size) & ~_covered(corpus.chunks.first, corpus.chunks.stop, size)
     if not unknown.any():
-        _log.warning("No token has the unknown label %r", unknown_label)
+        logger.warning("No token has the unknown label %r", unknown_label)
         return corpus
-    _log.info("The labels of %s of %s tokens are unknown", f"{unknown.sum():,}", f"{size:,}")
+    logger.info("The labels of %s of %s tokens are unknown", f"{unknown.sum():,}", f"{size:,}")
 
     sizes = corpus.document_sizes.tolist()
     written = [label for doc, count in zip(known, sizes, strict=True) for label in doc.labels or [""] * count]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-import logging
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
+from seqlab.base.logging import logger
 from seqlab.document import Document, checked_documents
 from seqlab.errors import DataError
 from seqlab.template import Template
@@ -23,8 +23,6 @@ from seqlab.training_set.recipe import Needs, Recipe, RunOptions, checked_weight
 _MANY_TYPES = 50
 _SAMPLED = 200
 _ADVICE = "check which column is the word and which the label (label_column=, --label-column)"
-
-_log = logging.getLogger("seqlab")
 
 
 def prepare(
@@ -67,7 +65,7 @@ def prepare(
         shared = np.union1d(features.shared_numbers, privacy.shared_numbers(corpus, groups))
         features = dataclasses.replace(features, shared_numbers=shared)
     counted = (corpus.document_ends, corpus.tokens.sentence_ends, corpus.tokens.bounds, corpus.chunks.labels)
-    _log.info(
+    logger.info(
         "Training (documents: %s, sentences: %s, tokens: %s, spans: %s, types: %d)",
         *(f"{len(items):,}" for items in counted),
         len(labels.types),
@@ -98,6 +96,6 @@ def _check_columns(corpus: Corpus, *, private: bool) -> None:
         fault = f"most of the {len(counts):,} types occur only once, so they may be words; {_ADVICE}"
         if private:
             raise DataError(f"{fault}. If the text is public, --keep-rare (keep_rare=True) trains all the same")
-        _log.warning("%s", fault)
+        logger.warning("%s", fault)
     elif numbered:
-        _log.warning("the words are all numbers, and may be the rows' numbers; %s", _ADVICE)
+        logger.warning("the words are all numbers, and may be the rows' numbers; %s", _ADVICE)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Iterable, Sequence
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from seqlab._core import features as _features
 from seqlab._core import stages as _stages
 from seqlab._core.text import normalize
+from seqlab.base.logging import logger
 from seqlab.document import Document
 from seqlab.document.groups import (
     FEW_FILES,
@@ -28,8 +28,6 @@ from seqlab.training_set.corpus import Corpus, Numbers
 _TOKENS_AT_A_TIME = 500
 _LONG_NUMBER = re.compile(r"\d\d{4,}")  # kLongNumber digits in the core
 
-_log = logging.getLogger("seqlab")
-
 
 def checked_keep_rare(keep_rare: bool | Iterable[str], types: Sequence[str]) -> bool | list[str]:
     if isinstance(keep_rare, bool | np.bool_):
@@ -45,9 +43,9 @@ def warn_if_settings_differ(base: bool | list[str], asked: bool | list[str]) -> 
     """A model that is trained further holds the keys of both runs, so it has the weaker of their two settings."""
     weaker = weakest_keep_rare([base, asked])
     if weaker != (asked or False):
-        _log.warning("The model to start from kept rare words (keep_rare=%r), and the new one holds them too", base)
+        logger.warning("The model to start from kept rare words (keep_rare=%r), and the new one holds them too", base)
     if weaker != (base or False):
-        _log.warning("The new model keeps rare words (keep_rare=%r) that the one it starts from did not", asked)
+        logger.warning("The new model keeps rare words (keep_rare=%r) that the one it starts from did not", asked)
 
 
 def token_groups(documents: Sequence[Document], corpus: Corpus, keep_rare: bool | list[str]) -> Numbers:
@@ -76,7 +74,7 @@ def check_words_are_kept(corpus: Corpus, groups: Numbers, *, has_words_already: 
         f"which has {count:,} of those, has no such word"
     )
     if has_words_already or np.any(groups == _features.PUBLIC):
-        _log.warning("The model will learn little: %s", fault)
+        logger.warning("The model will learn little: %s", fault)
         return
     raise DataError(
         f"the model would know no word: {fault}. Add notes of more patients. Only if the text is public, "
@@ -143,7 +141,7 @@ def log_dropped_keys(num_dropped: int, num_keys: int, *, is_sensitive: bool) -> 
         ". For public text, keep them with --keep-rare (keep_rare=True), or inside some spans with "
         "--keep-rare-in TYPE (keep_rare=[TYPE])"
     )
-    _log.info(
+    logger.info(
         "The privacy rule dropped %s of %s keys, those seen in fewer than %d patients or documents%s",
         f"{num_dropped:,}",
         f"{num_keys:,}",

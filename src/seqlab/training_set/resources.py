@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import logging
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import stages as _stages
+from seqlab.base.logging import logger
 from seqlab.document import Document
 from seqlab.document.groups import MIN_GROUPS
 from seqlab.errors import DataError
@@ -33,7 +33,6 @@ from seqlab.words.term_tables import TermTables, term_tables
 _MIN_COUNT = 3
 _WORDS_FOR_A_CLUSTER = 10
 
-_log = logging.getLogger("seqlab")
 Kind = TypeVar("Kind", Clusters, Thesaurus, Vectors)
 
 
@@ -93,7 +92,7 @@ class Resources:
             progress=self.run.progress,
         )
         counts = (f"{len(items):,}" for items in (text.core.tokens, text.words))
-        _log.info("The plain text has %s tokens, and %s words to learn about", *counts)
+        logger.info("The plain text has %s tokens, and %s words to learn about", *counts)
         return text.checked()
 
     def learned(self, kind: str, size: int | None = None) -> Any:
@@ -110,7 +109,7 @@ class Resources:
         if kind == "thesaurus":
             made = thesaurus(text, threads=threads, seed=seed)
             return Thesaurus(made.words, made.neighbours, private=made.private)  # its vectors are large and not needed
-        _log.info("Training word vectors. To use them again, make them once with `seqlab vectors` and give --vectors")
+        logger.info("Training word vectors. To use them again, make them once with `seqlab vectors` and give --vectors")
         sized: dict[str, Any] = {} if size is None else {"dimension": size}
         return word2vec(text, seed=seed, threads=1 if self.must_repeat else threads, progress=progress, **sized)
 
@@ -166,7 +165,7 @@ class Resources:
                     f"model {number} of those whose labels are read needs further columns; it must tag words alone"
                 )
             if not self.is_public and model.keep_rare:
-                _log.warning(
+                logger.warning(
                     "Model %d of those whose labels are read kept rare words, and the new model holds them too", number
                 )
 
@@ -181,7 +180,7 @@ class Resources:
             return np.ones(len(words), bool)
         kept = np.isin(_stages.word_keys(words, folded=True), self._public_keys)
         if not kept.all():
-            _log.warning(
+            logger.warning(
                 "The privacy rule dropped %s of the %s words of the %s, those seen in fewer than %d patients or "
                 "documents here. If they come from public text, keep them with --public-words (public_words=True)",
                 *(f"{count:,}" for count in (len(kept) - kept.sum(), len(kept))),
