@@ -16,7 +16,7 @@ from seqlab import DataError, Features, ModelError, Template, words
 from seqlab._core import svm_hmm as svm_hmm_core
 from seqlab.base import file_reading
 from seqlab.compat import svm_hmm
-from seqlab.formats import inputs
+from seqlab.formats.io import inputs
 from seqlab.models.file import to_bytes
 from seqlab.patterns import listed
 from seqlab.words import tables

@@ -3,9 +3,9 @@
 import numpy as np
 
 from seqlab._core import tables as core
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.registry import Reading
-from seqlab.formats.tables import delimited, json_lines
+from seqlab.formats.tables import csv_rows, json_lines
 from seqlab.formats.tables.blocks import BLOCK_BYTES
 from seqlab.formats.tables.columns import NO_COLUMNS
 
@@ -33,7 +33,7 @@ def check(data, folder):
 def _check_table(content, folder):
     """pyarrow finds just the rows that the core called sound, and the size of the blocks makes no difference."""
     (folder / "a.csv").write_bytes(content)
-    reader, results = delimited.DelimitedReader(Input(str(folder / "a.csv"), "a", "utf-8")), []
+    reader, results = csv_rows.DelimitedReader(Input(str(folder / "a.csv"), "a", "utf-8")), []
     for size in (BLOCK_BYTES, len(content) // 2 + 1):
         documents, messages = [], []
         for block, _ in reader.blocks((), size):

@@ -118,7 +118,7 @@ def _parted(documents: list[Document], held_out: NDArray[np.bool_]) -> tuple[lis
 
 
 def _with_sentences(document: Document, tokens: Tokens, chosen: NDArray[np.bool_]) -> Document:
-    from seqlab.formats.conllu import meta_of_sentences
+    from seqlab.formats.tokens.conllu import meta_of_sentences
 
     lengths = np.ediff1d(tokens.sentence_ends, to_begin=tokens.sentence_ends[:1]).astype(np.intp)
     rows = np.flatnonzero(np.repeat(chosen, lengths))

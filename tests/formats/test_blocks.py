@@ -1,4 +1,4 @@
-"""The core's readers and writers of rows, against Python's csv module and seqlab.formats.jsonl."""
+"""The core's readers and writers of rows, against Python's csv module and seqlab.formats.records.jsonl."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import seqlab
 from seqlab._core import tables
-from seqlab.formats import jsonl
+from seqlab.formats.records import jsonl
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.columns import ColumnNames
 from seqlab.formats.tables.json_lines import JsonBlock, JsonLines

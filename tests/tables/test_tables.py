@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import seqlab
 from seqlab import DataError, Document
-from seqlab.formats.inputs import Input
-from seqlab.formats.tables import blocks, delimited
+from seqlab.formats.io.inputs import Input
+from seqlab.formats.tables import blocks, csv_rows
 from seqlab.words import PlainText
 
 ROWS = [
@@ -149,7 +149,7 @@ def test_prose_is_no_table(saved):
 def test_blocks_of_any_size_and_from_any_position(tmp_path_factory, texts, size):
     path = tmp_path_factory.getbasetemp() / "blocks.csv"
     path.write_bytes(as_csv([["id", "text"], *(["\ufeff", text] for text in texts)]).encode())
-    reader = delimited.DelimitedReader(Input(str(path), "a", "utf-8"))
+    reader = csv_rows.DelimitedReader(Input(str(path), "a", "utf-8"))
     read = list(reader.blocks((), size))
     assert [(d.id, d.text) for block, _ in read for d in block.load().documents()] == [("\ufeff", t) for t in texts]
     positions = [extent.position for _, extent in read]
@@ -318,6 +318,6 @@ def test_rows_that_each_leave_a_quote_open_take_linear_time(saved, between):
 
 def test_a_table_that_waits_for_its_turn_holds_no_rows(saved):
     file = Input(str(saved("a.csv", "id,text\n1,No pain\n")), "a", "utf-8")
-    reader = delimited.DelimitedReader(file)
+    reader = csv_rows.DelimitedReader(file)
     assert file.kept_bytes == 0
     assert [block.load().num_notes for block, _ in reader.blocks((), 1 << 10)] == [1]

@@ -124,7 +124,7 @@ def _take_unlabelled(paths: Sequence[str], given: dict[str, Any]) -> list[seqlab
         if used := [name for name, value in zip(names, values, strict=True) if value is not None]:
             raise click.UsageError(f"--{used[0].replace('_', '-')} describes --unlabelled, which is not given")
         return None
-    from seqlab.formats.inputs import flagged
+    from seqlab.formats.io.inputs import flagged
     from seqlab.words.plain_text import TextFile
 
     encoding = flagged(encoding or "utf-8", "--unlabelled-encoding")

@@ -7,9 +7,9 @@ import re
 
 from seqlab.base.file_reading import is_misread_utf16
 from seqlab.errors import DataError
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.delimited import first_lines, spreadsheet_separator, with_tabs
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS
-from seqlab.formats.separators import first_lines, spreadsheet_separator, with_tabs
 from seqlab.formats.tables.columns import NO_COLUMNS
 from seqlab.formats.tables.header import table_format
 from seqlab.schemes import OUTSIDE, PLAIN, parse

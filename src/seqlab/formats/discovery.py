@@ -11,11 +11,11 @@ from seqlab.base.logging import logger
 from seqlab.base.paths import PARTS, STANDARD_STREAM, FileName, StrPath, split_name
 from seqlab.base.printing import abridged, printable
 from seqlab.errors import DataError
-from seqlab.formats import i2b2_files
 from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect, kind_of_xml
-from seqlab.formats.inputs import Input, WrongEncoding, check_encoding
+from seqlab.formats.io.inputs import Input, WrongEncoding, check_encoding
+from seqlab.formats.io.siblings import Siblings, indexed
 from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS, Format, format_named
-from seqlab.formats.siblings import Siblings, indexed
+from seqlab.formats.standoff import pairing
 from seqlab.formats.tables.columns import NO_COLUMNS, ColumnNames, OptionalName
 
 Sources = StrPath | Iterable[StrPath]
@@ -38,7 +38,7 @@ def input_files(source: Sources) -> list[str]:
         if os.path.isdir(path):
             files += _walk(path)
         elif path != STANDARD_STREAM:
-            files += [path, *filter(None, [_partner(path, siblings)]), *i2b2_files.companions(path, siblings)]
+            files += [path, *filter(None, [_partner(path, siblings)]), *pairing.companions(path, siblings)]
     return list(dict.fromkeys(files))
 
 
@@ -144,29 +144,27 @@ def _concept_sources(
     if given not in (None, _CONCEPTS):
         return {}
     files = {path: [path] if held is None else held for path, held in listed if path != STANDARD_STREAM}
-    present = {i2b2_files.name_and_kind(file) for held in files.values() for file in held}
-    annotated = {name for name, extension in present if extension in i2b2_files.ANNOTATIONS}
+    present = {pairing.name_and_kind(file) for held in files.values() for file in held}
+    annotated = {name for name, extension in present if extension in pairing.ANNOTATIONS}
     for path in (path for path, held in listed if held is None and path in files):
-        name, extension = i2b2_files.name_and_kind(path)
+        name, extension = pairing.name_and_kind(path)
         if extension != ".txt" or name not in annotated:
-            others = [
-                one for one in i2b2_files.companions(path, siblings) if i2b2_files.name_and_kind(one) not in present
-            ]
+            others = [one for one in pairing.companions(path, siblings) if pairing.name_and_kind(one) not in present]
             if others and (given or _partner(path, siblings) is None):
                 files[path] += others
-                present |= set(map(i2b2_files.name_and_kind, others))
-    annotated = {name for name, extension in present if extension in i2b2_files.ANNOTATIONS}
+                present |= set(map(pairing.name_and_kind, others))
+    annotated = {name for name, extension in present if extension in pairing.ANNOTATIONS}
 
     def is_one(held: list[str]) -> bool:
-        kinds = {kind for name, kind in map(i2b2_files.name_and_kind, held) if name in annotated}
-        return not kinds.isdisjoint(i2b2_files.ANNOTATIONS) or kinds == {".txt"}
+        kinds = {kind for name, kind in map(pairing.name_and_kind, held) if name in annotated}
+        return not kinds.isdisjoint(pairing.ANNOTATIONS) or kinds == {".txt"}
 
     return {path: held for path, held in files.items() if given or (annotated and is_one(held))}
 
 
 def _concept_files(sources: dict[str, list[str]], encoding: str, given: str | None) -> list[tuple[Input, Format]]:
     paths = list(dict.fromkeys(file for held in sources.values() for file in held if not _is_paperwork(file)))
-    files, left = i2b2_files.documents_among(paths, encoding, given is not None)
+    files, left = pairing.documents_among(paths, encoding, given is not None)
     if not files:
         raise DataError(f"{printable(next(iter(sources)))}: there are no .txt files to read")
     _log_unread(next(iter(sources)), left, "or for having no concepts")
@@ -189,7 +187,7 @@ def _folder(
 
 
 def _is_paperwork(path: str) -> bool:
-    return i2b2_files.name_and_kind(path)[0].lower() in _PAPERWORK and _partner(path, Siblings()) is None
+    return pairing.name_and_kind(path)[0].lower() in _PAPERWORK and _partner(path, Siblings()) is None
 
 
 def _corpus_files(folder: str, names: dict[str, FileName], given: str | None, encoding: str) -> dict[str, FileName]:

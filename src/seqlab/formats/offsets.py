@@ -9,7 +9,7 @@ from typing import Any
 
 from seqlab.base.printing import abridged
 from seqlab.errors import DataError
-from seqlab.formats.inputs import BOM, Input
+from seqlab.formats.io.inputs import BOM, Input
 
 _LINES_NAMED = 5
 _LONGEST_NAMED = 100

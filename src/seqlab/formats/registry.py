@@ -14,7 +14,7 @@ from seqlab.document.losses import Losses
 from seqlab.errors import DataError
 
 if TYPE_CHECKING:
-    from seqlab.formats.inputs import Input
+    from seqlab.formats.io.inputs import Input
 
 
 class Reading(NamedTuple):
@@ -80,18 +80,23 @@ XML_ROOTS = {"i2b2-2012": "ClinicalNarrativeTemporalAnnotation", "i2b2-2014": "d
 OFFSETS = ("characters", "utf-16", "characters-no-cr", "utf-16-no-cr")
 
 _FORMATS = (
-    Format("conll", (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes"), ("spans",)),
-    Format("conllu", (".conllu",), ("spans", "groups")),
-    Format("brat", (".ann",), ("spans", "groups", "found", "attributes"), files=(".txt", ".ann")),
-    Format("pubtator", (".pubtator",), ("spans", "attributes")),
-    Format("jsonl", (".jsonl", ".ndjson", ".json"), ("spans", "groups", "found", "attributes", "confidence", "meta")),
-    Format("i2b2-2010", (".con", ".ast"), ("spans", "attributes"), (".txt", ".con", ".ast"), "i2b2_2010"),
-    *(Format(name, (), ("spans", "groups", "attributes"), (".xml",), "i2b2_xml") for name in XML_ROOTS),
+    Format("conll", (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes"), ("spans",), module="tokens.conll"),
+    Format("conllu", (".conllu",), ("spans", "groups"), module="tokens.conllu"),
+    Format("brat", (".ann",), ("spans", "groups", "found", "attributes"), (".txt", ".ann"), "standoff.brat"),
+    Format("pubtator", (".pubtator",), ("spans", "attributes"), module="standoff.pubtator"),
+    Format(
+        "jsonl",
+        (".jsonl", ".ndjson", ".json"),
+        ("spans", "groups", "found", "attributes", "confidence", "meta"),
+        module="records.jsonl",
+    ),
+    Format("i2b2-2010", (".con", ".ast"), ("spans", "attributes"), (".txt", ".con", ".ast"), "standoff.i2b2_2010"),
+    *(Format(name, (), ("spans", "groups", "attributes"), (".xml",), "standoff.i2b2_xml") for name in XML_ROOTS),
     *(
-        Format(name, (), (), module="json_values", is_written=False)
+        Format(name, (), (), module="records.json_values", is_written=False)
         for name in ("json", "doccano", "label-studio", "prodigy", "spacy")
     ),
-    Format("huggingface", (), (), is_written=False),
+    Format("huggingface", (), (), module="tokens.huggingface", is_written=False),
     Format("csv", (), ("groups", "found"), module="tables.codec"),
     Format("tsv", (), ("groups", "found"), module="tables.codec"),
     Format("parquet", (".parquet", ".pq"), ("groups", "found"), module="tables.codec"),

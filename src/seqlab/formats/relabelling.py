@@ -51,7 +51,7 @@ def warn_of_unused(relabel: Mapping[str, str | None], seen: set[str]) -> None:
 
 
 def _with_renamed_spans(document: Document, rename: Rename) -> Document:
-    from seqlab.formats import brat
+    from seqlab.formats.standoff import brat
 
     spans = [span.replace(label=new) for span in document.spans if (new := rename(span.label))]
     return document.replace(spans=spans, meta=brat.renamed_meta(document, rename))

@@ -13,7 +13,7 @@ from seqlab.base.printing import escape, printable
 from seqlab.document import Document, checked_documents
 from seqlab.document.groups import FoundGroup, has_found_patient
 from seqlab.errors import DataError
-from seqlab.formats.inputs import check_encoding
+from seqlab.formats.io.inputs import check_encoding
 from seqlab.formats.meta import loses_meta
 from seqlab.formats.registry import FILE_EXTENSIONS, WRITTEN, XML_ROOTS, Format, Writing, format_for_name, format_named
 from seqlab.schemes import scheme_named

@@ -13,7 +13,7 @@ from seqlab.document import Document
 from seqlab.document.groups import FoundGroup
 from seqlab.errors import DataError
 from seqlab.formats.discovery import find_inputs
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.registry import Format, Reading
 from seqlab.formats.tables import json_lines
 from seqlab.formats.tables.blocks import Blocks, Extent, Position
@@ -69,7 +69,7 @@ class Archive:
 
         def may_have(file: Input, format: Format) -> bool:
             if format.name == "brat":
-                from seqlab.formats.brat import first_group
+                from seqlab.formats.standoff.brat import first_group
 
                 group = first_group(file)
                 return group is not None and (found_too or not isinstance(group, FoundGroup))

@@ -15,8 +15,8 @@ from seqlab.base.paths import STANDARD_STREAM, names_a_folder, split_name
 from seqlab.base.printing import printable
 from seqlab.document import Document
 from seqlab.errors import DataError
-from seqlab.formats import jsonl
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
+from seqlab.formats.records import jsonl
 from seqlab.formats.registry import Format, Reading
 from seqlab.formats.tables.encoders import Encoder, Write
 from seqlab.formats.tables.json_lines import JsonLines

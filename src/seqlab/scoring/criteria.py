@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from seqlab.errors import DataError
-from seqlab.formats.categories import HIPAA_TYPES
+from seqlab.formats.standoff.categories import HIPAA_TYPES
 from seqlab.scoring import clean, official
 from seqlab.scoring.exact import as_conlleval, match_exactly, strictly
 from seqlab.scoring.overlap import any_label, identical, same_label, same_place

@@ -13,8 +13,8 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from seqlab.document import Document, Span
-from seqlab.formats.categories import EVENTS, HIPAA_TYPES, IDENTIFIERS
-from seqlab.formats.positions import Positions
+from seqlab.formats.standoff.categories import EVENTS, HIPAA_TYPES, IDENTIFIERS
+from seqlab.formats.standoff.positions import Positions
 from seqlab.scoring.clean import RELAXED_BY, joined
 from seqlab.scoring.overlap import bounds_of, overlapping
 from seqlab.scoring.units import Marked, Matcher, as_sets, by_partners

@@ -8,7 +8,7 @@ from typing import Any
 
 from seqlab._core import words as _words
 from seqlab.base.paths import StrPath
-from seqlab.formats.separators import unquoted, unquoted_words
+from seqlab.formats.io.delimited import unquoted, unquoted_words
 from seqlab.words import word_files
 from seqlab.words.plain_text import Texts, plain_text
 

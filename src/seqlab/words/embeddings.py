@@ -20,8 +20,8 @@ from seqlab.base.file_writing import writing
 from seqlab.base.paths import StrPath, split_name
 from seqlab.base.progress import Progress, progress_bar
 from seqlab.errors import DataError
-from seqlab.formats.inputs import Input
-from seqlab.formats.separators import unquoted_words
+from seqlab.formats.io.delimited import unquoted_words
+from seqlab.formats.io.inputs import Input
 from seqlab.words import word_files
 from seqlab.words.plain_text import PlainText, Texts, plain_text
 from seqlab.words.word_files import MAX_DIMENSION, Floats

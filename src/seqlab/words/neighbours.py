@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from seqlab._core import words as _words
 from seqlab.base.paths import StrPath
-from seqlab.formats.separators import unquoted, unquoted_words
+from seqlab.formats.io.delimited import unquoted, unquoted_words
 from seqlab.words import word_files
 from seqlab.words.plain_text import PlainText, Texts, plain_text
 from seqlab.words.word_files import Floats, unit_rows

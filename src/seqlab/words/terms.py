@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from seqlab.base.logging import logger
 from seqlab.base.paths import StrPath
-from seqlab.formats.inputs import Input
-from seqlab.formats.separators import unquoted
+from seqlab.formats.io.delimited import unquoted
+from seqlab.formats.io.inputs import Input
 from seqlab.words import umls, word_files
 
 _NUMBER = re.compile(r"\d+(\.\d+)?")

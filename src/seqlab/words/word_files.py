@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from seqlab.base.file_writing import writing
 from seqlab.base.paths import StrPath
-from seqlab.formats.inputs import Input, check_encoding, flagged
-from seqlab.formats.separators import is_quoted
+from seqlab.formats.io.delimited import is_quoted
+from seqlab.formats.io.inputs import Input, check_encoding, flagged
 
 Floats = NDArray[np.float32]
 Value = TypeVar("Value")

@@ -64,7 +64,7 @@ class ArchiveJob:
         self.format = format_named(name)
 
     def _warn_of_unread_spans(self) -> None:
-        from seqlab.formats.results import RESULT_KEYS
+        from seqlab.formats.records.results import RESULT_KEYS
 
         if unread := [name for name in self.archive.unread_columns if name.strip().lower() in RESULT_KEYS]:
             logger.warning("a table's spans are not read, so not hidden; save it as JSON Lines: %s", ", ".join(unread))

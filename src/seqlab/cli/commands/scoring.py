@@ -45,10 +45,11 @@ class _Corpora:
 
     def read(self, source: str, gold_source: str) -> list[seqlab.Document]:
         """Reads predictions. Those of i2b2 2010 are often concepts alone, and take their texts from the gold files."""
-        from seqlab.formats import i2b2_files, input_files
-        from seqlab.formats.inputs import flagged
+        from seqlab.formats import input_files
+        from seqlab.formats.io.inputs import flagged
+        from seqlab.formats.standoff import pairing
 
-        texts = i2b2_files.texts_for(input_files(source), input_files(gold_source))
+        texts = pairing.texts_for(input_files(source), input_files(gold_source))
         shared = {name: self.reading[name] for name in ("label_names", "offsets")}
         shared |= optional_columns(self.reading) | {"group_column": None}  # only the gold notes' patients count
         shared["encoding"] = flagged(self._predicted["encoding"], "--predicted-encoding")

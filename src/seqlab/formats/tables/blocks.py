@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.tables.notes import Bytes, NoteBatch
 
 BLOCK_BYTES = 1 << 19

@@ -11,25 +11,25 @@ from seqlab.base.file_writing import writing
 from seqlab.base.paths import split_name
 from seqlab.document import Document, document_batches
 from seqlab.errors import DataError
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.registry import Reading
 from seqlab.formats.tables.blocks import BLOCK_BYTES
 from seqlab.formats.tables.encoders import log_losses
 from seqlab.formats.tables.notes import NoteBatch
 
 if TYPE_CHECKING:
-    from seqlab.formats.tables import delimited, parquet
+    from seqlab.formats.tables import csv_rows, parquet
 
 
 class TableCodec:
     def __init__(self, format: str) -> None:
         self._format = format
 
-    def reader(self, file: Input) -> delimited.DelimitedReader | parquet.ParquetReader:
+    def reader(self, file: Input) -> csv_rows.DelimitedReader | parquet.ParquetReader:
         """Reads the names of the columns, and raises DataError if one that is wanted is missing."""
-        from seqlab.formats.tables import delimited, parquet
+        from seqlab.formats.tables import csv_rows, parquet
 
-        return parquet.ParquetReader(file) if self._format == "parquet" else delimited.DelimitedReader(file)
+        return parquet.ParquetReader(file) if self._format == "parquet" else csv_rows.DelimitedReader(file)
 
     def read(self, file: Input, options: Reading) -> Iterator[Document]:
         for block, _ in self.reader(file).blocks((), BLOCK_BYTES):

@@ -13,11 +13,11 @@ from seqlab.base.paths import input_name
 from seqlab.document import Document, Source
 from seqlab.document.groups import FoundGroup
 from seqlab.errors import DataError
-from seqlab.formats import jsonl
-from seqlab.formats.inputs import BOM, Input
+from seqlab.formats.io.inputs import BOM, Input
 from seqlab.formats.patients import patient_names
+from seqlab.formats.records import jsonl
+from seqlab.formats.records.results import LABEL_KEYS, START_KEYS
 from seqlab.formats.registry import Reading, Writing
-from seqlab.formats.results import LABEL_KEYS, START_KEYS
 from seqlab.formats.tables.blocks import Blocks, Extent, Position, Window
 from seqlab.formats.tables.columns import ROLES, ColumnNames
 from seqlab.formats.tables.encoders import Encoder

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import tables as _tables
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.tables.arrow import as_text, is_text, library, number_array, pa, strings_of
 from seqlab.formats.tables.blocks import Blocks, Extent, Position
 from seqlab.formats.tables.notes import BadRow, NoteBatch

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from seqlab._core import tables as _tables
 from seqlab.base.paths import input_name
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.tables.arrow import as_text, number_array, pa, repeated, strings_of
 from seqlab.formats.tables.columns import Places, matching, partitions_of
 from seqlab.formats.tables.notes import NoteBatch, Notes, Strings

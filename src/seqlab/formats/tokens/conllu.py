@@ -16,10 +16,10 @@ import numpy as np
 from seqlab import schemes
 from seqlab.document import Document, Tokens
 from seqlab.formats.fitting import BREAKS, NOT_IN_A_CELL, fitted, fitted_column, labelled_tokens, unbroken_words
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.meta import kept_by
 from seqlab.formats.registry import Reading, Writing
-from seqlab.formats.token_rows import CellTable, Flags, Rows, tokens_of
+from seqlab.formats.tokens.token_rows import CellTable, Flags, Rows, tokens_of
 
 _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _EMPTY = "_"

@@ -18,12 +18,12 @@ import numpy as np
 from seqlab._core import columns
 from seqlab.document import Document, Tokens
 from seqlab.document.groups import FoundGroup
-from seqlab.formats import json_values
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
+from seqlab.formats.io.siblings import Siblings
 from seqlab.formats.meta import is_list_of
 from seqlab.formats.patients import found_patient, with_nested
+from seqlab.formats.records import json_values
 from seqlab.formats.registry import BY_EXTENSION, Reading
-from seqlab.formats.siblings import Siblings
 from seqlab.formats.tables.columns import partitions_of
 
 _TOKEN_KEYS = ("tokens", "words")

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from seqlab.document import Document
-from seqlab.formats import jsonl
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
+from seqlab.formats.records import jsonl
 from seqlab.formats.registry import Reading
 
 _BLANKS = re.compile(r"\s*")

@@ -14,10 +14,10 @@ from seqlab._core import columns
 from seqlab.base.printing import printable
 from seqlab.document import Document, Span
 from seqlab.formats.fitting import BREAKS, continuous, fitted
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.offsets import report_mismatches, squeezed
-from seqlab.formats.positions import Positions
 from seqlab.formats.registry import Reading, Writing
+from seqlab.formats.standoff.positions import Positions
 
 ASSERTION = "assertion"
 

@@ -15,14 +15,14 @@ import numpy as np
 
 from seqlab._core import columns
 from seqlab.document import Document, Span
-from seqlab.formats import xml_notes
-from seqlab.formats.categories import EVENTS, IDENTIFIERS
 from seqlab.formats.fitting import continuous, fitted
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.meta import kept_by
 from seqlab.formats.offsets import misfit, report_mismatches, squeezed
 from seqlab.formats.registry import XML_ROOTS, Reading, Writing
-from seqlab.formats.xml_notes import NOT_IN_XML, Tag, escaped, unescaped
+from seqlab.formats.standoff import xml_notes
+from seqlab.formats.standoff.categories import EVENTS, IDENTIFIERS
+from seqlab.formats.standoff.xml_notes import NOT_IN_XML, Tag, escaped, unescaped
 
 _PATIENT_AND_RECORD = re.compile(r"(?:.*/)?(\d+)-\d+")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")

@@ -11,7 +11,7 @@ import numpy as np
 from seqlab._core import columns
 from seqlab.document import Document, Span
 from seqlab.formats.fitting import BREAKS, continuous, fitted, on_one_line
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.meta import kept_by
 from seqlab.formats.offsets import misfit
 from seqlab.formats.registry import Reading, Writing

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 from seqlab.errors import DataError
-from seqlab.formats.inputs import BOM, Input
+from seqlab.formats.io.inputs import BOM, Input
 
 NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 

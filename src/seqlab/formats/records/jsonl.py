@@ -13,11 +13,11 @@ import numpy as np
 from seqlab.document import Document, Source, Span, Tokens
 from seqlab.document.groups import FoundGroup, named_group
 from seqlab.errors import DataError
-from seqlab.formats import exports, results
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.meta import is_list_of
 from seqlab.formats.offsets import as_object, misfit
 from seqlab.formats.patients import found_patient, with_nested
+from seqlab.formats.records import exports, results
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.columns import keys_of
 

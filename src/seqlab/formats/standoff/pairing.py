@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from seqlab.base.paths import split_name
 from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.formats.inputs import Input
-from seqlab.formats.siblings import Siblings
+from seqlab.formats.io.inputs import Input
+from seqlab.formats.io.siblings import Siblings
 
 ANNOTATIONS = (".con", ".ast")
 _FOLDERS = {".txt": ("txt",), ".con": ("concept", "concepts", "con"), ".ast": ("ast",)}

@@ -12,12 +12,12 @@ from seqlab import schemes
 from seqlab._core import columns
 from seqlab.document import Document
 from seqlab.errors import DataError
-from seqlab.formats import separators
 from seqlab.formats.fitting import fitted_column, labelled_tokens, unbroken_words
-from seqlab.formats.inputs import Input
+from seqlab.formats.io import delimited
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.registry import Reading, Writing
 from seqlab.formats.tables.header import WORD_HEADINGS
-from seqlab.formats.token_rows import CellTable, Flags, Rows, tokens_of
+from seqlab.formats.tokens.token_rows import CellTable, Flags, Rows, tokens_of
 
 _MARK = "-DOCSTART-"
 _LABEL_HEADINGS = {"label", "labels", "tag", "tags", "ner", "ner_tag", "ner_tags", "pos", "upos", "chunk"}
@@ -70,13 +70,13 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
 def _token_rows(file: Input, options: Reading) -> _TokenRows:
     """Cuts the file at tabs alone if that gives even rows, since words may hold blanks, and else at any blanks."""
     content = file.normalised_text()
-    lines = separators.unpadded(separators.first_lines(content))
-    if separator := separators.spreadsheet_separator(lines, 0.5 if file.extension == ".csv" else 0.75):
-        content = separators.with_tabs(content, separator)
+    lines = delimited.unpadded(delimited.first_lines(content))
+    if separator := delimited.spreadsheet_separator(lines, 0.5 if file.extension == ".csv" else 0.75):
+        content = delimited.with_tabs(content, separator)
     if "\t" not in content:
         return _checked(CellTable(content, tabs_only=False), file, options)
     by_tabs = CellTable(content, tabs_only=True)
-    by_tabs.values = separators.unquoted_words(by_tabs.values)
+    by_tabs.values = delimited.unquoted_words(by_tabs.values)
     # Tabs that only pad, or that stand beside blanks as separators, mislead.
     first_words = by_tabs.texts(by_tabs.codes(0, slice(20)))
     only_pad = "" in by_tabs.values or by_tabs.widths.max(initial=1) == 1

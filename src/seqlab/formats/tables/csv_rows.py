@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import tables as _tables
-from seqlab.formats.inputs import BOM, Input
+from seqlab.formats.io.inputs import BOM, Input
 from seqlab.formats.tables.arrow import library, pa
 from seqlab.formats.tables.blocks import Blocks, Extent, Position, Window
 from seqlab.formats.tables.header import layout_of

@@ -21,7 +21,7 @@ from seqlab.document import Document, Span
 from seqlab.document.groups import FoundGroup, named_group
 from seqlab.errors import DataError
 from seqlab.formats.fitting import NOT_IN_A_WORD, fitted, on_one_line
-from seqlab.formats.inputs import Input
+from seqlab.formats.io.inputs import Input
 from seqlab.formats.meta import kept_by
 from seqlab.formats.offsets import misfit, shifted, uncounted
 from seqlab.formats.patients import found_patient

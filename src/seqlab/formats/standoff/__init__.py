@@ -1,0 +1,1 @@
+"""The formats that keep a text whole, and list its annotations apart."""

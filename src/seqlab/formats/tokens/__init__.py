@@ -1,0 +1,1 @@
+"""The formats that list tokens with their labels."""
