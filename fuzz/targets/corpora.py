@@ -79,7 +79,7 @@ _SAMPLES = [
         "a.jsonl",
         {},
         _lines(
-            {"data": f"😀 {_NOTE}", "label": [[15, 24, "P"]]},
+            {"data": f"😀 {_NOTE}", "label": [[14, 23, "P"]]},
             {"text": _NOTE, "entities": [{"start_offset": 12, "end_offset": 21, "label": "P"}]},
             {"text": _NOTE, "spans": [_SPAN], "answer": "accept"},
         ),
@@ -87,6 +87,28 @@ _SAMPLES = [
     ("a.json", {}, json.dumps([{"data": {"text": _NOTE}, "annotations": [{"result": [_RESULT]}]}], indent=1)),
     ("a.json", {}, json.dumps([[_NOTE, {"entities": [[12, 21, "P"]]}], {"text": _NOTE, "ents": [_SPAN], "spans": {}}])),
     ("a.jsonl", {"label_names": ["O", "B-P"]}, _lines({"tokens": ["Quorvin", "rash"], "ner_tags": [0, 1], "group": 1})),
+    ("a.iob2", {}, "# newdoc id = a\n# text = Quorvin left\n1\tQuorvin\tB-N\t-\tx\n2\tleft\tO\n"),
+    ("a.csv", {}, "sentence,word,tag\n1,Quorvin,N\n1,left,O\n2,knee,O\n"),
+    ("a.conllup", {}, "# global.columns = ID FORM NE MISC\n1-2\tdel\t_\t_\n1\tde\tB-N\t_\n2\tel\t_\tSpaceAfter=No\n"),
+    ("a.txt a.a1 a.a2", {}, f"{_NOTE}\0T1\tN 0 7\tQuorvin\n\0T2\tP 12 21\tknee pain\nE1\tP:T2 Of:T1\n"),
+    (
+        "a.tsv",
+        {},
+        "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.X|id|value\n\n\n"
+        "#Text=Quorvin \\_\n1-1\t0-7\tQuorvin\t*[1]|a[2]\tN[1]|M[2]\n1-2\t8-9\t\\_\t*[1]\tN[1]\n",
+    ),
+    (
+        "a.csv",
+        {},
+        'annotation_id,annotator,id,label,text\n1,1,1,"[{""start"":0,""end"":7,""labels"":[""N""]}]",Quorvin\n,,2,,a\n',
+    ),
+    (
+        "1 2",
+        {},
+        "\0".join(
+            [json.dumps({"result": [_RESULT | {"to_name": "text"}], "task": {"id": 1, "data": {"text": _NOTE}}})] * 2
+        ),
+    ),
 ]
 _WRITTEN = ["jsonl", "conll", "conllu", "brat", "pubtator", "i2b2-2010", "i2b2-2012", "i2b2-2014"]
 
@@ -120,6 +142,6 @@ def _check_writing(documents, format, folder):
     """What was read can be written, or is refused. JSON Lines holds it all."""
     with tempfile.TemporaryDirectory(dir=folder) as parent:
         seqlab.write(documents, f"{parent}/out", format=format)
-        if format == "jsonl":
+        if format == "jsonl" and len({(one.id, one.text) for one in documents}) == len(documents):  # or they merge
             again = seqlab.read(f"{parent}/out", format=format)
             assert [(one.text, set(one.spans)) for one in again] == [(one.text, set(one.spans)) for one in documents]

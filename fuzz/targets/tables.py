@@ -33,7 +33,7 @@ def check(data, folder):
 def _check_table(content, folder):
     """pyarrow finds just the rows that the core called sound, and the size of the blocks makes no difference."""
     (folder / "a.csv").write_bytes(content)
-    reader, results = csv_rows.DelimitedReader(Input(str(folder / "a.csv"), "a", "utf-8")), []
+    reader, results = csv_rows.Reader(Input(str(folder / "a.csv"), "a", "utf-8")), []
     for size in (BLOCK_BYTES, len(content) // 2 + 1):
         documents, messages = [], []
         for block, _ in reader.blocks((), size):
@@ -49,7 +49,7 @@ def _check_lines(content):
     """Whatever the core does not decline, it reads as Python's json does."""
     data = np.frombuffer(content, np.uint8).copy()  # with no NUL after it, which would hide a read past the end
     assert core.whole_lines(data, False)[0] <= core.whole_lines(data, True)[0] == len(content)
-    block = json_lines.JsonBlock("a.jsonl", NO_COLUMNS, data, 1, Reading(None, {}))
+    block = json_lines.JsonBlock("a.jsonl", NO_COLUMNS, data, 1, Reading())
     batch = block.load()
     if not isinstance(batch.notes, list):
         plain = block.documents()

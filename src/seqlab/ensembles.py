@@ -11,7 +11,7 @@ import numpy as np
 
 from seqlab.base.logging import logger
 from seqlab.base.paths import StrPath
-from seqlab.document import Document, checked_documents
+from seqlab.document import Document, fully_labelled
 from seqlab.document.groups import weakest_keep_rare
 from seqlab.errors import DataError, ModelError
 from seqlab.models import file, linear
@@ -55,7 +55,7 @@ def ensemble(
         _check_fit(member, leader, f"model {number}", f"model {members.index(leader) + 1}")
     models = [member.model for member in members]
     if dev is not None:
-        shares = _searched(models, leader.model, list(checked_documents(dev)), threads)
+        shares = _searched(models, leader.model, fully_labelled(dev), threads)
     joined = _joined(models, leader.model, shares)
     if kept := joined.keep_rare:
         logger.warning("A member kept rare words (keep_rare=%r), and the ensemble holds them too", kept)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import columns
-from seqlab.document import Document, Tokens, checked_documents
+from seqlab.document import Document, Tokens, checked_documents, words_of
 from seqlab.document.groups import FEW_FILES, RUN_SENTENCES, group_key, may_hold_many
 from seqlab.errors import DataError
 
@@ -123,8 +123,9 @@ def _with_sentences(document: Document, tokens: Tokens, chosen: NDArray[np.bool_
     lengths = np.ediff1d(tokens.sentence_ends, to_begin=tokens.sentence_ends[:1]).astype(np.intp)
     rows = np.flatnonzero(np.repeat(chosen, lengths))
     ends = np.cumsum(lengths[chosen]).astype(np.uint32)
-    text, bounds = columns.join_words([document.text[a:b] for a, b in tokens.bounds[rows].tolist()], ends)
+    spelled, places = words_of(document)
+    text, bounds = columns.join_words([spelled[a:b] for a, b in places[rows].tolist()], ends)
     further = tuple(columns.take(column, rows) for column in tokens.columns)
     labels = None if document.labels is None else columns.take(document.labels, rows)
-    meta = meta_of_sentences(document, chosen.tolist())
+    meta = {key: value for key, value in meta_of_sentences(document, chosen.tolist()).items() if key != "words"}
     return document.replace(text=text, spans=(), tokens=Tokens(bounds, ends, further, labels), meta=meta)

@@ -59,3 +59,20 @@ def test_a_late_error_leaves_the_old_output(shell):
     shell.write("late.jsonl", '{"text": "Fever."}\n' * 500 + '{"text": "Quorvin\n')
     message = shell.fails("tag", "-m", "m.seqlab", "late.jsonl", "-o", "in.jsonl")
     assert "late.jsonl:501" in message and "Quorvin" not in message
+
+
+@pytest.mark.parametrize(
+    "command", ["tag -m en-disease-chemical", "redact --allow-empty", "review -m en-disease-chemical"]
+)
+@pytest.mark.parametrize("name", ["out.html", "out.xml", "out.zip", "out.spacy"])
+def test_an_extension_that_is_not_honoured_is_refused(shell, command, name):
+    shell.write("note.txt", "No asthma.")
+    assert "jsonl" in shell.fails(*command.split(), "note.txt", "-o", name)
+
+
+def test_a_name_that_ends_in_txt_gets_text_or_is_refused(shell):
+    shell.write("note.txt", "Mail a@example.org now.")
+    shell.succeeds("redact", "note.txt", "--allow-empty", "-o", "clean.txt")
+    assert (shell.folder / "clean.txt").read_text() == "Mail [EMAIL] now."
+    assert "--to" in shell.fails("tag", "-m", "en-disease-chemical", "note.txt", "-o", "spans.txt")
+    assert "says xlsx" in shell.fails("convert", "note.txt", "--to", "jsonl", "-o", "a.xlsx")

@@ -90,7 +90,7 @@ def test_wrong_offsets_are_reported_without_the_name(shell):
     shell.write("bad/a.txt", "Seen by Quorvin.")
     shell.write("bad/a.ann", "T1\tNAME 2 9\tQuorvin\n")
     result = shell.run("redact", "bad")
-    assert result.returncode == 1 and "a.ann:1" in result.stderr and "2-9" in result.stderr
+    assert result.returncode == 1 and "a.ann:1" in result.stderr and "do not match" in result.stderr
     assert "Quorvin" not in result.stdout + result.stderr
 
 

@@ -42,7 +42,7 @@ def as_array(content):
 
 
 def block_of(content):
-    return JsonBlock("a.jsonl", ColumnNames(), as_array(content), 1, Reading(None, {}))
+    return JsonBlock("a.jsonl", ColumnNames(), as_array(content), 1, Reading())
 
 
 def written(batch):

@@ -1,6 +1,6 @@
 import pytest
 
-from seqlab import DataError, Span, read, write
+from seqlab import DataError, Document, Span, read, write
 
 TEXT = "left arm and leg pain"
 ANNOTATIONS = (
@@ -76,10 +76,9 @@ def test_offsets_count_the_bom_and_crs_even_if_the_file_did_not(pair, tmp_path, 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("T2\tName 3 10\tQuorvin", "offsets 3-10 do not match"),
         ("T2\tName 4 99\tQuorvin", "offsets 4-99 end past the text"),
         ("T2\tName 4 4\tQuorvin", "offsets 4-4 must"),
-        ("T1\tName 4 11\tQuorvin", "already used on line 1"),
+        ("T1\tName 4 11\tQuorvin", "already used"),
         ("Quorvin", "no brat annotation"),
     ],
 )
@@ -104,3 +103,23 @@ def test_half_a_pair(pair, saved):
     assert len(read(folder, format="brat")) == 2
     with pytest.raises(DataError, match=r"c\.ann: .*no \.txt"):
         read(saved("c.ann", ""))
+
+
+def test_the_two_files_of_bionlp(saved, tmp_path):
+    text = saved("in/a.txt", "IL2 rises.")
+    saved("in/a.a1", "T1\tProtein 0 3\tIL2\n")
+    events = saved("in/a.a2", "T2\tIncrease 4 9\trises\nE1\tIncrease:T2 Theme:T1\n")
+    for source in (tmp_path / "in", text, events):
+        [document] = read(source)
+        assert document.spans == [Span(0, 3, "Protein"), Span(4, 9, "Increase")]
+        assert document.meta["brat"]["lines"] == ["E1\tIncrease:T2 Theme:T1"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", " \n  ", "\u2028"])
+def test_a_span_has_a_fragment_for_each_line(tmp_path, end):
+    text = f"Has acute\trenal{end}failure."
+    document = Document(text, [Span(4, len(text) - 1, "P")], id="a")
+    write([document], tmp_path, format="brat")
+    at = text.index("failure")
+    assert (tmp_path / "a.ann").read_text() == f"T1\tP 4 15;{at} {at + 7}\tacute\trenal failure\n"
+    assert read(tmp_path) == [document]

@@ -135,17 +135,69 @@ def test_documents_with_other_columns_do_not_share_a_file(saved, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "message"),
+    ("name", "content", "options"),
     [
-        ("a.csv", ",token,label\n0,No,O\n1,rash,B-P\n2,Well,O\n", ":2: column 0 numbers the rows or the sentences"),
-        ("a.csv", "sentence,word,tag\ns1,No,O\ns1,rash,B-P\ns2,Well,O\n", ":1: the header puts the words in column 1"),
-        ("a.tsv", "1\tNo\tO\n2\trash\tB-P\n\n1\tWell\tO\n", ":1: column 0 numbers the rows or the sentences"),
-        ("a.conll", "7 No O\n7 rash B-P\n8 Well O\n", ":1: column 0 numbers the rows or the sentences"),
+        ("a.csv", ",token,label\n0,No,O\n1,rash,B-P\n\n2,Well,O\n", {}),
+        ("a.csv", "sentence,word,tag\ns1,No,O\ns1,rash,B-P\ns2,Well,O\n", {}),
+        ("a.csv", "Sentence #,Word,Tag,Note\nSentence: 1,No,O,a\n,rash,B-P,b\nSentence: 2,Well,O,c\n", {}),
+        ("a.tsv", "1\tNo\tO\n2\trash\tB-P\n\n1\tWell\tO\n", {}),
+        ("a.iob2", "# text = No O\n1\tNo\tO\n2\trash\tB-P\t-\tann\n\n# sent_id = 2\n1\tWell\tO\n", {}),
+        ("a.txt", "1\tNo\tO\t-\t-\n2\trash\tB-P\t-\tann\n\n1\tWell\tO\t-\t-\n", {}),
+        ("a.tsv", "#\tsite\t[2031]\n1\tNo\tO\tO\n2\trash\tB-P\tO\n\n#\tsite\t[2031]\n1\tWell\tO\tO\n", {}),
+        ("a.txt", "s7 No O\ns7 rash B-P\n\ns8 Well O\n", {"word_column": 1}),
+        ("a.tsv", "Etikett\tWort\nO\tNo\nB-P\trash\n\nO\tWell\n", {"word_column": "wort", "label_column": "Etikett"}),
+        ("a.csv", "Word,POS,BIO\nNo,DT,O\nrash,NN,B-P\n\nWell,JJ,O\n", {}),
+        ("a.conll", "# global.columns = text ner\nNo O\nrash B-P\n\nWell O\n", {}),
+        ("a.conll", "No O\nrash P-B\n\nWell O\n", {}),
+        ("a.txt", "No O\nrash P\n\nWell O\n", {}),
     ],
 )
-def test_numbers_before_the_words_are_refused(saved, name, content, message):
-    with pytest.raises(DataError, match=message):
-        read(saved(name, content))
+def test_the_words_and_labels_are_found(saved, name, content, options):
+    [document] = read(saved(name, content), **options)
+    assert (document.text, document.spans) == ("No rash\nWell", [Span(3, 7, "P")])
+
+
+def test_of_numbered_columns_the_outer_entities_are_read(saved):
+    assert read(saved("a.tsv", "1\tFC\tB-ORG\tO\n2\tUlm\tI-ORG\tB-LOC\n3\tBonn\tB-LOC\tO\n"))[0].labels[0] == "B-ORG"
+    assert read(saved("b.tsv", "1\tFC\tB-NP\tO\n2\tUlm\tI-NP\tB-LOC\n"))[0].labels == ["O", "B-LOC"]
+
+
+def test_the_label_of_numbered_tokens_is_told_from_all_rows(saved):
+    assert read(saved("a.iob2", "1\tIt\tO\t-\t-\n2\tis\tO\t-\t-\n\n" * 600))[0].spans == []
+    assert len(read(saved("b.iob2", "1\tIt\tO\t-\t-\n2\tis\tO\t-\t-\n\n" * 600 + "1\tBo\tB-P\t-\ta\n"))[0].spans) == 1
+    assert read(saved("a.tsv", "1\tFC\tB-ORG\tO\n2\tUlm\tI-ORG\tB-LOC\n"))[0].labels == ["B-ORG", "I-ORG"]
+
+
+def test_newdoc_marks_documents(saved):
+    documents = read(saved("a.iob2", "# newdoc id = x\n1\ta\tO\n2\tb\tO\n\n# newdoc id = y\n1\tc\tB-P\n"))
+    assert [(d.id, d.text, d.source.unmarked) for d in documents] == [("x", "a b", False), ("y", "c", False)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "7 No O\n7 rash B-P\n8 Well O\n",
+        "1-1 0-2 No O\n1-2 3-7 rash B-P\n",
+        "MRN DX\n17 gout\n19 flu\n",
+        "t1 No O\nt2 rash B-P\nt3 now O\n",
+        "a/0.txt No O\na/0.txt rash B-P\na/1.txt now O\n",
+    ],
+)
+def test_numbers_are_not_taken_for_words(saved, content):
+    with pytest.raises(DataError, match=r"column 0 holds numbers or codes, not words.*--word-column"):
+        read(saved("a.conll", content))
+
+
+def test_io_labels_make_spans_and_parts_of_speech_do_not(saved):
+    [document] = read(saved("a.conll", "by O\nAda person-doctor\nVole person-doctor\nOrrin site\n"))
+    assert document.spans == [Span(3, 11, "person-doctor"), Span(12, 17, "site")]
+    tags = ["O", "V", "N", "N", "A", "N"]  # in one set of tags, O is a pronoun
+    assert read(saved("b.conll", "".join(f"w {tag}\n" for tag in tags)))[0].labels == tags
+
+
+def test_a_tab_in_a_comment_parts_no_columns(saved):
+    [document] = read(saved("a.conll", "Ada B-PER\nleft O\n# file:\tpage2\nShe O\n"))
+    assert (document.text, document.spans) == ("Ada left\nShe", [Span(0, 3, "PER")])
 
 
 def test_numbers_may_be_words(saved):

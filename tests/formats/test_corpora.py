@@ -1,4 +1,4 @@
-"""The counts are those that the corpora's makers publish."""
+"""The counts are those that the corpora's makers publish, or else those of their files' lines."""
 
 import lzma
 
@@ -18,6 +18,10 @@ from seqlab import evaluate, read, write
         ("maccrobat/maccrobat.tar.xz", "", 200, 25_189, 0),
         ("mtsamples-ner/notes.tar.xz", "", 163, 2_339 + 1, 27_704),  # and one stray I
         ("ud-ewt/en_ewt-ud-dev.conllu.xz", "", 318, 25_147, 25_147),
+        ("uner-ewt/en_ewt-ud-dev.iob2.xz", "", 318, 966, 25_149),
+        ("uner-ewt/en_ewt-ud-train.2022-12-02.iob2.xz", "", 540, 8_433, 204_579),
+        ("nlm-gene/NLMgene_Train.PubTator.xz", "", 450, 13_797, 0),
+        ("chia/chia.tar.xz", "", 2_000, 44_616, 0),
     ],
 )
 def test_counts(corpus, name, inside, num_documents, num_spans, num_tokens):

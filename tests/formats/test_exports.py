@@ -10,7 +10,7 @@ SPAN = {"start": 5, "end": 9, "label": "P"}
 
 def task(start, end, text=TEXT, quote="rash", **more):
     value = {"start": start, "end": end, "text": quote, "labels": ["P"]}
-    return {"id": 1, "data": {"text": text}, "annotations": [{"result": [{"value": value}]}]} | more
+    return {"data": {"text": text}, "annotations": [{"result": [{"value": value}]}]} | more
 
 
 RECORDS = {
@@ -18,7 +18,7 @@ RECORDS = {
     "prodigy": [{"text": TEXT, "spans": [SPAN, SPAN | {"answer": "reject"}], "answer": "accept"}],
     "doccano": [
         record
-        for at in (5, 6, 6.0)
+        for at in (5, 5.0)
         for record in (
             {"text": TEXT, "label": [[at, at + 4, "P"]]},
             {"data": TEXT, "labels": [[at, at + 4, "P"]]},
@@ -68,15 +68,28 @@ def test_a_comma_in_chinese_does_not_decide_the_unit(saved):
         read(path)
 
 
-@pytest.mark.parametrize("before", ["\ufeff", "a\r\nb\r\n", "\ufeff😀\r\nb\r\n"])
-def test_doccano_may_not_count_the_bom_or_crs(saved, caplog, before):
+@pytest.mark.parametrize("before", ["\ufeff", "😀 ", "a\r\nb\r\n", "\ufeff😀\r\nb\r\n"])
+def test_offsets_with_no_quote_move_only_when_told(saved, before):
     text = before + "No fevers today"
     counted = text.index("fevers")
-    in_a_browser = counted - text.count("\r") - text.count("\ufeff") + text.count("😀")
-    for at in (counted, in_a_browser):
-        path = saved("a.jsonl", json.dumps({"text": text, "label": [[at, at + 6, "P"]]}))
-        assert read(path)[0].spans[0].text == "fevers" and ("are moved" in caplog.text) == (at != counted)
-        assert read(path, offsets="characters")[0].spans[0].start == at
+    path = saved("a.jsonl", json.dumps({"text": text, "label": [[counted, counted + 6, "P"]]}))
+    assert read(path)[0].spans[0].text == "fevers"
+    at = counted - text.count("\r") - text.count("\ufeff") + text.count("😀")
+    path = saved("a.jsonl", json.dumps({"text": text, "label": [[at, at + 6, "P"]]}))
+    with pytest.raises(DataError, match="--offsets") as error:
+        read(path)
+    named = str(error.value).split(" or ")[-1].split(";")[0]
+    assert read(path, offsets=named)[0].spans[0].text == "fevers"
+    assert read(path, offsets="characters")[0].spans[0].start == at
+
+
+def test_doccanos_entities_are_not_taken_for_spacys(saved):
+    path = saved(
+        "a.jsonl", json.dumps({"text": "🙂🙂 ab cd", "entities": [[5, 7, "X"]], "cats": ["hi"], "Comments": []})
+    )
+    with pytest.raises(DataError, match="characters or utf-16"):
+        read(path)
+    assert read(path, offsets="utf-16")[0].spans[0].text == "ab"
 
 
 def test_a_span_inside_a_word_is_not_moved_for_the_crs(saved):
@@ -133,8 +146,68 @@ def test_label_studio_reads_one_finished_annotation_and_says_what_it_leaves(save
     [first], [second] = task(0, 1, quote="😀")["annotations"], task(5, 9)["annotations"]
     second = {"ground_truth": True, "result": [*second["result"], {"type": "relation"}]}
     tasks = [task(0, 0, annotations=listed) for listed in ([first, second], [first | {"was_cancelled": True}])]
-    assert [d.spans for d in read(saved("a.json", json.dumps(tasks)))] == [[Span(5, 9, "P")], []]
-    assert all(said in caplog.text for said in ("several annotations", "relations and choices", "no finished"))
+    found = [(d.spans, d.partly_labelled) for d in read(saved("a.json", json.dumps(tasks)))]
+    assert found == [([Span(5, 9, "P")], False), ([], True)] and "relations and choices" in caplog.text
+
+
+def result(start, end, to_name):
+    return {"to_name": to_name, "value": {"start": start, "end": end, "labels": ["NAME"]}}
+
+
+def test_label_studios_results_go_with_the_text_that_they_name(saved):
+    def found(*results, **options):
+        record = {"id": 1, "data": {"title": "Bob called", "text": "By Moss"}, "annotations": [{"result": [*results]}]}
+        documents = read(saved("a.json", json.dumps([record])), **options)
+        return [(d.id, [span.text for span in d.spans], d.partly_labelled) for d in documents]
+
+    title, text = result(0, 3, "title"), result(3, 7, "text")
+    assert found(title, text) == [("1", ["Moss"], False), ("1:title", ["Bob"], False)]
+    assert found(title) == [("1", [], True), ("1:title", ["Bob"], False)]
+    assert found(title, text, text_column="title") == [("1", ["Bob"], False)]
+    assert found(result(3, 7, "view")) == [("1", ["Moss"], False)]
+    with pytest.raises(DataError, match="several texts"):
+        found(result(0, 3, "one"), result(3, 7, "other"))
+
+
+@pytest.mark.parametrize("address", ["/data/upload/3/5f2a-note.txt", "s3://notes/a-long-name.txt"])
+def test_label_studios_address_of_a_text_is_no_text(saved, address):
+    record = {"data": {"text": address}, "annotations": [{"result": [result(0, 9, "text")]}]}
+    with pytest.raises(DataError, match=r"a\.json:1: the task holds the address"):
+        read(saved("a.json", json.dumps([record])))
+
+
+@pytest.mark.parametrize("format", [None, "label-studio"])
+def test_label_studios_csv(saved, format):
+    spans = json.dumps([{"start": 6, "end": 10, "text": "rash", "labels": ["P"]}]).replace('"', '""')
+    rows = [
+        "annotation_id,annotator,id,label,text",
+        f'2,1,1,"{spans}",{TEXT}',
+        f"3,2,1,,{TEXT}",
+        '4,1,2,,"a\nb"',
+        ",,3,,c",
+    ]
+    found = [(d.id, d.spans, d.partly_labelled) for d in read(saved("a.csv", "\r\n".join(rows)), format=format)]
+    assert found == [("1", [Span(5, 9, "P")], False), ("2", [], False), ("3", [], True)]
+    with pytest.raises(DataError, match=r"a\.csv:2: the JSON in the column 'label'"):
+        read(saved("a.csv", f'{rows[0]}\n2,1,1,"{spans[:30]}x",a'), format=format)
+
+
+def test_label_studios_cloud_storage_has_a_file_for_each_annotation(saved, tmp_path):
+    for id, (start, end) in enumerate([(3, 7), (3, 7), (0, 2)], 1):
+        own = {"id": id, "result": [result(start, end, "text")], "completed_by": {"id": id}}
+        saved(f"out/{id}", json.dumps(own | {"task": {"id": 1, "data": {"text": "By Moss"}}}, indent=2))
+    assert [(d.id, d.spans) for d in read(tmp_path / "out")] == [("1", [Span(3, 7, "NAME")])]
+
+
+def test_a_named_list_of_tags_beside_the_text(saved, caplog):
+    path = saved("a.jsonl", json.dumps({"text": "Ada left", "tokens": ["Ada", "left"], "bio_tags": ["B-PER", "O"]}))
+    assert read(path, label_column="bio_tags")[0].spans == [Span(0, 3, "PER")] and not caplog.text
+    assert read(path)[0].spans == [] and "'bio_tags' is not read as spans" in caplog.text
+
+
+def test_hugging_faces_io_labels(saved):
+    path = saved("a.jsonl", json.dumps({"tokens": ["by", "Ada", "Vole"], "ner_tags": [0, 1, 1]}))
+    assert read(path, label_names=["O", "person"])[0].spans == [Span(3, 11, "person")]
 
 
 def test_prodigy_keeps_only_what_was_accepted(saved, caplog):
@@ -151,7 +224,6 @@ def test_spacy_pairs_under_their_classes(saved):
 @pytest.mark.parametrize(
     "record",
     [
-        json.dumps(task(0, 3, "Quorvin", "Quorvin")),
         json.dumps(task("0", 7, "😀Quorvin", "Quorvin")),
         json.dumps(task(0, 7, data={"a": "Quorvin", "b": "c"})),
         json.dumps(task(0, 7, annotations="Quorvin")),
@@ -233,3 +305,16 @@ def test_chinese_cannot_tell_whether_crs_count(saved, start, unit):
 def test_chinese_spans_before_the_first_cr_are_not_in_doubt(saved):
     path = saved("a.jsonl", json.dumps({"text": "患者有皮疹\r\n发热", "label": [[3, 5, "P"]]}))
     assert read(path)[0].spans[0].text == "皮疹"
+
+
+def test_a_span_inside_a_word_does_not_hide_that_crs_were_not_counted(saved):
+    text = "Ward 3\r\nBed 4\r\nDay 2\r\nAnn Fox, MRN12345 seen by Bob Reed today"
+    labels = [[at := text.index(name) - 3, at + len(name), "N"] for name in ("Ann Fox", "12345", "Bob Reed")]
+    with pytest.raises(DataError, match="characters-no-cr"):
+        read(saved("a.jsonl", json.dumps({"text": text, "label": labels})))
+
+
+def test_a_note_may_be_a_link(saved):
+    assert (
+        len(read(saved("a.json", json.dumps([task(0, 0, "https://example.org/a", annotations=[{"result": []}])])))) == 1
+    )

@@ -43,11 +43,16 @@ def test_positions_that_count_empty_tokens(saved, caplog, bom):
 
 def test_the_folders_of_the_release(saved, tmp_path, caplog):
     for site in ("beth", "partners"):
-        for name, content in (("txt/x.txt", TEXT), ("concept/x.con", CON), ("ast/x.ast", AST), ("rel/x.rel", "")):
+        for name, content in (
+            ("txt/x.txt", TEXT + site),
+            ("concept/x.con", CON),
+            ("ast/x.ast", AST),
+            ("rel/x.rel", ""),
+        ):
             saved(f"train/{site}/{name}", content)
     saved("train/partners/unannotated/y.txt", TEXT)
     assert list(map(found, read(tmp_path / "train"))) == [FOUND] * 2
-    assert "files left unread for their names or for having no concepts: 3" in caplog.text
+    assert "files left unread for their names: 3" in caplog.text
     assert found(*read(tmp_path / "train/beth/concept/x.con")) == FOUND
     assert len(input_files(tmp_path / "train/beth/txt/x.txt")) == 3
 
@@ -65,12 +70,9 @@ def test_a_file_missing_on_either_side_is_named(saved, tmp_path):
         read(tmp_path / "a")
     saved("a/x.txt", TEXT)
     saved("a/y.txt", TEXT)
-    with pytest.raises(DataError, match=r"y\.txt: this text has no \.con"):
+    with pytest.raises(DataError, match=r"y\.txt\); a text has no \.con"):
         read(tmp_path / "a")
     assert [len(document.spans) for document in read(tmp_path / "a", format="i2b2-2010")] == [5, 0]
-    saved("a/system/x.con", CON)
-    with pytest.raises(DataError, match="annotates the same text"):
-        read(tmp_path / "a")
 
 
 def test_a_span_that_is_not_its_quote_is_kept_and_reported(saved, caplog):

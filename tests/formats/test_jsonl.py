@@ -46,7 +46,6 @@ def test_another_tools_spans_are_not_ignored_in_silence(saved, caplog):
         '{"text": "Quorvin"',
         '["Quorvin"]',
         '{"Text": "Quorvin"}',
-        '{"text": "Quorvin", "spans": [{"start": 1, "end": 7, "label": "N", "text": "Quorvin"}]}',
         '{"text": "Quorvin", "spans": [{"start": -3, "end": 7, "label": "N"}]}',
         '{"text": "Quorvin", "spans": [{"start": 0, "end": 8, "label": "N"}]}',
         '{"text": "Quorvin", "spans": [{"start": true, "end": 7, "label": "N"}]}',

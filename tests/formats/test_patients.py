@@ -103,7 +103,7 @@ def test_copies_stay_found_until_they_get_another_group(saved):
     assert patient_finder("absent")(document) is document
 
 
-@pytest.mark.parametrize("format", [format for format in WRITTEN if format not in ("csv", "tsv", "parquet")])
+@pytest.mark.parametrize("format", [format for format in WRITTEN if format not in ("csv", "tsv", "parquet", "xlsx")])
 def test_a_found_patient_is_not_written(tmp_path, caplog, format):
     write([Document("No rash.", id="a", group=FoundGroup(MRN, "mrn"))], tmp_path / "out", format=format)
     assert not any(MRN in path.read_text() for path in tmp_path.rglob("*") if path.is_file())

@@ -36,7 +36,7 @@ def test_files_as_people_save_them(saved, content):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("21\t25", "20\t24", "4: the offsets 20-24 do not match"),
+        ("21\t25", "21\t99", "4: the offsets 21-99 end past the text"),
         ("21\t25", "21\tx", "4: .*whole numbers"),
         ("101\t21", "102\t21", "4: the line's id"),
         ("\tDisease\tD2", "", "4: a mention needs"),

@@ -21,6 +21,11 @@ TAGGED = "".join(f"word{n} {'NOUN' if n % 2 else 'VERB'}\n" for n in range(60))
         "aspirin\nheparin\nwarfarin\ninsulin\nmorphine\n",
         "Ann has asthma today.\nBob has fever again.\n" * 5,
         "{draft} 101|t|x\n",
+        "Influenza-B negative\nHepatitis-B positive",
+        "Troponin-I 0.02\nApo-B 90",
+        "Vaccine Hep-B\nCulture Strep-B",
+        "S pain\nO fine",
+        "B-cell lymphoma\nB-symptoms present",
     ],
 )
 def test_prose_is_text(saved, content):
@@ -99,7 +104,7 @@ def test_a_named_encoding(saved, encoding):
     assert read(saved("a.txt", "é B-X\nb O\n".encode(encoding)), encoding=encoding)[0].spans[0].text == "é"
 
 
-@pytest.mark.parametrize("format", [format for format in FORMATS if format != "parquet"])
+@pytest.mark.parametrize("format", [format for format in FORMATS if format not in ("parquet", "xlsx", "docbin")])
 @pytest.mark.parametrize("content", ["", "\ufeff\r\n \n"])
 def test_empty_files(saved, format, content):
     texts = [document.text for document in read(saved("a.txt", content), format=format)]
@@ -156,3 +161,21 @@ def test_files_named_one_by_one_find_their_annotations(saved, count, extensions)
     for n in range(count):
         saved(f"{n}{extensions[1]}", "T1\tP 3 7\trash\n")
     assert [[span.text for span in document.spans] for document in read(texts)] == [["rash"]] * count
+
+
+@pytest.mark.parametrize("start", [b"PK\x03\x04", b"%PDF-1.7\n", b"\xd0\xcf\x11\xe0"])
+def test_a_binary_file_is_no_note_in_any_encoding(saved, start):
+    with pytest.raises(DataError, match=r"no text.*--format"):
+        read(saved("a.doc", start + b"She has asthma."), encoding="latin-1")
+
+
+def test_types_get_their_commonest_spelling(saved, caplog):
+    labels = ["disease", "Disease", "Disease ", "Disease"]
+    path = saved(
+        "a.jsonl", "".join(f'{{"id": {n}, "text": "a", "spans": [[0, 1, "{x}"]]}}\n' for n, x in enumerate(labels))
+    )
+    assert {document.spans[0].label for document in read(path)} == {"Disease"}
+    assert "'disease' as 'Disease'" in caplog.text
+    assert read(path, relabel={"disease": "disease"})[0].spans[0].label == "disease"
+    assert read(saved("a.conll", "a B-per\nb B-PER\nc I-PER\n"))[0].labels == ["B-PER", "B-PER", "I-PER"]
+    assert read(saved("b.conll", "a n\nb N\nc N\n"))[0].labels == ["n", "N", "N"]

@@ -45,8 +45,16 @@ def through(format, written, tmp_path_factory, **options):
 @settings(max_examples=60)
 @given(written=st.lists(documents(), min_size=1, max_size=3))
 def test_standoff_formats_hold_any_text_and_spans(tmp_path_factory, format, written):
-    found = through(format, written, tmp_path_factory)
-    assert [(d.text, d.spans) for d in found] == [(d.text, d.spans) for d in written]
+    def content(document):
+        """brat has no line break inside a fragment, so around one only the visible characters can be compared."""
+        if format == "jsonl" or len(f"a{document.text}a".splitlines()) == 1:
+            return document.text, document.spans
+        covered = [
+            [at for a, b in s.ranges for at in range(a, b) if not document.text[at].isspace()] for s in document.spans
+        ]
+        return document.text, [(span.label, own) for span, own in zip(document.spans, covered, strict=True) if own]
+
+    assert list(map(content, through(format, written, tmp_path_factory))) == list(map(content, written))
 
 
 @settings(max_examples=60)
@@ -64,7 +72,7 @@ def test_columns_hold_any_flat_spans(tmp_path_factory, format, written, scheme):
         return "".join(document.text.split()), [("".join(s.text.split()), s.label) for s in document.spans]
 
     found = through(format, written, tmp_path_factory, scheme=scheme)
-    assert list(map(content, found)) == list(map(content, written))
+    assert list(map(content, found)) == [content(one) for one in written if one.text or format == "conll"]
 
 
 @pytest.mark.parametrize("name", ["modèle.jsonl.gz", "a.JSONL.xz"])

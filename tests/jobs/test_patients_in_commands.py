@@ -111,7 +111,7 @@ def test_split_keeps_a_found_patient_on_one_side_and_in_its_parts(commands, capl
 @pytest.mark.parametrize("name", ["in.jsonl", *TABLES])
 def test_a_job_stays_in_columns_and_its_documents_have_the_patient(commands, name):
     commands.save(name, visits("mrn", spans=False))
-    [(block, _)] = Archive([name], ColumnNames(), None, "utf-8", Reading(None, {})).blocks((), 1 << 19)
+    [(block, _)] = Archive([name], ColumnNames(), None, "utf-8", Reading()).blocks((), 1 << 19)
     batch = pickle.loads(pickle.dumps(block)).load()
     assert isinstance(batch.notes, Notes) and not np.diff(batch.notes.groups.offsets).any()
     assert batch.documents() == seqlab.read(name) and all(map(has_found_patient, batch.documents()))
@@ -175,7 +175,7 @@ def test_the_patient_survives_a_review(commands, caplog, key, option, marked):
     assert ("cannot hold" in caplog.text) == (key == "ward" and marked == "marked")
 
 
-@pytest.mark.parametrize("output", ["out.csv", "out.parquet", "out --to tsv", "out --to text", "- --to doccano"])
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet", "out --to tsv", "out --to text", "out.txt"])
 def test_review_refuses_at_once_an_output_that_holds_no_spans(commands, output):
     assert "the marks would be lost" in commands.fails(f"review -m model absent.csv -o {output}")
     assert not list(commands.folder.glob("out*"))

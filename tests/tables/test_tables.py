@@ -149,7 +149,7 @@ def test_prose_is_no_table(saved):
 def test_blocks_of_any_size_and_from_any_position(tmp_path_factory, texts, size):
     path = tmp_path_factory.getbasetemp() / "blocks.csv"
     path.write_bytes(as_csv([["id", "text"], *(["\ufeff", text] for text in texts)]).encode())
-    reader = csv_rows.DelimitedReader(Input(str(path), "a", "utf-8"))
+    reader = csv_rows.Reader(Input(str(path), "a", "utf-8"))
     read = list(reader.blocks((), size))
     assert [(d.id, d.text) for block, _ in read for d in block.load().documents()] == [("\ufeff", t) for t in texts]
     positions = [extent.position for _, extent in read]
@@ -318,6 +318,72 @@ def test_rows_that_each_leave_a_quote_open_take_linear_time(saved, between):
 
 def test_a_table_that_waits_for_its_turn_holds_no_rows(saved):
     file = Input(str(saved("a.csv", "id,text\n1,No pain\n")), "a", "utf-8")
-    reader = csv_rows.DelimitedReader(file)
+    reader = csv_rows.Reader(file)
     assert file.kept_bytes == 0
     assert [block.load().num_notes for block, _ in reader.blocks((), 1 << 10)] == [1]
+
+
+def test_short_notes_are_no_tokens(saved):
+    path = saved("a.csv", "MRN,DX\n1001,asthma\n1002,gout\n1007,hypertension\n")
+    with pytest.raises(DataError, match="--text-column"):
+        seqlab.read(path)
+    assert [d.text for d in seqlab.read(path, text_column="DX")] == ["asthma", "gout", "hypertension"]
+
+
+@pytest.mark.parametrize("separator", "\t|")
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_stray_quotes_join_no_rows(saved, separator, end):
+    lines = ["id;text;ward", '1;"I have asthma;A', "2;has gout;B", '3;height 70";C', "4;has anemia;D"]
+    with pytest.raises(DataError, match=r"a\.tsv:2: row 1 has a quote that may be part of its text"):
+        seqlab.read(saved("a.tsv", end.join(lines).replace(";", separator)))
+    lines[1:4] = ['1;"I have\nasthma";A']
+    assert len(seqlab.read(saved("a.tsv", end.join(lines).replace(";", separator)))) == 2
+
+
+@pytest.mark.parametrize("above", ["", "\ufeff", "name,mrn,kind,note\n", "0,1,2,3\n"])
+def test_a_column_by_its_number(saved, above):
+    path = saved("a.csv", above + 'Quorvin,4471,text,"has asthma."\nVole,4472,text,"has gout."\n')
+    found = seqlab.read(path, text_column="3", id_column="1")
+    assert [(d.id, d.text) for d in found] == [("4471", "has asthma."), ("4472", "has gout.")]
+    assert seqlab.read(path, text_column="0")[0].text == "Quorvin"
+
+
+@pytest.mark.parametrize("options", [{}, {"id_column": "x"}, {"text_column": "9"}])
+def test_a_row_that_says_text_is_no_header(saved, options):
+    with pytest.raises(DataError, match="there is no column") as error:
+        seqlab.read(saved("a.csv", "Quorvin,4471,text,has asthma\nVole,4472,text,has gout\n"), **options)
+    assert not any(cell in str(error.value) for cell in ("Quorvin", "4471", "asthma"))
+
+
+def test_a_parquet_folder_is_what_pyarrow_reads(saved, tmp_path):
+    for name in ("a.parquet", "b.parq", "c.snappy", "_temporary/0/a.parquet", "_old/a.parquet", "_b.parquet"):
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table({"text": [name]}), tmp_path / "in" / name)
+    (tmp_path / "in/_committed_77").write_text('{"added": []}')
+    expected = pq.read_table(tmp_path / "in")["text"].to_pylist()
+    assert [d.text for d in seqlab.read(tmp_path / "in")] == expected and len(expected) == 3
+    assert seqlab.read(tmp_path / "in/b.parq")[0].text == "b.parq"
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "texts"),
+    [
+        ("Ann came\nReport\nBob came\n", 0, ["Ann came", "Report", "Bob came"]),
+        ("Letter,Summary,Ann came\n", 2, ["Ann came"]),
+        ("sep=,\n1,Ann came\n", 1, ["Ann came"]),
+    ],
+)
+def test_no_note_is_taken_for_a_header(saved, content, column, texts):
+    assert [d.text for d in seqlab.read(saved("a.csv", content), text_column=column)] == texts
+
+
+def test_short_notes_with_labels_or_a_blank_row_are_no_tokens(saved):
+    assert len(seqlab.read(saved("a.csv", "note_id,text,label\n1,发热三天,pos\n2,咳嗽两周,neg\n"))) == 2
+    with pytest.raises(DataError, match="--text-column"):
+        seqlab.read(saved("a.csv", "code,complaint\nA1,fever\nA2,cough\n,\nA3,rash\nA4,gout\n"))
+
+
+def test_hives_parquet_files_have_no_extension(tmp_path):
+    for name in ("000000_0", "_x"):
+        pq.write_table(pa.table({"text": [name]}), tmp_path / name)
+    assert [d.text for d in seqlab.read(tmp_path)] == ["000000_0"]

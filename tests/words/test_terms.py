@@ -97,6 +97,7 @@ def test_real_lists(corpus, name, member, least, most):
         ("a.csv", "id,Remedy,Synonyms\n1,aspirin,ASA\n", ["aspirin", "ASA"]),
         ("a.csv", "id,name,class_name\n1,asthma,Lung\n", ["asthma"]),
         ("a.csv", 'id,term,type\n1,"asthma\tx",Disease\n2,gout,Disease\n', ["asthma\tx", "gout"]),
+        ("a.csv", "aspirin,D001\ngout,D002,M10\n", ["aspirin", "gout"]),
         ("a.csv", "asthma,Lung\ngout\ncolitis,Gut\n", ["asthma", "gout", "colitis"]),
     ],
 )
@@ -107,3 +108,18 @@ def test_the_right_column_is_read(tmp_path, name, content, expected):
 def test_a_second_column_of_few_values_is_the_type(tmp_path):
     terms = read(tmp_path, "a.tsv", "asthma\tDisease\naspirin\tDrug\ngout\tDisease\ncodeine\tDrug\n")
     assert [term.type for term in terms] == ["Disease", "Drug"] * 2
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("Diabetes mellitus, type 2\nAnemia, iron deficiency\nasthma\n1,25-dihydroxyvitamin D\n", 1),
+        ("asthma,J45\ngout,M10\n1,4-dioxane\n", 3),
+        ("N,N-dimethyltryptamine\np,p'-DDT\n", 1),
+        ("asthma,J45\n2',3',5'-triacetyluridine\n", 2),
+        ("term,id\nasthma,1\n1,4-dioxane,2\n", 3),
+    ],
+)
+def test_no_term_is_cut_at_its_own_comma(tmp_path, content, line):
+    with pytest.raises(DataError, match=rf"a\.csv:{line}: "):
+        read(tmp_path, "a.csv", content)

@@ -1,5 +1,6 @@
 #include "formats/csv_rows.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -30,9 +31,10 @@ class RowScanner {
 
   std::optional<Row> next(const char* start) {
     std::optional<Row> row = scan(start);
+    if (row && row->fault == RowFault::stray) return Row{past_line_end(line_end(start)), RowFault::stray};
     if (!row || row->fault != RowFault::quote) return row;
     for (const char* line = start;;) {
-      line = past_line_end(find_byte(line, end_, [](auto byte) { return (byte == '\n') | (byte == '\r'); }));
+      line = past_line_end(line_end(line));
       const std::optional<Row> following = line ? scan(line) : std::nullopt;
       if (!following) return {};
       if (line == end_ || (following->fault == RowFault::none && !following->blank)) return Row{line, RowFault::quote};
@@ -41,6 +43,7 @@ class RowScanner {
 
  private:
   std::optional<Row> scan(const char* at) {
+    const char* const row_start = at;
     const uint8_t separator = separator_;
     const auto ends_cell = [=](auto byte) { return (byte == separator) | (byte == '\n') | (byte == '\r'); };
     bool blank = true, is_text_quoted = false;
@@ -76,8 +79,26 @@ class RowScanner {
       const bool fits = cell + 1 == width_;
       // A spreadsheet quotes all the cells of an empty row, or none. "" for the text alone is an empty note.
       blank = blank && !(fits && is_text_quoted && num_quoted == 1);
+      if (fits && num_quoted == 1 && may_be_rows(row_start, at)) return Row{at, RowFault::stray};
       return Row{at, blank || fits ? RowFault::none : RowFault::width, cell + 1, blank};
     }
+  }
+
+  // Tabs and bars often part cells that are never quoted. Two stray quotes then look like one cell of several lines.
+  bool may_be_rows(const char* start, const char* end) const {
+    if ((separator_ != '\t' && separator_ != '|') || width_ == 1 || *start == separator_) return false;
+    size_t lines = 0;
+    for (const char* stop; start < end; start = stop + 1) {
+      if ((stop = line_end(start)) == start) continue;
+      if (!lines && std::all_of(stop, end, [](char byte) { return byte == '\n' || byte == '\r'; })) return false;
+      if (size_t(std::count(start, stop, separator_)) + 1 != width_) return false;
+      ++lines;
+    }
+    return lines > 1;
+  }
+
+  const char* line_end(const char* at) const {
+    return find_byte(at, end_, [](auto byte) { return (byte == '\n') | (byte == '\r'); });
   }
 
   bool is_blank(char byte) const { return byte == ' ' || (byte == '\t' && separator_ != '\t'); }

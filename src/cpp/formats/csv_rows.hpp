@@ -8,7 +8,7 @@
 
 namespace seqlab {
 
-enum class RowFault { none, width, quote, encoding };
+enum class RowFault { none, width, quote, stray, encoding };
 
 struct BrokenRow {
   size_t row, line, last_line;

@@ -51,6 +51,7 @@ class Reader {
       if (key == "text" || key == "id" || key == "group") return false;
       if (keys_.group == "group" && key.size() == 5 && in_lower_case(key) == "group") return false;
       if (key == "answer") return false;  // with which Prodigy turns a record down
+      if (key == "partly_labelled") return false;
       if (key == "spans") return take("null") || take("[]");
       if (key == "meta") return meta();
       if ((peek() == '[' || peek() == '{') && is_among(keys_.annotations, in_lower_case(key))) return false;

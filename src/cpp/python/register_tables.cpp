@@ -53,7 +53,7 @@ py::tuple csv_rows(const Bytes& block, char separator, size_t width, bool is_las
   const std::string_view bytes = bytes_of(block);
   const CsvPadding padding{is_padded, text, id.value_or(CsvPadding::kNone), group.value_or(CsvPadding::kNone)};
   CsvRows found = without_gil([&] { return find_csv_rows(bytes, separator, width, is_last, header, padding); });
-  constexpr const char* kFaults[] = {"none", "width", "quote", "encoding"};
+  constexpr const char* kFaults[] = {"none", "width", "quote", "stray", "encoding"};
   py::list broken;
   for (const BrokenRow& row : found.broken) {
     broken.append(py::make_tuple(row.row, row.line, row.last_line, kFaults[static_cast<int>(row.fault)], row.cells));

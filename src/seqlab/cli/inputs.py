@@ -19,7 +19,9 @@ def reading_of(given: dict[str, Any], *, hides: bool = False) -> Reading:
     """The options of the formats' readers, but for --relabel. `hides` says that the spans are read to be hidden."""
     from seqlab.formats.reading import reading_options
 
-    reading = reading_options(given["label_column"], None, given.get("offsets"), given.get("label_names"))
+    reading = reading_options(
+        given["label_column"], given["word_column"], None, given["offsets"], given.get("label_names")
+    )
     return reading._replace(is_for_hiding=hides)
 
 
@@ -39,10 +41,13 @@ def optional_columns(given: dict[str, Any]) -> dict[str, Any]:
 
 def read_all(sources: Sequence[str], reading: dict[str, Any]) -> list[seqlab.Document]:
     """Reads documents under a progress bar. `reading` has the options of `seqlab.read`, and may have `patient_from`."""
-    reading = dict(reading)
-    expression = reading.pop("patient_from", None)
+    from seqlab.formats.reading import documents_in, reading_options
+
+    expression = reading.get("patient_from")
+    options = reading_options(*map(reading.get, ("label_column", "word_column", "relabel", "offsets", "label_names")))
+    described = reading.get("format"), reading.get("encoding", "utf-8"), columns_of(dict.fromkeys(COLUMNS) | reading)
     with document_bar("Reading") as bar:
-        return list(with_patients(bar.counting(seqlab.iter_read(sources, **reading)), expression))
+        return list(with_patients(bar.counting(documents_in(sources, *described, options, is_held=True)), expression))
 
 
 def with_patients(documents: Iterable[seqlab.Document], expression: str | None) -> Iterator[seqlab.Document]:

@@ -101,7 +101,11 @@ COLUMNS = ("text_column", "id_column", "group_column")
 input_format = together(
     click.option("--format", type=FORMAT, help="The input's format, such as conll.  [default: told from its content]"),
     click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="Every input's encoding."),
-    click.option("--text-column", metavar="NAME", help="The column or key of the notes.  [default: text]"),
+    click.option(
+        "--text-column",
+        metavar="NAME",
+        help="The column, by name or number from 0, or the key of the notes.  [default: text]",
+    ),
     click.option("--id-column", metavar="NAME", help="The column or key of the ids.  [default: id]"),
     click.option(
         "--group-column",
@@ -115,7 +119,15 @@ reading = together(
     click.option(
         "--label-column",
         metavar="COLUMN",
-        help="Where columns hold the label: a number from 0, a CoNLL-U field such as xpos, or none.",
+        help="Where columns hold the label: a number from 0, a name such as xpos, or none.",
+    ),
+    click.option(
+        "--offsets",
+        type=NameIn("seqlab.formats.registry", "OFFSETS"),
+        help="What an export's offsets count after an emoji, a CRLF or a BOM.  [default: told from its quotes]",
+    ),
+    click.option(
+        "--word-column", metavar="COLUMN", help="Where columns hold the word.  [default: the first, or after a counter]"
     ),
 )
 patient_from = click.option(
@@ -135,11 +147,6 @@ relabel = together(
         callback=lambda _, __, value: value and [name.strip() for name in value.split(",")],
         metavar="NAME,...",
         help="What the numbers 0, 1, ... in a Hugging Face dataset stand for.",
-    ),
-    click.option(
-        "--offsets",
-        type=NameIn("seqlab.formats.registry", "OFFSETS"),
-        help="What an export's offsets count after an emoji or a CRLF.  [default: told from its spans]",
     ),
 )
 annotated_notes = together(reading, relabel, patient_from)

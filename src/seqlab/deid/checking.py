@@ -11,7 +11,7 @@ import numpy as np
 from seqlab.base.layout import Layout, Tabular, percent
 from seqlab.deid.finder import Finder, Findings
 from seqlab.deid.recall_curve import NO_SPANS, hidden_words
-from seqlab.document import Document, Span, checked_documents, document_batches
+from seqlab.document import Document, Span, document_batches, fully_labelled
 from seqlab.errors import DataError
 from seqlab.tagger import Tagger
 
@@ -51,7 +51,8 @@ def _reviewed(document: Document, findings: Findings, finder: Finder) -> Documen
         spans=[
             Span(start, end, label, confidence=chance, attributes={} if (start, end) in sure else {"doubtful": True})
             for start, end, label, chance, _ in hidden
-        ]
+        ],
+        partly_labelled=False,
     )
 
 
@@ -109,7 +110,7 @@ def measure(documents: Iterable[Document], tagger: Tagger, **options: Any) -> Me
 
     Raises DataError if the documents have no spans.
     """
-    gold, measurement = list(checked_documents(documents)), Measurement()
+    gold, measurement = fully_labelled(documents), Measurement()
     bare = (document.replace(spans=()) for document in gold)
     marked = review(bare, tagger, **options)
     for document, found in zip(gold, marked, strict=True):

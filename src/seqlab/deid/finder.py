@@ -78,7 +78,7 @@ class Finder:
         if document.spans:
             self._check_labels(document)
             spans = [*_pieces(document.spans), *spans]
-        elif self.tagger is None and not self._allow_empty and document.text.strip():
+        elif self.tagger is None and (document.partly_labelled or not self._allow_empty) and document.text.strip():
             raise DataError("it has no annotations and no model was named, so its names would stay; name a model")
         known = _telling_names(document) if self._wants_repeats else ()
         return _deid.cover(

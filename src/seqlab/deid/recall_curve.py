@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from seqlab.base.batching import checked_threads
 from seqlab.base.logging import logger, silenced
-from seqlab.document import Document, Span, checked_documents, document_batches
+from seqlab.document import Document, Span, document_batches, fully_labelled
 from seqlab.document.groups import group_numbers
 from seqlab.errors import DataError
 from seqlab.models.recall import CONFIDENCE, DEFAULT_RECALL, NO_THRESHOLD, Curve, Setting
@@ -100,7 +100,7 @@ def lower_bounds(
 def calibrate(documents: Iterable[Document], tagger: Tagger, *, threads: int = 1) -> Tagger:
     """A copy of the tagger whose recall curve is measured on these annotated documents, which it must not have seen."""
     counts = Counts()
-    counts.add(tagger, list(checked_documents(documents)), checked_threads(threads))
+    counts.add(tagger, fully_labelled(documents), checked_threads(threads))
     return _holding(tagger, counts.curve("held-out documents"))
 
 

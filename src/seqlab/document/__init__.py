@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from seqlab.base.batching import batches, checked_threads
 from seqlab.base.printing import printable
 from seqlab.errors import DataError
 from seqlab.spans import Span, Tokens
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 __all__ = ["Document", "Source", "Span", "Tokens", "checked_documents"]
 
@@ -20,8 +24,8 @@ class Source(NamedTuple):
     line: int | None = None
     unmarked: bool = False
     """The document is a whole file of a format that may hold many without marking where they end."""
-    misplaced: bool = False
-    """The file has annotations whose offsets miss what they mark, and the reader only warned of them."""
+    misplaced: int = 0
+    """How many of the document's annotations miss what they mark. The reader only warned of them."""
 
     def __str__(self) -> str:
         return printable(self.path if self.line is None else f"{self.path}:{self.line}")
@@ -32,7 +36,8 @@ class Document:
 
     `group` names the patient, or whatever else must stay on one side of a split and counts once under the
     privacy rule. `meta` carries what seqlab does not model, such as brat's relations, through a conversion.
-    Given labelled `tokens` and no spans, the spans are those that the labels spell.
+    Given labelled `tokens` and no spans, the spans are those that the labels spell. `partly_labelled` says that
+    nobody has judged the text outside the spans, so training takes its labels as unknown and scoring leaves it out.
 
     Raises DataError if a span ends past the text.
 
@@ -41,7 +46,7 @@ class Document:
     {'start': 3, 'end': 9, 'label': 'Disease', 'text': 'asthma'}
     """
 
-    __slots__ = ("_spans", "group", "id", "meta", "source", "text", "tokens")
+    __slots__ = ("_spans", "group", "id", "meta", "partly_labelled", "source", "text", "tokens")
 
     def __init__(
         self,
@@ -53,6 +58,7 @@ class Document:
         meta: Mapping[str, Any] | None = None,
         tokens: Tokens | None = None,
         source: Source | None = None,
+        partly_labelled: bool = False,
     ) -> None:
         if not isinstance(text, str):
             raise TypeError(f"a document's text must be a str, not {type(text).__name__}")
@@ -62,6 +68,7 @@ class Document:
         self.meta = dict(meta) if meta else {}
         self.tokens = tokens
         self.source = source
+        self.partly_labelled = partly_labelled
         given = [self._with_text(span) for span in spans]
         self._spans = given if given or tokens is None or tokens.labels is None else None
 
@@ -133,7 +140,7 @@ class Document:
         return self.replace(spans=(), tokens=self.tokens._replace(labels=labels))
 
     def _key(self) -> tuple[object, ...]:
-        return self.text, self.spans, self.id, self.group, self.meta
+        return self.text, self.spans, self.id, self.group, self.meta, self.partly_labelled
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Document):
@@ -155,6 +162,34 @@ def checked_documents(documents: Iterable[Document]) -> Iterator[Document]:
         if not isinstance(document, Document):
             raise TypeError(f"expected Documents, as seqlab.read gives them, not {type(document).__name__}")
         yield document
+
+
+def fully_labelled(documents: Iterable[Document]) -> list[Document]:
+    """The documents that can be scored against. A warning counts the others."""
+    listed = list(checked_documents(documents))
+    if count := sum(document.partly_labelled for document in listed):
+        from seqlab.base.logging import logger
+
+        logger.warning("notes left out of scoring because nobody has labelled all of them: %s", f"{count:,}")
+    return [document for document in listed if not document.partly_labelled]
+
+
+def words_of(document: Document) -> tuple[str, NDArray[np.uint32]]:
+    """A text that spells the words of the document's tokens, and their bounds in it.
+
+    That is its own text, unless that contracts words, as "del" does: `meta["words"]` then lists [token, word].
+    """
+    assert document.tokens is not None
+    bounds, listed = document.tokens.bounds, document.meta.get("words")
+    if not isinstance(listed, list) or not all(
+        isinstance(one, list) and [*map(type, one)] == [int, str] for one in listed
+    ):
+        return document.text, bounds
+    from seqlab._core import columns
+
+    spelled = dict(listed)
+    words = [spelled.get(at) or document.text[start:end] for at, (start, end) in enumerate(bounds.tolist())]
+    return columns.join_words(words, document.tokens.sentence_ends)
 
 
 def document_batches(documents: Iterable[Document], threads: int) -> Iterator[tuple[Document, ...]]:

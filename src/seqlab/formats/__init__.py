@@ -2,7 +2,7 @@
 
 from seqlab.formats.discovery import input_files
 from seqlab.formats.reading import iter_read, read
-from seqlab.formats.registry import FORMATS, format_for_name
+from seqlab.formats.registry import FORMATS
 from seqlab.formats.writing import write
 
-__all__ = ["FORMATS", "format_for_name", "input_files", "iter_read", "read", "write"]
+__all__ = ["FORMATS", "input_files", "iter_read", "read", "write"]

@@ -1,33 +1,45 @@
-"""Finds the files that a source stands for, and the format of each."""
+"""Finds the files that a source stands for, and asks the formats which of them each file has."""
 
 from __future__ import annotations
 
+import functools
+import itertools
 import os
+import re
 import stat
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from seqlab.base.logging import logger
-from seqlab.base.paths import PARTS, STANDARD_STREAM, FileName, StrPath, split_name
+from seqlab.base.paths import PARTS, STANDARD_STREAM, StrPath, split_name
 from seqlab.base.printing import abridged, printable
 from seqlab.errors import DataError
-from seqlab.formats.detection import TABLE_EXTENSIONS, AmbiguousFormat, detect, kind_of_xml
-from seqlab.formats.io.inputs import Input, WrongEncoding, check_encoding
-from seqlab.formats.io.siblings import Siblings, indexed
-from seqlab.formats.registry import BY_EXTENSION, XML_ROOTS, Format, format_named
+from seqlab.formats.io.delimited import first_lines
+from seqlab.formats.io.inputs import AmbiguousFormat, Input, WrongEncoding, check_encoding
+from seqlab.formats.io.siblings import Siblings
+from seqlab.formats.registry import (
+    BY_EXTENSION,
+    DELIMITED,
+    NO_OPTIONS,
+    SIGNED,
+    TABLE,
+    Format,
+    Head,
+    Reading,
+    format_named,
+)
 from seqlab.formats.standoff import pairing
 from seqlab.formats.tables.columns import NO_COLUMNS, ColumnNames, OptionalName
 
 Sources = StrPath | Iterable[StrPath]
+Inputs = list[tuple[Input, Format]]
 
-_CORPUS_EXTENSIONS = {".txt", ".text", *TABLE_EXTENSIONS, *BY_EXTENSION}
-# What systems and annotation tools leave beside a corpus.
-_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "_success", "_metadata", "_common_metadata"} | {
-    f"{name}.conf" for name in ("annotation", "visual", "tools", "kb_shortcuts")
-}
+# What systems, Spark and annotation tools leave beside a corpus.
+_CLUTTER = re.compile(
+    r"\..*|__macosx|thumbs\.db|desktop\.ini|~\$.*|(annotation|visual|tools|kb_shortcuts)\.conf"
+    r"|_(success|(common_|spark_)?metadata|temporary|delta_log|(committed|started)_\w+)"
+)
 _PAPERWORK = {"readme", "license", "licence", "dataset_info"}
-_CONCEPTS = "i2b2-2010"
-_BRAT_PARTNERS = {".txt": ".ann", ".ann": ".txt"}
 _MOST_KEPT_BYTES = 32 << 20  # of small files, between telling their format and reading them
 
 
@@ -38,39 +50,29 @@ def input_files(source: Sources) -> list[str]:
         if os.path.isdir(path):
             files += _walk(path)
         elif path != STANDARD_STREAM:
-            files += [path, *filter(None, [_partner(path, siblings)]), *pairing.companions(path, siblings)]
+            files += [path, *pairing.companions(path, None, siblings)]
     return list(dict.fromkeys(files))
 
 
 def find_inputs(
-    source: Sources, format: str | None, encoding: str, columns: ColumnNames = NO_COLUMNS
-) -> list[tuple[Input, Format]]:
+    source: Sources, format: str | None, encoding: str, columns: ColumnNames = NO_COLUMNS, options: Reading = NO_OPTIONS
+) -> Inputs:
     """The files to read, in order. Each folder must hold one format."""
     check_encoding(encoding)
-    given = None if format is None else format_named(format).name
-    found: list[tuple[Input, Format]] = []
-    brat_texts, siblings, detector = set(), Siblings(), _Detector()
-    listed = [(path, _files_in(path)) for path in _paths(source)]
-    concepts = _concept_sources(listed, given, siblings)
-    for path, held in listed:
-        if path in concepts:
-            found += _concept_files(concepts, encoding, given) if path == next(iter(concepts)) else []
-            continue
-        if held is not None:
-            found += _folder(path, held, given, encoding, columns, detector)
-            continue
-        name = "stdin" if path == STANDARD_STREAM else os.path.basename(split_name(path).stem)
-        file = Input(path, name, encoding, columns)
-        if given in (None, "brat"):
-            file = _paired(file, _partner(path, siblings))
-        if file.annotations is None:
-            if_blank = "csv" if columns.are_named or file.extension in TABLE_EXTENSIONS else "text"
-            found.append((file, format_named(given or detector.format_of(file) or if_blank)))
-        elif file.path not in brat_texts:  # a shell pattern names both files of a pair
-            brat_texts.add(file.path)
-            found.append((file, format_named("brat")))
-    names = Counter(file.name for file, _ in found)
-    said = set[str]()
+    given = None if format is None else format_named(format)
+    listed = [(path, _files_in(path, given, encoding, columns)) for path in _paths(source)]
+    named = [files[0] for path, files in listed if files[0].path == path != STANDARD_STREAM]
+    pairs = pairing.Pairs([file for _, files in listed for file in files], named, given)
+    found, detector = Inputs(), _Detector(options)
+    for path, files in listed:
+        if files[0].path != path:
+            found += _folder(path, files, given, pairs, detector)
+        elif (paired := pairs.inputs_for(files[0])) is not None:
+            found += paired
+        else:
+            if_blank = format_named("csv" if columns.are_named or files[0].extension in DELIMITED else "text")
+            found.append((files[0], given or detector.format_of(files[0]) or if_blank))
+    names, said = Counter(file.name for file, _ in found), set[str]()
     for file, its_format in found:
         file.is_alone, file.said = len(found) == 1, said
         if its_format.is_table and names[file.name] > 1:  # or the rows of 2023/notes and 2024/notes would share ids
@@ -78,7 +80,7 @@ def find_inputs(
     return found
 
 
-def warn_of_no_columns(inputs: list[tuple[Input, Format]]) -> None:
+def warn_of_no_columns(inputs: Inputs) -> None:
     """Warns that a named column of patients does nothing for the files whose format has no columns."""
     lacking = [(file, format) for file, format in inputs if not format.is_table and not format.has_keys]
     if lacking and (group := lacking[0][0].columns.group) and not isinstance(group, OptionalName):
@@ -88,21 +90,32 @@ def warn_of_no_columns(inputs: list[tuple[Input, Format]]) -> None:
 
 
 class _Detector:
-    def __init__(self) -> None:
-        self._seen_bytes = 0
+    def __init__(self, options: Reading) -> None:
+        self._options, self._seen_bytes = options, 0
 
-    def format_of(self, file: Input) -> str | None:
+    def format_of(self, file: Input) -> Format | None:
+        """The first format that claims the file, or else that of its extension. A blank file fits any, so has none."""
+        owner = BY_EXTENSION.get(file.extension)
+        if not (asked := _signatures(file.extension if owner else "")):
+            return owner
         try:
-            return detect(file)
+            text = file.head(leniently=True)
+            head = Head(file, text, first_lines(text), self._options)
+            found = next((format for format, claims in asked if (head.lines or owner) and claims(head)), owner)
         finally:
             self._seen_bytes += file.kept_bytes
             if self._seen_bytes > _MOST_KEPT_BYTES:
                 file.forget()
+        if found is None and head.lines and file.extension not in DELIMITED:
+            raise file.error(None, "this is no text, and has no format that seqlab knows (format=, --format)")
+        return found or (format_named("csv") if head.lines else None)  # its reader asks for the column of the notes
 
 
-def _files_in(path: str) -> list[str] | None:
-    """The files under a folder, or None for any other path. A missing path is reported here, before any work."""
-    return list(_walk(path)) if path != STANDARD_STREAM and stat.S_ISDIR(os.stat(path).st_mode) else None
+@functools.cache
+def _signatures(extension: str) -> list[tuple[Format, Callable[[Head], bool]]]:
+    """The other formats that a file with one format's extension may have, or with no such extension all of them."""
+    others = [format for format in TABLE if extension in format.extensions and format != BY_EXTENSION[extension]]
+    return [(format, format.codec.claims) for format in (others if extension else SIGNED)]
 
 
 def _paths(source: Sources) -> list[str]:
@@ -116,126 +129,62 @@ def _walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
     with os.scandir(folder) as entries:
         listed = sorted(entries, key=lambda entry: entry.name)
     for entry in listed:
-        if not entry.name.startswith(".") and not entry.name.endswith(PARTS) and entry.name.lower() not in _CLUTTER:
+        if not entry.name.endswith(PARTS) and not _CLUTTER.fullmatch(entry.name.lower()):
             yield from _walk(entry.path, (*above, real)) if entry.is_dir() else [entry.path]
 
 
-def _partner(path: str, siblings: Siblings) -> str | None:
-    """The other file of a brat pair."""
-    stem, extension, _ = split_name(path)
-    return siblings.find(stem, _BRAT_PARTNERS[extension]) if extension in _BRAT_PARTNERS else None
-
-
-def _paired(file: Input, partner: str | None) -> Input:
-    """The text of a brat pair with its annotations, given either file. Any other file stays as it is."""
-    other = None if partner is None else Input(partner, file.name, file.encoding)
-    if file.extension == ".ann":
-        if other is None:
-            raise file.error(None, "these brat annotations have no .txt file beside them")
-        file, other = other, file
-    file.annotations = other
-    return file
-
-
-def _concept_sources(
-    listed: list[tuple[str, list[str] | None]], given: str | None, siblings: Siblings
-) -> dict[str, list[str]]:
-    """The sources that are i2b2 2010's, with their files. One may hold the texts, and another their concepts."""
-    if given not in (None, _CONCEPTS):
-        return {}
-    files = {path: [path] if held is None else held for path, held in listed if path != STANDARD_STREAM}
-    present = {pairing.name_and_kind(file) for held in files.values() for file in held}
-    annotated = {name for name, extension in present if extension in pairing.ANNOTATIONS}
-    for path in (path for path, held in listed if held is None and path in files):
-        name, extension = pairing.name_and_kind(path)
-        if extension != ".txt" or name not in annotated:
-            others = [one for one in pairing.companions(path, siblings) if pairing.name_and_kind(one) not in present]
-            if others and (given or _partner(path, siblings) is None):
-                files[path] += others
-                present |= set(map(pairing.name_and_kind, others))
-    annotated = {name for name, extension in present if extension in pairing.ANNOTATIONS}
-
-    def is_one(held: list[str]) -> bool:
-        kinds = {kind for name, kind in map(pairing.name_and_kind, held) if name in annotated}
-        return not kinds.isdisjoint(pairing.ANNOTATIONS) or kinds == {".txt"}
-
-    return {path: held for path, held in files.items() if given or (annotated and is_one(held))}
-
-
-def _concept_files(sources: dict[str, list[str]], encoding: str, given: str | None) -> list[tuple[Input, Format]]:
-    paths = list(dict.fromkeys(file for held in sources.values() for file in held if not _is_paperwork(file)))
-    files, left = pairing.documents_among(paths, encoding, given is not None)
-    if not files:
-        raise DataError(f"{printable(next(iter(sources)))}: there are no .txt files to read")
-    _log_unread(next(iter(sources)), left, "or for having no concepts")
-    return [(file, format_named(_CONCEPTS)) for file in files]
-
-
-def _folder(
-    folder: str, held: list[str], given: str | None, encoding: str, columns: ColumnNames, detector: _Detector
-) -> list[tuple[Input, Format]]:
-    names = _corpus_files(folder, {path: split_name(path) for path in held}, given, encoding)
-    has_pairs = given in (None, "brat") and any(name.extension == ".ann" for name in names.values())
-    index, files = indexed(names if has_pairs else ()), []
-    for path, (stem, extension, _) in names.items():
-        partner = index.get((stem, _BRAT_PARTNERS[extension])) if extension in _BRAT_PARTNERS else None
-        if partner is None or extension != ".ann":
-            file = Input(path, stem[len(folder) :].lstrip(os.sep), encoding, columns)
-            files.append(_paired(file, partner) if has_pairs else file)
-    format = format_named(given or _shared_format(folder, files, detector))
-    return [(file, format) for file in files]
-
-
-def _is_paperwork(path: str) -> bool:
-    return pairing.name_and_kind(path)[0].lower() in _PAPERWORK and _partner(path, Siblings()) is None
-
-
-def _corpus_files(folder: str, names: dict[str, FileName], given: str | None, encoding: str) -> dict[str, FileName]:
-    xml = [path for path, name in names.items() if name.extension == ".xml"]
-    if xml:  # i2b2 2012 repeats each file's text and tags in others, such as 1.xml.txt
-        repeated = set(xml)
-        names = {path: name for path, name in names.items() if name.stem not in repeated}
-    extensions = {".txt", ".ann"} if given == "brat" else _CORPUS_EXTENSIONS
-    if given in XML_ROOTS:
-        extensions = {".xml"}
-    elif given not in (None, "brat"):
-        own = (given, "jsonl") if not format_named(given).is_written else (given,)
-        extensions = extensions - {e for e, name in BY_EXTENSION.items() if name not in own and e != ".conll"}
-    elif given is None and xml and kind_of_xml(Input(xml[0], "", encoding).head(leniently=True)):
-        extensions = extensions | {".xml"}
-    if given != "brat":
-        extensions = extensions | {""}
-    candidates = {path: name for path, name in names.items() if not _is_paperwork(path)}
-    chosen = {path: name for path, name in candidates.items() if name.extension in extensions} or candidates
-    if not chosen:
-        raise DataError(f"{printable(folder)}: the folder holds no files to read")
-    _log_unread(folder, sorted(names.keys() - chosen.keys()))
+def _files_in(path: str, given: Format | None, encoding: str, columns: ColumnNames) -> list[Input]:
+    """A file, or those of a folder that are its corpus. A missing path is reported here, before any work."""
+    if path == STANDARD_STREAM or not stat.S_ISDIR(os.stat(path).st_mode):
+        name = "stdin" if path == STANDARD_STREAM else os.path.basename(split_name(path).stem)
+        return [Input(path, name, encoding, columns)]
+    held = [Input(one, split_name(one).stem[len(path) :].lstrip(os.sep), encoding, columns) for one in _walk(path)]
+    annotated = {file.name for file in held if file.extension in pairing.ANNOTATIONS}
+    files = [file for file in held if os.path.basename(file.name).lower() not in _PAPERWORK or file.name in annotated]
+    owners = {BY_EXTENSION[extension] for extension in BY_EXTENSION.keys() & {file.extension for file in files}}
+    unnamed = (
+        file for file in files if not file.extension and "_" not in (file.name[0], os.path.basename(file.name)[0])
+    )
+    if any(file.start(4) == b"PAR1" for file in itertools.islice(unnamed, 1)):  # as Hive names its files
+        owners.add(format_named("parquet"))
+    for format in [given] if given else sorted(owners):
+        files = getattr(format.codec, "select", list)(files) or files
+    if given is not None and given.files and given.is_annotated:
+        usual = {*given.files, *given.extensions}
+    else:
+        own = BY_EXTENSION if given is None else given.extensions or (".json", ".jsonl") * given.has_keys
+        usual = {"", ".txt", ".text", ".conll", *DELIMITED, *own}
+    if not (chosen := [file for file in files if file.extension in usual] or files):
+        raise DataError(f"{printable(path)}: the folder holds no files to read")
+    read = {file.path for file in chosen}
+    # A file that repeats one that is read, as 1.xml.txt does, is no loss.
+    if left := [file.path for file in held if file.path not in read and split_name(file.path).stem not in read]:
+        names = abridged([printable(os.path.relpath(one, path)) for one in left])
+        logger.warning("%s: files left unread for their names: %d (%s)", printable(path), len(left), names)
     return chosen
 
 
-def _log_unread(folder: str, left: list[str], *reasons: str) -> None:
-    if left:
-        why = " ".join(["for their names", *reasons])
-        names = abridged([printable(os.path.relpath(path, folder)) for path in left])
-        logger.warning("%s: files left unread %s: %d (%s)", printable(folder), why, len(left), names)
-
-
-def _shared_format(folder: str, files: list[Input], detector: _Detector) -> str:
-    examples: dict[str, Input] = {}
-    unsure: DataError | None = None
+def _folder(folder: str, files: list[Input], given: Format | None, pairs: pairing.Pairs, detector: _Detector) -> Inputs:
+    found, examples, unsure = list[Input](), dict[Format, Input](), list[DataError]()
     for file in files:
+        if (paired := pairs.inputs_for(file)) is not None:
+            found += [text for text, _ in paired]
+            examples |= {format: text for text, format in paired if format not in examples}
+            continue
+        found.append(file)
         try:
-            if name := "brat" if file.annotations else detector.format_of(file):
-                examples.setdefault(name, file)
+            if format := given or detector.format_of(file):
+                examples.setdefault(format, file)
         except (AmbiguousFormat, WrongEncoding) as error:  # reading it tells of the encoding again
-            unsure = unsure or error
+            unsure.append(error)
     if len(examples) > 1:
-        listed = ", ".join(f"{name} ({file.source()})" for name, file in examples.items())
+        listed = ", ".join(f"{format.name} ({file.source()})" for format, file in examples.items())
         # Giving one format for all would drop annotations, and `redact` would then leave what they mark.
-        advice = "read each format by itself"
-        if examples.keys() == {"brat", "text"}:
-            advice = "a text has no .ann file; annotate it, or move it out of the folder"
+        advice, (*others, last) = "read each format by itself", sorted(examples)
+        if last.name == "text" and len(others) == 1 and others[0].files[1:]:
+            advice = f"a text has no {others[0].files[1]} file; annotate it, or move it out of the folder"
         raise DataError(f"{printable(folder)}: the folder mixes formats: {listed}; {advice}")
     if unsure and not examples:  # otherwise its neighbours settle it
-        raise unsure
-    return next(iter(examples), "text")
+        raise unsure[0]
+    shared = next(iter(examples), format_named("text"))
+    return [(file, shared) for file in found]

@@ -55,8 +55,8 @@ def kept_by(format: str, document: Document) -> dict[str, Any]:
 def loses_meta(format: str, document: Document) -> bool:
     """Whether a format that holds only its own entry would lose more than another file's layout."""
     for key in document.meta:
-        if key not in _SHAPES:
+        if key not in (*_SHAPES, "words"):
             return True
-        if key != format and any(kept_by(key, document).get(part) for part in ("lines", "relations")):
+        if key not in (format, "words") and any(kept_by(key, document).get(part) for part in ("lines", "relations")):
             return True
     return False

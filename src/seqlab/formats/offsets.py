@@ -1,178 +1,141 @@
-"""Checks a span's offsets against the text that its file quotes, and corrects those that count in another way."""
+"""The one rule for a span that misses the text which its file quotes, and the ways in which offsets may count."""
 
 from __future__ import annotations
 
 import bisect
+import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from seqlab.base.printing import abridged
+from seqlab.document import Source
 from seqlab.errors import DataError
-from seqlab.formats.io.inputs import BOM, Input
+from seqlab.formats.io.inputs import Input
+from seqlab.formats.registry import OFFSETS
 
-_LINES_NAMED = 5
-_LONGEST_NAMED = 100
-_FEW = 2
-Bounds = list[tuple[int, int]]
+Ranges = Sequence[tuple[int, int]]
+Mark = tuple[int, Ranges, str | None]
+"""A span as a file gives it: its line, its fragments and its quote."""
 
-_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
-_IMPOSSIBLE = 1 << 30
-_NO_CR = "-no-cr"
+_LINES_NAMED, _LONGEST_NAMED, _FEW = 5, 100, 2
+# What each word in the name of a way of counting is about, and how much such a character then counts.
+_COUNTS = {
+    "utf-16": (re.compile("[\U00010000-\U0010ffff]"), 2),
+    "no-cr": (re.compile("\r(?=\n)"), 0),
+    "no-bom": (re.compile("\\A\ufeff"), 0),
+}
 
 
-def misfit(text: str, fragments: Sequence[Sequence[int]], quote: str | None) -> str | None:
-    """What is wrong with the offsets, if anything. White space does not count, as formats rewrite it."""
-    if any(not 0 <= start < end for start, end in fragments):
-        problem = "must start at 0 or later and end after their start"
-    elif any(end > len(text) for _, end in fragments):
-        problem = f"end past the text, which has {len(text)} characters"
-    elif quote and squeezed(quote) not in ("", squeezed("".join(text[a:b] for a, b in fragments))):
-        problem = "do not match the text quoted for them; they must count characters from 0, the end excluded"
-    else:
-        return None
-    named = ";".join(f"{start}-{end}" for start, end in fragments)
-    return f"the offsets {named[:_LONGEST_NAMED]}{'...' * (len(named) > _LONGEST_NAMED)} {problem}"
+def placed(file: Input, text: str, marks: Sequence[Mark], unit: str | None = None) -> tuple[list[Ranges], list[int]]:
+    """The fragments of each mark in characters, and the lines of the marks that miss their quotes.
+
+    The offsets count the `unit`, by default characters, unless the quotes prove that they count something else.
+    """
+    best = _moved(text, marks, unit) if unit else marks
+    wrong = misses(text, best)
+    for other in _units(text) if wrong else ():
+        missed = misses(text, moved := _moved(text, marks, other))
+        if len(missed) < len(wrong) and any(marks[at][2] for at in {*wrong} - {*missed}):
+            best, wrong = moved, missed
+    for at in wrong:
+        if problem := _outside(text, best[at][1]):
+            named = ";".join(f"{start}-{end}" for start, end in marks[at][1])
+            named = named[:_LONGEST_NAMED] + "..." * (len(named) > _LONGEST_NAMED)
+            raise file.error(marks[at][0], f"the offsets {named} {problem}")
+    return [ranges for _, ranges, _ in best], [marks[at][0] for at in wrong]
+
+
+def _outside(text: str, ranges: Ranges) -> str | None:
+    """Why the ranges are no part of the text, if they are not."""
+    if any(not 0 <= start < end for start, end in ranges):
+        return "must start at 0 or later and end after their start"
+    return f"end past the text, which has {len(text)} characters" if max(b for _, b in ranges) > len(text) else None
+
+
+def misses(text: str, marks: Sequence[Mark]) -> list[int]:
+    """The marks that miss their quotes, or lie outside the text. White space does not count, as formats rewrite it."""
+    wrong = []
+    for at, (_, ranges, quote) in enumerate(marks):
+        start, end = ranges[0]
+        if len(ranges) == 1 and 0 <= start < end <= len(text) and quote in (None, text[start:end]):
+            continue
+        if _outside(text, ranges) or squeezed(quote or "") not in ("", squeezed("".join(text[a:b] for a, b in ranges))):
+            wrong.append(at)
+    return wrong
 
 
 def squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def uncounted(text: str) -> Iterator[list[int]]:
-    """The characters that offsets may leave out, each as the offset of what follows it: none, as in brat
-    itself, then the BOM, the CRs, and both."""
-    yield []
-    bom = [0] if text.startswith(BOM) else []
-    returns = _returns_in(text)
-    yield from map(_without_earlier, filter(None, [bom, returns, bom and returns and bom + returns]))
-
-
-def _returns_in(text: str) -> list[int]:
-    return [found.start() for found in re.finditer("\r\n", text)]
-
-
-def _without_earlier(places: list[int]) -> list[int]:
-    return [place - earlier for earlier, place in enumerate(places)]
-
-
-def shifted(start: int, end: int, skipped: list[int]) -> tuple[int, int]:
-    """Offsets that count the characters which `uncounted` listed."""
-    return start + bisect.bisect_right(skipped, start), end + bisect.bisect_left(skipped, end)
-
-
 def report_mismatches(file: Input, lines: list[int], num_spans: int) -> None:
-    """Warns of the lines whose spans do not match their quotes, as some real corpora have a few such.
-
-    Where most are wrong, the offsets are of another text, and that is an error.
-    """
+    """Warns of the lines whose spans do not match their quotes, as some real corpora have a few such."""
     if not lines:
         return
-    file.has_misplaced = True
+    refuse_if_most_miss(file.source(lines[0]), len(lines), num_spans)
     problem = f"{len(lines)} of the {num_spans} spans do not match the text quoted for them"
-    if len(lines) > max(_FEW, num_spans / 2):
-        raise file.error(lines[0], f"{problem}; was the text changed after it was annotated?")
-    named = abridged(list(map(str, lines)), _LINES_NAMED)
+    named = abridged(list(map(str, dict.fromkeys(lines))), _LINES_NAMED)
     file.warn(lines[0], f"{problem} (lines {named}); they are kept where their offsets put them")
 
 
-def recount(text: str, spans: list[Any], unit: str | None, warn: Callable[[str], None]) -> None:
-    """Corrects offsets in UTF-16 units or without CRs, in place. With no `unit`, the best fit to the text wins."""
-    for span in spans:
-        if type(span) is dict and "\\n" in str(span.get("text")) and "\\n" not in text:  # as Label Studio quotes
-            span["text"] = str(span["text"]).replace("\\n", "\n")
-    if (text.isascii() or not _ASTRAL.search(text)) and "\r" not in text and text[:1] != "\ufeff":
-        return
-    spans[:] = map(as_object, spans)
-    if not all(type(span) is dict and _is_whole(span.get("start")) and _is_whole(span.get("end")) for span in spans):
-        return  # the reader says what is wrong with them
-    given = [(int(span["start"]), int(span["end"])) for span in spans]
-    quotes = [span["text"] if isinstance(span.get("text"), str) else None for span in spans]
-    if unit is not None and unit.endswith(_NO_CR):
-        without = given if unit.startswith("characters") else _from_utf16(text.replace("\r\n", "\n"), given)
-        return _place(spans, _with_returns(text, without))
-    readings = {"characters": given, "utf-16": _from_utf16(text, given)}
-    candidates = [bounds for name, bounds in readings.items() if unit in (None, name)]
+class WrongOffsets(DataError):
+    """Most spans miss their quotes, so no note can be trusted or skipped."""
 
-    def faults_of(bounds: Bounds) -> int:
-        return sum(_fault(text, *pair, quote) for pair, quote in zip(bounds, quotes, strict=True))
 
-    if any(quotes) or (unit != "characters" and all(map(faults_of, candidates))):
-        skips = list(uncounted(text))[1:]
-        moved = [[shifted(*pair, skipped) for pair in bounds] for skipped in skips for bounds in candidates]
-        # With no quote to tell that CRs were not counted, every span must then lie on the edges of words.
-        candidates += [bounds for bounds in moved if any(quotes) or not faults_of(bounds)]
-    faults = list(map(faults_of, candidates))
-    best, *others = (bounds for bounds, count in zip(candidates, faults, strict=True) if count == min(faults))
-    if unit is None and min(faults) < _IMPOSSIBLE and not any(quotes) and any(other != best for other in others):
-        raise DataError(
-            "the text has an emoji or the like, after which its offsets may count characters or UTF-16 units; "
-            "say which (offsets=, --offsets)"
+def refuse_if_most_miss(first: Source | None, missed: int, num_spans: int) -> None:
+    if missed > max(_FEW, num_spans / 2):
+        raise WrongOffsets(
+            f"{first}: {missed} of the {num_spans} spans do not match the text quoted for them; offsets count "
+            "characters from 0, the end excluded; was the text changed after it was annotated?"
         )
-    if unit is None and not any(quotes) and best in readings.values():
-        other = _with_returns(text, best)
-        doubtful = [old for old, new in zip(best, other, strict=True) if old != new]
-        if (
-            doubtful
-            and faults_of(other) <= min(faults) < _IMPOSSIBLE
-            and all(_is_caseless(text, *pair) for pair in doubtful)
-        ):
-            raise DataError(
-                "the text has CRLF line ends, and no blanks between words to tell whether its offsets count the CRs; "
-                "say characters if they do, and characters-no-cr if not (offsets=, --offsets)"
-            )
-    if not any(quotes) and best not in readings.values():
-        warn("offsets fit the words only if the BOM or the CRs are not counted, and are moved, here and elsewhere")
-    return _place(spans, best)
 
 
-def _place(spans: list[Any], bounds: Bounds) -> None:
-    for span, (start, end) in zip(spans, bounds, strict=True):
-        span["start"], span["end"] = start, end
+def _units(text: str) -> list[str]:
+    """The ways of counting that differ in this text."""
+    absent = [word for word, (pattern, _) in _COUNTS.items() if not pattern.search(text)]
+    return [unit for unit in OFFSETS if not any(word in unit for word in absent)]
 
 
-def _with_returns(text: str, bounds: Bounds) -> Bounds:
-    """Converts offsets that leave out the CR of each CRLF."""
-    skipped = _without_earlier(_returns_in(text))
-    return [shifted(*pair, skipped) for pair in bounds]
+def _moved(text: str, marks: Sequence[Mark], unit: str) -> Sequence[Mark]:
+    """Turns offsets that count the unit into characters."""
+    odd = {m.start(): width for word, (odd, width) in _COUNTS.items() if word in unit for m in odd.finditer(text)}
+    ends = list(itertools.accumulate(map(odd.get, range(len(text)), itertools.repeat(1)))) if odd else None
+
+    def moved(start: int, end: int) -> tuple[int, int]:
+        return (
+            (bisect.bisect_right(ends, start), bisect.bisect_left(ends, end) + 1)
+            if ends and 0 <= start < end
+            else (start, end)
+        )
+
+    return [(line, list(itertools.starmap(moved, ranges)), quote) for line, ranges, quote in marks]
 
 
-def _is_caseless(text: str, start: int, end: int) -> bool:
-    """Whether a span has an edge among letters where a cut tells nothing, and so may have missed its word."""
-    return any(edge.isalpha() and not _is_of_a_word(edge) for edge in (text[start], text[end - 1]))
+def check_unit(text: str, bounds: Ranges) -> None:
+    """Refuses offsets with no quotes that fit the words as well if they count something other than characters."""
+    rivals = {}
+    for unit in _units(text)[1:]:
+        [(_, moved, _)] = _moved(text, [(0, bounds, None)], unit)
+        changed = [text[slice(*old)] for old, new in zip(bounds, moved, strict=True) if old != new]
+        if not changed or _outside(text, moved):
+            continue
+        cuts = _cuts(text, moved)
+        gain = 1 if _outside(text, bounds) else _cuts(text, bounds) - cuts
+        # A cut tells nothing in a script with no letter case, such as Chinese, which may join its words.
+        is_blind = all(any(edge.isalpha() and not _is_cased(edge) for edge in one[:1] + one[-1:]) for one in changed)
+        if gain > 0 or (gain >= 0 and (unit == "utf-16" or (is_blind and unit == "characters-no-cr"))):
+            rivals[unit] = cuts
+    if rivals:
+        problem = f"its offsets may count characters or {min(rivals, key=rivals.__getitem__)}"
+        raise DataError(f"the text has an emoji, a CRLF or a BOM, and {problem}; say which (offsets=, --offsets)")
 
 
-def _is_whole(number: Any) -> bool:
-    return type(number) is int or (type(number) is float and number.is_integer())  # as data frames write them
+def _cuts(text: str, bounds: Ranges) -> int:
+    """How often the spans cut a word or take a blank with them, which annotators seldom do."""
+    edges = (text[edge - 1 : edge + 1] for pair in bounds for edge in pair)
+    cuts = sum(len(pair) == 2 and all(map(_is_cased, pair)) for pair in edges)
+    return cuts + sum(text[start].isspace() + text[end - 1].isspace() for start, end in bounds)
 
 
-def _from_utf16(text: str, bounds: Bounds) -> Bounds:
-    """Converts offsets in UTF-16 units. One between the halves of a pair becomes -1."""
-    halves = [found.start() + earlier + 1 for earlier, found in enumerate(_ASTRAL.finditer(text))]
-    inside = set(halves)
-
-    def converted(offset: int) -> int:
-        return -1 if offset in inside else offset - bisect.bisect_left(halves, offset)
-
-    return [(converted(start), converted(end)) for start, end in bounds]
-
-
-def _fault(text: str, start: int, end: int, quote: str | None) -> int:
-    """How unlikely a span's offsets are. Annotators seldom cut a word, or take a blank with it."""
-    if misfit(text, [(start, end)], quote):
-        return _IMPOSSIBLE
-    if quote:
-        return text[start:end] != quote
-    cuts = sum(0 < edge < len(text) and all(map(_is_of_a_word, text[edge - 1 : edge + 1])) for edge in (start, end))
-    return cuts + text[start].isspace() + text[end - 1].isspace()
-
-
-def _is_of_a_word(character: str) -> bool:
-    """Whether a character is a digit or has case. Scripts with no case, such as Chinese, may join their words."""
+def _is_cased(character: str) -> bool:
     return character.isdecimal() or character.lower() != character.upper()
-
-
-def as_object(span: Any) -> Any:
-    """Turns a span that JSON gives as [start, end, label] into an object. Anything else stays as it is."""
-    is_triple = isinstance(span, list) and len(span) == 3
-    return dict(zip(("start", "end", "label"), span, strict=True)) if is_triple else span

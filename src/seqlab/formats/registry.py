@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 import importlib
-import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 
-from seqlab.base.paths import StrPath, split_name
+from seqlab.base.paths import STANDARD_STREAM, split_name
+from seqlab.base.printing import printable
 from seqlab.document import Document
 from seqlab.document.losses import Losses
 from seqlab.errors import DataError
@@ -20,12 +20,26 @@ if TYPE_CHECKING:
 class Reading(NamedTuple):
     """The options of one call to read."""
 
-    label_column: int | str | None
-    relabel: Mapping[str, str | None]
+    label_column: int | str | None = None
+    word_column: int | str | None = None
+    relabel: Mapping[str, str | None] = {}
     offsets: str | None = None
     label_names: tuple[str, ...] | None = None
     is_for_hiding: bool = False
-    """Whether the spans are to be hidden, so that a recogniser's results count wherever a record has them."""
+    """Whether the spans are to be hidden, so that every recogniser's and annotator's spans count."""
+
+
+NO_OPTIONS = Reading()
+
+
+class Head(NamedTuple):
+    """The start of a file whose format is to be told."""
+
+    file: Input
+    text: str
+    lines: list[str]
+    """The first lines, stripped and without the blank ones."""
+    options: Reading
 
 
 class Writing:
@@ -41,9 +55,15 @@ class Writing:
         """Which document is being written, from 1."""
         self.num_columns: int | None = None
         """The cells in a row of a column file, once one is written."""
+        self.sentence_ids: set[str] = set()
 
 
 class Codec(Protocol):
+    """A format's module. If its corpora come with files that are no part of them, it has `select(files)` too."""
+
+    def claims(self, head: Head) -> bool:
+        """Whether a file surely has this format, if that is in SIGNED. It raises DataError for one that may have it."""
+
     def read(self, file: Input, options: Reading) -> Iterator[Document]: ...
 
     def render(self, document: Document, job: Writing) -> list[str]:
@@ -52,78 +72,102 @@ class Codec(Protocol):
 
 class Format(NamedTuple):
     name: str
-    extensions: tuple[str, ...]
-    """The extensions that name this format and no other."""
-    holds: tuple[str, ...]
+    module: str
+    """The format's module, and after a colon the class that serves several formats, if there is one."""
+    extensions: tuple[str, ...] = ()
+    """The extensions that name the format. A file with one of them has no other format, unless that lists it too."""
+    holds: tuple[str, ...] = ()
     """What the format keeps of spans, groups, attributes, confidence and meta. "found" marks a group as found."""
     files: tuple[str, ...] = ()
     """The extensions of a document's files, if each has its own. The text comes first."""
-    module: str | None = None
-    """The module that reads the format, if that has another name."""
     is_written: bool = True
 
     @property
     def is_table(self) -> bool:
-        return self.name in ("csv", "tsv", "parquet")
+        return self.module.startswith("tables")
 
     @property
     def has_keys(self) -> bool:
-        """Whether the format's records have named keys. Other tools' exports are JSON too."""
-        return self.name == "jsonl" or not self.is_written
+        """Whether the format's records have named keys."""
+        return self.module.startswith("records") or self.name == "huggingface"
+
+    @property
+    def is_annotated(self) -> bool:
+        return not self.is_table and self.name != "text"
 
     @property
     def codec(self) -> Codec:
-        return _codec(self)
+        return _codec(self.name)
 
 
 XML_ROOTS = {"i2b2-2012": "ClinicalNarrativeTemporalAnnotation", "i2b2-2014": "deIdi2b2", "meddocan": "MEDDOCAN"}
-OFFSETS = ("characters", "utf-16", "characters-no-cr", "utf-16-no-cr")
-
-_FORMATS = (
-    Format("conll", (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes"), ("spans",), module="tokens.conll"),
-    Format("conllu", (".conllu",), ("spans", "groups"), module="tokens.conllu"),
-    Format("brat", (".ann",), ("spans", "groups", "found", "attributes"), (".txt", ".ann"), "standoff.brat"),
-    Format("pubtator", (".pubtator",), ("spans", "attributes"), module="standoff.pubtator"),
-    Format(
-        "jsonl",
-        (".jsonl", ".ndjson", ".json"),
-        ("spans", "groups", "found", "attributes", "confidence", "meta"),
-        module="records.jsonl",
-    ),
-    Format("i2b2-2010", (".con", ".ast"), ("spans", "attributes"), (".txt", ".con", ".ast"), "standoff.i2b2_2010"),
-    *(Format(name, (), ("spans", "groups", "attributes"), (".xml",), "standoff.i2b2_xml") for name in XML_ROOTS),
-    *(
-        Format(name, (), (), module="records.json_values", is_written=False)
-        for name in ("json", "doccano", "label-studio", "prodigy", "spacy")
-    ),
-    Format("huggingface", (), (), module="tokens.huggingface", is_written=False),
-    Format("csv", (), ("groups", "found"), module="tables.codec"),
-    Format("tsv", (), ("groups", "found"), module="tables.codec"),
-    Format("parquet", (".parquet", ".pq"), ("groups", "found"), module="tables.codec"),
-    Format("text", (), (), files=(".txt",)),
+OFFSETS = tuple(
+    f"{unit}{cr}{bom}" for bom in ("", "-no-bom") for cr in ("", "-no-cr") for unit in ("characters", "utf-16")
 )
-FORMATS = tuple(format.name for format in _FORMATS)
+DELIMITED = (".csv", ".tsv", ".tab")
+"""The extensions of tables of notes, under which other formats are saved too."""
+
+_JSON, _TABLE, _GROUPS = (".jsonl", ".ndjson", ".json"), "tables.codec:TableCodec", ("groups", "found")
+_SPANS, _TOOLS = ("spans", "attributes"), ("doccano", "prodigy", "spacy")
+# A file has the first of these formats that claims it.
+TABLE = (
+    Format("parquet", _TABLE, (".parquet", ".pq", ".parq"), _GROUPS),
+    Format("xlsx", _TABLE, (".xlsx", ".xlsm"), _GROUPS),
+    Format("docbin", "records.docbin", (".spacy",), is_written=False),
+    Format("brat", "standoff.brat", (".ann", ".a1", ".a2"), (*_SPANS, *_GROUPS), (".txt", ".ann")),
+    Format("i2b2-2010", "standoff.i2b2_2010", (".con", ".ast"), _SPANS, (".txt", ".con", ".ast")),
+    Format("webanno", "tokens.webanno", is_written=False),
+    Format("conllu", "tokens.conllu", (".conllu", ".conllup", ".conll"), ("spans", "groups")),
+    Format("huggingface", "tokens.huggingface", _JSON, is_written=False),
+    Format("json", "records.json_values", _JSON, is_written=False),
+    Format("jsonl", "records.jsonl", _JSON, (*_SPANS, *_GROUPS, "confidence", "meta")),
+    *(Format(name, "standoff.i2b2_xml:XmlCodec", (".xml",), (*_SPANS, "groups"), (".xml",)) for name in XML_ROOTS),
+    Format("pubtator", "standoff.pubtator", (".pubtator",), _SPANS),
+    Format("label-studio", "records.label_studio", is_written=False),
+    Format("tsv", _TABLE, (), _GROUPS),
+    Format("csv", _TABLE, (), _GROUPS),
+    Format("conll", "tokens.conll", (".conll", ".conllup", ".bio", ".iob", ".iob2", ".bioes", ".bmes"), ("spans",)),
+    Format("text", "text", files=(".txt",)),
+    *(Format(name, "records.json_values", is_written=False) for name in _TOOLS),
+)
+SIGNED = [format for format in TABLE if not format.files[1:] and format.name not in ("docbin", *_TOOLS)]
+"""The formats that a file's content can show. The others are known only by their extensions, or by name."""
+FORMATS = tuple(format.name for format in TABLE)
 """The names that `format=` takes."""
-WRITTEN = tuple(format.name for format in _FORMATS if format.is_written)
-FILE_EXTENSIONS = {extension for format in _FORMATS for extension in format.files}
-BY_EXTENSION = {extension: format.name for format in _FORMATS for extension in format.extensions}
+WRITTEN = tuple(format.name for format in TABLE if format.is_written)
+FILE_EXTENSIONS = {extension for format in TABLE for extension in format.files}
+BY_EXTENSION = {extension: format for format in TABLE for extension in format.extensions}
+"""The format of a file with each extension, unless another claims it."""
+_BINARY = ("parquet", "xlsx", "docbin")
+_WRITTEN_AS = {".tsv": "conll", ".csv": "csv", ".xml": None, ".xlsm": None, ".conllup": None}
 
 
 @functools.cache  # a folder asks for each of its files
-def _codec(format: Format) -> Codec:
-    module = importlib.import_module(f"seqlab.formats.{format.module or format.name}")
-    if format.is_table:
-        return cast(Codec, module.TableCodec(format.name))
-    return cast(Codec, module.XmlCodec(format.name) if format.name in XML_ROOTS else module)
+def _codec(name: str) -> Codec:
+    path, _, inner = format_named(name).module.partition(":")
+    module = importlib.import_module(f"seqlab.formats.{path}")
+    return cast(Codec, getattr(module, inner)(name) if inner else module)
 
 
 def format_named(name: str) -> Format:
     if name.lower() not in FORMATS:
         raise DataError(f"there is no format {name!r}; choose from {', '.join(FORMATS)}")
-    return _FORMATS[FORMATS.index(name.lower())]
+    return TABLE[FORMATS.index(name.lower())]
 
 
-def format_for_name(path: StrPath) -> str | None:
-    """The format that an output's name asks for. `.txt` asks for none, since four formats use it."""
-    extension = split_name(os.fspath(path)).extension
-    return {".tsv": "conll", ".csv": "csv"}.get(extension) or BY_EXTENSION.get(extension)
+def output_format(path: str, given: str | None, default: str | None = None, **by_extension: str | None) -> Format:
+    """The format to write: the given one, or else the extension's. `default` is for a name with no extension.
+
+    by_extension: what an extension that several formats use stands for here, such as txt="text".
+    """
+    extension = split_name(path).extension
+    owner = BY_EXTENSION.get(extension)
+    named = by_extension.get(extension[1:]) or _WRITTEN_AS.get(extension, owner and owner.name)
+    if (name := given or named or ("jsonl" if path == STANDARD_STREAM else None if extension else default)) is None:
+        advice = f"give one of {', '.join(WRITTEN)} (--to, format=)"
+        raise DataError(f"{printable(path)}: the name tells no format that seqlab writes; {advice}")
+    if not (format := format_named(name)).is_written:
+        raise DataError(f"seqlab reads {format.name} but does not write it; jsonl holds all that it does")
+    if owner is not None and owner.name in _BINARY and owner != format:
+        raise DataError(f"{printable(path)}: the name says {owner.name}, so no program could open it as {format.name}")
+    return format

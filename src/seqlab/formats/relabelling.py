@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from seqlab import schemes
 from seqlab._core import columns
 from seqlab.base.logging import logger
+from seqlab.base.printing import abridged
 from seqlab.document import Document, Tokens
 from seqlab.errors import DataError
 
@@ -48,6 +50,36 @@ def each_relabelled(
 def warn_of_unused(relabel: Mapping[str, str | None], seen: set[str]) -> None:
     if seen and (unused := [old for old in relabel if old not in seen and old != OTHERS]):
         logger.warning("relabel names types that the documents do not have: %s", ", ".join(map(repr, unused)))
+
+
+def type_counts(documents: Iterable[Document]) -> Counter[str]:
+    """How common each type is. Plain labels do not count, since parts of speech such as `n` and `N` may differ."""
+    counts = Counter[str]()
+    for document in documents:
+        if (labels := document.labels) is None:
+            counts.update([span.label for span in document.spans])
+            continue
+        names, codes = columns.number_values(labels)
+        for (prefix, kind), count in zip(schemes.parse_all(names), np.bincount(codes).tolist(), strict=True):
+            counts[kind] += count * (prefix not in (schemes.PLAIN, schemes.OUTSIDE))
+    return +counts
+
+
+def in_one_spelling(
+    documents: list[Document], own: Counter[str], usual: Counter[str], apart: Container[str]
+) -> list[Document]:
+    """Gives each of the documents' `own` types the commonest `usual` one that differs only in case or outer blanks."""
+    names = {kind.strip().casefold(): kind.strip() for kind, _ in reversed(usual.most_common())}
+    new = {
+        kind: name
+        for kind in own
+        if kind not in apart and (name := names.get(kind.strip().casefold())) and name != kind
+    }
+    if not new:
+        return documents
+    listed = abridged([f"{kind!r} as {name!r}" for kind, name in new.items()])
+    logger.warning("types that are spelled in several ways are read as one, unless relabel names them: %s", listed)
+    return list(each_relabelled(documents, new, set()))
 
 
 def _with_renamed_spans(document: Document, rename: Rename) -> Document:

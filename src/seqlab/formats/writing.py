@@ -15,7 +15,7 @@ from seqlab.document.groups import FoundGroup, has_found_patient
 from seqlab.errors import DataError
 from seqlab.formats.io.inputs import check_encoding
 from seqlab.formats.meta import loses_meta
-from seqlab.formats.registry import FILE_EXTENSIONS, WRITTEN, XML_ROOTS, Format, Writing, format_for_name, format_named
+from seqlab.formats.registry import FILE_EXTENSIONS, XML_ROOTS, Format, Writing, output_format
 from seqlab.schemes import scheme_named
 
 _Rendered = Iterator[tuple[Document, list[str]]]
@@ -58,12 +58,7 @@ def _write(
     documents: Iterable[Document], path: str, format: str | None, scheme: str | None, encoding: str, column: str | None
 ) -> None:
     check_encoding(encoding)
-    name = format or ("jsonl" if path == STANDARD_STREAM else format_for_name(path))
-    if name is None:
-        raise DataError(f"{printable(path)}: the name tells no format; give one of {', '.join(WRITTEN)}")
-    chosen = format_named(name)
-    if not chosen.is_written:
-        raise DataError(f"seqlab reads {chosen.name} but does not write it; jsonl holds all that it does")
+    chosen = output_format(path, format)
     if chosen.is_table:
         from seqlab.formats.tables.codec import TableCodec
 
@@ -90,7 +85,12 @@ def names_a_file(path: str, format: Format) -> bool:
 
 def _rendered(documents: Iterable[Document], format: Format, job: Writing) -> _Rendered:
     codec = format.codec
-    for job.number, document in enumerate(checked_documents(documents), 1):
+    for document in checked_documents(documents):
+        if document.partly_labelled and "spans" in format.holds and "meta" not in format.holds:
+            what = "partly labelled notes left out, since only JSON Lines tells them from notes with no other entities"
+            job.losses.add(what, document)
+            continue
+        job.number += 1
         if has_found_patient(document) and "found" not in format.holds:
             if job.carries_found:
                 job.losses.add(f"documents whose patient the format {format.name} cannot hold", document)

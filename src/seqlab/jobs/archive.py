@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from seqlab.base.batching import batches
-from seqlab.document import Document
+from seqlab.document import Document, Source
 from seqlab.document.groups import FoundGroup
 from seqlab.errors import DataError
+from seqlab.formats.copies import are_gathered, gathered
 from seqlab.formats.discovery import find_inputs
 from seqlab.formats.io.inputs import Input
 from seqlab.formats.registry import Format, Reading
@@ -33,7 +34,7 @@ class Archive:
     ) -> None:
         self._reading, self.kept_names = reading, columns.keep
         self._manner = ascii((columns.text, columns.id, columns.group, encoding)).encode()
-        self._files = find_inputs(sources, format, encoding, columns)
+        self._files = find_inputs(sources, format, encoding, columns, reading)
         self.formats = {format for _, format in self._files}
         self._tables = {
             at: TableCodec(format.name).reader(file) for at, (file, format) in enumerate(self._files) if format.is_table
@@ -100,13 +101,13 @@ class Archive:
 
     def may_exceed(self, size: int) -> bool:
         """Whether the notes may take more than `size` bytes. A packed file may hold any amount."""
-        is_packed = any(format.name == "parquet" or file.compression for file, format in self._files)
+        is_packed = any(format.name in ("parquet", "xlsx") or file.compression for file, format in self._files)
         return is_packed or self._starts[-1] > size
 
     def stamps(self) -> Iterator[bytes]:
         """A stamp for each file, which any write changes: no tool can set back the time of a change of status."""
         for file, format in self._files:
-            for each in filter(None, (file, file.annotations, file.assertions)):
+            for each in (file, *file.annotations):
                 if (status := each.status) is None:
                     yield os.urandom(16)
                     continue
@@ -119,22 +120,48 @@ class Archive:
         yield from self.stamps()
 
     def blocks(self, position: Position, size: int) -> Blocks:
+        is_one_note = len(self._files) == 1 and self.is_of_files
+        is_gathered = not self.kept_names and not is_one_note and are_gathered(self._files)
+        return self._gathered(sum(position), size) if is_gathered else self._streamed(position, size)
+
+    def _gathered(self, start: int, size: int) -> Blocks:
+        """The blocks of annotated notes, once their copies are merged. A position counts the blocks."""
+        read, bad, warnings = list[tuple[Format, Document]](), list[str](), list[tuple[Source, str]]()
+        for at, (file, format) in enumerate(self._files):
+            # The rule for quotes counts a whole file's spans, so a file is one block.
+            for block, _ in self._blocks_of([(at, ())], max(size, file.size + 1)):
+                batch = block.load()
+                read += [(format, document) for document in batch.documents()]
+                bad += [row.message for row in batch.bad]
+                warnings += batch.warnings
+        documents = list(gathered(read, self._reading))
+        runs = [*batches(documents, lambda document: len(document.text), 1, size)] or [()] * bool(bad)
+        for number, run in itertools.islice(enumerate(runs, 1), start, None):
+            # The broken rows come with the last notes, so that a job which stops at one has passed all others on.
+            is_last, stored = number == len(runs), self._starts[-1] * number // len(runs)
+            rows = [BadRow(len(run), message) for message in bad] if is_last else []
+            batch = NoteBatch(list(run), bad=rows, warnings=warnings if number == 1 else ())
+            yield batch, Extent(sum(len(document.text) for document in run), (number,), stored)
+
+    def _streamed(self, position: Position, size: int) -> Blocks:
         first, *inner = position or (0,)
 
-        def is_cut(at: int) -> bool:
-            return at in self._tables or self._files[at][1].name == "jsonl"
+        for _, run in itertools.groupby(range(first, len(self._files)), self._is_cut):
+            yield from self._blocks_of([(at, tuple(inner) if at == first else ()) for at in run], size)
 
-        for are_cut, run in itertools.groupby(range(first, len(self._files)), is_cut):
-            starts = ((at, tuple(inner) if at == first else ()) for at in run)
-            yield from self._of_rows(starts, size) if are_cut else self._of_documents(starts, size)
+    def _is_cut(self, at: int) -> bool:
+        return at in self._tables or self._files[at][1].name == "jsonl"
 
-    def _of_rows(self, starts: Iterator[tuple[int, Position]], size: int) -> Blocks:
+    def _blocks_of(self, starts: list[tuple[int, Position]], size: int) -> Blocks:
+        return self._of_rows(starts, size) if self._is_cut(starts[0][0]) else self._of_documents(starts, size)
+
+    def _of_rows(self, starts: list[tuple[int, Position]], size: int) -> Blocks:
         for at, start in starts:
             reader = self._tables.get(at) or json_lines.JsonLinesReader(self._files[at][0], self._reading)
             for block, extent in reader.blocks(start, size):
                 yield block, Extent(extent.size, (at, *extent.position), self._starts[at] + extent.stored)
 
-    def _of_documents(self, starts: Iterator[tuple[int, Position]], size: int) -> Blocks:
+    def _of_documents(self, starts: list[tuple[int, Position]], size: int) -> Blocks:
         """The blocks of files that are read as documents, which a position counts. A one-document file is as a row."""
 
         def read(file: Input, format: Format) -> Iterator[Document | str]:

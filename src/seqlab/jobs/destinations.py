@@ -58,6 +58,12 @@ class Destination:
         parts.put_in_place(parts.path("draft"), self.path)
 
 
+class _AtOneGo(Destination):
+    """A destination that holds too little to be worth saving in parts."""
+
+    can_resume = False
+
+
 class _OfFiles(Destination):
     """A destination in which each part is a file of its own."""
 
@@ -117,11 +123,11 @@ class OfDocuments(Destination):
 
     def finish(self, parts: Parts) -> None:
         draft = Input(parts.path("draft"), "", "utf-8")
-        self._write(document.replace(source=None) for document in jsonl.read(draft, Reading(None, {})))
+        self._write(document.replace(source=None) for document in jsonl.read(draft, Reading()))
 
 
 def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple[str, ...]) -> Destination:
-    """The destination for a format with a row for each note or span: JSON Lines, CSV, TSV or Parquet."""
+    """The destination for a format with a row for each note or span: JSON Lines, or a table."""
     compression = "" if names_a_folder(path) else split_name(path).compression
     if format.is_table:
         from seqlab.formats.tables.table_encoders import Shape, table_encoder
@@ -136,6 +142,10 @@ def of_rows(path: str, format: Format, archive: Archive, work: Work, keep: tuple
         raise DataError(f"the output has a column {clash[0]!r} of its own, so the input's cannot be kept")
     if format.name == "parquet" and path == STANDARD_STREAM and sys.stdout.isatty():
         raise DataError("Parquet is not for a terminal; name a file with -o")
+    if format.name == "xlsx":
+        if names_a_folder(path) or (path == STANDARD_STREAM and sys.stdout.isatty()):
+            raise DataError("a workbook is written as one file; name it with -o")
+        return _AtOneGo(path, encoder)
     if names_a_folder(path):
         _check_folder(path, archive)
         return _Folder(path, encoder, format.name)

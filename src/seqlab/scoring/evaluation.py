@@ -17,6 +17,8 @@ from seqlab.scoring.units import Matched, Pairs, numbered
 
 _MANY = 20
 
+_OFFICIAL = ("i2b2", "meddocan", "conlleval", "seqeval")  # they have their own rules for letter case
+
 
 def evaluate(
     gold: Iterable[Document],
@@ -49,7 +51,7 @@ def evaluate(
     rule = criterion_named(criterion, scheme)
     if sentences is not None and sentences < 1:
         raise DataError(f"the number of sentences must be 1 or more, not {sentences}")
-    pairs = pair_documents(gold, predicted, missing or rule.missing)
+    pairs = pair_documents(gold, predicted, missing or rule.missing, respells=not rule.name.startswith(_OFFICIAL))
     matched = rule.match(pairs)
     labels = dict(sorted(_scores(matched, [side.labels for side in matched]).items()))
     _warn_of_mismatch(labels)

@@ -8,27 +8,37 @@ from operator import attrgetter
 
 from seqlab.base.logging import logger
 from seqlab.base.printing import abridged
-from seqlab.document import Document, checked_documents
+from seqlab.document import Document, checked_documents, fully_labelled, words_of
 from seqlab.errors import DataError
+from seqlab.formats.relabelling import in_one_spelling, type_counts
 
 MISSING = ("error", "skip", "empty")
 """The names that `missing=` takes."""
 
 
 def pair_documents(
-    gold: Iterable[Document], predicted: Iterable[Document], missing: str = "error"
+    gold: Iterable[Document], predicted: Iterable[Document], missing: str = "error", *, respells: bool = True
 ) -> list[tuple[Document, Document]]:
-    """Pairs documents of the same text: by id where they can, else in order, as ids may be file names."""
+    """Pairs documents of the same text: by id where they can, else in order, as ids may be file names.
+
+    respells: gives the predicted types the gold's spelling, as each side was given one of its own when it was read.
+    """
     if missing not in MISSING:
         raise DataError(f"missing must be one of {', '.join(MISSING)}, not {missing!r}")
-    gold, predicted = list(checked_documents(gold)), list(checked_documents(predicted))
+    given, predicted = list(checked_documents(gold)), list(checked_documents(predicted))
+    gold = fully_labelled(given)
+    if respells and any(document.source for document in gold):
+        predicted = in_one_spelling(predicted, type_counts(predicted), types := type_counts(gold), types)
     if not gold and not predicted:
         raise DataError("there are no documents to score")
     if [(d.id, d.text) for d in gold] == [(d.id, d.text) for d in predicted]:
         return list(zip(gold, predicted, strict=True))
     by_id, gold, predicted = _pair_by(attrgetter("id", "text"), gold, predicted)
     by_text, gold, predicted = _pair_by(attrgetter("text"), gold, predicted)
-    pairs = by_id + by_text
+    by_words, gold, predicted = _pair_by(_words, gold, predicted)
+    unscored = {document.text for document in given if document.partly_labelled}
+    predicted = [document for document in predicted if document.text not in unscored]
+    pairs = by_id + by_text + [(ours, ours.with_labels(theirs.labels or ())) for ours, theirs in by_words]
     if not gold and not predicted:
         return pairs
     problem = f"gold and predicted hold different documents: {_differences(gold, predicted, missing)}"
@@ -41,6 +51,14 @@ def pair_documents(
         pairs += [(document, document.replace(spans=())) for document in gold]
         pairs += [(document.replace(spans=()), document) for document in predicted]
     return pairs
+
+
+def _words(document: Document) -> Hashable:
+    """The words of labelled tokens. Columns part them all by blanks, where CoNLL-U keeps the text as it was written."""
+    if document.labels is None:
+        return object()
+    text, bounds = words_of(document)
+    return tuple(text[start:end] for start, end in bounds.tolist())
 
 
 def _pair_by(

@@ -124,8 +124,9 @@ def compare(
     if len(names) != 2:
         raise DataError(f"give a name for each of the two systems, not {len(names)}")
     # The documents are copied, so that one which is listed twice is still two.
-    documents = [document.replace() for document in checked_documents(gold)]
-    systems = [rule.match(_in_order(documents, side, name)) for side, name in zip((a, b), names, strict=True)]
+    listed = [document.replace() for document in checked_documents(gold)]
+    documents = [document for document in listed if not document.partly_labelled]
+    systems = [rule.match(_in_order(listed, side, name)) for side, name in zip((a, b), names, strict=True)]
     unit, counts = _counts(documents, systems, by_sentence=test == "wilcoxon")
     if len(counts) < 2:
         raise DataError(f"a test needs two or more {unit}, but there are {len(counts)}")
@@ -178,7 +179,7 @@ def _in_order(gold: list[Document], predicted: Iterable[Document], name: str) ->
         partners = {id(ours): theirs for ours, theirs in pair_documents(gold, predicted)}
     except DataError as error:
         raise DataError(f"{name}: {error}") from None
-    return [(document, partners[id(document)]) for document in gold]
+    return [(document, partners[id(document)]) for document in gold if id(document) in partners]
 
 
 def _counts(gold: list[Document], systems: list[Matched], *, by_sentence: bool) -> tuple[str, Floats]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from seqlab._core import columns as _columns
 from seqlab._core import tables as _tables
 from seqlab._core import tagger as _tagger
 from seqlab._core.features import Table
-from seqlab.document import Document, Span
+from seqlab.document import Document, Span, words_of
 from seqlab.errors import DataError, ModelError
 from seqlab.models.recall import NO_THRESHOLD
 from seqlab.models.tagger_model import TaggerModel
@@ -44,10 +44,10 @@ class Pipeline:
     def table_of(self, document: Document) -> Table:
         """The tokens that a document came with."""
         assert document.tokens is not None
-        bounds, ends, columns, _ = document.tokens
+        _, ends, columns, _ = document.tokens
         try:
             self._columns.check_width(1 + len(columns))
-            return self._normalized(Table(document.text, bounds, ends, columns[: self._columns.further], False))
+            return self._normalized(Table(*words_of(document), ends, columns[: self._columns.further], False))
         except DataError as error:
             raise DataError(f"{document.place}: {error}") from None
 
@@ -154,10 +154,15 @@ class Pipeline:
         labels = decoded.labels(self._layer.labels.names, [table.num_tokens for table in tables])
         split = list(map(Document.with_labels, split, labels))
         if has_spans:
-            for document, spans in zip(split, self.spans_of(decoded, tuple(one.text for one in split)), strict=True):
-                document.spans = spans
+            spelled = [words_of(document) for document in split]
+            found_there = self.spans_of(decoded, tuple(text for text, _ in spelled))
+            for document, (_, bounds), spans in zip(split, spelled, found_there, strict=True):
+                document.spans = _on_own_tokens(spans, bounds, document)
         labelled = iter(split)
-        return [one.replace(spans=next(found)) if one.tokens is None else next(labelled) for one in documents]
+        tagged = [one.replace(spans=next(found)) if one.tokens is None else next(labelled) for one in documents]
+        for document in tagged:
+            document.partly_labelled = False
+        return tagged
 
     def _with_last_column(self, document: Document) -> Document:
         """A file that lacks just one column, and ends in one that is not like the model's labels, has no labels."""
@@ -168,3 +173,13 @@ class Pipeline:
         if 2 * sum(label in ours or label[2:] in ours for label in tokens.labels) >= len(tokens.labels):
             return document
         return document.replace(spans=(), tokens=tokens._replace(columns=(*tokens.columns, tokens.labels), labels=None))
+
+
+def _on_own_tokens(spans: list[Span], bounds: Any, document: Document) -> list[Span]:
+    """Moves spans from the text of `words_of`, in which the tokens have these bounds, to the document's."""
+    if document.tokens is None or (own := document.tokens.bounds) is bounds:
+        return spans
+    firsts = bounds[:, 1].searchsorted([span.start for span in spans], "right")
+    lasts = bounds[:, 0].searchsorted([span.end for span in spans]) - 1
+    places = zip(spans, own[firsts, 0].tolist(), own[lasts, 1].tolist(), strict=True)
+    return [span.replace(start=start, end=end) for span, start, end in places]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from seqlab._core import columns as _columns
 from seqlab._core import features as _features
 from seqlab.base.batching import chained
-from seqlab.document import Document, Tokens
+from seqlab.document import Document, Tokens, words_of
 from seqlab.document.alignment import align, log_misfits
 from seqlab.errors import DataError
 from seqlab.schemes import Chunks
@@ -133,7 +133,7 @@ def gather(documents: Sequence[Document], tokenizer: Tokenizer) -> Corpus:
 def _read(document: Document, tokenizer: Tokenizer) -> tuple[Tokens, str, Numbers]:
     """The document's tokens, the text that features read, and the tokens' bounds in that text."""
     if document.tokens is not None:
-        return document.tokens, document.text, document.tokens.bounds
+        return document.tokens, *words_of(document)
     bounds, ends, normalized, places = tokenizer.core.read(document.text)
     return Tokens(bounds, ends), normalized, places
 

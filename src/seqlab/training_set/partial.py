@@ -24,13 +24,13 @@ Flags = NDArray[np.bool_]
 
 def gather_partly_labelled(documents: Sequence[Document], tokenizer: Tokenizer, unknown_label: str | None) -> Corpus:
     """The corpus of the known spans, with `unknown` set. A known span inside an unknown one stays known."""
-    if unknown_label is None:
+    if unknown_label is None and not any(document.partly_labelled for document in documents):
         return gather(documents, tokenizer)
     known, ranges, start = [], [np.zeros((0, 2), np.int64)], 0
     for document in documents:
         rest, hidden = _without_unknown(document, unknown_label)
         known.append(rest)
-        ranges.append(hidden + start)
+        ranges.append((np.array([[0, len(document.text)]]) if document.partly_labelled else hidden) + start)
         start += len(document.text) + 1
     corpus = gather(known, tokenizer)
 
@@ -39,7 +39,8 @@ def gather_partly_labelled(documents: Sequence[Document], tokenizer: Tokenizer, 
     size = corpus.num_tokens
     unknown = _covered(first, stop, size) & ~_covered(corpus.chunks.first, corpus.chunks.stop, size)
     if not unknown.any():
-        logger.warning("No token has the unknown label %r", unknown_label)
+        if unknown_label is not None:
+            logger.warning("No token has the unknown label %r", unknown_label)
         return corpus
     logger.info("The labels of %s of %s tokens are unknown", f"{unknown.sum():,}", f"{size:,}")
 
@@ -48,7 +49,7 @@ def gather_partly_labelled(documents: Sequence[Document], tokenizer: Tokenizer, 
     return corpus._replace(unknown=unknown, written=written if any(written) else ())
 
 
-def _without_unknown(document: Document, unknown_label: str) -> tuple[Document, NDArray[np.int64]]:
+def _without_unknown(document: Document, unknown_label: str | None) -> tuple[Document, NDArray[np.int64]]:
     """The document with O for what is unknown, and those places as [range, 2] in characters."""
     if document.tokens is not None and (labels := document.labels) is not None:
         names, codes = columns.number_values(labels)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
 from seqlab.base.logging import logger
-from seqlab.document import Document, checked_documents
+from seqlab.document import Document, checked_documents, fully_labelled
 from seqlab.errors import DataError
 from seqlab.template import Template
 from seqlab.training_set import privacy, targets
@@ -38,6 +39,14 @@ def prepare(
 ) -> TrainingSet:
     """Splits the documents, lays their spans on the tokens and spells out the features. See `seqlab.train`."""
     base, base_scorer, documents = recipe.base_model, recipe.base_scorer, list(checked_documents(documents))
+    is_labelled = [bool(not document.partly_labelled or document.spans) for document in documents]
+    if not all(is_labelled):
+        logger.warning(
+            "notes left out of training because nobody has labelled them: %s", f"{is_labelled.count(False):,}"
+        )
+        if weights is not None and len(weights := list(weights)) == len(documents):
+            weights = itertools.compress(weights, is_labelled)
+        documents = list(itertools.compress(documents, is_labelled))
     asked = recipe.tokenizer
     tokenizer = base.tokenizer if base else with_scripts_of(asked or recipe.preset.tokenizer_for(documents), documents)
     corpus = gather_partly_labelled(documents, tokenizer, unknown_label)
@@ -77,7 +86,7 @@ def prepare(
 
 
 def _checked_dev(dev: Iterable[Document], unknown_label: str | None) -> list[Document]:
-    held_out = list(checked_documents(dev))
+    held_out = fully_labelled(dev)
     if not any(document.spans for document in held_out):
         raise DataError("the dev set has no spans to score")
     for document in held_out:

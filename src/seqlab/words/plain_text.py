@@ -148,7 +148,7 @@ def _of_files(given: TextFile) -> Iterator[_Piece]:
             group = _hashed(file.head())
             yield from _cut(file.blocks(_PIECE_SIZE), group, True)
         else:
-            for document in found.codec.read(file, Reading(None, {})):
+            for document in found.codec.read(file, Reading()):
                 yield from _of_document(document)
 
 

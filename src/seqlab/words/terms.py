@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from seqlab.base.logging import logger
 from seqlab.base.paths import StrPath
-from seqlab.formats.io.delimited import unquoted
+from seqlab.formats.io import delimited
 from seqlab.formats.io.inputs import Input
 from seqlab.words import umls, word_files
 
@@ -27,6 +27,15 @@ _TYPE = re.compile(r"((semantic|entity) )?(type|class|category|tag|label)( name)
 _ID = re.compile(r"(\w+ )?(id|code|cui|no|index|key)|")
 _CODE = re.compile(r"\S*\d\S*")
 _MOST_TYPES = 200
+# The two sides of the comma in the name of a chemical, such as 1,4-dioxane or N,N'-dimethylurea.
+_LOCANTS, _LOCANT_FIRST = (
+    re.compile(r"(^|[(-])(\d+|[A-Za-z])'*$"),
+    re.compile(r"((\d+|[A-Za-z])'*,){0,9}(\d+|[A-Za-z])'*-\D"),
+)
+_OWN_COMMA = (
+    "this comma may part two columns or be part of a term; add a header such as term,type, or name the file .txt if "
+    "each line is one term"
+)
 
 _TITLE_LINES = 5
 
@@ -106,12 +115,16 @@ class Terms(Iterable[Term]):
         logger.info("%s: terms are read from the column%s %s", file.source(), "s" * (len(names) > 1), ", ".join(names))
         width = max([*columns, type_column or 0]) + 1
         named = len(first_rows[skipped - 1][1]) if skipped else 0
+        is_guessed = separator in (",", ";") and not self._columns
+        for number, line in enumerate(head, 1) if is_guessed and not skipped and type_column is None else ():
+            if separator == "," and re.match(r'[^"#,][^",]*, ', line):
+                raise file.error(number, _OWN_COMMA)
         for number, cells in itertools.chain(first_rows[skipped:], rows):
-            if type_column is not None and 0 < named < len(cells) and any(cells[named:]):
-                problem = (
-                    f"the row has more cells than the header's {named}; a cell that holds {separator!r} needs quotes"
-                )
-                raise file.error(number, problem)
+            if (type_column is not None or is_guessed) and named and any(cells[named:]):
+                advice = f"a cell that holds {separator!r} needs quotes"
+                raise file.error(number, f"the row has more cells than the header's {named}; {advice}")
+            if is_guessed and not skipped and _LOCANTS.search(cells[0]) and _LOCANT_FIRST.match(",".join(cells[1:])):
+                raise file.error(number, _OWN_COMMA)
             cells += [""] * (width - len(cells))
             kind = "" if type_column is None else cells[type_column]
             yield from (Term(text, kind) for at in columns for part in cells[at].split("|") if (text := part.strip()))
@@ -124,30 +137,24 @@ def _plain(lines: Iterable[str], head: list[str]) -> Iterator[Term]:
     for line in lines:
         if line is header or line.startswith("#") or not (text := line.strip()):
             continue
-        text = unquoted(text)
+        text = delimited.unquoted(text)
         yield Term(text.rsplit(None, numbers)[0] if numbers > 1 else text)
 
 
 def _rows(file: Input, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        (line.rstrip(" " if separator == "\t" else " \t") + "\n" for line in lines),
-        delimiter=separator,
-        skipinitialspace=separator != "\t",
-        strict=separator != "\t",
-    )
+    trimmed = (line.rstrip(" " if separator == "\t" else " \t") + "\n" for line in lines)
     number = 1
     try:
-        for row in reader:
-            is_unclosed = row[-1:] != [] and row[-1].endswith("\n")
-            if is_unclosed or reader.line_num - number > (0 if separator == "\t" else _TITLE_LINES):
+        for row, start, end in delimited.rows(trimmed, separator, strict=separator != "\t"):
+            number = start + 1
+            if row[-1].endswith("\n") or end - number > (0 if separator == "\t" else _TITLE_LINES):
                 raise csv.Error
-            if any(cells := [cell.strip() for cell in row]) and not cells[0].startswith("#"):
+            if not (cells := [cell.strip() for cell in row])[0].startswith("#"):
                 yield number, cells
-            number = reader.line_num + 1
+            number = end + 1
     except csv.Error:
-        raise file.error(
-            number, "a quote opens here and does not close; write a quote in a quoted cell twice"
-        ) from None
+        problem = "a quote opens here and does not close; write a quote in a quoted cell twice"
+        raise file.error(number, problem) from None
 
 
 class _TermLayout(NamedTuple):
@@ -186,15 +193,14 @@ def _term_columns(header: list[str]) -> list[int]:
 
 def _separator_of(lines: list[str], extension: str) -> str | None:
     """The list's separator, if any. Commas and semicolons are part of a term, unless a header or .csv says not."""
+    layout = delimited.layout_of("\n".join(lines), lambda cells, _: len(cells) > 1 and _is_header(cells))
     with_tabs = sum("\t" in line.strip() for line in lines)
     if 2 * with_tabs >= len(lines) > 0 or (with_tabs and extension in (".tsv", ".tab")):
         return "\t"
-    parted = {mark: list(csv.reader((line[:9999] for line in lines), delimiter=mark)) for mark in ";|,"}
-    for mark, rows in parted.items():
-        if any(len(row) > 1 and _is_header(row) for row in rows[: _TITLE_LINES if extension == ".csv" else 2]):
-            return mark
-    tables = (mark for mark, rows in parted.items() if 2 * sum(len(row) > 1 for row in rows) > len(rows))
-    return next(tables, None) if extension == ".csv" else None
+    if layout is None or (layout.has_header and layout.first.start < (_TITLE_LINES if extension == ".csv" else 2)):
+        return layout and layout.separator
+    parted = sum(len(row.cells) > 1 for row in (layout.first, *layout.body))
+    return layout.separator if extension == ".csv" and 2 * parted > 1 + len(layout.body) else None
 
 
 def _layout_of(rows: list[list[str]], columns: Sequence[str | int], type_column: str | int | None) -> _TermLayout:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import seqlab
-from seqlab.base.paths import names_a_folder, split_name
+from seqlab.base.paths import names_a_folder
 from seqlab.cli import options
 from seqlab.cli.inputs import columns_of, reading_of
 from seqlab.cli.messages import bars_wanted, logger
@@ -43,10 +43,10 @@ _NOT_COMPARED = {"inputs", "output", "model", "key_file", "threads", "scheduler"
 
 
 class ArchiveJob:
-    """A job's input and output, from `job_options`. `default` is the output's format if its name tells none."""
+    """A job's input and output, from `job_options`. `default` is for an output whose name has no extension."""
 
     def __init__(self, given: dict[str, Any], default: str | None, *, hides: bool = False) -> None:
-        from seqlab.formats.registry import WRITTEN, format_for_name, format_named
+        from seqlab.formats.registry import output_format
         from seqlab.jobs.archive import Archive
 
         self._given, output = given, given["output"]
@@ -57,16 +57,15 @@ class ArchiveJob:
         if hides:
             self._warn_of_unread_spans()
         # Token columns are often named .tsv too.
-        is_tsv = split_name(output).extension == ".tsv" and any(format.is_table for format in self.archive.formats)
-        name = given["to"] or ("tsv" if is_tsv else format_for_name(output)) or ("jsonl" if output == "-" else default)
-        if name is None:
-            raise seqlab.DataError(f"{output}: the name tells no format; give one of {', '.join(WRITTEN)}")
-        self.format = format_named(name)
+        tsv = "tsv" if any(format.is_table for format in self.archive.formats) else None
+        self.format = output_format(output, given["to"], default, tsv=tsv, txt="text" if hides else None)
 
     def _warn_of_unread_spans(self) -> None:
         from seqlab.formats.records.results import RESULT_KEYS
 
-        if unread := [name for name in self.archive.unread_columns if name.strip().lower() in RESULT_KEYS]:
+        if unread := [
+            name for name in self.archive.unread_columns if name.strip().lower() in {*RESULT_KEYS, "annotation_id"}
+        ]:
             logger.warning("a table's spans are not read, so not hidden; save it as JSON Lines: %s", ", ".join(unread))
 
     def run(self, work: Work, show: Callable[[Iterator[seqlab.Document]], None] | None = None) -> JobProgress:
@@ -110,7 +109,7 @@ class ArchiveJob:
         # Token columns are tagged faster than they are saved, and a wrong kind of output must be refused at once.
         has_tokens = any(read.name in ("conll", "conllu", "huggingface") for read in self.archive.formats)
         is_fitting = not (names_a_file(output, format) if format.files else names_a_folder(output))
-        return format.is_written and is_fitting and not has_tokens
+        return is_fitting and not has_tokens
 
 
 @click.command("tag")

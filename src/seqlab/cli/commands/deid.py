@@ -150,12 +150,12 @@ def review_command(
     brat for instance, and give the result to redact with no model.
     """
     from seqlab.formats.reading import documents_in
-    from seqlab.formats.registry import format_for_name, format_named
+    from seqlab.formats.registry import output_format
     from seqlab.formats.writing import write_with_patients
 
     if to is None and names_a_folder(output):
         raise click.UsageError("to write a folder, give its format: --to brat")
-    format = format_named(to or format_for_name(output) or "jsonl")
+    format = output_format(output, to, "jsonl", txt="text")
     if "spans" not in format.holds:
         raise click.UsageError(
             f"seqlab writes no spans in {format.name}, so the marks would be lost; write a .jsonl file, or a folder "

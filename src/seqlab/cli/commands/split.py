@@ -10,7 +10,7 @@ import click
 import seqlab
 from seqlab.base.paths import split_name
 from seqlab.cli import options
-from seqlab.cli.inputs import columns_of, read_all
+from seqlab.cli.inputs import columns_of, read_all, reading_of
 from seqlab.cli.messages import document_bar, logger
 from seqlab.cli.outputs import check_output
 from seqlab.document.groups import FoundGroup
@@ -42,7 +42,6 @@ def split_command(
     The documents of one group, such as a patient, stay on one side. An output whose name tells no format
     takes the input's.
     """
-    from seqlab.formats.registry import format_for_name, format_named
     from seqlab.formats.writing import write_with_patients
 
     places = [os.path.realpath(train), os.path.realpath(test)]
@@ -51,10 +50,7 @@ def split_command(
     formats = {}
     for output in (train, test):
         check_output(output, inputs=inputs)
-        formats[output] = to or format_for_name(output) or _format_of(inputs[0], reading)
-        is_tsv = to is None and split_name(output).extension == ".tsv" and not _is_pipe(inputs[0])
-        if is_tsv and format_named(_format_of(inputs[0], reading)).is_table:  # token columns are named .tsv too
-            formats[output] = "tsv"
+        formats[output] = _output_format(output, to, inputs[0], reading)
 
     documents = read_all(inputs, reading)
     found = dict.fromkeys(one.group.name for one in documents if isinstance(one.group, FoundGroup))
@@ -78,12 +74,11 @@ def split_command(
 def _unread_columns(inputs: tuple[str, ...], reading: dict[str, Any]) -> list[str]:
     """The columns of the input tables that are not read. Pipes are left out, since they can be read only once."""
     from seqlab.base.logging import silenced
-    from seqlab.formats.registry import Reading
     from seqlab.jobs.archive import Archive
 
     stored = [path for path in inputs if not _is_pipe(path)]
     with silenced():  # reading the documents has already given every warning
-        archive = Archive(stored, columns_of(reading), reading["format"], reading["encoding"], Reading(None, {}))
+        archive = Archive(stored, columns_of(reading), reading["format"], reading["encoding"], reading_of(reading))
     return archive.unread_columns
 
 
@@ -91,10 +86,18 @@ def _is_pipe(source: str) -> bool:
     return source == "-" or Path(source).is_fifo() or Path(source).is_char_device()
 
 
-def _format_of(source: str, reading: dict[str, Any]) -> str:
+def _output_format(output: str, to: str | None, source: str, reading: dict[str, Any]) -> str:
+    """An output takes the input's format if its extension is the input's, or one that several formats use."""
     from seqlab.formats.discovery import find_inputs
+    from seqlab.formats.registry import BY_EXTENSION, output_format
 
+    extension = split_name(output).extension
+    is_open = extension in ("", ".txt", ".xml") or extension in {split_name(source).extension} - BY_EXTENSION.keys()
+    if to is not None or not (is_open or (extension == ".tsv" and not _is_pipe(source))):
+        return output_format(output, to).name
     if not reading["format"] and _is_pipe(source):
         raise click.UsageError("give --to: a pipe can be read only once, and the output's name tells no format")
-    found = find_inputs(source, reading["format"], reading["encoding"], columns_of(reading))[0][1]
-    return found.name if found.is_written else "jsonl"
+    found = find_inputs(source, reading["format"], reading["encoding"], columns_of(reading), reading_of(reading))[0][1]
+    if extension in (".tsv", ".csv"):
+        return output_format(output, None, tsv="tsv" if found.is_table else None).name
+    return output_format(output, found.name if found.is_written else None, "jsonl").name

@@ -31,6 +31,10 @@ class WrongEncoding(DataError):
     """The bytes are no text in the encoding that was named."""
 
 
+class AmbiguousFormat(DataError):
+    """The content fits more than one format."""
+
+
 class FlaggedEncoding(str):
     """An encoding that knows which option names it, so that an error can advise that one."""
 
@@ -52,14 +56,11 @@ class Input:
         _, self.extension, self.compression = split_name(path)
         self.encoding = encoding
         self.columns = columns
-        self.annotations: Input | None = None
-        self.assertions: Input | None = None
+        self.annotations: list[Input] = []
         self.is_alone = True
         """Whether this file is the only one that is read."""
         self.stored = 0
         """How many of the file's own bytes `byte_blocks` has passed."""
-        self.has_misplaced = False
-        """Whether reading the file met annotations whose offsets miss what they mark."""
         self.said: set[str] | None = None
         """The messages logged about patients, shared by the inputs of one reading. With None, none is logged."""
         self._small: bytes | None = None
@@ -87,8 +88,8 @@ class Input:
         if self.status is not None:
             check_unchanged(self.path, self.status, os.stat(self.path))
 
-    def source(self, line: int | None = None, *, unmarked: bool = False) -> Source:
-        return Source(input_name(self.path), line, unmarked, self.has_misplaced)
+    def source(self, line: int | None = None, *, unmarked: bool = False, misplaced: int = 0) -> Source:
+        return Source(input_name(self.path), line, unmarked, misplaced)
 
     def error(self, line: int | None, problem: str) -> DataError:
         return DataError(f"{self.source(line)}: {problem}")
@@ -159,19 +160,18 @@ class Input:
 
     @property
     def kept_bytes(self) -> int:
-        return len(self._small or b"")
+        """How many bytes `start` has read and kept."""
+        return len(self._small or b"") + sum(map(len, self._seen))
 
     def forget(self) -> None:
         """Frees what `start` has kept of a file."""
         self._small = None
 
-    def head(self, *, leniently: bool = False) -> str:
+    def head(self, size: int = _HEAD_SIZE, *, leniently: bool = False) -> str:
         """The start of the text, normalised. `leniently` replaces what is not in its encoding."""
-        start = self.start(_HEAD_SIZE)
+        start, decoder = self.start(size), codecs.getincrementaldecoder(self.encoding)
         with contextlib.suppress(UnicodeError):
-            return _normalised(
-                codecs.getincrementaldecoder(self.encoding)("replace" if leniently else "strict").decode(start)
-            )
+            return _normalised(decoder("replace" if leniently else "strict").decode(start))
         return _normalised("".join(self._decoded(iter([start]))))  # for its error
 
     def text(self) -> str:

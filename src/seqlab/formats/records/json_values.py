@@ -10,11 +10,17 @@ from typing import Any
 from seqlab.document import Document
 from seqlab.formats.io.inputs import Input
 from seqlab.formats.records import jsonl
-from seqlab.formats.registry import Reading
+from seqlab.formats.registry import Head, Reading
 
 _BLANKS = re.compile(r"\s*")
 _ARRAY = re.compile(r'\s*\[(?!\s*")')  # one that starts with a string is a record of spaCy's
+# An array of records, a record that is spread over lines, or an object that holds spaCy's pairs.
+_NOT_BY_LINES = re.compile(r'\s*(\[\s*[\[{\]]|[\[{][ \t]*\n|\{[^\n{]*"annotations":\s*\[\s*\[)')
 _BETWEEN = re.compile(r"\s*(?:(,)\s*|(?=\]))")
+
+
+def claims(head: Head) -> bool:
+    return bool(_NOT_BY_LINES.match(jsonl.json_start(head) or ""))
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -13,20 +14,34 @@ import numpy as np
 from seqlab.document import Document, Source, Span, Tokens
 from seqlab.document.groups import FoundGroup, named_group
 from seqlab.errors import DataError
+from seqlab.formats.copies import Vote
 from seqlab.formats.io.inputs import Input
 from seqlab.formats.meta import is_list_of
-from seqlab.formats.offsets import as_object, misfit
+from seqlab.formats.offsets import Mark, misses, placed, report_mismatches
 from seqlab.formats.patients import found_patient, with_nested
 from seqlab.formats.records import exports, results
-from seqlab.formats.registry import Reading, Writing
+from seqlab.formats.registry import BY_EXTENSION, Head, Reading, Writing
 from seqlab.formats.tables.columns import keys_of
 
 OTHER_TOOLS_KEYS = {"spans", "entities", "ents", "label", "labels", "annotations", "completions", "ner_tags"}
+_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[[\s\[]*"(?:[^"\\]|\\.)*",\s*\{\s*"entities"')
 _DEEPEST = 100
 TOO_DEEP = f"the JSON is nested too deeply, past {_DEEPEST} levels, or holds too long a number"
 # These characters are valid in JSON, but are controls to a terminal, line ends to some readers, or in no encoding.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
+
+
+def claims(head: Head) -> bool:
+    return json_start(head) is not None
+
+
+def json_start(head: Head) -> str | None:
+    """The text from where its JSON starts. Below a title it is refused, where it would pass for one long note."""
+    if "{" not in head.text and head.file.extension not in BY_EXTENSION:
+        return None
+    starts = [head.text, "\n".join(head.lines[1:])] if head.lines[1:] and head.lines[1][0] in "[{" else [head.text]
+    return head.text if head.file.extension in BY_EXTENSION else next(filter(_OBJECT.match, starts), None)
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
@@ -60,53 +75,82 @@ def _check_depth(kept: list[Any]) -> None:
 
 def documents(file: Input, records: Iterable[tuple[int, Any]], options: Reading) -> Iterator[Document]:
     """Makes a document of each record, which comes with its line. A record may be another tool's."""
-    warned = set[str]()
-    columns, are_optional, number = file.columns, file.columns.are_optional, 0
-    is_renamed = columns.are_named or are_optional
-
-    def warn(message: str) -> None:
-        if message not in warned:
-            warned.add(message)
-            file.warn(number, message)
-
-    for number, record in records:
+    reader = _RecordReader(file, options)
+    for reader.line, record in records:
         try:
-            if are_optional:
-                columns = file.columns.settled(with_nested(exports.fields_of(record)).__contains__)
-                if file.columns.group and not columns.group:
-                    file.say_group_lacks(number)
-            is_foreign = exports.is_foreign(record, options)
-            if is_foreign and (record := exports.as_ours(record, columns.name_of("text"), options, warn)) is None:
-                continue
-            patient = None
-            if isinstance(record, dict):
-                patient = None if columns.group else found_patient(record)
-                record = columns.renamed(record, warn) if is_renamed else record
-                if options.label_column != "none":
-                    results.take_results(record, all_of_them=options.is_for_hiding)
-            has_spans = isinstance(record, dict) and "spans" in record
-            document = _document(record, file.source(number))
-            _check_depth([document.meta, *(span.attributes for span in document.spans_made if span.attributes)])
+            found = reader.documents(record)
         except DataError as error:
-            problem = str(error)
+            problem = str(error).removeprefix(f"{file.source(reader.line)}: ")
         else:
-            if patient is not None and document.group is None and patient.name != columns.text:
-                document.group = patient
-                file.say_found(patient.name)
-            for key in _foreign_spans(document.meta, has_spans) if document.meta else ():
-                reason = "the record has others" if document.spans else "it is in no form that seqlab knows here"
-                advice = '; what it marks is not hidden unless it is moved to "spans"' if options.is_for_hiding else ""
-                warn(f"{key!r} is not read as spans, as {reason}{advice}")
-            yield document
+            yield from found
             continue
-        raise file.error(number, problem)
+        raise file.error(reader.line, problem)
+    report_mismatches(file, reader.missed, reader.num_spans)
+    if summary := reader.vote.summary():
+        file.warn(None, summary)
+
+
+class _RecordReader:
+    def __init__(self, file: Input, options: Reading) -> None:
+        self._file, self._options, self._columns, self._warned = file, options, file.columns, set[str]()
+        self._are_optional, self._are_named = file.columns.are_optional, file.columns.are_named
+        self.line, self.missed, self.num_spans, self.vote = 0, list[int](), 0, Vote(options)
+
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self._file.warn(self.line, message)
+
+    def documents(self, record: Any) -> list[Document]:
+        """The notes of a record. A task of Label Studio may have several texts, and several annotators."""
+        if self._are_optional:
+            self._columns = self._file.columns.settled(with_nested(exports.fields_of(record)).__contains__)
+            if self._file.columns.group and not self._columns.group:
+                self._file.say_group_lacks(self.line)
+        copies = [
+            *map(self._document, exports.as_ours(record, self._columns.name_of("text"), self._options, self._warn))
+        ]
+        if len(copies) == 1:
+            return copies
+        return [self.vote.merged(list(own)) for _, own in itertools.groupby(copies, lambda copy: (copy.id, copy.text))]
+
+    def _document(self, record: Any) -> Document:
+        if not isinstance(record, dict):
+            raise DataError('each line must hold one JSON object, such as {"text": "..."}')
+        columns, options = self._columns, self._options
+        patient = None if columns.group else found_patient(record)
+        record = columns.renamed(record, self._warn) if self._are_named or self._are_optional else record
+        if options.label_column != "none":
+            results.take_results(record, all_of_them=options.is_for_hiding)
+        spans = _pop(record, "spans", (list,), "a list")
+        document = _document(record, self._file.source(self.line))
+        if spans is not None:
+            self._add_spans(document, list(map(exports.as_object, spans)))
+        _check_depth([document.meta, *(span.attributes for span in document.spans_made if span.attributes)])
+        if patient is not None and document.group is None and patient.name != columns.text:
+            document.group = patient
+            self._file.say_found(patient.name)
+        for key in _foreign_spans(document.meta, spans is not None) if document.meta else ():
+            reason = "the record has others" if document.spans else "it is in no form that seqlab knows here"
+            advice = '; what it marks is not hidden unless it is moved to "spans"' if options.is_for_hiding else ""
+            self._warn(f"{key!r} is not read as spans, as {reason}{advice}")
+        return document
+
+    def _add_spans(self, document: Document, spans: list[Any]) -> None:
+        marks = [_mark(fields, document.text, self.line) for fields in spans]
+        places, wrong = placed(self._file, document.text, marks, self._options.offsets)
+        document.spans = [_span(fields, document.text, *place) for fields, (place,) in zip(spans, places, strict=True)]
+        self.num_spans += len(marks)
+        if wrong and document.source:
+            self.missed += wrong
+            document.source = document.source._replace(misplaced=len(wrong))
 
 
 def _foreign_spans(meta: dict[str, Any], has_spans: bool) -> Iterator[str]:
     """The leftover keys that may hold annotations. Beside spans, a list of strings is the document's classes."""
     unknown = meta["jsonl"] if isinstance(meta.get("jsonl"), dict) else {}
     for key, value in unknown.items():
-        is_named_so = key.lower() in OTHER_TOOLS_KEYS and isinstance(value, list) and value
+        is_named_so = (key.lower() in OTHER_TOOLS_KEYS or key.endswith("_tags")) and isinstance(value, list) and value
         if (is_named_so and (not has_spans or isinstance(value[0], list | dict))) or results.holds_spans(value):
             yield key
     if any(results.holds_spans(value) for key, value in meta.items() if key != "jsonl"):
@@ -122,10 +166,8 @@ def _pop(record: dict[str, Any], key: str, kinds: tuple[type, ...], what: str, *
     return value
 
 
-def _document(record: Any, source: Source) -> Document:
-    """Makes a document of `record`, and takes the keys that it has read out of the record."""
-    if not isinstance(record, dict):
-        raise DataError('each line must hold one JSON object, such as {"text": "..."}')
+def _document(record: dict[str, Any], source: Source) -> Document:
+    """Makes a document of `record`, but for its spans, and takes the keys that it has read out of the record."""
     if record.get("text", "") is None:  # as an export writes an empty note
         record["text"] = ""
     if "text" not in record:
@@ -135,50 +177,49 @@ def _document(record: Any, source: Source) -> Document:
     if "group" not in record and (spelling := next((key for key in record if key.lower() == "group"), None)):
         record["group"] = record.pop(spelling)
     id, group = (_pop(record, key, (str, int), "a string or a whole number") for key in ("id", "group"))
-    spans = _pop(record, "spans", (list,), "a list")
+    partly_labelled = _pop(record, "partly_labelled", (bool,), "true or false") or False
     meta = _pop(record, "meta", (dict,), "an object") or {}
     tokens = None
     if isinstance(record.get("tokens"), dict):  # other tools' lists of tokens stay as unknown keys
         source = source._replace(unmarked=record["tokens"].get("unmarked") is True)
         tokens = _tokens(record.pop("tokens"), len(text))
-    document = Document(
+    return Document(
         text,
         id=None if id is None else str(id),
         group=None if group in (None, "") else str(group),
         meta=meta | {"jsonl": record} if record else meta,
         tokens=tokens,
         source=source,
+        partly_labelled=partly_labelled,
     )
-    if spans is not None:
-        document.spans = [_span(as_object(span), text) for span in spans]
-    return document
 
 
-def _span(fields: Any, text: str) -> Span:
+def _mark(fields: Any, text: str, line: int) -> Mark:
     if not isinstance(fields, dict):
         raise DataError('each span must be an object with "start", "end" and "label"')
-    start = _pop(fields, "start", (int,), "a whole number", needed=True)
-    end = _pop(fields, "end", (int,), "a whole number", needed=True)
+    start, end = fields.pop("start", None), fields.pop("end", None)
+    if type(start) is not int or type(end) is not int:
+        start, end = (
+            _pop({key: at}, key, (int,), "a whole number", needed=True) for key, at in [("start", start), ("end", end)]
+        )
+    quote, fragments = _pop(fields, "text", (str,), "a string"), fields.get("fragments")
+    if fragments is not None:
+        if not is_list_of(fragments, list) or not all(is_list_of(pair, int) and len(pair) == 2 for pair in fragments):
+            raise DataError('"fragments" must be a list of [start, end] pairs')
+        if fragments and not misses(text, [(line, fragments, quote)]):  # the quote may be of the fragments
+            quote = None
+    return line, ((start, end),), quote
+
+
+def _span(fields: dict[str, Any], text: str, start: int, end: int) -> Span:
     label = _pop(fields, "label", (str,), "a string", needed=True)
-    quote = _pop(fields, "text", (str,), "a string")
+    if not fields:
+        return Span(start, end, label, text=text[start:end])
     confidence = _pop(fields, "confidence", (float, int), "a number")
-    fragments = _pop(fields, "fragments", (list,), "a list") or ()
-    attributes = _pop(fields, "attributes", (dict,), "an object") or {}
-    if not all(is_list_of(pair, int) and len(pair) == 2 for pair in fragments):
-        raise DataError('"fragments" must be a list of [start, end] pairs')
-    found = text[start:end]
-    fits = quote in (None, found) and 0 <= start < end <= len(text)
-    problem = None if fits else misfit(text, [(start, end)], quote)
-    if problem and (not fragments or misfit(text, fragments, quote)):  # the quote may be of the fragments
-        raise DataError(problem)
+    fragments = fields.pop("fragments", None) or ()
+    named = _pop(fields, "attributes", (dict,), "an object") or {}
     return Span(
-        start,
-        end,
-        label,
-        fragments=fragments,
-        attributes=fields | attributes,
-        text=found,
-        confidence=confidence,
+        start, end, label, fragments=fragments, attributes=fields | named, text=text[start:end], confidence=confidence
     )
 
 
@@ -214,6 +255,8 @@ def render(document: Document, job: Writing) -> list[str]:
     record |= {"text": document.text, "spans": [span.to_dict() for span in document.spans]}
     if document.tokens is not None:
         record["tokens"] = _token_fields(document, document.tokens)
+    if document.partly_labelled:
+        record["partly_labelled"] = True
     if meta:
         record["meta"] = meta
     record |= {key: value for key, value in unknown.items() if key not in record}

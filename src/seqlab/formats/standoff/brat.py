@@ -1,4 +1,4 @@
-"""brat standoff: a text file, and beside it an .ann file with one annotation a line.
+"""brat standoff: a text file, and beside it an .ann file, or an .a1 and an .a2, with one annotation a line.
 
 Spans and their attributes are modelled. `meta["brat"]` keeps the rest: the other `lines`, and the `spans`
 that they may name, as id: [start, end, label].
@@ -14,16 +14,16 @@ import itertools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Iterator
+from typing import Any
 
 from seqlab.document import Document, Span
 from seqlab.document.groups import FoundGroup, named_group
 from seqlab.errors import DataError
-from seqlab.formats.fitting import NOT_IN_A_WORD, fitted, on_one_line
+from seqlab.formats.fitting import BREAKS, NOT_IN_A_WORD, fitted
 from seqlab.formats.io.inputs import Input
 from seqlab.formats.meta import kept_by
-from seqlab.formats.offsets import misfit, shifted, uncounted
+from seqlab.formats.offsets import Mark, Ranges, placed, report_mismatches
 from seqlab.formats.patients import found_patient
 from seqlab.formats.registry import Reading, Writing
 
@@ -33,44 +33,41 @@ _SPAN = re.compile(
 )
 _OTHER = re.compile(r"(?:[REAMN#]\S*\t|(?:[REAMN#]\d+|\*)\s)\s*\S")
 _PATIENT = re.compile(r"(#\d+)\s+Patient\s+\1(?:\s+(.*))?")
-
-
-class _Entry(NamedTuple):
-    line: int
-    label: str
-    fragments: list[tuple[int, int]]
-    quote: str | None
+_LINE = re.compile(f"\\S(?:[^{BREAKS[1:]}]*\\S)?")
+_LINE_END = re.compile(f"[{BREAKS[1:]}]")
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
-    text = file.text()
-    if file.annotations is None:
-        yield Document(text, id=file.name, source=file.source())
-        return
-    entries, lines, group = _parse(file.annotations)
+    text, spans, lines, group, missed = file.text(), dict[str, Span](), list[str](), None, 0
+    for one in file.annotations:  # the shared tasks of BioNLP have two files
+        labels, marks, others, own_group = _parse(one, spans)
+        places, wrong = placed(one, text, marks)
+        report_mismatches(one, wrong, len(marks))
+        spans |= {id: _span(text, label, ranges) for (id, label), ranges in zip(labels.items(), places, strict=True)}
+        lines, group, missed = lines + others, group or own_group, missed + len(wrong)
     if isinstance(group, FoundGroup):
         file.say_found(group.name)
-    spans = _spans(text, entries, file.annotations)
     kept = [line for line in lines if not _became_attribute(line, spans)]
     meta = {}
     if kept or list(spans) != [f"T{number}" for number in range(1, len(spans) + 1)]:
         meta["brat"] = {"spans": {id: [s.start, s.end, s.label] for id, s in spans.items()}, "lines": kept}
-    yield Document(text, spans.values(), id=file.name, group=group, meta=meta, source=file.source())
+    yield Document(text, spans.values(), id=file.name, group=group, meta=meta, source=file.source(misplaced=missed))
 
 
-def _parse(file: Input) -> tuple[dict[str, _Entry], list[str], str | None]:
-    entries: dict[str, _Entry] = {}
-    others, group = [], None
+def _parse(file: Input, earlier: Container[str]) -> tuple[dict[str, str], list[Mark], list[str], str | None]:
+    """The label of each span by its id, the spans' marks, the other lines and the patient."""
+    labels, marks, others, group = dict[str, str](), list[Mark](), [], None
     for number, line in file.lines():
         line = line.lstrip()
         if found := _SPAN.fullmatch(line):
             id, label, start, end, further, quote = found.groups()
-            if id in entries:
-                raise file.error(number, f"the span's id is already used on line {entries[id].line}")
+            if id in labels or id in earlier:
+                raise file.error(number, "the span's id is already used")
             fragments = [(int(start), int(end))]
             if further:
                 fragments += [(int(a), int(b)) for a, b in map(str.split, further[1:].split(";"))]
-            entries[id] = _Entry(number, label.rstrip(), fragments, quote)
+            labels[id] = label.rstrip()
+            marks.append((number, fragments, quote))
         elif found := _PATIENT.fullmatch(line):
             if (group := _group_in(found[2] or "")) is None:
                 raise file.error(number, 'the note that names the patient is damaged; it holds {"group": "..."}')
@@ -78,7 +75,19 @@ def _parse(file: Input) -> tuple[dict[str, _Entry], list[str], str | None]:
             others.append(line)
         elif line:
             raise file.error(number, "this is no brat annotation; a span is T1, a tab, TYPE START END, a tab, its text")
-    return entries, others, group
+    return labels, marks, others, group
+
+
+def _span(text: str, label: str, ranges: Ranges) -> Span:
+    """A span has a fragment for each of its lines in brat, and those are joined again."""
+    joined = [ranges[0]]
+    if len(ranges) == 1:
+        return Span(*joined[0], label, text=text[joined[0][0] : joined[0][1]])
+    for start, end in ranges[1:]:
+        gap = text[joined[-1][1] : start]
+        joined.append((joined.pop()[0] if gap.isspace() and _LINE_END.search(gap) else start, end))
+    start, end = joined[0] if len(joined) == 1 else (min(joined)[0], max(end for _, end in joined))
+    return Span(start, end, label, fragments=joined[1:] and joined, text=text[start:end])
 
 
 def _group_in(note: str) -> str | None:
@@ -90,37 +99,12 @@ def _group_in(note: str) -> str | None:
 
 def first_group(file: Input) -> str | None:
     """The patient on the first line of a text's annotations. Faults in them are left for `read` to report."""
-    if file.annotations is None:
-        return None
-    try:
-        found = _PATIENT.match(file.annotations.head(leniently=True))
-    except DataError:
-        return None
-    finally:
-        file.annotations.forget()
-    return _group_in(found[2] or "") if found else None
-
-
-def _spans(text: str, entries: dict[str, _Entry], file: Input) -> dict[str, Span]:
-    """Tries each way that tools count offsets, and reports the failure of the way that got furthest."""
-    failures = []
-    for skipped in uncounted(text):
-        spans = {}
-        for id, (line, label, fragments, quote) in entries.items():
-            if skipped:
-                fragments = [shifted(start, end, skipped) for start, end in fragments]
-            start, end = fragments[0]
-            found = text[start:end]
-            if len(fragments) == 1 and found == quote and start < end == start + len(found):
-                spans[id] = Span(start, end, label, text=found)
-            elif problem := misfit(text, fragments, quote):
-                failures.append((line, misfit(text, entries[id].fragments, quote) or problem))
-                break
-            else:
-                spans[id] = Span(min(fragments)[0], max(b for _, b in fragments), label, fragments=fragments)
-        else:
-            return spans
-    raise file.error(*max(failures))
+    for first in file.annotations[:1]:
+        with contextlib.suppress(DataError):
+            found = _PATIENT.match(first.head(leniently=True))
+            first.forget()
+            return _group_in(found[2] or "") if found else None
+    return None
 
 
 def _became_attribute(line: str, spans: dict[str, Span]) -> bool:
@@ -179,12 +163,16 @@ def render(document: Document, job: Writing) -> list[str]:
         id, key = next(_unused_ids("#", used)), group.name if isinstance(group, FoundGroup) else "group"
         lines.append(f"{id}\tPatient {id}\t{json.dumps({key: str(group)})}")
     for span in document.spans:
+        fragments = [piece for start, end in span.ranges for piece in _by_lines(document.text, start, end)]
+        if not fragments or (fragments[0][0], fragments[-1][1]) != (span.ranges[0][0], span.ranges[-1][1]):
+            job.losses.add("spans of several lines, written without the white space at their edges", document, span)
+        if not fragments:
+            continue
         waiting = ids_at.get((span.start, span.end, span.label))
         id = waiting.pop() if waiting else next(span_ids)
         written.add(id)
-        fragments = span.ranges
         offsets = ";".join(f"{start} {end}" for start, end in fragments)
-        quote = on_one_line(" ".join(document.text[start:end] for start, end in fragments))
+        quote = " ".join(document.text[start:end] for start, end in fragments)
         lines.append(f"{id}\t{fitted(span.label, document, job, NOT_IN_A_WORD)} {offsets}\t{quote}")
         for name, value in (span.attributes or {}).items():
             if value is not None and value is not False and value != "":  # brat writes no flag that is off
@@ -193,6 +181,12 @@ def render(document: Document, job: Writing) -> list[str]:
                 lines.append(f"{next(attribute_ids)}\t{' '.join(words)}")
     lines += _still_attached(others, written, document, job)
     return [document.text, "".join(line + "\n" for line in lines)]
+
+
+def _by_lines(text: str, start: int, end: int) -> Ranges:
+    """brat rejects a fragment that runs over a line's end."""
+    is_broken = _LINE_END.search(text, start, end)
+    return [found.span() for found in _LINE.finditer(text, start, end)] if is_broken else [(start, end)]
 
 
 def _unused_ids(letter: str, used: set[str]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -30,17 +31,25 @@ _ENTRY = re.compile(
 _NOT_IN_A_NAME = re.compile(f'["{BREAKS}]')
 
 
+def select(files: list[Input]) -> list[Input]:
+    """The release comes with a folder of unannotated notes, which is left out."""
+    annotated = {os.path.basename(file.name) for file in files if file.extension in (".con", ".ast")}
+    folders = {os.path.dirname(file.path) for file in files if os.path.basename(file.name) in annotated}
+    return [file for file in files if os.path.dirname(file.path) in folders]
+
+
 def read(file: Input, options: Reading) -> Iterator[Document]:
-    text = file.text()
+    text, spans, misplaced = file.text(), list[Span](), 0
     positions = Positions(text)
-    spans = [] if file.annotations is None else _spans(file.annotations, text, positions)
-    if file.assertions is not None:
-        spans += _unmatched(_spans(file.assertions, text, positions), spans)
-    file.has_misplaced = any(other.has_misplaced for other in (file.annotations, file.assertions) if other)
-    yield Document(text, spans, id=file.name, source=file.source())
+    for one in file.annotations:
+        found, missed = _spans(one, text, positions)
+        spans += found if one.extension == ".con" else _unmatched(found, spans)
+        misplaced = max(misplaced, missed)
+    yield Document(text, spans, id=os.path.basename(file.name), source=file.source(misplaced=misplaced))
 
 
-def _spans(file: Input, text: str, positions: Positions) -> list[Span]:
+def _spans(file: Input, text: str, positions: Positions) -> tuple[list[Span], int]:
+    """The file's spans, and how many miss their quotes."""
     content = file.normalised_text()
     entries = _ENTRY.findall(content)
 
@@ -52,10 +61,10 @@ def _spans(file: Input, text: str, positions: Positions) -> list[Span]:
             if not _ENTRY.match(line):
                 raise file.error(number, 'this is no concept; one is c="TEXT" LINE:TOKEN LINE:TOKEN||t="TYPE"')
     if not entries:
-        return []
+        return [], 0
     quotes, written, labels, assertions = zip(*entries, strict=True)
     places = np.fromstring(" ".join(written).replace(":", " "), np.intp, sep=" ").reshape(-1, 4)
-    offsets = positions.offsets(places)
+    offsets, mismatches = positions.offsets(places), list[int]()
 
     def disagreeing(among: Any, offsets: Any) -> list[int]:
         found = ((at, text[start:end].lower()) for at, (start, end) in zip(among, offsets.tolist(), strict=True))
@@ -63,7 +72,7 @@ def _spans(file: Input, text: str, positions: Positions) -> list[Span]:
 
     if doubtful := disagreeing(range(len(entries)), offsets):
         other = Positions(text, count_gaps=True).offsets(places[doubtful])
-        wrong, mismatches, lines = set(disagreeing(doubtful, other)), list[int](), filled_lines()
+        wrong, lines = set(disagreeing(doubtful, other)), filled_lines()
         for at, place in zip(doubtful, other, strict=True):
             if at not in wrong:
                 offsets[at] = place
@@ -76,7 +85,7 @@ def _spans(file: Input, text: str, positions: Positions) -> list[Span]:
     spans = columns.make_spans(text, offsets, labels)
     for span, assertion in itertools.compress(zip(spans, assertions, strict=True), assertions):
         span.attributes = {ASSERTION: assertion}
-    return spans
+    return spans, len(mismatches)
 
 
 def _alike(seen: str, quote: str) -> bool:

@@ -14,17 +14,19 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import columns
+from seqlab.base.paths import split_name
 from seqlab.document import Document, Span
 from seqlab.formats.fitting import continuous, fitted
 from seqlab.formats.io.inputs import Input
 from seqlab.formats.meta import kept_by
-from seqlab.formats.offsets import misfit, report_mismatches, squeezed
-from seqlab.formats.registry import XML_ROOTS, Reading, Writing
+from seqlab.formats.offsets import Mark, misses, placed, report_mismatches, squeezed
+from seqlab.formats.registry import XML_ROOTS, Head, Reading, Writing
 from seqlab.formats.standoff import xml_notes
 from seqlab.formats.standoff.categories import EVENTS, IDENTIFIERS
 from seqlab.formats.standoff.xml_notes import NOT_IN_XML, Tag, escaped, unescaped
 
 _PATIENT_AND_RECORD = re.compile(r"(?:.*/)?(\d+)-\d+")
+_START = re.compile(rf"<(\?xml\s|({'|'.join(XML_ROOTS.values())})(\s|>|$))")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 _PLACING = {"start", "end", "text", "type", "TYPE"}
 # The official scorers need these attributes, in this order.
@@ -47,28 +49,43 @@ class XmlCodec:
         found = _PATIENT_AND_RECORD.fullmatch(id or "") if self._name == "i2b2-2014" else None
         return found[1] if found else None
 
+    def claims(self, head: Head) -> bool:
+        # Below a title the reader refuses it, where it would otherwise pass for one long note.
+        is_named = head.file.extension == ".xml"
+        kind = _kind_of(head.text) if is_named or any(map(_START.match, head.lines[:2])) else None
+        if is_named and kind is None:
+            problem = "the only XML that seqlab reads is that of i2b2 2012, i2b2 2014 and MEDDOCAN"
+            raise head.file.error(None, problem if head.lines else "the file is empty")
+        return kind == self._name
+
+    def select(self, files: list[Input]) -> list[Input]:
+        """i2b2 2012 repeats each file's text and tags in others, such as 1.xml.txt. Foreign XML is no corpus."""
+        xml = {file.path: file for file in files if file.extension == ".xml"}
+        is_ours = any(_kind_of(file.head(leniently=True)) for file in itertools.islice(xml.values(), 1))
+        return [file for file in files if (split_name(file.path).stem if is_ours else file.path) not in xml]
+
     def read(self, file: Input, options: Reading) -> Iterator[Document]:
         if (note := xml_notes.parse(file)) is None:
             return
         links = [[tag.element, tag.attributes] for tag in note.tags if "fromID" in tag.attributes]
-        tags, bounds = _placed(file, [tag for tag in note.tags if "fromID" not in tag.attributes])
-        text, wrong = note.text, _disagreeing(note.text, tags, bounds)
-        if wrong and note.written != text and len(other := _disagreeing(note.written, tags, bounds)) < len(wrong):
-            text, wrong = note.written, other
-        for at in wrong:
-            if problem := misfit(text, [bounds[at]], None):
-                raise file.error(tags[at].line, problem)
-        report_mismatches(file, [tags[at].line for at in wrong], len(tags))
+        tags, bounds, has_empty = _marking(file, [tag for tag in note.tags if "fromID" not in tag.attributes])
+        text, marks = note.text, _marks(note.text, tags, bounds)
+        if note.written != text:
+            other = _marks(note.written, tags, bounds)
+            text, marks = min((text, marks), (note.written, other), key=lambda pair: len(misses(*pair)))
+        places, wrong = placed(file, text, marks)
+        report_mismatches(file, wrong, len(tags))
 
         labels = [tag.attributes.get("TYPE") or tag.attributes.get("type") or tag.element for tag in tags]
-        spans = columns.make_spans(text, np.array(bounds, np.uint32), labels)
+        spans = columns.make_spans(text, np.array(places, np.uint32), labels)
         for span, (_, element, attributes) in zip(spans, tags, strict=True):
             kept = {name: value for name, value in attributes.items() if value and name not in self._not_kept}
             if element != self._categories.usual(span.label):
                 kept["category"] = element
             span.attributes = kept or None
         meta = {"i2b2": {"relations": links}} if links else None
-        yield Document(text, spans, id=file.name, group=self._group(file.name), meta=meta, source=file.source())
+        source = file.source(misplaced=has_empty + len(wrong))
+        yield Document(text, spans, id=file.name, group=self._group(file.name), meta=meta, source=source)
 
     def render(self, document: Document, job: Writing) -> list[str]:
         if document.group not in (None, self._group(document.id)):
@@ -123,9 +140,16 @@ def _element(name: str, attributes: dict[str, Any], document: Document, job: Wri
     return f"<{name} {' '.join(written)} />\n"
 
 
-def _placed(file: Input, tags: list[Tag]) -> tuple[list[Tag], list[tuple[int, int]]]:
-    """The tags that mark some text, and their offsets."""
-    kept, bounds = [], []
+def _kind_of(head: str) -> str | None:
+    """The format that a file's start shows. i2b2 2014's scorer takes any root, so its files have several."""
+    before, has_text, _ = head.partition("<TEXT>")
+    named = (name for name, root in XML_ROOTS.items() if f"<{root.lower()}" in before.lower())
+    return next(named, "i2b2-2014" if has_text else None)
+
+
+def _marking(file: Input, tags: list[Tag]) -> tuple[list[Tag], list[tuple[int, int]], bool]:
+    """The tags that mark some text, their offsets, and whether any other quotes a text."""
+    kept, bounds, has_empty = [], [], False
     for tag in tags:
         try:
             start, end = int(tag.attributes["start"]), int(tag.attributes["end"])
@@ -133,27 +157,22 @@ def _placed(file: Input, tags: list[Tag]) -> tuple[list[Tag], list[tuple[int, in
             break
         if start == end:
             file.warn(tag.line, "the tag marks no text, and is left out")
-            file.has_misplaced |= bool(tag.attributes.get("text", "").strip())
+            has_empty |= bool(tag.attributes.get("text", "").strip())
         else:
             kept.append(tag)
             bounds.append((start, end))
     else:
-        return kept, bounds
+        return kept, bounds, has_empty
     raise file.error(tag.line, "a tag needs a start and an end that are whole numbers")
 
 
-def _disagreeing(text: str, tags: list[Tag], bounds: list[tuple[int, int]]) -> list[int]:
-    """Which tags lie outside the text, or quote another. Some notes hold references, such as &apos;, as text."""
-    return [
-        at
-        for at, (tag, (start, end)) in enumerate(zip(tags, bounds, strict=True))
-        if not 0 <= start < end <= len(text)
-        or (
-            text[start:end] != (quote := tag.attributes.get("text"))
-            and quote
-            and _plain(quote) != _plain(text[start:end])
-        )
-    ]
+def _marks(text: str, tags: list[Tag], bounds: list[tuple[int, int]]) -> list[Mark]:
+    """Some notes hold references, such as &apos;, as text, so a quote that differs only in those is left out."""
+    marks = list[Mark]()
+    for tag, (start, end) in zip(tags, bounds, strict=True):
+        quote, found = tag.attributes.get("text", ""), text[start:end]
+        marks.append((tag.line, ((start, end),), None if quote != found and _plain(quote) == _plain(found) else quote))
+    return marks
 
 
 def _plain(text: str) -> str:

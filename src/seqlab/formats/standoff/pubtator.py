@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from seqlab._core import columns
-from seqlab.document import Document, Span
+from seqlab.document import Document
 from seqlab.formats.fitting import BREAKS, continuous, fitted, on_one_line
 from seqlab.formats.io.inputs import Input
 from seqlab.formats.meta import kept_by
-from seqlab.formats.offsets import misfit
-from seqlab.formats.registry import Reading, Writing
+from seqlab.formats.offsets import Mark, misses, placed, report_mismatches
+from seqlab.formats.registry import Head, Reading, Writing
 
 _PASSAGE = re.compile(r"([^\t|]+)\|([taTA])\|")
+_ID = re.compile(r"([^\s|]+)\|([taTA])\|")
 _NOT_IN_AN_ID = re.compile(r"[\s|\ufeff]")
 _FIELDS = ("concept", "parts")
 """The attributes that a mention's sixth and seventh fields become."""
@@ -26,11 +27,24 @@ _Entry = tuple[int, str]
 """A line of a mention or a relation, after its number."""
 
 
-class _BadEntry(Exception):
-    """A faulty line. The arguments are the line's number and what is wrong there."""
+def claims(head: Head) -> bool:
+    """Whether the file starts with a title, or has one that its abstract follows."""
+    kinds = "".join(found[2] if (found := _ID.match(line)) else " " for line in head.lines) if "|" in head.text else ""
+    return kinds[:1] in ("t", "T") or "ta" in kinds.lower()
 
 
 def read(file: Input, options: Reading) -> Iterator[Document]:
+    missed, num_spans = list[int](), 0
+    for passages in _passages(file):
+        document, wrong = _document(file, *passages)
+        missed += wrong
+        num_spans += len(document.spans)
+        yield document
+    report_mismatches(file, missed, num_spans)
+
+
+def _passages(file: Input) -> Iterator[tuple[int, str, str, str | None, list[_Entry]]]:
+    """The line, id, title, abstract and other lines of each document."""
     title: tuple[int, str, str] | None = None
     abstract: str | None = None
     entries: list[_Entry] = []
@@ -50,7 +64,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
                 break
         elif passage[2] in "tT":
             if title:
-                yield _document(file, *title, abstract, entries)
+                yield *title, abstract, entries
             title, abstract, entries = (number, passage[1], line[passage.end() :]), None, []
             entry_start = passage[1] + "\t"
         elif title and title[1] == passage[1] and abstract is None:
@@ -58,61 +72,56 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
         else:
             raise file.error(number, "an abstract must follow the title line (ID|t|...) of its own document")
     if title:
-        yield _document(file, *title, abstract, entries)
+        yield *title, abstract, entries
     elif headings:
         raise file.error(headings[0], "a PubTator document must start with its title line (ID|t|...)")
     for number in headings:
         file.warn(number, "taken for a heading, not a document")
 
 
-def _document(file: Input, line: int, id: str, title: str, abstract: str | None, entries: list[_Entry]) -> Document:
-    as_written = title, abstract
-    trimmed = title.rstrip(), abstract and abstract.rstrip()  # the offsets do not count an editor's blanks
-    errors = []
-    for title, abstract in (as_written, trimmed):
-        text = f"{title} {abstract}" if abstract else title
-        try:
-            spans, relations = _annotations(id, text, entries)
-        except _BadEntry as error:
-            errors.append(error.args)
-            continue
-        meta: dict[str, Any] = {"title_end": len(title)} | ({"relations": relations} if relations else {})
-        return Document(text, spans, id=id, meta={"pubtator": meta}, source=file.source(line))
-    raise file.error(*max(errors))
-
-
-def _annotations(id: str, text: str, entries: list[_Entry]) -> tuple[list[Span], list[list[str]]]:
-    """The spans and the relations. Raises _BadEntry at the first line that is wrong."""
-    mentions, labels, relations = [], [], []
-    offsets: list[int] = []
-    for number, line in entries:
-        fields = line.rstrip().split("\t")
-        if len(fields) < 3:
-            raise _BadEntry(number, "expected a title, an abstract, or a mention with tabs between its fields")
-        if fields[0] != id and fields[0].strip() != id.strip():
-            raise _BadEntry(number, "the line's id is not that of the title above it")
-        if fields[1][:1].isalpha() and not (fields[2].isdecimal() and len(fields) > 5):
-            relations.append(fields[1:])
-            continue
-        try:
-            start, end = int(fields[1]), int(fields[2])
-        except ValueError:
-            raise _BadEntry(number, "a mention's start and end must be whole numbers") from None
-        if len(fields) < 5 or not (label := fields[4].strip()):
-            raise _BadEntry(number, "a mention needs an id, a start, an end, its text and a type")
-        fits = 0 <= start < end <= len(text) and text[start:end] == fields[3]
-        if not fits and (problem := misfit(text, [(start, end)], fields[3])):
-            raise _BadEntry(number, problem)
-        mentions.append(fields)
-        offsets += start, end
-        labels.append(label)
-    spans = columns.make_spans(text, np.array(offsets, np.uint32), labels)
+def _document(
+    file: Input, line: int, id: str, title: str, abstract: str | None, entries: list[_Entry]
+) -> tuple[Document, list[int]]:
+    """A document, and the lines of its mentions that miss their quotes."""
+    mentions, marks, relations = _annotations(file, id, entries)
+    text = f"{title} {abstract}" if abstract else title
+    # The offsets do not count blanks that an editor has added.
+    trimmed = f"{title.rstrip()} {abstract.rstrip()}" if abstract else title.rstrip()
+    if trimmed != text and len(misses(trimmed, marks)) < len(misses(text, marks)):
+        title, text = title.rstrip(), trimmed
+    places, wrong = placed(file, text, marks)
+    offsets = np.array([edge for (pair,) in places for edge in pair], np.uint32)
+    spans = columns.make_spans(text, offsets, [fields[4].strip() for fields in mentions])
     for span, fields in zip(spans, mentions, strict=True):
         if len(fields) > 5:
             span.attributes = {"concept": fields[5]}
             if len(fields) > 6:
                 span.attributes["parts"] = "\t".join(fields[6:])
-    return spans, relations
+    meta: dict[str, Any] = {"title_end": len(title)} | ({"relations": relations} if relations else {})
+    return Document(text, spans, id=id, meta={"pubtator": meta}, source=file.source(line, misplaced=len(wrong))), wrong
+
+
+def _annotations(file: Input, id: str, entries: list[_Entry]) -> tuple[list[list[str]], list[Mark], list[list[str]]]:
+    """The fields and the marks of the mentions, and the relations."""
+    mentions, marks, relations = [], list[Mark](), []
+    for number, line in entries:
+        fields = line.rstrip().split("\t")
+        if len(fields) < 3:
+            raise file.error(number, "expected a title, an abstract, or a mention with tabs between its fields")
+        if fields[0] != id and fields[0].strip() != id.strip():
+            raise file.error(number, "the line's id is not that of the title above it")
+        if fields[1][:1].isalpha() and not (fields[2].isdecimal() and len(fields) > 5):
+            relations.append(fields[1:])
+            continue
+        try:
+            offsets = int(fields[1]), int(fields[2])
+        except ValueError:
+            raise file.error(number, "a mention's start and end must be whole numbers") from None
+        if len(fields) < 5 or not fields[4].strip():
+            raise file.error(number, "a mention needs an id, a start, an end, its text and a type")
+        mentions.append(fields)
+        marks.append((number, (offsets,), fields[3]))
+    return mentions, marks, relations
 
 
 def render(document: Document, job: Writing) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from typing import NamedTuple
-from xml.parsers import expat
 
 from seqlab.errors import DataError
 from seqlab.formats.io.inputs import BOM, Input
@@ -107,6 +106,8 @@ def _tags(file: Input, content: str) -> list[Tag]:
 
 
 def _parsed(file: Input, content: str) -> list[Tag] | DataError:
+    from xml.parsers import expat  # telling any file's format imports this module
+
     parser, tags = expat.ParserCreate(), list[Tag]()
 
     def refuse_definitions(name: str, system: str | None, public: str | None, has_subset: int) -> None:

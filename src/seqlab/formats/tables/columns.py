@@ -13,6 +13,8 @@ from seqlab.errors import DataError
 from seqlab.formats.patients import patient_names, with_nested
 
 ROLES = ("text", "id", "group")
+WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
+LABEL_HEADINGS = {"label", "labels", "tag", "tags", "ner", "ner_tag", "ner_tags", "pos", "upos", "chunk"}
 _MOST_LISTED, _LONGEST_LISTED = 60, 100
 _HEADING_WORDS = (
     "id uid uuid key index idx row no num number code mrn nhs hadm csn patient subject person group visit "
@@ -77,9 +79,22 @@ class ColumnNames(NamedTuple):
     def name_of(self, role: str) -> str:
         return getattr(self, role) or role
 
+    def is_header(self, cells: list[str], below: list[str]) -> bool:
+        """Whether a row heads the notes. A row of data may say "text" too, or the notes' column may be a number."""
+        usual, text = sum(map(is_usual_heading, cells)), self.name_of("text")
+        if text.isdecimal():
+            numbers = [cell for cell in cells if cell]  # a data frame with no names has them for a header
+            is_named = 2 * usual > len(numbers) and any(map(is_usual_heading, cells[int(text) :][:1]))
+            return is_named or numbers == [*map(str, range(len(numbers)))]
+        places = matching(text, cells) or matching("text", cells) * isinstance(self.text, OptionalName)
+        is_alone = usual <= is_usual_heading(text)
+        is_data = is_alone and any(cell == other or cell.isdecimal() for cell, other in zip(cells, below, strict=False))
+        return bool(places) and (len(cells) == 1 or not is_data)
+
     def places(self, names: Sequence[str], where: Source) -> Places:
         def find(name: str, advice: str | None) -> int | None:
             found = [at for at, other in enumerate(names) if other == name] or matching(name, names)
+            found = found or [at for at in range(len(names)) if str(at) == name]
             if len(found) > 1:
                 raise DataError(f"{where}: {len(found)} columns are named {name!r}; rename all but one")
             if not found and advice is not None:
@@ -89,7 +104,8 @@ class ColumnNames(NamedTuple):
 
         text = find(
             self.name_of("text"),
-            ". Name the one with the notes (--text-column, text_column=), or add a header such as id,text",
+            ". Give the name or number of the one with the notes (--text-column, text_column=), add a header such as "
+            "id,text, or for a word in each row give --format conll",
         )
         id, group = (find(self.name_of(role), "" if getattr(self, role) else None) for role in ROLES[1:])
         assert text is not None

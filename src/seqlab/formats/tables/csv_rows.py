@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqlab._core import tables as _tables
+from seqlab.formats.io.delimited import layout_of
 from seqlab.formats.io.inputs import BOM, Input
 from seqlab.formats.tables.arrow import library, pa
 from seqlab.formats.tables.blocks import Blocks, Extent, Position, Window
-from seqlab.formats.tables.header import layout_of
 from seqlab.formats.tables.notes import BadRow, Bytes, NoteBatch
 from seqlab.formats.tables.rows import Sheet
 
@@ -53,7 +53,7 @@ def _whole(column: Any) -> Any:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
-class DelimitedReader:
+class Reader:
     """Reads a table in blocks. A position is an offset in the text as UTF-8, and the next line and row."""
 
     def __init__(self, file: Input) -> None:
@@ -63,24 +63,23 @@ class DelimitedReader:
         for size in _HEAD_SIZES:
             start = file.start(size)
             text = _decoded(start, file)
-            layout = layout_of(text.removeprefix(BOM), file.columns)
-            if len(start) < size or (layout is not None and layout.has_text and layout.body):
+            layout = layout_of(text.removeprefix(BOM), file.columns.is_header)
+            if len(start) < size or (layout is not None and layout.has_header and layout.body):
                 break
         file.forget()  # a job reads the headers of all its tables first
         if layout is None:
             return
-        lines = list(itertools.islice(io.StringIO(text, newline=""), layout.header.end))
-        above = "".join(lines)
-        if "\ufffd" in above or "\0" in above:
+        lines = list(itertools.islice(io.StringIO(text, newline=""), layout.first.end))
+        if "\0" in (above := "".join(lines)) or "\ufffd" in above:
             raise file.encoding_error(None)
-        line = layout.header.start + 1
-        self.sheet = Sheet.of(file, layout.header.cells, line)
+        self.sheet, skipped = Sheet.under(file, layout)
         self._separator = layout.separator
-        header = "".join(lines[layout.header.start :]).removeprefix(BOM).rstrip(" \r\n")
-        self._is_padded = {name[:1] for name in header.split(layout.separator)[1:]} == {" "}
+        first = "".join(lines[layout.first.start :]).removeprefix(BOM).rstrip(" \r\n")
+        self._is_padded = {name[:1] for name in first.split(layout.separator)[1:]} == {" "}
         # In a lone column, a note may be the very word that heads it.
-        self._header = header.encode(errors="surrogatepass") if len(layout.header.cells) > 1 else b""
-        self._start = (len(above.encode(errors="surrogatepass")), layout.header.end + 1, 1)
+        self._header = first.encode(errors="surrogatepass") if layout.has_header and layout.first.cells[1:] else b""
+        above = "".join(lines[:skipped]) or BOM * text.startswith(BOM)
+        self._start = (len(above.encode(errors="surrogatepass")), skipped + 1, 1)
 
     def blocks(self, position: Position, size: int) -> Blocks:
         if self.sheet is None:
@@ -107,6 +106,8 @@ class DelimitedReader:
             "width": f"{what} has {cells} cell{'s' * (cells > 1)} where the header has {width}; "
             f"a cell that holds {self._separator!r} or a line break needs quotes",
             "quote": f"{what} has a quote that is left open, or one inside a quoted cell that is not doubled",
+            "stray": f"{what} has a quote that may be part of its text, and would join it to the next rows; "
+            "quote all the cells of that row, and double the quotes inside them",
             "encoding": self._file.encoding_problem(what),
         }
         return f"{self._file.source(line)}: {problems[fault]}"

@@ -14,6 +14,7 @@ from seqlab.document import Document, Source
 from seqlab.document.groups import FoundGroup
 from seqlab.errors import DataError
 from seqlab.formats.io.inputs import BOM, Input
+from seqlab.formats.offsets import WrongOffsets
 from seqlab.formats.patients import patient_names
 from seqlab.formats.records import jsonl
 from seqlab.formats.records.results import LABEL_KEYS, START_KEYS
@@ -74,6 +75,8 @@ class JsonBlock(NamedTuple):
             try:
                 for document in jsonl.read(excerpt, self.reading):
                     documents.append(document)
+            except WrongOffsets:
+                raise
             except DataError as error:
                 bad.append(BadRow(len(documents), str(error)))
             else:

@@ -171,7 +171,7 @@ class NoteBatch(NamedTuple):
 
 
 def _is_plain(document: Document, with_spans: bool) -> bool:
-    if document.meta or document.tokens is not None or document.group == "":
+    if document.meta or document.partly_labelled or document.tokens is not None or document.group == "":
         return False
     if not with_spans:
         return document.id is not None  # or else the spans that it is given would be named by its source

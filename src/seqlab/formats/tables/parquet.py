@@ -38,7 +38,7 @@ def opened(file: Input) -> Iterator[Any]:
     raise file.error(None, "this is not a whole Parquet file; it is damaged, cut short or misnamed")
 
 
-class ParquetReader:
+class Reader:
     """Reads Parquet in blocks. A position is the number of rows that have been read."""
 
     def __init__(self, file: Input) -> None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from seqlab._core import tables as _tables
 from seqlab.base.paths import input_name
+from seqlab.formats.io.delimited import Layout
 from seqlab.formats.io.inputs import Input
 from seqlab.formats.tables.arrow import as_text, number_array, pa, repeated, strings_of
 from seqlab.formats.tables.columns import Places, matching, partitions_of
@@ -34,7 +35,7 @@ class Sheet(NamedTuple):
         """Finds a table's columns. `unfit` are those that cannot be a patient, whatever their names."""
         partitions = partitions_of(file.path, own)
         names = [*own, *partitions]
-        columns = file.columns.settled(lambda name: matching(name, names))
+        columns = file.columns.settled(lambda name: matching(name, names) or name.isdecimal())
         if file.columns.group and not columns.group:
             file.say_group_lacks(line)
         places = columns.places(names, file.source(line))
@@ -43,6 +44,19 @@ class Sheet(NamedTuple):
             file.say_found(*places.found)
         values = dict(enumerate(partitions.values(), len(own)))
         return cls(input_name(file.path), places, names, values, "" if file.is_alone else f"{file.name}:")
+
+    @classmethod
+    def under(cls, file: Input, layout: Layout) -> tuple[Sheet, int]:
+        """The columns under a table's first row, and how many lines stand above its notes."""
+        first, text = layout.first, file.columns.name_of("text")
+        if text.isdecimal():
+            # A row that is only a little unlike the rest may be a note, so a lone column has no title.
+            if not layout.has_header or (first.start and len(first.cells) == 1):
+                return cls.of(file, [""] * len(first.cells), 1), layout.declared
+            file.warn(first.start + 1, "taken for a header, not a note")
+        # A row of data may have a cell that says "text".
+        names = [name if layout.has_header or not matching(text, [name]) else "?" for name in first.cells]
+        return cls.of(file, names, first.start + 1), first.end
 
     @property
     def width(self) -> int:

@@ -137,7 +137,9 @@ def _as_inert(array: Any) -> Any:
     return compute.replace_with_mask(array, mask, compute.replace_substring_regex(array.filter(mask), _FORMULA, r"'\0"))
 
 
-class Parquet(Encoder):
+class OfRows(Encoder):
+    """An encoder for a format that is written as a whole, from Arrow's rows."""
+
     is_appendable = False
 
     def __init__(self, shape: Shape) -> None:
@@ -146,6 +148,8 @@ class Parquet(Encoder):
     def encode(self, batch: NoteBatch, losses: Counter[str]) -> Any:
         return self._shape.rows(batch, losses)
 
+
+class Parquet(OfRows):
     @contextlib.contextmanager
     def writer(self, stream: IO[bytes], *, is_begun: bool = False) -> Iterator[Write]:
         held, size = [], 0
@@ -207,8 +211,12 @@ def _size_of(rows: Any) -> int:
 
 
 def table_encoder(format: str, shape: Shape, compression: str) -> Encoder:
-    if format != "parquet":
+    if format in ("csv", "tsv"):
         return Delimited(shape, "\t" if format == "tsv" else ",", compression)
     if compression:
-        raise DataError(f"Parquet is compressed inside; leave {compression} off its name")
-    return Parquet(shape)
+        raise DataError(f"{format} is compressed inside; leave {compression} off its name")
+    if format == "parquet":
+        return Parquet(shape)
+    from seqlab.formats.tables.excel import Workbook
+
+    return Workbook(shape)

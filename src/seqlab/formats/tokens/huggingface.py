@@ -10,6 +10,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -23,11 +24,15 @@ from seqlab.formats.io.siblings import Siblings
 from seqlab.formats.meta import is_list_of
 from seqlab.formats.patients import found_patient, with_nested
 from seqlab.formats.records import json_values
-from seqlab.formats.registry import BY_EXTENSION, Reading
+from seqlab.formats.records.jsonl import json_start
+from seqlab.formats.registry import Head, Reading, format_named
 from seqlab.formats.tables.columns import partitions_of
+from seqlab.formats.tokens.token_rows import with_prefixes
 
 _TOKEN_KEYS = ("tokens", "words")
 _LABEL_KEYS = ("ner_tags", "tags", "labels", "ner")
+_TOKEN_LIST = re.compile(r'"(tokens|words)":\s*\[\s*"')
+_TAG_LIST = re.compile(r'"(tags|labels|ner)":\s*\[\s*(\d|"O"|"[BISU]-)')
 
 Rows = Iterator[tuple[int, Any]]
 
@@ -45,8 +50,15 @@ class _Run:
         return self.lines[bisect.bisect_right(self.ends, next(at for at, x in enumerate(items) if not is_right(x)))]
 
 
+def claims(head: Head) -> bool:
+    if json_start(head) is None or not _TOKEN_LIST.search(head.text):
+        return False
+    is_named = any(f'"{key}":' in head.text for key in ("ner_tags", head.options.label_column) if key)
+    return is_named or '"text":' not in head.text or ('"spans":' not in head.text and bool(_TAG_LIST.search(head.text)))
+
+
 def read(file: Input, options: Reading) -> Iterator[Document]:
-    is_parquet = BY_EXTENSION.get(file.extension) == "parquet"
+    is_parquet = file.extension in format_named("parquet").extensions
     rows, info = _parquet(file) if is_parquet else (json_values.records(file), _info_beside(file))
     if (first := next(rows, None)) is None:
         return
@@ -61,6 +73,9 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
         file.say_group_lacks(first[0])
     names = options.label_names or _names(info, label_key)
     runs = _runs(file, itertools.chain([first], rows), words_key, label_key, named.group)
+    labels = iter(
+        with_prefixes([label for run in runs for label in _labels(file, run, label_key, names)]) if label_key else ()
+    )
     for number, run in enumerate(runs, 1):
         if not {*map(type, run.words)} <= {str} or "" in run.words:
             line = run.line_of(run.words, lambda word: isinstance(word, str) and word != "")
@@ -71,7 +86,7 @@ def read(file: Input, options: Reading) -> Iterator[Document]:
             text,
             id=file.name if len(runs) == 1 else f"{file.name}-{number}",
             group=run.group,
-            tokens=Tokens(bounds, ends, (), _labels(file, run, label_key, names) if label_key else None),
+            tokens=Tokens(bounds, ends, (), list(itertools.islice(labels, len(run.words))) if label_key else None),
             source=file.source(unmarked=True) if run.group is None else file.source(run.lines[0]),
         )
 
