@@ -1,5 +1,6 @@
 #include "crfpp/labeller.hpp"
 
+#include <cfloat>
 #include <cmath>
 
 #include "chain/n_best.hpp"
@@ -21,19 +22,24 @@ void append_probability(double probability, std::string& out) {
 
 Labeller::Labeller(const TemplateFeatures& features, const Weights& weights, std::vector<std::string> labels,
                    Options options, std::function<void()> poll)
-    : weights_(weights),
+    : features_(features),
+      weights_(weights),
       labels_(std::move(labels)),
       options_(options),
       poll_(std::move(poll)),
       scorer_(features.scorer(weights)),
-      transition_scores_(weights.transitions(), weights.transitions() + weights.num_labels() * weights.stride()) {
+      transition_scores_(weights.transitions(), weights.transitions() + weights.num_labels() * weights.stride()),
+      keys_(features) {
+  const size_t num_lines = features.token_lines.size() + features.transition_feature_lines.size() + 1;
+  rounding_error_ = rounding_error(num_lines, options.cost_factor * weights.largest() * num_lines);
   scale(transition_scores_);
   shared_.assign(transition_scores_.data(), weights.num_labels(), weights.stride());
 }
 
 void Labeller::scale(Buffer<float>& scores) const {
   int overflows = 0;
-  for (float& score : scores) overflows |= !(std::abs(score *= options_.cost_factor) < 1e36f);
+  const float factor = std::min<double>(options_.cost_factor, FLT_MAX);
+  for (float& score : scores) overflows |= !(std::abs(score *= factor) < 1e36f);
   if (overflows) throw ModelError("the model's scores overflow; its weights or the cost factor are too large");
 }
 
@@ -75,9 +81,29 @@ void Labeller::label(const DataReader& reader, std::string& out) {
   }
   path_.resize(size);
   if (needs_sums) lattice_ = emissions_;  // Viterbi overwrites what it is given
-  viterbi((needs_sums ? lattice_ : emissions_).data(), size, transitions, path_.data());
+  float* lattice = (needs_sums ? lattice_ : emissions_).data();
+  viterbi(lattice, size, transitions, path_.data());
+  if (ties_.find(lattice, size, transitions, rounding_error_, path_.data())) settle_ties(reader.table);
   if (needs_sums) print_head("# ", path_);
   print(reader, path_, out);
+}
+
+// CRF++ sums a score's weights as floats, in the template's order, and does all the rest in double.
+void Labeller::settle_ties(const Table& table) {
+  keys_.read(table, 0, path_.size());
+  const auto emission = [&](size_t token, Label label) {
+    float sum = 0;
+    for (const TemplateLine& line : features_.token_lines) sum += weights_.weight(keys_.key(line, token), label);
+    return options_.cost_factor * sum;
+  };
+  const auto transition = [&](size_t token, Label from, Label to) {
+    float sum = weights_.transitions()[from * weights_.stride() + to];
+    for (const TemplateLine& line : features_.transition_feature_lines) {
+      sum += weights_.transition_weight(keys_.key(line, token), from, to);
+    }
+    return options_.cost_factor * sum;
+  };
+  ties_.settle({emission, transition, ExactScores::Order::kLeftToRight}, path_.size(), path_.data());
 }
 
 void Labeller::print(const DataReader& reader, std::span<const Label> path, std::string& out) const {

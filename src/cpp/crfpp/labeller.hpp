@@ -2,6 +2,7 @@
 #pragma once
 
 #include "chain/forward_backward.hpp"
+#include "chain/near_ties.hpp"
 #include "crfpp/data_reader.hpp"
 #include "features/template_features.hpp"
 
@@ -12,7 +13,7 @@ class Labeller {
   struct Options {
     size_t n_best;  // 0 prints the best path without its rank
     int verbosity;
-    float cost_factor;  // multiplies every score
+    double cost_factor;  // multiplies every score
   };
 
   // Borrows the features and the weights. `poll` throws to end a long search.
@@ -25,8 +26,10 @@ class Labeller {
  private:
   const Transitions& score(const Table& table);
   void scale(Buffer<float>& scores) const;
+  void settle_ties(const Table& table);
   void print(const DataReader& reader, std::span<const Label> path, std::string& out) const;
 
+  const TemplateFeatures& features_;
   const Weights& weights_;
   const std::vector<std::string> labels_;
   const Options options_;
@@ -36,6 +39,9 @@ class Labeller {
   Buffer<Label> path_;
   Transitions shared_, with_transition_features_;
   ForwardBackward chain_;
+  TemplateKeys keys_;
+  NearTies ties_;
+  float rounding_error_;
 };
 
 }  // namespace seqlab::crfpp

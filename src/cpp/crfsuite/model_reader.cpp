@@ -126,7 +126,7 @@ Contents::Contents(std::string_view file) {
   check_references(file, header.attribute_references, tag("AFRF"), attributes.size(), num_features);
 }
 
-WeightArrays<Owned> Contents::weights() const {
+WeightArrays<Owned> Contents::weights(ExactWeights* exact) const {
   const size_t num_labels = labels.size();
   Buffer<uint64_t> keys(attributes.size());
   Text text;
@@ -159,12 +159,21 @@ WeightArrays<Owned> Contents::weights() const {
   out.transitions.assign(num_labels * num_labels, 0);
   out.sparse.resize(num_cells);
   out.sparse_labels.resize(num_cells);
+  if (exact) {
+    exact->states.assign(out.dense.size() + num_cells, 0);
+    exact->transitions.assign(out.transitions.size(), 0);
+  }
   for_each<Feature>(features, [&](Feature feature) {
     if (feature.kind == Feature::kTransition) {
-      out.transitions[feature.source * num_labels + feature.label] += feature.weight;
+      const size_t at = feature.source * num_labels + feature.label;
+      out.transitions[at] += feature.weight;
+      if (exact) exact->transitions[at] += feature.weight;
     } else if (uint32_t& place = places[feature.source]; place >= kRow) {
-      out.dense[(place - kRow) * num_labels + feature.label] += feature.weight;
+      const size_t at = (place - kRow) * num_labels + feature.label;
+      out.dense[at] += feature.weight;
+      if (exact) exact->states[at] += feature.weight;
     } else {
+      if (exact) exact->states[out.dense.size() + place] = feature.weight;
       out.sparse_labels[place] = feature.label;
       out.sparse[place++] = feature.weight;
     }

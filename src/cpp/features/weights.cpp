@@ -1,5 +1,6 @@
 #include "features/weights.hpp"
 
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -87,6 +88,44 @@ Weights::Weights(size_t num_labels, const WeightArrays<Borrowed>& arrays, Borrow
 const float* Weights::transitions() const {
   require_intact(!transitions_.empty(), "it has no transitions");
   return transitions_.data();
+}
+
+float Weights::largest() const {
+  // The bits of a float's size are ordered as it is, and a compiler can vectorise the maximum of integers.
+  int32_t most = 0;
+  const auto see = [&](float weight) { most = std::max(most, std::bit_cast<int32_t>(weight) & INT32_MAX); };
+  for (const Buffer<float>* weights : {&dense_, &transition_features_, &transitions_})
+    std::ranges::for_each(*weights, see);
+  std::ranges::for_each(cells_, see, &Cell::weight);
+  return std::bit_cast<float>(most);
+}
+
+const Weights::Cell* Weights::find_cell(uint32_t list, size_t label) const {
+  if (list == FlatMap::kMissing) return nullptr;
+  for (const Cell* cell = &cells_[list - kSparse];; ++cell) {
+    if (cell->label == label) return cell;
+    if (cell->is_last) return nullptr;
+  }
+}
+
+float Weights::weight(uint64_t key, size_t label) const {
+  const uint32_t place = index_.find(key);
+  if (place < kSparse) return dense_[place * stride_ + label];
+  const Cell* cell = find_cell(place, label);
+  return cell ? cell->weight : 0;
+}
+
+float Weights::transition_weight(uint64_t key, size_t from, size_t to) const {
+  const uint32_t place = transition_feature_index_.find(key);
+  return place == FlatMap::kMissing ? 0 : transition_features_[(place * num_labels_ + from) * stride_ + to];
+}
+
+std::optional<size_t> Weights::place_of(uint64_t key, size_t label) const {
+  const uint32_t place = index_.find(key);
+  if (place < kSparse) return place * num_labels_ + label;
+  const Cell* cell = find_cell(place, label);
+  if (!cell) return {};
+  return dense_.size() / stride_ * num_labels_ + (cell - cells_.data());
 }
 
 void Weights::add_to(float* scores, Lookups& lookups) const {

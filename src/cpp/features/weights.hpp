@@ -1,6 +1,7 @@
 // A trained linear model's weights, looked up by key.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -68,6 +69,16 @@ class Weights {
   bool has_transition_features() const { return !transition_features_.empty(); }
   void prefetch(uint64_t key) const { index_.prefetch(key); }
 
+  // The size of the largest weight. It reads them all.
+  float largest() const;
+
+  // Single weights, which are 0 if the model lacks them.
+  float weight(uint64_t key, size_t label) const;
+  float transition_weight(uint64_t key, size_t from, size_t to) const;
+
+  // The place of a weight in the arrays `dense` and `sparse` laid end to end, if the model has it and no `rows`.
+  std::optional<size_t> place_of(uint64_t key, size_t label) const;
+
   // Answers the lookups into scores[row][stride], and empties them. Unknown keys add nothing.
   void add_to(float* scores, Lookups& lookups) const;
 
@@ -81,6 +92,8 @@ class Weights {
     uint16_t label, is_last;
     float weight;
   };
+
+  const Cell* find_cell(uint32_t list, size_t label) const;
 
   size_t num_labels_, stride_;
   const RowKernels* kernels_;

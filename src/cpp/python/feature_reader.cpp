@@ -68,6 +68,7 @@ FeatureReader::FeatureReader(const py::iterable& sequences, Options options)
 
 void FeatureReader::clear() {
   batch_.clear();
+  doubles_.clear();
   leaves_.clear();
   branches_.clear();
 }
@@ -148,6 +149,10 @@ void FeatureReader::read_again(const ReadSequence& sequence) {
   const KeyedSequences& keyed = sequence.keyed;
   for (size_t token = 1; token <= keyed.num_tokens(); ++token) {
     batch_.token_starts.push_back(batch_.keys.size() + keyed.token_starts[token]);
+  }
+  if (options_.keep_doubles && !keyed.all_ones) {
+    doubles_.resize(batch_.keys.size(), 1);
+    doubles_.insert(doubles_.end(), sequence.values.begin(), sequence.values.end());
   }
   batch_.keys.insert(batch_.keys.end(), keyed.keys.begin(), keyed.keys.end());
   batch_.values.insert(batch_.values.end(), keyed.values.begin(), keyed.values.end());
@@ -373,6 +378,10 @@ void FeatureReader::check_width(size_t width) {
     if (value == 0 && !options_.keep_zeros) return;
     if (!(std::abs(value) <= FLT_MAX)) fail_token("a value is NaN, infinite or too large for float32");
     batch_.all_ones = false;
+    if (options_.keep_doubles) {
+      while (doubles_.size() < batch_.keys.size()) doubles_.push_back(1);
+      doubles_.push_back(value);
+    }
   }
   batch_.keys.push_back(name.key());
   if (options_.soon_asked) options_.soon_asked->prefetch(batch_.keys.back());

@@ -29,7 +29,8 @@ class FeatureReader {
   struct Options {
     bool keep_names = false;
     bool keep_zeros = false;
-    bool text_is_names = false;           // a token that is a str has its characters for names, as in python-crfsuite
+    bool text_is_names = false;  // a token that is a str has its characters for names, as in python-crfsuite
+    bool keep_doubles = false;
     const Weights* soon_asked = nullptr;  // for the keys; a short sequence has no other time to fetch them
     std::optional<size_t> width = {};     // of every matrix; by default, that of the first
   };
@@ -49,6 +50,9 @@ class FeatureReader {
   const KeyedSequences& batch() const { return batch_; }
   size_t first_sequence() const { return num_read_ - batch_.num_sequences(); }
   std::optional<size_t> width() const { return options_.width; }
+
+  // The value of the batch's feature before it was rounded. Needs `keep_doubles`.
+  double exact_value(size_t feature) const { return feature < doubles_.size() ? doubles_[feature] : 1; }
 
   // Appends the name of the batch's feature in UTF-8. Needs `keep_names`.
   void spell(size_t feature, std::vector<uint8_t>& text) const { spell(leaves_[feature], text); }
@@ -112,6 +116,7 @@ class FeatureReader {
   bool is_numbering_ = true;
   size_t num_read_ = 0;
   KeyedSequences batch_;
+  Buffer<double> doubles_;  // the values, as far as the last that is not 1
   std::vector<Piece> leaves_, branches_;
   std::array<DictKey, 256> dict_keys_;
   std::vector<AttributeHash> columns_;

@@ -93,7 +93,7 @@ Model trained_model(std::vector<std::string> labels, std::vector<std::string> te
 class PythonLabeller {
  public:
   PythonLabeller(const TemplateFeatures& features, const Weights& weights, std::vector<std::string> labels,
-                 size_t n_best, int verbosity, float cost_factor)
+                 size_t n_best, int verbosity, double cost_factor)
       : width_(features.width()),
         labeller_(features, weights, checked(std::move(labels), weights), {n_best, verbosity, cost_factor},
                   check_signals) {}
@@ -140,7 +140,7 @@ void register_crfpp(py::module_ module) {
       .def("weights", &OpenModel::weights)
       .def("arrays", &OpenModel::arrays);
   py::class_<PythonLabeller>(module, "Labeller")
-      .def(py::init<const TemplateFeatures&, const Weights&, std::vector<std::string>, size_t, int, float>(),
+      .def(py::init<const TemplateFeatures&, const Weights&, std::vector<std::string>, size_t, int, double>(),
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
       .def("label", &PythonLabeller::label);
 }

@@ -1,6 +1,8 @@
 // What the drop-in for python-crfsuite needs: its model file, and features that come a sequence at a time.
 #include <pybind11/stl.h>
 
+#include <numeric>
+
 #include "chain/forward_backward.hpp"
 #include "crfsuite/model_reader.hpp"
 #include "crfsuite/model_writer.hpp"
@@ -47,7 +49,8 @@ py::dict read_arrays(const py::bytes& file) { return to_tensors(Contents(file).w
 
 // A predictor with the Python objects that its results share.
 struct Model {
-  std::shared_ptr<const Predictor> predictor;
+  std::shared_ptr<const ExactPredictor> predictor;
+  std::shared_ptr<ExactWeights> exact = std::make_shared<ExactWeights>();
   py::tuple labels;
 };
 
@@ -58,9 +61,9 @@ Model read_model(const py::bytes& file) {
     const Contents contents(file);
     model.labels = texts_of(contents.labels);
     py::gil_scoped_release released;
-    arrays = contents.weights();
+    arrays = contents.weights(model.exact.get());
   }
-  model.predictor = std::make_shared<Predictor>(std::make_shared<Weights>(model.labels.size(), borrow(arrays)));
+  model.predictor = std::make_shared<ExactPredictor>(std::make_shared<Weights>(model.labels.size(), borrow(arrays)));
   return model;
 }
 
@@ -82,7 +85,11 @@ class Session {
     if (!sequence.is_none()) set(sequence);
     is_summed_ = false;
     path_.resize(size());
-    if (size() > 0) compute([&] { predictor_.labels(reader_.batch(), 0, scratch_, path_.data()); });
+    if (size() > 0) {
+      compute([&] {
+        if (predictor_.decode(reader_.batch(), 0, scratch_, ties_, path_.data())) settle_ties();
+      });
+    }
     return labels_named(model_.labels, path_);
   }
 
@@ -123,6 +130,23 @@ class Session {
     work();
   }
 
+  // CRFsuite computes in double, and adds a token's features in their order.
+  void settle_ties() {
+    const KeyedSequences& batch = reader_.batch();
+    const auto emission = [&](size_t token, Label label) {
+      double sum = 0;
+      for (size_t at = batch.token_starts[token]; at < batch.token_starts[token + 1]; ++at) {
+        const std::optional<size_t> place = predictor_.weights().place_of(batch.keys[at], label);
+        if (place) sum += model_.exact->states[*place] * reader_.exact_value(at);
+      }
+      return sum;
+    };
+    const auto transition = [&](size_t, Label from, Label to) {
+      return model_.exact->transitions[from * predictor_.num_labels() + to];
+    };
+    ties_.settle({emission, transition, ExactScores::Order::kEmissionAfterwards}, path_.size(), path_.data());
+  }
+
   const float* marginals_of(size_t position) {
     if (!is_summed_) {
       compute([&] {
@@ -137,9 +161,10 @@ class Session {
   }
 
   const Model model_;
-  const Predictor& predictor_;
-  FeatureReader reader_{{.text_is_names = true, .soon_asked = &predictor_.weights()}};
+  const ExactPredictor& predictor_;
+  FeatureReader reader_{{.text_is_names = true, .keep_doubles = true, .soon_asked = &predictor_.weights()}};
   Predictor::Scratch scratch_;
+  NearTies ties_;
   ForwardBackward chain_;
   Buffer<Label> path_;
   Buffer<float> marginals_;
@@ -197,6 +222,13 @@ class Collector {
     copy.features.keys = data.features.keys;
     copy.features.group_counters = data.features.group_counters;
     return copy;
+  }
+
+  // In UTF-8.
+  py::bytes name(size_t feature) const {
+    const std::vector<uint32_t>& sizes = named_.name_sizes;
+    const size_t size = sizes.at(feature), start = std::accumulate(sizes.begin(), sizes.begin() + feature, size_t{0});
+    return {reinterpret_cast<const char*>(named_.names.data()) + start, size};
   }
 
   // Only for tagging, which needs no names.
@@ -261,6 +293,7 @@ void register_crfsuite(py::module_ module) {
       .def(py::init())
       .def("append", &Collector::append)
       .def("dataset", &Collector::dataset)
+      .def("name", &Collector::name)
       .def("sequence", &Collector::sequence)
       .def("model_file", &Collector::model_file);
 }

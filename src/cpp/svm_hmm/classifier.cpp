@@ -1,7 +1,6 @@
 #include "svm_hmm/classifier.hpp"
 
 #include "base/errors.hpp"
-#include "chain/viterbi.hpp"
 
 namespace seqlab::svm_hmm {
 
@@ -23,30 +22,29 @@ void Classifier::classify(const Examples& examples) {
   }
 }
 
-// Where best paths end in different labels, SVM^hmm takes the one whose label before that is lowest.
+// SVM^hmm holds weights and values as floats, and multiplies and adds them in double.
 void Classifier::decode(const KeyedSequences& features, size_t sequence) {
-  const size_t size = features.sequence_size(sequence), num_labels = predictor_.num_labels();
-  const Transitions& transitions = predictor_.score(features, sequence, scratch_);
-  path_.resize(size);
-  viterbi(scratch_.emissions.data(), size, transitions, path_.data());
-  if (size < 2) return;
+  path_.resize(features.sequence_size(sequence));
+  if (path_.empty() || !predictor_.decode(features, sequence, scratch_, ties_, path_.data())) return;
 
-  float* last_row = &scratch_.emissions[(size - 1) * transitions.stride()];
-  const float* row_before = last_row - transitions.stride();
-  std::pair<Label, Label> ending(path_[size - 2], path_.back());
-  for (Label label = path_.back() + 1; label < num_labels; ++label) {
-    if (last_row[label] != last_row[path_.back()]) continue;
-    const float* into = transitions.scores_into(size - 1, label);
-    Label before = 0;
-    for (Label from = 1; from < num_labels; ++from) {
-      if (row_before[from] + into[from] > row_before[before] + into[before]) before = from;
+  const Weights& weights = predictor_.weights();
+  const size_t* starts = &features.token_starts[features.sequence_starts[sequence]];
+  const auto sum = [&](size_t token, auto weight_of) {
+    double total = 0;
+    for (size_t at = starts[token]; at < starts[token + 1]; ++at) {
+      total += double{features.values[at]} * weight_of(features.keys[at]);
     }
-    ending = std::min(ending, {before, label});
-  }
-  if (ending.second == path_.back()) return;
-  predictor_.score(features, sequence, scratch_);
-  std::fill_n(last_row, ending.second, kImpossible);
-  viterbi(scratch_.emissions.data(), size, transitions, path_.data());
+    return total;
+  };
+  const auto emission = [&](size_t token, Label label) {
+    return sum(token, [&](uint64_t key) { return weights.weight(key, label); });
+  };
+  const auto transition = [&](size_t token, Label from, Label to) {
+    const double plain = weights.transitions()[from * weights.stride() + to];
+    if (!weights.has_transition_features()) return plain;
+    return plain + sum(token, [&](uint64_t key) { return weights.transition_weight(key, from, to); });
+  };
+  ties_.settle({emission, transition, ExactScores::Order::kStepFirst, true}, path_.size(), path_.data());
 }
 
 }  // namespace seqlab::svm_hmm

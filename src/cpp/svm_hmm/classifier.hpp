@@ -18,8 +18,9 @@ class Classifier {
  private:
   void decode(const KeyedSequences& features, size_t sequence);
 
-  Predictor predictor_;
+  ExactPredictor predictor_;
   Predictor::Scratch scratch_;
+  NearTies ties_;
   std::vector<Label> path_;
 };
 

@@ -81,4 +81,14 @@ void Predictor::labels(const KeyedSequences& batch, size_t sequence, Scratch& sc
   viterbi(scratch.emissions.data(), size, transitions, by_token + batch.sequence_starts[sequence]);
 }
 
+bool ExactPredictor::decode(const KeyedSequences& batch, size_t sequence, Scratch& scratch, NearTies& ties,
+                            Label* path) const {
+  const size_t size = batch.sequence_size(sequence), uses = 1 + weights().has_transition_features();
+  const Transitions& transitions = score(batch, sequence, scratch);
+  viterbi(scratch.emissions.data(), size, transitions, path);
+  const auto [num_features, sum] = batch.heaviest_token(sequence);
+  const float error = rounding_error(num_features, largest_weight_ * (uses * sum + 1));
+  return ties.find(scratch.emissions.data(), size, transitions, error, path);
+}
+
 }  // namespace seqlab

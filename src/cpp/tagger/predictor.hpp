@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "chain/transitions.hpp"
+#include "chain/near_ties.hpp"
 #include "features/keyed_sequences.hpp"
 #include "features/weights.hpp"
 
@@ -37,6 +37,19 @@ class Predictor {
  private:
   std::shared_ptr<const Weights> weights_;
   Transitions transitions_;
+};
+
+// A predictor for another tool's model, which finds where that tool's arithmetic has to decide.
+class ExactPredictor : public Predictor {
+ public:
+  explicit ExactPredictor(std::shared_ptr<const Weights> given)
+      : Predictor(std::move(given)), largest_weight_(weights().largest()) {}
+
+  // Writes the labels of a sequence that has tokens. If it returns true, `ties.settle` must finish the work.
+  bool decode(const KeyedSequences& batch, size_t sequence, Scratch& scratch, NearTies& ties, Label* path) const;
+
+ private:
+  double largest_weight_;
 };
 
 }  // namespace seqlab

@@ -35,9 +35,11 @@ def _content(path: str) -> Iterator[memoryview]:
 
 def _parts(content: memoryview) -> tuple[_features.TemplateFeatures, _features.Weights, list[bytes]]:
     model, template, transition_lines = open_model(content, BYTES)
+    # The sum of three or more B lines depends on their order, which is lost if the plain ones become one matrix.
+    in_order = len(transition_lines) + len(template.transition_feature_lines) > 2
     return (
-        template.core(mask_numbers=False),
-        model.weights(transition_lines, bool(template.transition_feature_lines)),
+        template.core(mask_numbers=False, transitions_as_transition_features=in_order),
+        model.weights([] if in_order else transition_lines, in_order or bool(template.transition_feature_lines)),
         model.labels,
     )
 
