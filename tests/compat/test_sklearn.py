@@ -10,10 +10,18 @@ import numpy as np
 import pycrfsuite
 import pytest
 import scipy.stats
+import sklearn
 import sklearn_crfsuite as oracle
 from sklearn.base import clone
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    LeaveOneOut,
+    RandomizedSearchCV,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -47,6 +55,68 @@ def test_clone_pipeline_and_searches(estimator, name, bad, good):
     assert search.best_params_ == {f"labeller__{name}": good} and search.score(X, Y) > 0.7
     assert len(search.predict(X)) == len(X) and type(estimator).__name__ in search._repr_html_()
     assert cross_val_score(estimator, X, Y, cv=2, scoring=scorers.flat_accuracy, error_score="raise").min() > 0.4
+
+
+OUR_KINDS = [seqlab.CRF, seqlab.SSVM, seqlab.Perceptron, seqlab.PassiveAggressive, seqlab.AROW]
+
+
+@pytest.mark.parametrize("kind", OUR_KINDS)
+@pytest.mark.parametrize("folds", [KFold(3, shuffle=True, random_state=0), LeaveOneOut()])
+@pytest.mark.parametrize("longest", [1, None])
+def test_cross_val_predict_gives_each_sequence_the_labels_of_its_fold(kind, folds, longest):
+    xs, ys = ([items[:longest] for items in given[:9]] for given in (X, Y))
+    expected = {}
+    for train, test in folds.split(xs):
+        fitted = kind().fit([xs[at] for at in train], [ys[at] for at in train])
+        expected |= zip(test, fitted.predict([xs[at] for at in test]), strict=True)
+    found = cross_val_predict(kind(), xs, ys, cv=folds)
+    assert found.shape == (9,) and list(found) == [expected[at] for at in range(9)]
+
+
+def test_cross_val_predict_with_a_pipeline_in_other_processes():
+    pipeline = Pipeline([("features", FunctionTransformer()), ("labeller", seqlab.CRF())])
+    found = cross_val_predict(pipeline, X, Y, cv=2, n_jobs=2)
+    assert list(found) == list(cross_val_predict(seqlab.CRF(), X, Y, cv=2))
+
+
+def test_predictions_are_a_list_to_numpy_too():
+    found = seqlab.CRF().fit(X, Y).predict([X[0], X[0]])
+    plain = list(found)
+    assert found == plain and repr(found) == repr(plain) and np.array(found).shape == (2, len(X[0]))
+    for use in (np.unique, np.concatenate, np.shape, lambda a: np.concatenate([a, a], axis=1), lambda a: np.ravel(a=a)):
+        assert np.array_equal(use(found), use(plain))
+
+
+@pytest.mark.parametrize("kind", [*OUR_KINDS, CRF])
+def test_a_pipeline_scores_with_metadata_routing(kind):
+    weights, expected = [1] + [0] * 39, kind().fit(X[20:], Y[20:])
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = Pipeline([("features", FunctionTransformer()), ("labeller", kind())]).fit(X[20:], Y[20:])
+        assert pipeline.score(X, Y) == expected.score(X, Y)
+        with pytest.raises(ValueError, match="set_score_request"):
+            pipeline.score(X, Y, sample_weight=weights)
+        pipeline[-1].set_score_request(sample_weight=True)
+        assert pipeline.score(X, Y, sample_weight=weights) == expected.score(X[:1], Y[:1]) != expected.score(X, Y)
+
+
+def test_requests_reach_fit_through_a_search():
+    weights = np.arange(len(X)) % 3
+    with sklearn.config_context(enable_metadata_routing=True):
+        crf = seqlab.CRF().set_fit_request(sample_weight="importance", seed=True).set_score_request(sample_weight=False)
+        search = GridSearchCV(pickle.loads(pickle.dumps(crf)), {"c2": [0.5]}, cv=2, error_score="raise")
+        found = search.fit(X, Y, importance=weights, seed=3).best_estimator_
+        with pytest.raises(TypeError, match="fit takes no 'weight'"):
+            crf.set_fit_request(weight=True)
+    assert found.to_bytes() == seqlab.CRF(c2=0.5).fit(X, Y, sample_weight=weights, seed=3).to_bytes()
+
+
+def test_weights_in_a_score_count_for_each_known_token():
+    crf = seqlab.CRF(c2=0.01).fit([[["a"], ["b"]]], [["A", "B"]])
+    xs, ys = [[["a"], ["b"]], [["a"], ["b"]], []], [["A", "B"], ["B", None], []]
+    assert crf.score(xs, ys, sample_weight=[1, 6, 9]) == 2 / 8
+    for weights in ([0, 1], [0, 0]):
+        with pytest.raises(seqlab.DataError, match="weight 0"):
+            crf.score(xs[:2], [ys[0], [None, None]], sample_weight=weights)
 
 
 def test_the_documented_workflow(capsys):

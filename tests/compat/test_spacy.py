@@ -6,6 +6,7 @@ import sys
 import pytest
 import spacy
 from spacy.tokens import Span as SpacySpan
+from spacy.training import Example
 
 import seqlab
 import seqlab.compat.spacy  # a source tree has no entry point
@@ -62,6 +63,26 @@ def test_a_saved_pipeline_holds_the_model(tmp_path):
         pipeline(model=str(tmp_path / "model"))("dogs")
     with pytest.raises(seqlab.ModelError, match="has no model"):
         pipeline(model=None)("dogs")
+
+
+@pytest.mark.parametrize("key", [None, "sc"])
+def test_evaluate_scores_entities_or_a_span_group(key):
+    nlp, text = pipeline(spans_key=key), "Severe hepatitis after isoniazid."
+    gold = nlp.make_doc(text)
+    spans = [SpacySpan(gold, 0, 1, "Disease"), SpacySpan(gold, 1, 2, "Disease"), SpacySpan(gold, 3, 4, "Chemical")]
+    gold.ents = gold.spans["sc"] = spans
+    unannotated = Example(nlp.make_doc(text), nlp.make_doc(text))
+    scores = nlp.evaluate([Example(nlp.make_doc(text), gold), unannotated])
+    name = "spans_sc" if key else "ents"
+    assert [scores[f"{name}_{part}"] for part in "prf"] == pytest.approx([1, 2 / 3, 0.8])
+    assert scores[f"{name}_per_type"]["Disease"]["r"] == 0.5
+
+
+def test_evaluate_scores_plain_labels_as_tags(tmp_path):
+    documents = [Document("dogs bark", [Span(0, 4, "NOUN"), Span(5, 9, "VERB")])] * 3
+    seqlab.train(documents, keep_rare=True).save(tmp_path / "model")
+    nlp = pipeline(model=str(tmp_path / "model"))
+    assert nlp.evaluate([Example.from_dict(nlp.make_doc("dogs bark"), {"tags": ["NOUN", "NOUN"]})])["tag_acc"] == 0.5
 
 
 @pytest.mark.skipif(not list(importlib.metadata.distributions(name="seqlab")), reason="seqlab is not installed")

@@ -88,6 +88,23 @@ class SeqlabComponent:
             doc.set_ents([], missing=[span for span in yielding if not is_free(span)], default="unmodified")
         doc.set_ents(ours if self.overwrite else list(filter(is_free, ours)), default="unmodified")
 
+    def score(self, examples: Iterable[Any], **config: Any) -> dict[str, Any]:
+        """What `nlp.evaluate` reports, under the names that spaCy's own `spancat`, `tagger` or `ner` would use."""
+        scorer, key = _spacy.scorer.Scorer, self.spans_key
+        if key is not None:
+            scores = scorer.score_spans(
+                examples,
+                f"spans_{key}",
+                getter=lambda doc, _: doc.spans.get(key, []),
+                has_annotation=lambda doc: key in doc.spans,
+                allow_overlap=True,
+            )
+        elif self.tagger.scheme == "plain":
+            scores = scorer.score_token_attr(examples, "tag", **config)
+        else:
+            scores = _spacy.scorer.get_ner_prf(examples)
+        return dict(scores)
+
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return self.tagger.to_bytes()
 

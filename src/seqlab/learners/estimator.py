@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -20,6 +19,7 @@ from seqlab.learners.base import LEARNERS
 from seqlab.learners.gold import Gold
 from seqlab.learners.linear_learner import LinearLearner
 from seqlab.learners.linear_problem import LinearProblem, SolverOptions
+from seqlab.learners.scikit import Predictions, ScikitHooks
 from seqlab.models import file, linear
 from seqlab.models.component import Arrays, Tree
 from seqlab.models.fitted import EstimatorModel, Label, predictor_for
@@ -38,7 +38,7 @@ class NotFittedError(ModelError, AttributeError):
     """An AttributeError too, so that `hasattr(estimator, "classes_")` is False before `fit`."""
 
 
-class Estimator(LinearLearner):
+class Estimator(LinearLearner, ScikitHooks):
     """What the linear learners share. See docs/estimators.md.
 
     Each is a `learner` for `seqlab.train`, or is fitted to features of your own. `fit` raises ValueError for a setting
@@ -118,8 +118,8 @@ class Estimator(LinearLearner):
         ruled_out: for each sequence, `{position: labels that it may not take}` or None.
         """
         if pinned is None and ruled_out is None:
-            return self._fitted.predictor.predict(_checked(X), checked_threads(threads))
-        return self._lattices(X, pinned, ruled_out, threads).best()
+            return Predictions(self._fitted.predictor.predict(_checked(X), checked_threads(threads)))
+        return Predictions(self._lattices(X, pinned, ruled_out, threads).best())
 
     def predict_marginals(
         self,
@@ -163,9 +163,12 @@ class Estimator(LinearLearner):
         """Each sequence's scores, [token, label]. `seqlab.chain` takes them with `transitions_`."""
         return self._fitted.predictor.emissions(_checked(X), checked_threads(threads))
 
-    def score(self, X: Sequences, y: Labels, *, threads: int = 1) -> float:
-        """The share of tokens whose label is predicted. Those labelled None do not count."""
-        return Gold(y, self._fitted.labels).accuracy(self.predict(X, threads=threads))
+    def score(self, X: Sequences, y: Labels, *, sample_weight: ArrayLike | None = None, threads: int = 1) -> float:
+        """The share of tokens whose label is predicted. Those labelled None do not count.
+
+        sample_weight: how much the tokens of each sequence count.
+        """
+        return Gold(y, self._fitted.labels).accuracy(self.predict(X, threads=threads), sample_weight)
 
     @property
     def classes_(self) -> list[Any]:
@@ -255,11 +258,6 @@ class Estimator(LinearLearner):
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None
-
-    def __sklearn_tags__(self) -> Any:
-        """Only scikit-learn calls this. A classifier, to it, has one label for each row, so this is none."""
-        utils = importlib.import_module("sklearn.utils")
-        return utils.Tags(estimator_type=None, target_tags=utils.TargetTags(required=True))
 
 
 def _checked(X: Sequences) -> Sequences:

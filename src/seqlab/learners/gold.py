@@ -7,10 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from seqlab._core import learn as _learn
 from seqlab.errors import DataError
 from seqlab.models.fitted import Label
+from seqlab.training_set.recipe import checked_weights
 
 
 class Gold:
@@ -38,14 +40,19 @@ class Gold:
                     "label, or None if it is unknown"
                 )
 
-    def accuracy(self, predicted: Sequence[Sequence[Label]]) -> float:
+    def accuracy(self, predicted: Sequence[Sequence[Label]], sample_weight: ArrayLike | None = None) -> float:
         """The share of the known labels that `predicted`, which holds only `labels`, has right."""
-        self.check_sizes([len(labels) for labels in predicted])
+        self.check_sizes(sizes := [len(labels) for labels in predicted])
         if not self.num_known:
             raise DataError("there is nothing to score: y has no known label")
         numbers = {label: number for number, label in enumerate(self.labels)}
         codes = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(predicted)), np.uint32)
-        return int(np.count_nonzero(codes == self.targets)) / self.num_known
+        if sample_weight is None:
+            return int(np.count_nonzero(codes == self.targets)) / self.num_known
+        weights = np.repeat(checked_weights(sample_weight, sizes, "sequence"), sizes)
+        if not (total := weights[self.targets != _learn.UNKNOWN].sum()):
+            raise DataError("there is nothing to score: every sequence with a known label has the weight 0")
+        return float(weights[codes == self.targets].sum() / total)
 
     def _check_types(self, types: set[type], known: Sequence[Label]) -> None:
         kinds = {_kind(given) for given in {*types, *map(type, known)} - {type(None)}}

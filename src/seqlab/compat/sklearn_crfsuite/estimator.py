@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from seqlab.base.extras import require
 from seqlab.base.paths import StrPath
@@ -25,6 +25,7 @@ from seqlab.compat.sklearn_crfsuite.metrics import Labels, flat_accuracy_score
 from seqlab.compat.sklearn_crfsuite.trainer import LinePerIterationTrainer
 from seqlab.errors import DataError
 from seqlab.learners.estimator import NotFittedError
+from seqlab.learners.gold import Gold
 
 if TYPE_CHECKING:
     BaseEstimator = object
@@ -134,9 +135,11 @@ class CRF(BaseEstimator):
         session.set(xseq)
         return session.marginals()
 
-    def score(self, X: Iterable[Any], y: Labels) -> float:
-        """The share of tokens whose label is predicted."""
-        return flat_accuracy_score(y, self.predict(X))
+    def score(self, X: Iterable[Any], y: Labels, sample_weight: ArrayLike | None = None) -> float:
+        """The share of tokens whose label is predicted. With metadata routing, a `Pipeline` needs `sample_weight`."""
+        if sample_weight is None:
+            return flat_accuracy_score(y, self.predict(X))
+        return Gold(y, self._fitted().labels()).accuracy(self.predict(X).tolist(), sample_weight)
 
     def _fitted(self) -> Tagger:
         if (tagger := self._tagger or self.tagger_) is None:
