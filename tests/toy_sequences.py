@@ -28,6 +28,24 @@ def toy_sequences(count, seed=0):
     return X, y
 
 
+def rare_entities(count, seed=0):
+    """Sentences of 20 tokens, mostly O, with some features that nearly all share. Such data is slow to converge."""
+    chance, X, y = random.Random(seed), [], []
+    for _ in range(count):
+        labels = ["O"]
+        while len(labels) < 20:
+            labels.append(chance.choices("OBI", (96, 4, 0) if labels[-1] == "O" else (45, 0, 55))[0])
+        words = [int(2000 ** chance.random()) + 1500 * (label != "O" and chance.random() < 0.8) for label in labels]
+        X.append(
+            [
+                ["bias", f"w={word}", f"end={word % 97}", f"a={word % 19 > 0}", f"b={word % 23 > 0}", f"p={before}"]
+                for word, before in zip(words, [0, *words], strict=False)
+            ]
+        )
+        y.append(labels)
+    return X, y
+
+
 def trained(package, path, X, y, algorithm=None, params=None, groups=None, holdout=-1):
     """A trainer of either package, after it has written `path`."""
     trainer = package.Trainer(algorithm, params, verbose=False)

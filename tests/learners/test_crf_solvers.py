@@ -83,7 +83,9 @@ def test_badly_scaled_data_needs_no_tuning(scales, shift):
     X = [(x + shift) * scales for x in X]
     exact = CRF(solver="lbfgs", tolerance=1e-7).fit(X, y)
     crf = CRF().fit(X, y)
-    assert crf.converged_ and crf.history_[0]["solver"] == "saga"
+    assert crf.history_[0]["solver"] == "saga"
+    # With values past 1e4, the rounding of the gradient is too coarse for a proof.
+    assert crf.stop_reason_ == ("converged" if max(scales) < 1e4 else "settled")
     assert crf.objective_ == pytest.approx(exact.objective_, rel=1e-3)
 
 

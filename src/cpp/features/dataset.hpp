@@ -22,10 +22,10 @@ class ValueScale {
     if (value != 1) logs_ += std::log(value * value);
   }
 
+  double mean_square() const { return count_ ? std::clamp(squares_ / count_, 1e-30, 1e30) : 1; }
+
   // Their mean square, unless a few outliers put that far above the geometric mean.
-  double typical_square() const {
-    return count_ ? std::clamp(std::min(squares_ / count_, 8 * std::exp(logs_ / count_)), 1e-30, 1e30) : 1;
-  }
+  double typical_square() const { return count_ ? std::clamp(8 * std::exp(logs_ / count_), 1e-30, mean_square()) : 1; }
 
  private:
   double count_ = 0, squares_ = 0, logs_ = 0;
@@ -47,8 +47,18 @@ struct Dataset {
   size_t sentence_size(size_t sentence) const { return sentence_ends[sentence] - sentence_start(sentence); }
 
   double features_per_token() const;
-  double squared_norm() const;  // the typical sum of a token's squared values
+
+  // The typical sum of a token's squared values. Those of `large_features(limit)` count as 1, unless they are the most.
+  double squared_norm(double limit) const;
+
   float largest_value() const;  // in size, among the tokens' own features; 0 if they have no values
+
+  // The tokens' own features whose values, zeros aside, have a root mean square above `limit`.
+  struct LargeFeature {
+    uint32_t number;
+    double size;
+  };
+  std::vector<LargeFeature> large_features(double limit) const;
 };
 
 // For each token of a corpus, its group, or GroupCounter::kPublic where its text may be kept however rare it is.

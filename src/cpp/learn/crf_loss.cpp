@@ -24,11 +24,12 @@ double CrfLoss::operator()(const Minibatch& batch, ThreadPool& pool, const Hook&
     const bool transition_features = problem_.has_transition_features();
     const size_t first_matrix = transition_features ? slice.first_token : index,
                  last_matrix = transition_features ? slice.last_token : index + 1;
-    const Nodes nodes{index, slice.first_token, slice.last_token,
-                      batch.first_transition + first_matrix * problem_.num_labels,
-                      batch.first_transition + last_matrix * problem_.num_labels};
+    Nodes nodes{index, slice.first_token, slice.last_token, batch.first_transition + first_matrix * problem_.num_labels,
+                batch.first_transition + last_matrix * problem_.num_labels};
     losses_[index] = slice_loss(batch, nodes, scratch_[thread]);
-    if (hook) hook(nodes);
+    if (!hook) return;
+    if (finds_heights) nodes.height = losses_[index] - rise_from_zero(batch, nodes, scratch_[thread]);
+    hook(nodes);
   });
   return std::accumulate(losses_.begin(), losses_.end(), 0.0);
 }
@@ -43,6 +44,7 @@ double CrfLoss::slice_loss(const Minibatch& batch, const Nodes& nodes, Scratch& 
   }
   scratch.emissions.resize((nodes.last_token - nodes.first_token) * stride);
   model_.score(batch, nodes.first_token, nodes.last_token, scratch.emissions.data());
+  if (finds_heights) scratch.learned = scratch.emissions;
   std::fill_n(model_.gradient(nodes.first_transition), (nodes.last_transition - nodes.first_transition) * stride, 0.0f);
 
   double loss = 0;
@@ -61,6 +63,17 @@ double CrfLoss::slice_loss(const Minibatch& batch, const Nodes& nodes, Scratch& 
     done += size;
   }
   return loss;
+}
+
+// The gradient's product with the weights, which is also that of the nodes' gradients with their learned scores.
+double CrfLoss::rise_from_zero(const Minibatch& batch, const Nodes& nodes, Scratch& scratch) const {
+  const auto product = [&](size_t first) -> double {
+    return model_.update_kernels().dot(model_.gradient(first), scratch.learned.data(), scratch.learned.size());
+  };
+  const double of_tokens = product(nodes.first_token);
+  scratch.learned.resize((nodes.last_transition - nodes.first_transition) * model_.layout().stride);
+  model_.score(batch, nodes.first_transition, nodes.last_transition, scratch.learned.data());
+  return of_tokens + product(nodes.first_transition);
 }
 
 void CrfLoss::prepare_transition_features(const Minibatch& batch, size_t sentence, size_t first_transition,

@@ -13,6 +13,7 @@ class CrfLoss {
   // The nodes of one slice, whose gradient has just been written.
   struct Nodes {
     size_t slice, first_token, last_token, first_transition, last_transition;
+    double height = 0;  // at zero weights, of the plane that touches the slice's loss; see `finds_heights`
   };
   using Hook = std::function<void(const Nodes&)>;
 
@@ -25,16 +26,20 @@ class CrfLoss {
   // Given a place for each sentence, it keeps how many tokens Viterbi had wrong when the sentence was last seen.
   std::vector<uint32_t> mistakes;
 
+  // Whether a hook is told of the height, which takes a little time.
+  bool finds_heights = false;
+
  private:
   struct alignas(64) Scratch {
     ForwardBackward chain;
     Transitions transitions;
     uint64_t transitions_of = 0;  // the call for which the shared transitions were prepared
-    Buffer<float> emissions, transition_scores, marginals, lattice;
+    Buffer<float> emissions, transition_scores, marginals, lattice, learned;
     Buffer<Label> path;
   };
 
   double slice_loss(const Minibatch& batch, const Nodes& nodes, Scratch& scratch);
+  double rise_from_zero(const Minibatch& batch, const Nodes& nodes, Scratch& scratch) const;
   void prepare_transition_features(const Minibatch& batch, size_t sentence, size_t first_transition,
                                    Scratch& scratch) const;
   void add_fixed_scores(size_t sentence, float* emissions) const;

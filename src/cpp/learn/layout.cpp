@@ -141,14 +141,18 @@ void measure_scales(const Dataset& data, Layout& layout) {
   std::vector<ValueScale> squares(data.features.size());
   const Lists& lists = data.token_features;
   for (size_t at = 0; at < lists.items.size(); ++at) squares[lists.items[at]].add(lists.values[at]);
-  layout.row_scales.assign(layout.num_rows, 1);
-  layout.cell_scales.assign(layout.cell_labels.size(), 1);
-  for (size_t feature = 0; feature < squares.size(); ++feature) {
-    const Layout::Place place = layout.features[feature];
-    const float scale = squares[feature].typical_square();
-    if (place.has_row) layout.row_scales[place.first] = scale;
-    if (place.num_cells) std::fill_n(&layout.cell_scales[place.first], place.num_cells, scale);
-  }
+  const auto fill = [&](Layout::Scales& scales, double (ValueScale::*measure)() const) {
+    scales.rows.assign(layout.num_rows, 1);
+    scales.cells.assign(layout.cell_labels.size(), 1);
+    for (size_t feature = 0; feature < squares.size(); ++feature) {
+      const Layout::Place place = layout.features[feature];
+      const float scale = (squares[feature].*measure)();
+      if (place.has_row) scales.rows[place.first] = scale;
+      if (place.num_cells) std::fill_n(&scales.cells[place.first], place.num_cells, scale);
+    }
+  };
+  fill(layout.mean_squares, &ValueScale::mean_square);
+  fill(layout.typical_squares, &ValueScale::typical_square);
 }
 
 }  // namespace

@@ -41,8 +41,10 @@ struct Layout {
   Buffer<uint8_t> learned;
   size_t num_learned = 0;
 
-  // The typical square of the values that each row and each cell is multiplied by. Empty if all values are 1.
-  Buffer<float> row_scales, cell_scales;
+  // Of the values that each row and each cell is multiplied by. They are empty if all values are 1.
+  struct Scales {
+    Buffer<float> rows, cells;
+  } mean_squares, typical_squares;
 };
 
 }  // namespace seqlab

@@ -21,13 +21,14 @@ class Lbfgs final : public Solver {
         gradient_(weights_.size()),
         direction_(weights_.size()) {
     const Layout& layout = objective.model.layout();
-    if (layout.row_scales.empty()) return;
+    const Layout::Scales& scales = layout.typical_squares;
+    if (scales.rows.empty()) return;
     const auto inverse = [&](float scale) { return 1 / (scale + std::min(objective.penalty.c2, 1.0f)); };
     inverse_scales_.assign(weights_.size(), 0);
-    std::ranges::transform(layout.cell_scales, inverse_scales_.begin(), inverse);
+    std::ranges::transform(scales.cells, inverse_scales_.begin(), inverse);
     for (size_t row = 0; row < layout.num_rows; ++row) {
       std::fill_n(&inverse_scales_[layout.rows_offset() + row * layout.stride], layout.stride,
-                  inverse(layout.row_scales[row]));
+                  inverse(scales.rows[row]));
     }
   }
 
@@ -43,6 +44,16 @@ class Lbfgs final : public Solver {
 
   StepReport report(ThreadPool& pool) const override {
     return {objective_.slope_norm(gradient_.data(), 0, pool), trials_, length_};
+  }
+
+  double lower_bound(ThreadPool& pool) override {
+    const float c1 = objective_.penalty.c1, c2 = objective_.penalty.c2;
+    // The penalty, and what the tangent of the loss rises by from zero to the weights.
+    const double rest = sum_terms(weights_.size(), pool, [&](size_t i) {
+      const double weight = weights_[i];
+      return c1 * std::abs(weight) + weight * (gradient_[i] - c2 * weight);
+    });
+    return objective_.lowest(current_.objective - rest, gradient_.data(), c2, pool);
   }
 
  private:

@@ -118,12 +118,24 @@ double slope_square(const float* weights, const float* gradient, size_t count, f
   return sum.total();
 }
 
+Excess excess(const float* weights, const float* gradient, size_t count, float c1, float c2) {
+  const FlushDenormals flush;
+  DotProduct sum;
+  Vec most = {};
+  for (size_t at = 0; at < count; at += kLanes) {
+    const Vec over = slope(Vec{}, load(gradient + at) - 2 * c2 * load(weights + at), c1);
+    sum.add(over, over);
+    most = max(most, max(over, -over));
+  }
+  return {sum.total(), reduce_max(most)[0]};
+}
+
 }  // namespace
 
 template <>
 const LbfgsKernels& kernel_table<LbfgsKernels, kIsa>() {
-  static constexpr LbfgsKernels table{add_penalty, point_downhill, turn,         rescale,     scaled_square,
-                                      confine,     move,           take_changes, slope_square};
+  static constexpr LbfgsKernels table{add_penalty, point_downhill, turn,         rescale,      scaled_square,
+                                      confine,     move,           take_changes, slope_square, excess};
   return table;
 }
 

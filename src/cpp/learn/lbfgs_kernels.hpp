@@ -14,6 +14,11 @@ struct LbfgsVectors {
   size_t first, last;
 };
 
+struct Excess {
+  double square;
+  float most;
+};
+
 struct LbfgsKernels {
   // gradient += 2 c2 weights. Returns 0.
   double (*add_penalty)(const LbfgsVectors& vectors);
@@ -35,6 +40,8 @@ struct LbfgsKernels {
   double (*take_changes)(const LbfgsVectors& vectors, float* old_weights, float* old_gradient);
   // The slope's square, with 2 c2 weights added to the gradient.
   double (*slope_square)(const float* weights, const float* gradient, size_t count, float c1, float c2);
+  // By how much the entries of gradient - 2 c2 weights pass c1 in size: the sum of the squares, and the most.
+  Excess (*excess)(const float* weights, const float* gradient, size_t count, float c1, float c2);
 };
 
 }  // namespace seqlab

@@ -59,8 +59,9 @@ void LinearModel::apply(const Minibatch& batch, UpdateKernel kernel, const Updat
               layout_.learned.empty() ? nullptr : layout_.learned.data(), offset, stride},
              rule);
     };
-    update(batch.rows, layout_.row_scales, layout_.rows_offset(), layout_.stride);
-    update(batch.cells, layout_.cell_scales, 0, 1);
+    // A step that suited a feature's typical values would throw the scores of its largest far off.
+    update(batch.rows, layout_.mean_squares.rows, layout_.rows_offset(), layout_.stride);
+    update(batch.cells, layout_.mean_squares.cells, 0, 1);
   });
 }
 

@@ -8,14 +8,24 @@ namespace seqlab {
 
 using enum OnlineRule::Kind;
 
-OnlineLearner::OnlineLearner(const Problem& problem, OnlineRule rule)
+OnlineLearner::OnlineLearner(const Problem& problem, OnlineRule rule, double largest_size)
     : scorer(problem),
       rule_(rule),
       weights_(scorer.layout.num_weights(), 0.0f),
       variances_(rule.kind == arow ? weights_.size() : 0, rule.variance),
       lags_(rule.averaging ? weights_.size() : 0, 0.0),
       no_costs_(problem.num_labels * scorer.layout.stride, 0.0f),
-      right_at_(problem.data.num_sentences()) {}
+      right_at_(problem.data.num_sentences()) {
+  // Dividing a feature's values by s, and its weights by s afterwards, comes to dividing its steps by s^2.
+  const Layout& layout = scorer.layout;
+  for (const auto [feature, size] : problem.data.large_features(largest_size)) {
+    variances_.resize(weights_.size(), 1);
+    const Layout::Place place = layout.features[feature];
+    const size_t first = place.has_row ? layout.rows_offset() + place.first * layout.stride : place.first;
+    const size_t count = place.has_row ? layout.num_labels : place.num_cells;
+    for (size_t at = first; at < first + count; ++at) variances_[at] /= size * size;
+  }
+}
 
 double OnlineLearner::pass(std::span<const uint32_t> sentences, Random& random, ThreadPool& pool) {
   double loss = 0;
@@ -45,8 +55,8 @@ double OnlineLearner::learn(size_t sentence) {
   const double length = step_length(mistake, loss, weight);
   for (const auto [index, value] : mistake.terms) {
     double change = length * value;
+    if (!variances_.empty()) change *= variances_[index];
     if (rule_.kind == arow) {
-      change *= variances_[index];
       variances_[index] /= 1 + double{variances_[index]} * value * value * weight / rule_.gamma;
     }
     weights_[index] += change;
@@ -61,7 +71,7 @@ double OnlineLearner::step_length(const Constraint& mistake, double loss, double
   if (rule_.kind == perceptron) return weight;
   double square = 0;
   for (const auto [index, value] : mistake.terms) {
-    square += double{value} * value * (rule_.kind == arow ? variances_[index] : 1);
+    square += double{value} * value * (variances_.empty() ? 1 : variances_[index]);
   }
   if (square == 0) return 0;
   if (rule_.kind == arow) return loss / (square + rule_.gamma / weight);

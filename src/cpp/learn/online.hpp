@@ -24,7 +24,8 @@ struct OnlineRule {
 
 class OnlineLearner {
  public:
-  OnlineLearner(const Problem& problem, OnlineRule rule);
+  // A feature whose values are larger than `largest_size` is learned as if they had been scaled to a size of 1.
+  OnlineLearner(const Problem& problem, OnlineRule rule, double largest_size);
 
   // One pass over the sentences, in an order drawn from `random`. Returns the sum of their losses: the share of
   // wrong tokens for the perceptron, and gap + cost for the others.
@@ -40,8 +41,9 @@ class OnlineLearner {
   double step_length(const Constraint& mistake, double loss, double weight) const;
 
   const OnlineRule rule_;
-  Buffer<float> weights_, variances_, mean_;
-  Buffer<double> lags_;  // the sum of each change times the turn at which it was made
+  Buffer<float> weights_, mean_;
+  Buffer<float> variances_;  // they multiply each weight's steps; empty if all are 1
+  Buffer<double> lags_;      // the sum of each change times the turn at which it was made
   const Buffer<float> no_costs_;
   double turn_ = 1, turn_of_mean_ = 0;
   uint64_t version_ = 1;

@@ -1,6 +1,7 @@
 #include "learn/solver.hpp"
 
 #include <array>
+#include <mutex>
 
 #include "base/isa.hpp"
 #include "learn/lbfgs_kernels.hpp"
@@ -35,6 +36,25 @@ double Objective::slope_norm(const float* gradient, float missing_c2, ThreadPool
   return std::sqrt(sum_over_blocks(weights.size(), pool, [&](size_t first, size_t last) {
     return std::array{square(&weights[first], gradient + first, last - first, penalty.c1, missing_c2)};
   })[0]);
+}
+
+double Objective::lowest(double height, const float* gradient, float added_c2, ThreadPool& pool) {
+  const auto measure = kernels<LbfgsKernels>(isa_for(problem.num_labels)).excess;
+  const std::span<const float> weights = model.weights();
+  std::mutex mutex;
+  float most = 0;
+  const double square = sum_over_blocks(weights.size(), pool, [&](size_t first, size_t last) {
+    // Where nothing was added, reading the gradient twice spares the memory traffic of the weights.
+    const float* added = (added_c2 > 0 ? weights.data() : gradient) + first;
+    const Excess excess = measure(added, gradient + first, last - first, penalty.c1, added_c2);
+    const std::lock_guard lock(mutex);
+    most = std::max(most, excess.most);
+    return std::array{excess.square};
+  })[0];
+  // With no L2 penalty the plane must be no steeper than c1. No loss is below 0, so it may be scaled down until it is.
+  const double scaled = most > 0 ? height * penalty.c1 / (penalty.c1 + most) : height;
+  const double bound = penalty.c2 > 0 ? std::max(height - square / (4.0 * penalty.c2), scaled) : scaled;
+  return std::isfinite(square) && bound > 0 ? bound : 0;
 }
 
 }  // namespace seqlab

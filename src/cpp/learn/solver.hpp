@@ -40,6 +40,11 @@ class Objective {
   // The norm of the objective's slope, given the gradient of all but the L1 term and `missing_c2` |w|^2.
   double slope_norm(const float* gradient, float missing_c2, ThreadPool& pool);
 
+  // The loss is convex, so it lies above its tangents and any mean of them. Given such a plane, this is the least that
+  // it and the penalty add up to: the dual objective, which the optimum cannot be below. The plane has `height` at zero
+  // weights, and its slope is `gradient` less that of `added_c2` |w|^2.
+  double lowest(double height, const float* gradient, float added_c2, ThreadPool& pool);
+
   const Problem& problem;
   Penalty penalty;  // may change between two steps of SAGA, whose memory is of the loss alone
   LinearModel model;
@@ -57,11 +62,15 @@ class Solver {
   // A stochastic solver's slope is an estimate too.
   virtual StepReport report(ThreadPool& pool) const = 0;
 
+  // A number that the objective is proved never to fall below, or 0.
+  virtual double lower_bound(ThreadPool& pool) = 0;
+
   // Whether no further step can lower the objective.
   virtual bool exhausted() const { return false; }
 };
 
-std::unique_ptr<Solver> make_saga(Objective& objective, uint64_t seed);
+// A `rough` one gets near the optimum sooner, but may be slow to reach it, and proves no bound.
+std::unique_ptr<Solver> make_saga(Objective& objective, uint64_t seed, bool rough);
 std::unique_ptr<Solver> make_lbfgs(Objective& objective);
 
 }  // namespace seqlab

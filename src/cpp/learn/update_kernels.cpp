@@ -102,27 +102,62 @@ inline void for_each_target(const UpdateTargets& job, const UpdateRule& rule, Pr
   });
 }
 
+// Writes a row's curvatures, and returns their sum in every lane.
+inline Vec guess_curvature(const float* gradient, float* curvature, const float* stored, size_t stride) {
+  Vec sum = {};
+  for (size_t at = 0; at < stride; at += kLanes) {
+    // The variance p (1 - p) of a label is about the size of its gradient, here or on the way to the stored one.
+    const Vec now = abs(load(gradient + at)), guess = max(now, 0.5f * (now + abs(load(stored + at))));
+    store(curvature + at, guess);
+    sum += guess;
+  }
+  return reduce_sum(sum);
+}
+
+inline void blend_vectors(float* gradient, float* stored, size_t size, Vec fraction) {
+  for (size_t at = 0; at < size; at += kLanes) {
+    const Vec change = fraction * (load(gradient + at) - load(stored + at));
+    store(stored + at, load(stored + at) + change);
+    store(gradient + at, change);
+  }
+}
+
 float relax(float* gradient, float* curvature, float* stored, size_t count, size_t stride, float stiffness) {
   const FlushDenormals flush;
   Vec total = {};
   for (size_t row = 0; row < count; ++row, gradient += stride, curvature += stride, stored += stride) {
-    Vec sum = {};
-    for (size_t at = 0; at < stride; at += kLanes) {
-      // The variance p (1 - p) of a label is about the size of its gradient, here or on the way to the stored one.
-      const Vec now = abs(load(gradient + at)), guess = max(now, 0.5f * (now + abs(load(stored + at))));
-      store(curvature + at, guess);
-      sum += guess;
-    }
-    sum = reduce_sum(sum);
+    const Vec sum = guess_curvature(gradient, curvature, stored, stride);
     total += sum;
     const Vec fraction = 1 / (1 + stiffness * sum);
-    for (size_t at = 0; at < stride; at += kLanes) {
-      const Vec change = fraction * (load(gradient + at) - load(stored + at));
-      store(stored + at, load(stored + at) + change);
-      store(gradient + at, change);
-    }
+    blend_vectors(gradient, stored, stride, fraction);
   }
   return total[0];
+}
+
+Gauged gauge(const float* gradient, float* curvature, const float* stored, size_t count, size_t stride,
+             float stiffness) {
+  const FlushDenormals flush;
+  Vec total = {}, wanted = {}, allowed = {};
+  for (size_t row = 0; row < count; ++row, gradient += stride, curvature += stride, stored += stride) {
+    const Vec sum = guess_curvature(gradient, curvature, stored, stride);
+    Vec change = {};
+    for (size_t at = 0; at < stride; at += kLanes) change += abs(load(gradient + at) - load(stored + at));
+    total += sum, wanted += change, allowed += change / (1 + stiffness * sum);
+  }
+  const float whole = reduce_sum(wanted)[0];
+  return {total[0], whole > 0 ? reduce_sum(allowed)[0] / whole : 1};
+}
+
+void blend(float* gradient, float* stored, size_t size, float fraction) {
+  const FlushDenormals flush;
+  blend_vectors(gradient, stored, size, splat(fraction));
+}
+
+float dot(const float* a, const float* b, size_t count) {
+  const FlushDenormals flush;
+  Vec sum = {};
+  for (size_t at = 0; at < count; at += kLanes) sum += load(a + at) * load(b + at);
+  return reduce_sum(sum)[0];
 }
 
 Norms norms(const float* values, size_t count) {
@@ -148,7 +183,7 @@ Norms norms(const float* values, size_t count) {
 
 template <>
 const UpdateKernels& kernel_table<UpdateKernels, kIsa>() {
-  static constexpr UpdateKernels table{accumulate, saga, relax, norms};
+  static constexpr UpdateKernels table{accumulate, saga, relax, gauge, blend, dot, norms};
   return table;
 }
 

@@ -30,6 +30,11 @@ struct Norms {
   double absolute, squared, nonzero;
 };
 
+struct Gauged {
+  float curvature;  // the sum of h
+  float fraction;   // the mean of 1 / (1 + stiffness * h), in which a row counts by the size of gradient - stored
+};
+
 struct UpdateKernels {
   UpdateKernel accumulate;  // state += gradient
   UpdateKernel saga;        // see learn/saga.cpp
@@ -39,7 +44,14 @@ struct UpdateKernels {
   // of h.
   float (*relax)(float* gradient, float* curvature, float* stored, size_t count, size_t stride, float stiffness);
 
-  Norms (*norms)(const float* values, size_t count);  // count is a whole number of vectors
+  // The same, but with one fraction for all rows: `gauge` finds the curvatures and the fraction, and `blend` applies
+  // it.
+  Gauged (*gauge)(const float* gradient, float* curvature, const float* stored, size_t count, size_t stride,
+                  float stiffness);
+  void (*blend)(float* gradient, float* stored, size_t size, float fraction);
+
+  float (*dot)(const float* a, const float* b, size_t count);  // count is a whole number of vectors
+  Norms (*norms)(const float* values, size_t count);           // count is a whole number of vectors
 };
 
 }  // namespace seqlab

@@ -189,7 +189,15 @@ void register_features(py::module_ module) {
       .def_property_readonly(
           "num_private_keys",
           [](const Dataset& data) { return data.features.num_private() + data.transition_features.num_private(); })
-      .def_property_readonly("squared_norm", &Dataset::squared_norm)
+      .def("squared_norm", &Dataset::squared_norm)
+      .def("large_features",
+           [](const Dataset& data, double limit) {
+             py::list found;
+             for (const auto [number, size] : data.large_features(limit)) {
+               found.append(py::make_tuple(size, number, data.features.keys[number]));
+             }
+             return found;
+           })
       .def_property_readonly("largest_value", &Dataset::largest_value)
       .def_property_readonly("features_per_token", &Dataset::features_per_token);
   py::class_<ScorerFactory, std::shared_ptr<ScorerFactory>>(module, "ScorerFactory")

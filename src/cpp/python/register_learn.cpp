@@ -60,7 +60,7 @@ class CrfTrainer {
   // The new solver starts from the weights that the last one left.
   void start(const std::string& name) {
     stop();
-    if (name == "saga") solver_ = make_saga(objective_, seed_);
+    if (name == "saga" || name == "rough saga") solver_ = make_saga(objective_, seed_, name != "saga");
     if (name == "lbfgs") solver_ = make_lbfgs(objective_);
   }
 
@@ -70,17 +70,17 @@ class CrfTrainer {
   void stop() { solver_.reset(); }
 
   std::tuple<double, size_t, bool> step() {
-    if (!solver_) throw py::value_error("no solver has been started");
-    reached_ = solver_->step(pool_);
+    reached_ = solver().step(pool_);
     return {reached_.objective, reached_.num_nonzero, solver_->exhausted()};
   }
 
   // The norms of the weights and of the slope after the latest step, and that step's trials and length.
   std::tuple<double, double, size_t, double> report() {
-    if (!solver_) throw py::value_error("no solver has been started");
-    const StepReport latest = solver_->report(pool_);
+    const StepReport latest = solver().report(pool_);
     return {reached_.norm, latest.slope_norm, latest.trials, latest.length};
   }
+
+  double lower_bound() { return solver().lower_bound(pool_); }
 
   void count_mistakes() { objective_.batch_loss.mistakes.resize(objective_.problem.data.num_sentences()); }
   py::array_t<uint32_t> mistakes() const { return to_array(objective_.batch_loss.mistakes); }
@@ -100,6 +100,11 @@ class CrfTrainer {
   }
 
  private:
+  Solver& solver() {
+    if (!solver_) throw py::value_error("no solver has been started");
+    return *solver_;
+  }
+
   uint64_t seed_;
   ThreadPool pool_;
   Objective objective_;
@@ -129,6 +134,7 @@ void register_learn(py::module_ module) {
       .def("mistakes", &CrfTrainer::mistakes)
       .def("report", &CrfTrainer::report, Released())
       .def("start", &CrfTrainer::start, Released())
+      .def("lower_bound", &CrfTrainer::lower_bound, Released())
       .def("set_c2", &CrfTrainer::set_c2)
       .def("stop", &CrfTrainer::stop, Released())
       .def("step", &CrfTrainer::step, Released())

@@ -9,8 +9,9 @@ namespace {
 // One run of training on some of a problem's sentences, driven from Python a pass at a time.
 class OnlineTrainer {
  public:
-  OnlineTrainer(const Problem& problem, OnlineRule rule, std::span<const uint32_t> sentences, uint64_t seed)
-      : learner_(problem, rule), sentences_(sentences.begin(), sentences.end()), random_(seed) {}
+  OnlineTrainer(const Problem& problem, OnlineRule rule, double largest_size, std::span<const uint32_t> sentences,
+                uint64_t seed)
+      : learner_(problem, rule, largest_size), sentences_(sentences.begin(), sentences.end()), random_(seed) {}
 
   size_t num_learned() const { return learner_.scorer.layout.num_learned; }
   double step() { return learner_.pass(sentences_, random_, pool_); }
@@ -35,14 +36,14 @@ class OnlineTrainer {
   ThreadPool pool_{1, check_signals};
 };
 
-std::unique_ptr<OnlineTrainer> make_online_trainer(const Problem& problem, OnlineRule rule,
+std::unique_ptr<OnlineTrainer> make_online_trainer(const Problem& problem, OnlineRule rule, double largest_size,
                                                    const Array<uint32_t>& sentences, uint64_t seed) {
   const auto exists = [&](uint32_t sentence) { return sentence < problem.data.num_sentences(); };
   if (std::ranges::count(problem.labels, kNoLabel) > 0 || !std::ranges::all_of(view(sentences), exists)) {
     throw py::value_error("every token needs a label, and every sentence must exist");
   }
   py::gil_scoped_release released;
-  return std::make_unique<OnlineTrainer>(problem, rule, view(sentences), seed);
+  return std::make_unique<OnlineTrainer>(problem, rule, largest_size, view(sentences), seed);
 }
 
 OnlineRule make_rule(const std::string& name, bool averaging, bool error_sensitive, double c, double variance,

@@ -1,6 +1,7 @@
 #include "features/keyed_dataset.hpp"
 #include "python/weight_arrays.hpp"
 #include "svm_hmm/classifier.hpp"
+#include "svm_hmm/fields.hpp"
 #include "svm_hmm/weight_line.hpp"
 
 namespace seqlab::svm_hmm {
@@ -67,6 +68,7 @@ void register_svm_hmm(py::module_ module) {
       .def_readonly("transition_features", &Shape::transition_features)
       .def_property_readonly("dimension", &Shape::dimension);
   module.def("read_training_set", read_training_set);
+  module.def("feature_of", feature_of);
   module.def("read_weights", read_model);
   module.def("write_weights", write_model);
   module.def("classify", classify);

@@ -74,6 +74,7 @@ class _Log:
     """The `Watcher` that prints crf_learn's lines."""
 
     counts_mistakes = True
+    steps = 1
 
     def __init__(self, say: Callable[[str], None], dataset: _features.Dataset, settings: list[str]) -> None:
         self._say = say

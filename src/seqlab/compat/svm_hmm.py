@@ -64,7 +64,10 @@ def read_problem(
     if transition_features and shape.num_labels > _MAX_PAIRED_LABELS:
         raise DataError(f"{place(path)}: --e 1 takes at most {_MAX_PAIRED_LABELS} labels")
     labels = LabelSet(map(str, range(1, shape.num_labels + 1)), GIVEN)
-    return LinearProblem(dataset, labels, codes, learn_transitions=transitions), shape, summary
+    problem = LinearProblem(
+        dataset, labels, codes, learn_transitions=transitions, name_of=lambda _, key: _svm_hmm.feature_of(key)
+    )
+    return problem, shape, summary
 
 
 def classify(weights: _features.Weights, path: str) -> Classified:

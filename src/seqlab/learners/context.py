@@ -45,7 +45,7 @@ def learn_context(learner: LinearLearner, data: TrainingSet, problem: LinearProb
             layer = learner.cheap_clone(problem).solve_layer(data, part)
         if change := _problem(data, folds == fold, weights, dataclasses.replace(layer, context=linear.EMPTY)):
             run = RunOptions(data.run.threads)
-            changes.append(CRF(c2=_C2, solver="lbfgs", tolerance=1e-3).solve(change, SolverOptions(), run))
+            changes.append(CRF(c2=_C2, solver="lbfgs").solve(change, SolverOptions(tolerance=1e-3), run))
     total = linear.EMPTY
     for weights_of_fold in changes:
         total = linear.added(total, linear.scaled(weights_of_fold, 1 / len(changes)), len(data.labels.names))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +18,7 @@ from seqlab.learners.costs import ANY
 from seqlab.learners.descent import SOLVERS, Descent
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.iterating import Iteration, Watcher, converge, iterate
-from seqlab.learners.linear_problem import LinearProblem, SolverOptions
+from seqlab.learners.linear_problem import SCALE_THEM, LinearProblem, SolverOptions
 from seqlab.learners.options import choice, count, number, option
 from seqlab.models.component import Arrays
 from seqlab.models.labels import LabelSet
@@ -46,8 +47,8 @@ class CRF(Estimator):
     )
     tolerance: float | None = number(
         None,
-        "Training stops once the objective is judged to be within this fraction of its optimum. "
-        "The default is 0.0003, or 0.02 with the built-in features, whose accuracy gains nothing from going further.",
+        "Training stops once the objective is proved to be within this fraction of its optimum. The default is "
+        "0.0003. With the built-in features it is to stop early, as their accuracy gains nothing from going further.",
     )
     max_iterations: int = count(1000, "Training stops here, converged or not.")
     label_weights: Mapping[str, float] | None = option(
@@ -84,19 +85,21 @@ class CRF(Estimator):
         batch_tokens = min(max(problem.dataset.num_tokens // 192, 128), 1024)
         return _learn.CrfTrainer(core, self.c1, self.c2, batch_tokens, run.unsigned_seed, run.threads)
 
-    def _iterations(self, descent: Descent, problem: LinearProblem, options: SolverOptions) -> Iterator[Iteration]:
+    def _descent(self, trainer: _learn.CrfTrainer, problem: LinearProblem, options: SolverOptions) -> Descent:
         tolerance = options.tolerance or _EXACT_TOLERANCE if self.tolerance is None else self.tolerance
-        return descent.iterations(self.solver, tolerance, problem.dataset)
+        is_early = self.tolerance is None and options.tolerance is not None
+        return Descent(trainer, problem, tolerance, early=is_early, averaged=options.averaging)
 
     def solve(self, problem: LinearProblem, options: SolverOptions, run: RunOptions) -> Arrays:
         started = time.perf_counter()
         trainer = self._trainer(problem, options, run)
-        descent = Descent(trainer, averaged=options.averaging)
-        iterations = self._iterations(descent, problem, options)
-        arrays, self.objective_, self.converged_, self.history_ = iterate(
+        descent = self._descent(trainer, problem, options)
+        iterations = descent.iterations(self.solver)
+        outcome = iterate(
             iterations if options.watcher is None else _watched(iterations, trainer, options.watcher),
             extract=lambda: descent.extract(options.negligible),
             objective=descent.objective,
+            lower_bound=descent.lower_bound,
             finish=trainer.stop,
             watcher=options.watcher,
             max_iterations=self.max_iterations,
@@ -104,17 +107,20 @@ class CRF(Estimator):
             progress=run.progress,
             started=started,
         )
-        return arrays
+        if outcome.reason in ("limit", "settled") and options.watcher is None:
+            level = logging.WARNING if outcome.reason == "limit" else logging.INFO
+            problem.log_large_values(level, f"make convergence slow and hard to prove; {SCALE_THEM}")
+        return self._keep(outcome)
 
     def solve_path(
         self, problem: LinearProblem, options: SolverOptions, values: Sequence[float], seed: int
     ) -> Iterator[tuple[float, Arrays]]:
         """A rising c2 takes the fewest passes."""
         trainer = self._trainer(problem, options, RunOptions(seed=seed))
-        descent = Descent(trainer, averaged=options.averaging)
+        descent = self._descent(trainer, problem, options)
         for c2 in sorted(values):
             trainer.set_c2(c2)
-            converge(self._iterations(descent, problem, options), self.max_iterations)
+            converge(descent.iterations(self.solver), self.max_iterations)
             yield c2, descent.extract(options.negligible)
 
 
@@ -132,7 +138,7 @@ def _watched(iterations: Iterator[Iteration], trainer: _learn.CrfTrainer, watche
     if watcher.counts_mistakes:
         trainer.count_mistakes()
     watcher.begin(trainer.num_learned)
-    return map(detailed, iterations)
+    return map(detailed, iter(lambda: converge(iterations, watcher.steps), None))
 
 
 def _margins(weights: Mapping[str, float] | None, labels: LabelSet) -> NDArray[np.float32]:

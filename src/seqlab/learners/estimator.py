@@ -82,7 +82,9 @@ class Estimator(LinearLearner, ScikitHooks):
         if not dataset.num_tokens or not gold.labels:
             raise DataError("there is nothing to train on: the data has no token with a label")
         labels, names = gold.labels, Names(*name_arrays)
-        problem, options = LinearProblem(dataset, LabelSet(map(str, labels), GIVEN), gold.targets), SolverOptions()
+        problem = LinearProblem(dataset, LabelSet(map(str, labels), GIVEN), gold.targets)
+        problem = problem._replace(name_of=lambda _, key: names.of(np.array([key], np.uint64)).strings()[0])
+        options = SolverOptions()
         if sample_weight is not None:
             weights = checked_weights(sample_weight, sizes, "sequence")
             problem = problem._replace(sentence_weights=weights[np.asarray(sizes) > 0].astype(np.float32))
@@ -102,6 +104,7 @@ class Estimator(LinearLearner, ScikitHooks):
             converged=bool(self.converged_),
             chosen=self.chosen(),
         )
+        self._log_stop()
         return self
 
     def predict(
@@ -234,6 +237,7 @@ class Estimator(LinearLearner, ScikitHooks):
         except (TypeError, OverflowError):
             raise ValueError("its learner's settings are not valid") from None
         estimator._model, estimator.converged_, estimator.history_ = model, model.converged, []
+        estimator.stop_reason_, estimator.gap_ = "converged" if model.converged else "unknown", math.nan
         estimator.objective_ = math.nan if model.objective is None else model.objective
         for name in model.chosen.keys() & estimator.options():
             setattr(estimator, f"{name}_", model.chosen[name])

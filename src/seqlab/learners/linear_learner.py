@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from seqlab.base.logging import logger
 from seqlab.learners.base import Learner
+from seqlab.learners.iterating import Outcome, StopReason
 from seqlab.learners.linear_problem import LinearProblem, SolverOptions
 from seqlab.learners.options import count, switch
 from seqlab.models import linear
@@ -38,13 +40,18 @@ class LinearLearner(Learner):
     objective_: float = field(init=False)
     """The objective's value when training ended."""
     converged_: bool = field(init=False)
-    """Whether training met its rule for stopping."""
+    """Whether `objective_` is proved to be within the tolerance of the optimum; for an online learner, whether its
+    loss is 0 or below `epsilon`. See `stop_reason_` if it is not."""
+    stop_reason_: StopReason = field(init=False)
+    """Why training stopped. docs/learners.md lists the reasons."""
+    gap_: float = field(init=False)
+    """The most that `objective_` can be above the optimum. It is NaN for an online learner, which has none."""
     history_: list[dict[str, Any]] = field(init=False)
     """A record of each iteration."""
 
     @abc.abstractmethod
     def solve(self, problem: LinearProblem, options: SolverOptions, run: RunOptions) -> Arrays:
-        """Learns the weights, and sets `objective_`, `converged_` and `history_`."""
+        """Learns the weights, and passes the outcome through `_keep`."""
 
     @abc.abstractmethod
     def quick_options(self, problem: LinearProblem) -> SolverOptions:
@@ -63,6 +70,27 @@ class LinearLearner(Learner):
     def cheap_clone(self: Self, problem: LinearProblem) -> Self:
         """A learner whose models make the mistakes of the one that `solve` last gave, though they may be rougher."""
         return self.clone()
+
+    def _keep(self, outcome: Outcome) -> Arrays:
+        """Records how training ended, and returns its weights."""
+        self.objective_, self.history_ = outcome.objective, outcome.history
+        self.stop_reason_, self.converged_ = outcome.reason, outcome.reason == "converged"
+        self.gap_ = abs(outcome.objective - outcome.lower_bound)
+        return outcome.arrays
+
+    def _log_stop(self) -> None:
+        if self.stop_reason_ == "early":
+            logger.info(
+                "Stopped after %d passes, short of the optimum: the built-in features gain no accuracy from more",
+                len(self.history_),
+            )
+        elif self.stop_reason_ == "settled":
+            logger.info(
+                "Stopped once progress had ceased, without proof of convergence: the objective, %.6g, is at most %.3g "
+                "above its optimum",
+                self.objective_,
+                self.gap_,
+            )
 
     @staticmethod
     def problem_of(data: TrainingSet) -> LinearProblem:
@@ -103,6 +131,7 @@ class LinearLearner(Learner):
         problem = self.problem_of(data)
         data.log_dropped_keys(problem.dataset.num_private_keys, problem.dataset.num_keys)
         layer = self.solve_layer(data, problem, with_dev=data.dev is not None)
+        self._log_stop()
         if not data.wants_context:
             return layer
         from seqlab.learners.context import learn_context

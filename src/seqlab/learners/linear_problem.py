@@ -10,12 +10,17 @@ from numpy.typing import NDArray
 
 from seqlab._core import features as _features
 from seqlab._core import learn as _learn
+from seqlab.base.logging import logger
 from seqlab.errors import DataError
 from seqlab.learners.iterating import Watcher
 from seqlab.models import linear
 from seqlab.models.component import Arrays
 from seqlab.models.labels import LabelSet
 
+SCALE_THEM = "centre them and scale them to about 1"
+LARGE = 3.0
+"""The root mean square, zeros aside, above which a feature's values are large."""
+_MOST_NAMED = 3
 _NEVER = 2**32 - 1
 _NOTHING = np.zeros(0, np.float32)
 
@@ -35,6 +40,8 @@ class LinearProblem(NamedTuple):
     """Whether the transitions that the data lacks get weights too."""
     min_sum: float = 0
     """Where only seen pairs get weights: if above 0, a pair is seen only if its values add up to this much."""
+    name_of: Callable[[int, int], object] | None = None
+    """Gives the name of one of the caller's features, from its number in the dataset and its key."""
 
     @property
     def weights(self) -> NDArray[np.float32]:
@@ -49,6 +56,15 @@ class LinearProblem(NamedTuple):
     def refuse_unknown_labels(self, learner: str) -> None:
         if (self.targets == _learn.UNKNOWN).any():
             raise DataError(f"{learner} cannot learn from unknown labels; label every token, or train a CRF")
+
+    def log_large_values(self, level: int, outcome: str) -> None:
+        """Names the largest of the caller's features that have large values, if there are any."""
+        if self.name_of and (found := sorted(self.dataset.large_features(LARGE), reverse=True)):
+            named = [f"{self.name_of(number, key)!r} (about {size:.4g})" for size, number, key in found[:_MOST_NAMED]]
+            rest = f" and {len(found) - _MOST_NAMED:,} more" if len(found) > _MOST_NAMED else ""
+            logger.log(
+                level, "Large values in the feature%s %s%s %s", "s" * (len(found) > 1), ", ".join(named), rest, outcome
+            )
 
     def core(
         self, min_count: int, all_pairs: bool | None, dense_from: int, margins: NDArray[np.float32] = _NOTHING
@@ -74,6 +90,7 @@ class SolverOptions(NamedTuple):
     """How a problem is solved where the learner's own options leave it open. The defaults aim at the exact optimum."""
 
     tolerance: float | None = None
+    """Stops early, at about this fraction above the optimum, and claims no convergence."""
     passes: int = 100
     """The number of an online learner's passes."""
     averaging: bool = False
@@ -82,6 +99,8 @@ class SolverOptions(NamedTuple):
     """Weights below this size are dropped."""
     dense_from: int = 1
     """A feature that occurs this often gets a weight for every label."""
+    rescaling: bool = True
+    """Whether an online learner takes a feature with large values as if it had been scaled to a size of 1."""
     calibration: bool = False
     """Whether a learner whose scores are not log probabilities scales them so that they can be read as such."""
     dev_score: Callable[[Arrays], float] | None = None

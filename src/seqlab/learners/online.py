@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import abc
+import logging
+import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,7 +17,7 @@ from seqlab._core import online as _online
 from seqlab.learners.calibration import Judge, Sentences, fit_scale, held_out_sentences, matching_scale
 from seqlab.learners.estimator import Estimator
 from seqlab.learners.iterating import Iteration, iterate
-from seqlab.learners.linear_problem import LinearProblem, SolverOptions
+from seqlab.learners.linear_problem import LARGE, SCALE_THEM, LinearProblem, SolverOptions
 from seqlab.learners.options import choice, count, number, switch
 from seqlab.models.component import Arrays
 from seqlab.models.linear import scaled
@@ -57,7 +59,12 @@ class OnlineLearner(Estimator):
         passes = options.passes if self.max_iterations is None else self.max_iterations
         sentences = np.flatnonzero(problem.weights).astype(np.uint32)
         scale_of = self._calibration(problem, core, sentences, passes, seed) if options.calibration else lambda _: 1.0
-        trainer = _online.OnlineTrainer(core, self._rule(), sentences, seed)
+        if options.rescaling:
+            problem.log_large_values(logging.INFO, "are learned as if they had been scaled to about 1")
+        else:
+            problem.log_large_values(logging.WARNING, f"drown the others, and cost accuracy; {SCALE_THEM}")
+        largest = LARGE if options.rescaling else math.inf
+        trainer = _online.OnlineTrainer(core, self._rule(), largest, sentences, seed)
         loss = 0.0
 
         def iterations() -> Iterator[Iteration]:
@@ -65,11 +72,11 @@ class OnlineLearner(Estimator):
             while True:
                 loss = trainer.step()
                 record = {"objective": loss} | ({"norm": trainer.norm()} if options.watcher else {})
-                yield Iteration(record, bool(loss / len(sentences) < self.epsilon), _PATIENCE)
+                yield Iteration(record, "converged" if loss / len(sentences) < self.epsilon else None, _PATIENCE)
 
         if options.watcher:
             options.watcher.begin(trainer.num_learned)
-        arrays, self.objective_, converged, self.history_ = iterate(
+        outcome = iterate(
             iterations(),
             extract=lambda: scaled(trainer.extract(), scale_of(trainer)),
             objective=lambda: loss,
@@ -80,8 +87,8 @@ class OnlineLearner(Estimator):
             watcher=options.watcher,
             warn_at_limit=False,
         )
-        self.converged_ = bool(converged or (self.history_ and self.objective_ == 0))
-        return arrays
+        is_perfect = outcome.history and outcome.objective == 0
+        return self._keep(outcome._replace(reason="converged") if is_perfect else outcome)
 
     def _calibration(
         self, problem: LinearProblem, core: _learn.Problem, sentences: Sentences, passes: int, seed: int
@@ -93,7 +100,7 @@ class OnlineLearner(Estimator):
         """
         held_out = held_out_sentences(np.bincount(sentences).astype(np.float64))
         rest = np.setdiff1d(sentences, held_out)
-        rehearsal = _online.OnlineTrainer(core, self._rule(), rest, seed)
+        rehearsal = _online.OnlineTrainer(core, self._rule(), LARGE, rest, seed)
         for _ in range(min(passes, _MOST_CALIBRATING_PASSES)):
             rehearsal.step()
         margin, sample = self._usual_margin(problem), rest[:: len(rest) // _SAMPLE + 1]
@@ -116,7 +123,7 @@ class Perceptron(OnlineLearner):
         return _online.Rule("perceptron", averaging=True)
 
     def _usual_margin(self, problem: LinearProblem) -> float:
-        return 1.5 * (problem.dataset.squared_norm + 1)
+        return 1.5 * (problem.dataset.squared_norm(LARGE) + 1)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

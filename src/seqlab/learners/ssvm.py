@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,8 +16,8 @@ from seqlab._core import ssvm as _ssvm
 from seqlab.learners.calibration import fit_scale, held_out_sentences
 from seqlab.learners.costs import Costs, cost_matrix, plain_costs
 from seqlab.learners.estimator import Estimator
-from seqlab.learners.iterating import Iteration, converge, iterate
-from seqlab.learners.linear_problem import LinearProblem, SolverOptions
+from seqlab.learners.iterating import Iteration, StopReason, converge, iterate
+from seqlab.learners.linear_problem import LARGE, SCALE_THEM, LinearProblem, SolverOptions
 from seqlab.learners.options import choice, count, number, option
 from seqlab.models.component import Arrays
 from seqlab.models.linear import scaled
@@ -32,7 +33,7 @@ _C_TIMES_SQUARED_NORM = 4.0  # for each sentence
 _FEW_LABELS = 16  # a row for these is one vector, and costs no more than a list
 _ROUGHER = 1.25  # the gap of the run that calibrates; a much rougher model would misjudge the scale
 _MUCH_DATA = 100_000  # tokens
-_ROUNDING = 5e-7
+_ROUNDING = 5e-7  # smaller hinges are lost in the rounding of float32 scores
 _STALL = 20  # iterations in which dual ascent must halve the gap
 _LONG = 500  # tokens a sentence. Dual ascent moves a whole sentence's mistakes as one, and so slows down on long ones.
 
@@ -61,7 +62,7 @@ class SSVM(Estimator):
     tolerance: float | None = number(
         None,
         "Training stops once the duality gap is at most this fraction of the objective. "
-        "The default is 0.02, or up to 0.7 with the built-in features, which gain nothing from going further.",
+        "The default is 0.02. The built-in features stop early, at up to 0.7, as they gain nothing from going further.",
     )
     epsilon: float | None = number(
         None,
@@ -100,6 +101,9 @@ class SSVM(Estimator):
     def solve(self, problem: LinearProblem, options: SolverOptions, run: RunOptions) -> Arrays:
         started = time.perf_counter()
         problem.refuse_unknown_labels(type(self).__name__)
+        problem.log_large_values(
+            logging.WARNING, f"slow an SSVM down, and one C cannot suit all features; {SCALE_THEM}"
+        )
         self.c_ = _usual_c(problem) if self.c is None else float(self.c)
         trainer = self._trainer(problem, options, run)
         norm = self._calibrate(trainer, problem, options) if options.calibration else None
@@ -108,7 +112,7 @@ class SSVM(Estimator):
         def extract() -> Arrays:
             return scaled(trainer.extract(options.negligible), 1.0 if norm is None else norm / (trainer.norm() or 1))
 
-        arrays, self.objective_, self.converged_, self.history_ = iterate(
+        outcome = iterate(
             self._iterations(trainer, problem, options),
             extract=extract,
             objective=trainer.primal,
@@ -117,7 +121,7 @@ class SSVM(Estimator):
             progress=run.progress,
             started=started,
         )
-        return arrays
+        return self._keep(outcome._replace(lower_bound=max([0, *(step["dual"] for step in outcome.history)])))
 
     def solve_path(
         self, problem: LinearProblem, options: SolverOptions, values: Sequence[float], seed: int
@@ -161,15 +165,20 @@ class SSVM(Estimator):
     ) -> Iterator[Iteration]:
         is_open = self.tolerance is None and self.epsilon is None
         tolerance = options.tolerance or _EXACT_TOLERANCE if is_open else self.tolerance
-        # Below this, hinges are lost in the rounding of float32 scores.
-        epsilon = max(self.epsilon or 0, _ROUNDING if tolerance else 0)
+        asked = _EXACT_TOLERANCE if is_open else tolerance or 0
         gaps: list[float] = []
         may_change = self.solver == "auto" and not self._cuts_planes(problem)
         while True:
             primal, dual = trainer.step()
             gaps.append(gap := primal - dual)
-            close = gap <= leeway * max((tolerance or 0) * primal, epsilon * self.c_)
-            yield Iteration({"objective": primal, "primal": primal, "dual": dual, "gap": gap}, close, 5)
+            reason: StopReason | None = None
+            if gap <= leeway * max(asked * primal, (self.epsilon or 0) * self.c_):
+                reason = "converged"
+            elif gap <= leeway * (tolerance or 0) * primal:
+                reason = "early"
+            elif tolerance and not may_change and max(gaps[-_STALL:]) <= leeway * _ROUNDING * self.c_:
+                reason = "settled"
+            yield Iteration({"objective": primal, "primal": primal, "dual": dual, "gap": gap}, reason, 5)
             # Sentences that pull against each other, under a large C, move only in tiny turns.
             if may_change and len(gaps) > 2 * _STALL and gap > gaps[-_STALL] / 2:
                 trainer.cut_planes(0)
@@ -177,5 +186,5 @@ class SSVM(Estimator):
 
 
 def _usual_c(problem: LinearProblem) -> float:
-    squared_norm = problem.dataset.squared_norm + 1  # a transition adds 1
+    squared_norm = problem.dataset.squared_norm(LARGE) + 1  # a transition adds 1
     return _C_TIMES_SQUARED_NORM * problem.dataset.num_sentences / squared_norm

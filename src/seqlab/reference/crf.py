@@ -27,6 +27,17 @@ def loss_and_gradient(
     return loss, for_weights, for_transitions
 
 
+def lower_bound(
+    X: Sequence[Floats], y: Sequence[Sequence[int]], weights: Floats, transitions: Floats, *, c1: float, c2: float
+) -> float:
+    """The least that the penalty and the loss's tangent at these weights add up to, which the minimum is not below."""
+    loss, *gradients = loss_and_gradient(X, y, weights, transitions)
+    slope = np.concatenate(gradients)
+    height, excess = loss - (slope * np.concatenate([weights, transitions])).sum(), np.maximum(np.abs(slope) - c1, 0)
+    flattened = height * c1 / (c1 + excess.max()) if excess.any() else height
+    return float(max(0, flattened, height - (excess * excess).sum() / (4 * c2) if c2 else 0))
+
+
 def minimum(X: Sequence[Floats], y: Sequence[Sequence[int]], num_labels: int, *, c1: float, c2: float) -> float:
     """The lowest loss + c1 |w|_1 + c2 |w|^2. Each weight is a positive part less a negative one, so it is smooth."""
     from scipy.optimize import minimize  # type: ignore[import-untyped]
