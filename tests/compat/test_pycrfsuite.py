@@ -13,7 +13,7 @@ import pytest
 
 import seqlab
 from seqlab.compat import pycrfsuite as ours
-from toy_sequences import LABELS, opened, toy_sequences, trained
+from toy_sequences import LABELS, opened, rare_entities, toy_sequences, trained
 
 X, Y = toy_sequences(40)
 ALGORITHMS = ["lbfgs", "l2sgd", "ap", "pa", "arow"]
@@ -105,6 +105,20 @@ def test_the_stochastic_solver_reaches_their_objective(algorithm, params, tmp_pa
     (a, found), (b, expected) = both(tmp_path, *toy_sequences(700), algorithm, params)
     assert a.logparser.last_iteration["loss"] < 1.001 * b.logparser.last_iteration["loss"]
     assert found.transitions.keys() == expected.transitions.keys()
+
+
+@pytest.mark.parametrize("limit", [10, 30])
+@pytest.mark.parametrize("count", [20, 300])
+@pytest.mark.parametrize("penalties", [{"c1": 0.1, "c2": 0.1}, {"c2": 0.02}, {"c1": 1, "c2": 0.001}])
+def test_a_limit_leaves_it_no_worse_than_crfsuite(penalties, count, limit, tmp_path):
+    params = penalties | {"max_iterations": limit}
+    (a, _), (b, _) = both(tmp_path, *rare_entities(count), params=params)
+    assert a.logparser.last_iteration["loss"] <= (1 + 1e-5) * b.logparser.last_iteration["loss"]
+
+
+def test_the_usual_settings_on_much_data_end_below_crfsuite(tmp_path):
+    (a, _), (b, _) = both(tmp_path, *rare_entities(2800), params={"c1": 0.1, "c2": 0.1, "max_iterations": 100})
+    assert a.logparser.last_iteration["loss"] <= b.logparser.last_iteration["loss"]
 
 
 @pytest.mark.parametrize(

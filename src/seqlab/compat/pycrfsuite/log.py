@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,17 @@ _FIGURES = {
     "trials": "Line search trials: {}",
     "step": "Line search step: {:f}",
 }
+_NEAR = 0.005  # as a fraction of the optimum
 _FEATURE_COUNT = slice(56, 60)  # the bytes of the model file that hold the number of features
+
+
+class Pace(NamedTuple):
+    """How seqlab's passes keep ahead of a limited number of CRFsuite's iterations."""
+
+    steps: int = 1
+    """The passes in each iteration."""
+    enough: float = math.inf
+    """From this iteration on, training stops once it is proved to be near the optimum."""
 
 
 class Holdout:
@@ -67,8 +78,9 @@ class Log:
     counts_mistakes = False
 
     def __init__(
-        self, say: Callable[[str], None], algorithm: str, params: dict[str, Any], holdout: Holdout | None
+        self, say: Callable[[str], None], algorithm: str, params: dict[str, Any], holdout: Holdout | None, pace: Pace
     ) -> None:
+        self.steps, self._enough = pace
         self._say = say
         self._algorithm = algorithm
         self._params = params
@@ -104,6 +116,8 @@ class Log:
     def _has_converged(self, record: dict[str, Any]) -> bool:
         losses, period = self._losses, self._params["period"]
         losses.append(record["objective"])
+        if len(losses) >= self._enough and losses[-1] <= (1 + _NEAR) * record["dual"]:
+            return True
         if record["slope_norm"] < self._params.get("epsilon", 0) * max(1, record["norm"]):
             return True
         # A stochastic solver's loss may rise for a while, which is no sign that it has settled.

@@ -65,3 +65,7 @@ class CollectedSequences:
         self.codes.extend(map(self.labels.__getitem__, labels))  # type: ignore[arg-type]
         self.sizes.append(len(labels))
         self.groups.append(group)
+
+    def name_of(self, feature: int, _key: int) -> str:
+        with self.lock:
+            return self.collector.name(feature).decode(errors="surrogatepass")
