@@ -48,8 +48,7 @@ def test_accuracy_is_kept(kind, all_pairs, name):
 def test_online_learners_take_the_steps_of_scaled_features(learner, rule, seed, scale):
     [x], [y] = dense_problem(seed, 1, 4, 3)
     x = x * [0.5, scale, 0.5]
-    sizes = np.sqrt((x * x).mean(axis=0))
-    sizes[sizes <= LARGE] = 1
+    sizes = np.where((x**2).mean(axis=0) > LARGE**2, np.sqrt((x**4).sum(axis=0) / (x**2).sum(axis=0)), 1)
     found = all_weights(learner.fit([x], [y]), 3)
     found[:3] *= sizes[:, None]
     assert found == pytest.approx(reference.train([(x / sizes, y)] * 4, 3, 4, **rule), abs=1e-4)

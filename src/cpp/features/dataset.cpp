@@ -37,16 +37,21 @@ float Dataset::largest_value() const {
 
 std::vector<Dataset::LargeFeature> Dataset::large_features(double limit) const {
   if (largest_value() <= limit) return {};
-  std::vector<std::pair<double, size_t>> squares(features.size());
+  struct Sums {
+    double count = 0, squares = 0, fourths = 0;
+  };
+  std::vector<Sums> sums(features.size());
   for (size_t at = 0; at < token_features.values.size(); ++at) {
     const double value = token_features.values[at];
-    auto& [sum, count] = squares[token_features.items[at]];
-    sum += value * value, count += value != 0;
+    Sums& of_feature = sums[token_features.items[at]];
+    of_feature.count += value != 0;
+    of_feature.squares += value * value;
+    of_feature.fourths += value * value * value * value;
   }
   std::vector<LargeFeature> found;
-  for (uint32_t feature = 0; feature < squares.size(); ++feature) {
-    const auto [sum, count] = squares[feature];
-    if (sum > limit * limit * count) found.push_back({feature, std::sqrt(sum / count)});
+  for (uint32_t feature = 0; feature < sums.size(); ++feature) {
+    const auto [count, squares, fourths] = sums[feature];
+    if (squares > limit * limit * count) found.push_back({feature, std::sqrt(fourths / squares)});
   }
   return found;
 }

@@ -56,7 +56,7 @@ struct Dataset {
   // The tokens' own features whose values, zeros aside, have a root mean square above `limit`.
   struct LargeFeature {
     uint32_t number;
-    double size;
+    double size;  // the root of a mean square in which each value counts by its square, so a long tail tells
   };
   std::vector<LargeFeature> large_features(double limit) const;
 };
