@@ -4,12 +4,14 @@ import filecmp
 import importlib
 import json
 import math
+import random
 import sys
 import time
 from functools import partial
 
 import chunking
 import corpora
+import word_features
 from harness import table
 from harness.bench import PeerMissingError, peer_program
 from harness.processes import call, medians, run_program, timed
@@ -59,19 +61,26 @@ def train(ours, interface, corpus, path, settings, model):
     if interface == "CRF.fit":
         crf = package("sklearn_crfsuite", ours).CRF(**settings, model_filename=str(model))
         return {"seconds": timed(crf.fit, X, y, clock=clock)[0]}
-    trainer = package("pycrfsuite", ours).Trainer(params=settings, verbose=False)
-    started = clock()
+    package("pycrfsuite", ours)  # the import is not timed
+    return {"seconds": timed(write_model, ours, X, y, settings, model, clock=clock)[0]}
+
+
+def write_model(ours, X, y, settings, model, algorithm="lbfgs"):
+    trainer = package("pycrfsuite", ours).Trainer(algorithm, settings, verbose=False)
     for xseq, yseq in zip(X, y, strict=True):
         trainer.append(xseq, yseq)
     trainer.train(str(model))
-    return {"seconds": clock() - started}
 
 
 def objective(corpus, path, settings, model):
+    return objective_on(*examples(corpus, path), settings, model)
+
+
+def objective_on(X, y, settings, model):
     """Computed by python-crfsuite, whoever wrote the model."""
     tagger, loss = package("pycrfsuite", False).Tagger(), 0.0
     tagger.open(str(model))
-    for xseq, yseq in zip(*examples(corpus, path), strict=True):
+    for xseq, yseq in zip(X, y, strict=True):
         tagger.set(xseq)
         loss -= math.log(tagger.probability(yseq))
     info = tagger.info()
@@ -113,6 +122,32 @@ def report_training(bench):
                 for file in (model, model_of(bench, job, False))
             ]
             table.excess_row(f"{what}: objective", table.number, *reached, target="≤ 0.001")
+
+
+def limited(path, tokens, settings, model):
+    X, y = word_features.examples(path, word_features.tutorial, tokens)
+    reached = {}
+    for name, ours in (("ours", True), ("theirs", False)):
+        write_model(ours, X, y, settings, model)
+        reached[name] = objective_on(X, y, settings, model)["objective"]
+    return reached
+
+
+def report_limits(bench):
+    path, model = bench.corpus(*CORPORA["ncbi"][1]), bench.folder / "limited.crfsuite"
+    for tokens in (1000, 10_000, 55_000):
+        what = f"The tutorial's features on {tokens:,} tokens of NCBI-disease"
+        runs = {
+            (c1, c2, limit): call(limited, path, tokens, {"c1": c1, "c2": c2, "max_iterations": limit}, model)
+            for c1, c2 in [(0.1, 0.1), (0, 1), (0, 0.02), (1, 0.001)]
+            for limit in (20, 50, 100)
+        }
+        worst = max(runs.values(), key=lambda run: run["ours"] / run["theirs"])
+        for name, run, target in [
+            ("typical", runs[0.1, 0.1, 100], "≤ 0"),
+            ("worst of 12 settings", worst, "≤ 0.00001"),
+        ]:
+            table.excess_row(f"{what}, {name}: objective", table.number, run["ours"], run["theirs"], target=target)
 
 
 # Tagging.
@@ -186,6 +221,32 @@ def report_tagging(bench):
     table.sameness_row("Their labels, and python-crfsuite's", same)
 
 
+def ties(path, model):
+    """The sentences on which the drop-in, and float32 alone, differ from python-crfsuite."""
+    import seqlab
+
+    X, y = word_features.examples(path, word_features.word_only)
+    write_model(False, X[:9999], y[:9999], {"max_iterations": 5}, model, "ap")
+    chance, words = random.Random(0), [token for x in X for token in x]
+    unknown = [
+        [chance.choice(words) if chance.random() < 0.25 else ["?!?"] for _ in range(chance.randint(3, 30))]
+        for _ in range(10_000)
+    ]
+    found = []
+    for ours in (False, True):
+        tagger = package("pycrfsuite", ours).Tagger()
+        tagger.open(str(model))
+        found.append([tagger.tag(x) for x in unknown])
+    labels = {"drop-in": found[1], "float32": seqlab.load(model).predict(unknown)}
+    return {name: sum(a != b for a, b in zip(found[0], own, strict=True)) for name, own in labels.items()}
+
+
+def report_ties(bench):
+    found = call(ties, bench.corpus("ud-ewt/en_ewt-ud-train.conllu.xz"), bench.folder / "words.crfsuite")
+    what = "Of 10,000 sentences of mostly unknown words, those unlike python-crfsuite's, beside float32 alone"
+    table.figure_row(what, table.count, found["drop-in"], found["float32"], target="≤ 0")
+
+
 # Opening a model. It runs bare, so that seqlab pays for every module that it imports.
 
 OPENING = """
@@ -227,8 +288,6 @@ def report_opening(bench):
 
 def varied_inputs(name, count):
     """Invented addresses, or names of people and firms, as people type them."""
-    import random
-
     from faker import Faker
 
     fake, chance = Faker("en_US"), random.Random(0)
@@ -338,5 +397,6 @@ def report_commands(bench):
 
 def report(bench):
     table.heading("Drop-ins for CRFsuite and CRF++", INTRODUCTION.format(repeats=bench.repeats))
-    for part in (report_training, report_tagging, report_opening, report_packages, report_exchange, report_commands):
+    parts = (report_training, report_limits, report_tagging, report_ties, report_opening, report_packages)
+    for part in (*parts, report_exchange, report_commands):
         part(bench)
