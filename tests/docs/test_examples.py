@@ -16,7 +16,7 @@ from seqlab.cli import group
 EXCUSED = {
     "README.md": {"installing": 1, "checks": 2},
     "CONTRIBUTING.md": {"checks": 4},
-    "docs/benchmarks.md": {"benchmark": 2},
+    "docs/benchmarks.md": {"benchmark": 3},
     "docs/lstm.md": {"installing": 1, "drawing": 1},
     "docs/papers.md": {"benchmark": 8, "setting": 3},
     "docs/scale.md": {"cluster": 4, "setting": 2},

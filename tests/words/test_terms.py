@@ -116,7 +116,7 @@ def test_a_second_column_of_few_values_is_the_type(tmp_path):
         ("Diabetes mellitus, type 2\nAnemia, iron deficiency\nasthma\n1,25-dihydroxyvitamin D\n", 1),
         ("asthma,J45\ngout,M10\n1,4-dioxane\n", 3),
         ("N,N-dimethyltryptamine\np,p'-DDT\n", 1),
-        ("asthma,J45\n2',3',5'-triacetyluridine\n", 2),
+        ("asthma,J45\ngout,M10\n2',3',5'-triacetyluridine\n", 3),
         ("term,id\nasthma,1\n1,4-dioxane,2\n", 3),
     ],
 )

@@ -60,7 +60,7 @@ class Roles:
         if self.word == self.label:
             raise file.error(None, "one column cannot hold both the words and the labels")
         if not named and width > 1 and self._holds_codes(self.word):
-            advice = "name the words' column (word_column=, --word-column), or in a table the notes' (--text-column)"
+            advice = "if the next may be words, name it (word_column=, --word-column); in a table, give --text-column"
             raise file.error(
                 table.line(self._rows[0]), f"column {self.word} holds numbers or codes, not words; {advice}"
             )
@@ -117,8 +117,11 @@ class Roles:
         has_rival = column + 1 not in (self.label, self._width) and not all(map(str.isupper, self._cells(column + 1)))
         if cells and all(map(_NUMBER.fullmatch, cells)):
             return has_rival or len(cells) >= _MANY_ROWS or not self.has_scheme()
-        stems = {re.sub(r"\d+", "0", cell) for cell in cells}
-        return has_rival and len(cells) > 1 and len(stems) == 1 and "0" in stems.pop()
+        if not has_rival or len(cells) < 2:
+            return False
+        # Codes such as t1 and t2 have one stem, where the words beside them have many.
+        own, rival = ({re.sub(r"\d+", "0", cell) for cell in self._cells(at)} for at in (column, column + 1))
+        return len(own) == 1 and "0" in min(own) and (sum(map(str.isalpha, rival)) > 2 or "/" in min(own))
 
 
 def _counts(cells: list[str]) -> bool:
